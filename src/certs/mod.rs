@@ -1,0 +1,9 @@
+//! The serving certificate: where it comes from, and how it is replaced without a restart.
+
+mod files;
+mod issue;
+mod served;
+
+pub use files::follow_directory;
+pub use issue::throwaway;
+pub use served::{Error, Served, server_config};

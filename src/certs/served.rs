@@ -1,0 +1,85 @@
+//! The pair that handshakes use at this moment.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arc_swap::ArcSwapOption;
+use rustls::crypto::aws_lc_rs;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::server::{ClientHello, ResolvesServerCert, WebPkiClientVerifier};
+use rustls::sign::CertifiedKey;
+use rustls::{RootCertStore, ServerConfig};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {}: {source}", .path.display())]
+    Read { path: PathBuf, source: std::io::Error },
+    #[error("{what} is not usable: {cause}")]
+    Unusable { what: String, cause: String },
+    #[error("cannot make a certificate: {0}")]
+    Issue(#[from] rcgen::Error),
+}
+
+pub(super) fn unusable<E: ToString>(what: impl ToString) -> impl FnOnce(E) -> Error {
+    move |cause| Error::Unusable { what: what.to_string(), cause: cause.to_string() }
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    std::fs::read(path).map_err(|source| Error::Read { path: path.to_owned(), source })
+}
+
+pub(super) fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
+    let found = CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().map_err(unusable(what))?;
+    if found.is_empty() { Err(unusable(what)("it holds no PEM certificate")) } else { Ok(found) }
+}
+
+#[derive(Debug, Default)]
+pub struct Served(ArcSwapOption<CertifiedKey>);
+
+impl Served {
+    /// A pair that is unusable, or whose halves do not match, leaves the last good one serving.
+    pub fn install(&self, chain_pem: &[u8], key_pem: &[u8]) -> Result<(), Error> {
+        let chain = certificates(chain_pem, "tls.crt")?;
+        let key = PrivateKeyDer::from_pem_slice(key_pem).map_err(unusable("tls.key"))?;
+        let pair = CertifiedKey::from_der(chain, key, &aws_lc_rs::default_provider())
+            .map_err(unusable("tls.key with tls.crt"))?;
+        self.0.store(Some(Arc::new(pair)));
+        Ok(())
+    }
+
+    /// In seconds since 1970. `None` until there is a certificate.
+    pub fn expiry(&self) -> Option<i64> {
+        let pair = self.0.load_full()?;
+        let (_, certificate) = x509_parser::parse_x509_certificate(pair.cert.first()?).ok()?;
+        Some(certificate.validity().not_after.timestamp())
+    }
+}
+
+impl ResolvesServerCert for Served {
+    fn resolve(&self, _: ClientHello) -> Option<Arc<CertifiedKey>> {
+        self.0.load_full()
+    }
+}
+
+/// With `client_ca`, only clients whose certificates it signed can connect.
+pub fn server_config(served: Arc<Served>, client_ca: Option<&Path>) -> Result<ServerConfig, Error> {
+    let provider = Arc::new(aws_lc_rs::default_provider());
+    let verifier = match client_ca {
+        None => WebPkiClientVerifier::no_client_auth(),
+        Some(path) => {
+            let mut roots = RootCertStore::empty();
+            for certificate in certificates(&read(path)?, &path.display().to_string())? {
+                roots.add(certificate).map_err(unusable(path.display()))?;
+            }
+            WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
+                .build()
+                .map_err(unusable(path.display()))?
+        }
+    };
+    let builder =
+        ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(unusable("TLS"))?;
+    let mut config = builder.with_client_cert_verifier(verifier).with_cert_resolver(served);
+    config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+    Ok(config)
+}

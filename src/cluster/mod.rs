@@ -1,0 +1,12 @@
+//! Everything that talks to the API server for facts: watches, lists, access reviews and statuses.
+
+mod api;
+mod authorizer;
+mod status;
+mod store;
+mod watch;
+
+pub use api::{Connection, Error, block_on, fetch_namespace, stored_resources};
+pub use authorizer::Authorizer;
+pub use store::Store;
+pub use watch::start_watches;

@@ -1,0 +1,27 @@
+//! Plimsoll is a Kubernetes admission webhook and a command-line tool. Its interface is the `plimsoll` binary; this
+//! library exists for that binary's sake.
+//!
+//! Imports point one way: `cli`, then the commands, `report`, `cluster`, `certs`, `load`, `manifest`, `engine`,
+//! `rules`, `policy` and `model`. From `engine` down there is no I/O, clock, logging or metric.
+
+mod certs;
+mod check;
+mod cli;
+mod cluster;
+mod engine;
+mod load;
+mod manifest;
+mod model;
+mod policy;
+mod report;
+mod rules;
+mod serve;
+
+pub use cli::run;
+
+/// Property tests run the same cases every time.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

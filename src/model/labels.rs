@@ -1,0 +1,134 @@
+//! Label sets and selectors.
+
+use std::fmt;
+
+use super::view::{List, Map, Text, view};
+
+/// Kubernetes sets this label on every namespace, and nobody can change it.
+pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+
+/// A label set packed into one allocation, because caches hold tens of thousands.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Labels(Box<str>);
+
+impl Labels {
+    pub fn new<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut pairs: Vec<_> = pairs.into_iter().collect();
+        pairs.sort_unstable();
+        let mut packed = String::with_capacity(pairs.iter().map(|(key, value)| key.len() + value.len() + 2).sum());
+        for (key, value) in pairs.into_iter().filter(|(key, value)| !key.contains('\0') && !value.contains('\0')) {
+            packed.extend([key, "\0", value, "\0"]);
+        }
+        Self(packed.into())
+    }
+
+    pub fn of_namespace(name: &str, written: &Map) -> Self {
+        let others = written.iter().map(|(key, value)| (key, &**value)).filter(|(key, _)| *key != NAMESPACE_NAME);
+        Self::new(others.chain([(NAMESPACE_NAME, name)]))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        let mut parts = self.0.split_terminator('\0');
+        std::iter::from_fn(move || Some((parts.next()?, parts.next()?)))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.iter().find_map(|(name, value)| (name == key).then_some(value))
+    }
+}
+
+impl From<&Map<'_>> for Labels {
+    fn from(map: &Map) -> Self {
+        Self::new(map.iter().map(|(key, value)| (key, &**value)))
+    }
+}
+
+view! {
+    pub struct SelectorView<'a> {
+        match_labels: Map<'a> = "matchLabels",
+        match_expressions: List<Expression<'a>> = "matchExpressions",
+    }
+
+    pub struct Expression<'a> {
+        key: Text<'a> = "key",
+        operator: Option<Operator> = "operator",
+        values: List<Text<'a>> = "values",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+pub enum Operator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Requirement {
+    pub key: String,
+    pub operator: Operator,
+    pub values: Vec<String>,
+}
+
+impl Requirement {
+    pub fn equals(key: &str, value: &str) -> Self {
+        Self { key: key.to_owned(), operator: Operator::In, values: vec![value.to_owned()] }
+    }
+}
+
+/// Matches label sets that meet every requirement, so an empty one matches all.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Selector(pub Box<[Requirement]>);
+
+impl Selector {
+    pub fn matches(&self, labels: &Labels) -> bool {
+        self.matches_with(|key| labels.get(key))
+    }
+
+    pub fn matches_with<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
+        self.0.iter().all(|requirement| {
+            let value = label(&requirement.key);
+            let listed = || value.is_some_and(|value| requirement.values.iter().any(|listed| listed == value));
+            match requirement.operator {
+                Operator::In => listed(),
+                Operator::NotIn => !listed(),
+                Operator::Exists => value.is_some(),
+                Operator::DoesNotExist => value.is_none(),
+            }
+        })
+    }
+
+    /// The labels that every match must carry.
+    pub fn required_labels(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(|requirement| match (requirement.operator, &requirement.values[..]) {
+            (Operator::In, [value]) => Some((&*requirement.key, &**value)),
+            _ => None,
+        })
+    }
+}
+
+impl From<&SelectorView<'_>> for Selector {
+    fn from(view: &SelectorView) -> Self {
+        let labels = view.match_labels.iter().map(|(key, value)| Requirement::equals(key, value));
+        let expressions = view.match_expressions.iter().map(|expression| Requirement {
+            key: expression.key.to_string(),
+            operator: expression.operator.unwrap_or(Operator::In),
+            values: expression.values.to_strings(),
+        });
+        Self(labels.chain(expressions).collect())
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let parts = self.0.iter().map(|Requirement { key, operator, values }| match (operator, &values[..]) {
+            (Operator::In, [value]) => format!("{key}={value}"),
+            (Operator::In, _) => format!("{key} in ({})", values.join(",")),
+            (Operator::NotIn, _) => format!("{key} notin ({})", values.join(",")),
+            (Operator::Exists, _) => key.clone(),
+            (Operator::DoesNotExist, _) => format!("!{key}"),
+        });
+        formatter.write_str(&parts.collect::<Vec<_>>().join(","))
+    }
+}

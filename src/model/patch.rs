@@ -1,0 +1,81 @@
+//! Edits, and the JSON Patch that carries them out.
+
+use std::collections::HashMap;
+
+use json_patch::{AddOperation, Patch, PatchOperation};
+use serde_json::Value;
+
+use super::path::{Path, Segment};
+
+/// Sets one field, or appends to a list. Missing parents are made on the way.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    pub path: Path,
+    pub value: Value,
+}
+
+/// Knows which maps and lists an object has.
+pub trait Shape {
+    fn has(&self, path: &[Segment]) -> bool;
+}
+
+impl Shape for Value {
+    fn has(&self, path: &[Segment]) -> bool {
+        let found = path.iter().try_fold(self, |value, segment| match segment {
+            Segment::Key(key) => value.get(&**key),
+            Segment::Index(index) => value.get(index),
+            Segment::End => None,
+        });
+        found.is_some_and(|value| !value.is_null())
+    }
+}
+
+/// Gathers edits below the same missing parent into one, so that each result's parent exists.
+pub fn anchor<'a>(edits: impl IntoIterator<Item = &'a Edit>, object: &dyn Shape) -> Vec<Edit> {
+    let mut anchored: Vec<Edit> = Vec::new();
+    let mut made: HashMap<&[Segment], usize> = HashMap::new();
+    for edit in edits {
+        let segments = edit.path.segments();
+        let Some(missing) = (1..segments.len()).find(|&depth| !object.has(&segments[..depth])) else {
+            anchored.push(edit.clone());
+            continue;
+        };
+        let (parent, rest) = segments.split_at(missing);
+        let position = *made.entry(parent).or_insert_with(|| {
+            anchored.push(Edit { path: parent.into(), value: Value::Null });
+            anchored.len() - 1
+        });
+        set(&mut anchored[position].value, rest, &edit.value);
+    }
+    anchored
+}
+
+pub fn to_json_patch(anchored: Vec<Edit>) -> Patch {
+    let add = |edit: Edit| PatchOperation::Add(AddOperation { path: edit.path.pointer(), value: edit.value });
+    Patch(anchored.into_iter().map(add).collect())
+}
+
+pub fn apply<'a>(edits: impl IntoIterator<Item = &'a Edit>, object: &mut Value) {
+    for edit in edits {
+        set(object, edit.path.segments(), &edit.value);
+    }
+}
+
+fn set(target: &mut Value, path: &[Segment], value: &Value) {
+    let Some((segment, rest)) = path.split_first() else {
+        *target = value.clone();
+        return;
+    };
+    if target.is_null() {
+        *target = if let Segment::Key(_) = segment { Value::Object(Default::default()) } else { Value::Array(vec![]) };
+    }
+    let child = match (segment, target) {
+        (Segment::Key(key), Value::Object(map)) => Some(map.entry(&**key).or_insert(Value::Null)),
+        (Segment::Index(index), Value::Array(items)) => items.get_mut(*index),
+        (Segment::End, Value::Array(items)) => Some(items.push_mut(Value::Null)),
+        _ => None,
+    };
+    if let Some(child) = child {
+        set(child, rest, value);
+    }
+}

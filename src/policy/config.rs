@@ -1,0 +1,91 @@
+//! All configuration in force at one moment.
+
+use std::collections::HashMap;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use super::exception::Exception;
+use super::psp::SecurityPolicy;
+use super::resource::{Policy, Resource};
+use super::settings::Settings;
+use crate::model::labels::Labels;
+
+/// Tenants' labels decide which Policies match, so the number of combinations kept needs a bound.
+const MOST_LAYERINGS: usize = 256;
+
+#[derive(Default)]
+pub struct Config {
+    /// In the order of layering.
+    policies: Vec<Arc<Policy>>,
+    /// By name.
+    pub exceptions: Vec<Arc<Exception>>,
+    /// In byte order of name, which is the order of preference. Without those that the plugin skipped.
+    pub security_policies: Vec<Arc<SecurityPolicy>>,
+    exceptions_by_namespace: HashMap<String, Vec<Arc<Exception>>>,
+    exceptions_by_selector: Vec<Arc<Exception>>,
+    /// Remembers the layering of each set of Policies, by their positions.
+    layerings: RwLock<HashMap<Vec<usize>, Arc<Settings>>>,
+}
+
+impl Config {
+    pub fn new<'a>(resources: impl IntoIterator<Item = &'a Resource>) -> Self {
+        let mut config = Self::default();
+        for resource in resources {
+            match resource {
+                Resource::Policy(policy) => config.policies.push(policy.clone()),
+                Resource::Exception(exception) => config.exceptions.push(exception.clone()),
+                Resource::SecurityPolicy(policy) if policy.skipped.is_none() => {
+                    config.security_policies.push(policy.clone())
+                }
+                Resource::SecurityPolicy(_) => {}
+            }
+        }
+        config.policies.sort_by(|left, right| (left.priority, &left.name).cmp(&(right.priority, &right.name)));
+        config.exceptions.sort_by(|left, right| left.name.cmp(&right.name));
+        config.security_policies.sort_by(|left, right| left.name.cmp(&right.name));
+        for exception in &config.exceptions {
+            if exception.namespaces.is_empty() {
+                config.exceptions_by_selector.push(exception.clone());
+            }
+            for namespace in &exception.namespaces {
+                config.exceptions_by_namespace.entry(namespace.clone()).or_default().push(exception.clone());
+            }
+        }
+        config
+    }
+
+    pub fn settings(&self, namespace_labels: &Labels) -> Arc<Settings> {
+        let selects = |index: &usize| self.policies[*index].selector.matches(namespace_labels);
+        let matching: Vec<usize> = (0..self.policies.len()).filter(selects).collect();
+        if let Some(settings) = self.layerings.read().unwrap_or_else(PoisonError::into_inner).get(&matching) {
+            return settings.clone();
+        }
+        let settings = Arc::new(Settings::layered(matching.iter().map(|&index| &*self.policies[index])));
+        let mut layerings = self.layerings.write().unwrap_or_else(PoisonError::into_inner);
+        if layerings.len() >= MOST_LAYERINGS {
+            layerings.clear();
+        }
+        layerings.insert(matching, settings.clone());
+        settings
+    }
+
+    /// The Exceptions that name this namespace, then those that select by label.
+    pub(super) fn exceptions_near(&self, namespace: &str) -> impl Iterator<Item = &Arc<Exception>> {
+        self.exceptions_by_namespace.get(namespace).into_iter().flatten().chain(&self.exceptions_by_selector)
+    }
+
+    /// Each Policy's value for one setting, by its JSON pointer within `spec`.
+    pub fn values_of(&self, pointer: &str) -> impl Iterator<Item = &serde_json::Value> {
+        self.policies.iter().filter_map(move |policy| policy.layer.as_ref().ok()?.pointer(pointer))
+    }
+
+    pub fn enables_security_policies(&self) -> bool {
+        self.values_of("/podSecurityPolicy/enabled").any(|enabled| enabled == true)
+    }
+
+    /// Something amiss in the whole that no single object shows.
+    pub fn warning(&self) -> Option<&'static str> {
+        (!self.security_policies.is_empty() && !self.enables_security_policies()).then_some(
+            "PodSecurityPolicies are loaded, but no Policy sets podSecurityPolicy.enabled: true, so they have no effect",
+        )
+    }
+}

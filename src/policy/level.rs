@@ -1,0 +1,92 @@
+//! Levels and versions of the Pod Security Standards.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Privileged,
+    Baseline,
+    Restricted,
+}
+
+impl Level {
+    pub const ALL: [Level; 3] = [Level::Privileged, Level::Baseline, Level::Restricted];
+
+    pub fn name(self) -> &'static str {
+        ["privileged", "baseline", "restricted"][self as usize]
+    }
+
+    pub fn parse(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|level| level.name() == name)
+    }
+}
+
+/// The minor version of Kubernetes whose standard applies.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+pub struct Version(u32);
+
+impl Version {
+    pub const LATEST: Version = Version(u32::MAX);
+
+    pub fn parse(text: &str) -> Option<Self> {
+        if text == "latest" {
+            return Some(Self::LATEST);
+        }
+        let minor = text.strip_prefix("v1.")?;
+        minor.parse().ok().filter(|number: &u32| number.to_string() == minor).map(Self)
+    }
+}
+
+impl TryFrom<serde_json::Value> for Version {
+    type Error = String;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, String> {
+        let version = value.as_str().and_then(Self::parse);
+        version.ok_or_else(|| format!("unknown version {value}; write \"latest\", or a release such as \"v1.34\""))
+    }
+}
+
+impl JsonSchema for Version {
+    fn schema_name() -> Cow<'static, str> {
+        "Version".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        String::json_schema(generator)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Standard {
+    pub level: Level,
+    pub version: Version,
+}
+
+impl Standard {
+    pub const fn latest(level: Level) -> Self {
+        Self { level, version: Version::LATEST }
+    }
+
+    pub fn since(self, minor: u32) -> bool {
+        self.version.0 >= minor
+    }
+
+    pub fn restricted_since(self, minor: u32) -> bool {
+        self.level == Level::Restricted && self.since(minor)
+    }
+}
+
+impl fmt::Display for Standard {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.version {
+            Version::LATEST => formatter.write_str(self.level.name()),
+            Version(minor) => write!(formatter, "{}:v1.{minor}", self.level.name()),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+use super::Control;
+use crate::model::pod::{Named, Pod};
+use crate::model::rule::{Action, Example, Nature, Rule};
+use crate::model::violation::Report;
+use crate::policy::level::Standard;
+use crate::rules::frames;
+
+pub(super) static RULE: Control = Control {
+    rule: Rule {
+        id: "pss/sysctls",
+        built_in: Action::Enforce,
+        nature: Nature::CheckValues,
+        summary: "The pod sets a sysctl that is not isolated from the node.",
+        why: "An unsafe sysctl affects every pod on the node. The list of safe ones grows with the version. \
+              Forbidden at baseline.",
+        example: Example::new(
+            frames::POD,
+            "securityContext: {sysctls: [{name: kernel.msgmax, value: \"65536\"}]}",
+            "securityContext: {sysctls: [{name: net.ipv4.tcp_syncookies, value: \"1\"}]}",
+        ),
+    },
+    check,
+};
+
+/// Each safe sysctl, with the first version that allows it.
+const SAFE: [(&str, u32); 14] = [
+    ("kernel.shm_rmid_forced", 0),
+    ("net.ipv4.ip_local_port_range", 0),
+    ("net.ipv4.tcp_syncookies", 0),
+    ("net.ipv4.ping_group_range", 0),
+    ("net.ipv4.ip_unprivileged_port_start", 0),
+    ("net.ipv4.ip_local_reserved_ports", 27),
+    ("net.ipv4.tcp_keepalive_time", 29),
+    ("net.ipv4.tcp_fin_timeout", 29),
+    ("net.ipv4.tcp_keepalive_intvl", 29),
+    ("net.ipv4.tcp_keepalive_probes", 29),
+    ("net.ipv4.tcp_rmem", 32),
+    ("net.ipv4.tcp_wmem", 32),
+    ("net.ipv4.tcp_slow_start_after_idle", 37),
+    ("net.ipv4.tcp_notsent_lowat", 37),
+];
+
+/// The first version in which a sysctl counts as safe.
+pub fn safe_since(name: &str) -> Option<u32> {
+    SAFE.iter().find(|(safe, _)| *safe == name).map(|(_, minor)| *minor)
+}
+
+fn check(pod: &Pod, standard: Standard, report: &mut Report) {
+    for (index, Named { name, .. }) in pod.spec.security.sysctls.iter().enumerate() {
+        if !safe_since(name).is_some_and(|minor| standard.since(minor)) {
+            let path = pod.path("spec.securityContext.sysctls").index(index).key("name");
+            report.add(path, format!("the pod sets the unsafe sysctl {name:?}"), "remove it").value(name);
+        }
+    }
+}

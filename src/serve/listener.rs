@@ -1,0 +1,170 @@
+//! Accepts connections, speaks TLS and HTTP on them, and drains them at shutdown.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::server::conn::{http1, http2};
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsAcceptor;
+
+use super::connections::{Connections, Ticket};
+use super::{Error, Server, routes};
+
+const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(5);
+/// Longer than the API server's 90 seconds, so that it is never we who close a connection that it is about to use.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
+/// For the first request of a connection that was accepted just before shutdown.
+const LAST_CALL: Duration = Duration::from_millis(500);
+const DRAIN_DEADLINE: Duration = Duration::from_secs(15);
+/// Bounds what a connection can make us buffer, headers included.
+const READ_BUFFER: usize = 32 << 10;
+
+pub async fn bind(address: SocketAddr) -> Result<TcpListener, Error> {
+    TcpListener::bind(address).await.map_err(|source| Error::Listen { address, source })
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Stage {
+    Serving,
+    NotAccepting,
+    Closing,
+}
+
+pub struct Listeners {
+    stage: watch::Sender<Stage>,
+    accepting: [JoinHandle<()>; 2],
+    connections: Arc<Connections>,
+}
+
+impl Listeners {
+    pub fn start(server: &Arc<Server>, webhook: TcpListener, tls: rustls::ServerConfig, probes: TcpListener) -> Self {
+        let (stage, connections) = (watch::Sender::new(Stage::Serving), Connections::new());
+        let accepting = [(webhook, Some(TlsAcceptor::from(Arc::new(tls)))), (probes, None)].map(|(listener, tls)| {
+            let port = Port { server: server.clone(), tls, stage: stage.subscribe() };
+            tokio::spawn(port.accept(listener, connections.clone()))
+        });
+        Self { stage, accepting, connections }
+    }
+
+    /// Stops accepting, and waits for the answer to every request that was.
+    pub async fn drain(self) {
+        self.stage.send_replace(Stage::NotAccepting);
+        futures::future::join_all(self.accepting).await;
+        if self.connections.count() > 0 {
+            let _ = timeout(LAST_CALL, self.stage.closed()).await;
+        }
+        self.stage.send_replace(Stage::Closing);
+        let _ = timeout(DRAIN_DEADLINE, self.stage.closed()).await;
+    }
+}
+
+#[derive(Clone)]
+struct Port {
+    server: Arc<Server>,
+    /// `None` on the port of metrics and probes.
+    tls: Option<TlsAcceptor>,
+    stage: watch::Receiver<Stage>,
+}
+
+impl Port {
+    async fn reach(&mut self, wanted: Stage) {
+        let _ = self.stage.wait_for(|stage| *stage >= wanted).await;
+    }
+
+    async fn accept(mut self, listener: TcpListener, connections: Arc<Connections>) {
+        loop {
+            // Biased, so that connections which the kernel has already accepted are served, not reset.
+            let accepted = tokio::select! {
+                biased;
+                accepted = listener.accept() => accepted,
+                () = self.reach(Stage::NotAccepting) => return,
+            };
+            let Ok((stream, _)) = accepted else {
+                connections.evict();
+                sleep(Duration::from_millis(5)).await;
+                continue;
+            };
+            let (ticket, evicted) = connections.admit();
+            let (port, ticket) = (self.clone(), Arc::new(ticket));
+            tokio::spawn(async move {
+                tokio::select! {
+                    () = port.connect(stream, ticket.clone()) => {}
+                    () = ticket.evicted() => {}
+                }
+            });
+            if evicted {
+                self.server.metrics.reject("too_many_connections");
+                // Lets the evicted connection give back its descriptor.
+                tokio::task::yield_now().await;
+            }
+        }
+    }
+
+    async fn connect(self, stream: TcpStream, ticket: Arc<Ticket>) {
+        // Without it an answer can wait for an acknowledgement, but still arrives.
+        let _ = stream.set_nodelay(true);
+        let Some(tls) = self.tls.clone() else { return Box::pin(self.speak(stream, false, ticket)).await };
+        match timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await {
+            Ok(Ok(stream)) => {
+                let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
+                Box::pin(self.speak(stream, is_http2, ticket)).await;
+            }
+            _ => self.server.metrics.reject("handshake"),
+        }
+    }
+
+    async fn speak(
+        self,
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        is_http2: bool,
+        ticket: Arc<Ticket>,
+    ) {
+        let (server, is_webhook) = (self.server.clone(), self.tls.is_some());
+        let service = service_fn(move |request| {
+            let (server, ticket) = (server.clone(), ticket.clone());
+            async move {
+                let response = routes::respond(&server, request, is_webhook).await;
+                if response.status().is_success() {
+                    ticket.note_answer();
+                }
+                Ok::<_, Infallible>(response)
+            }
+        });
+        let io = TokioIo::new(stream);
+        if is_http2 {
+            let mut builder = http2::Builder::new(TokioExecutor::new());
+            builder.timer(TokioTimer::new()).keep_alive_interval(IDLE_TIMEOUT).max_concurrent_streams(100);
+            self.until_closing(builder.serve_connection(io, service), |connection| connection.graceful_shutdown())
+                .await;
+        } else {
+            let mut builder = http1::Builder::new();
+            builder
+                .timer(TokioTimer::new())
+                .header_read_timeout(IDLE_TIMEOUT)
+                .max_buf_size(READ_BUFFER)
+                .auto_date_header(false);
+            self.until_closing(builder.serve_connection(io, service), |connection| connection.graceful_shutdown())
+                .await;
+        }
+    }
+
+    /// A connection's errors are its client's: a reset, a timeout or bad HTTP.
+    async fn until_closing<C: Future>(mut self, connection: C, wind_down: impl FnOnce(Pin<&mut C>)) {
+        let mut connection = pin!(connection);
+        tokio::select! {
+            biased;
+            _ = connection.as_mut() => return,
+            () = self.reach(Stage::Closing) => wind_down(connection.as_mut()),
+        }
+        connection.await;
+    }
+}
