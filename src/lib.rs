@@ -11,6 +11,7 @@ mod cluster;
 mod engine;
 mod load;
 mod manifest;
+mod migrate;
 mod model;
 mod policy;
 mod report;

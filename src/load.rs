@@ -46,20 +46,24 @@ impl Loaded {
         &mut self,
         kind: Kind,
         document: &'a Document,
-        first_seen: &mut BTreeMap<(Kind, &'a str), &'a Document>,
+        first_seen: &mut BTreeMap<(Kind, &'a str, bool), &'a Document>,
     ) -> Result<(), InputError> {
         if let Some((at, cause)) = &document.repeated_key {
             return Err(InputError::at(Location { source: document.source.clone(), span: *at..*at }, cause));
         }
         let resource = Resource::parse(kind, &document.json, &CATALOG).map_err(|error| document.error(error))?;
-        let first = *first_seen.entry((kind, document.name())).or_insert(document);
+        // `migrate`'s output is often loaded beside the old files, for their RBAC. The migrated policy then wins.
+        let is_legacy = document.api_version != API_VERSION;
+        let first = *first_seen.entry((kind, document.name(), is_legacy)).or_insert(document);
         if first.json != document.json {
             let place = first.locate(&Default::default());
             let cause = format!("a different {kind} of this name is at {}:{}", place.source.name, place.line());
             return Err(document.error(FieldError::new("metadata.name", cause)));
         }
-        self.warnings.extend(resource.warning());
-        self.resources.insert((kind, document.name().to_owned()), resource);
+        if !(is_legacy && first_seen.contains_key(&(kind, document.name(), false))) {
+            self.warnings.extend(resource.warning());
+            self.resources.insert((kind, document.name().to_owned()), resource);
+        }
         Ok(())
     }
 

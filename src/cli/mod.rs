@@ -1,6 +1,7 @@
 //! Flags, dispatch and exit statuses.
 
 mod check;
+mod migrate;
 mod policy;
 mod rules;
 
@@ -42,6 +43,8 @@ enum Command {
     Serve(crate::serve::Options),
     /// Judge manifests offline
     Check(check::Options),
+    /// Turn legacy PodSecurityPolicies and their RBAC into Plimsoll's objects
+    Migrate(migrate::Options),
     /// List the rules, or explain one
     Rules(rules::Options),
     /// Print a namespace's effective policy, and where each value came from
@@ -83,6 +86,7 @@ pub fn run() -> ExitCode {
                 other => other.into(),
             }),
         Command::Check(options) => check::run(&options, &common),
+        Command::Migrate(options) => migrate::run(&options, &common),
         Command::Rules(options) => rules::run(&options, &common),
         Command::Policy(options) => policy::run(&options, &common),
         Command::Crds => print(|out| {

@@ -1,0 +1,75 @@
+{{/*
+The webhook entries, by route. `closed` entries follow failurePolicy; the others always fail open.
+`when` keeps away writes that change nothing we judge, so that those work while Plimsoll is down.
+An error in such a condition would refuse the write, so every optional field is guarded.
+*/}}
+{{- define "plimsoll.entries" -}}
+{{- $coreDNS := `request.kind.kind == 'ConfigMap'
+      ? object.metadata.?name.orValue('') == 'coredns-custom'
+        || [object, oldObject].exists(o, o != null && has(o.data) && 'Corefile' in o.data)
+      : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [
+          object.metadata.?labels[?key].orValue(''),
+          object.spec.?selector[?key].orValue(''),
+          object.spec.?template.?metadata.?labels[?key].orValue('')
+        ].exists(value, value == 'kube-dns' || value.endsWith('coredns')))` -}}
+mutate:
+  - name: pods
+    closed: true
+    rules:
+      - {apiGroups: [""], operations: [CREATE], resources: [pods]}
+      - {apiGroups: [""], operations: [UPDATE], resources: [pods/ephemeralcontainers]}
+  - name: claims
+    closed: true
+    rules: [{apiGroups: [""], operations: [CREATE], resources: [persistentvolumeclaims]}]
+  - name: budgets
+    rules: [{apiGroups: [policy], operations: [CREATE], resources: [poddisruptionbudgets]}]
+    when: "!has(object.spec.unhealthyPodEvictionPolicy) && !has(object.metadata.ownerReferences)"
+  - name: coredns
+    coreDNS: true
+    rules:
+      - {apiGroups: [""], resources: [configmaps, services]}
+      - {apiGroups: [apps], resources: [deployments]}
+    when: {{ regexReplaceAll "\\s+" $coreDNS " " | quote }}
+validate:
+  - name: pods
+    closed: true
+    rules: [{apiGroups: [""], resources: [pods, pods/ephemeralcontainers]}]
+    when: >-
+      oldObject == null || ['containers', 'initContainers', 'ephemeralContainers'].exists(list,
+      object.spec[?list].orValue([]).map(c, c.image) != oldObject.spec[?list].orValue([]).map(c, c.image))
+  - name: claims
+    closed: true
+    rules: [{apiGroups: [""], resources: [persistentvolumeclaims]}]
+    when: >-
+      oldObject == null || object.spec.resources != oldObject.spec.resources
+      || object.spec.?storageClassName != oldObject.spec.?storageClassName
+      || object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']
+      != oldObject.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']
+  - name: configuration
+    closed: true
+    rules: [{apiGroups: [plimsoll.dev], resources: [policies, exceptions, podsecuritypolicies], scope: Cluster}]
+    when: >-
+      oldObject == null || object.?spec != oldObject.?spec
+      || request.kind.kind == 'PodSecurityPolicy' && object.metadata.?annotations != oldObject.metadata.?annotations
+  - name: workloads
+    rules:
+      - {apiGroups: [""], resources: [podtemplates, replicationcontrollers]}
+      - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets]}
+      - {apiGroups: [batch], resources: [jobs, cronjobs]}
+    when: >-
+      !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
+      && (oldObject == null || object.?spec != oldObject.?spec || object.?template != oldObject.?template)
+  - name: budgets
+    rules:
+      - {apiGroups: [policy], resources: [poddisruptionbudgets]}
+      - {apiGroups: [autoscaling], apiVersions: [v2], resources: [horizontalpodautoscalers]}
+      - {apiGroups: [""], operations: [UPDATE], resources: [replicationcontrollers/scale]}
+      - {apiGroups: [apps], operations: [UPDATE], resources: [deployments/scale, statefulsets/scale, replicasets/scale]}
+    when: oldObject == null || object.?spec != oldObject.?spec
+  - name: coredns
+    coreDNS: true
+    rules:
+      - {apiGroups: [""], resources: [configmaps]}
+      - {apiGroups: [apps], resources: [deployments]}
+    when: {{ regexReplaceAll "\\s+" (printf "(oldObject == null || object.?spec != oldObject.?spec || object.?data != oldObject.?data) && (%s)" $coreDNS) " " | quote }}
+{{- end }}

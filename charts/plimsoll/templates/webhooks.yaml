@@ -1,0 +1,59 @@
+{{- if .Values.webhook.enabled }}
+{{- $entries := include "plimsoll.entries" . | fromYaml }}
+{{- range $route, $kind := dict "mutate" "Mutating" "validate" "Validating" }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{ $kind }}WebhookConfiguration
+metadata:
+  name: {{ include "plimsoll.name" $ }}
+  labels: {{- include "plimsoll.labels" $ | nindent 4 }}
+  {{- $annotations := deepCopy $.Values.webhook.annotations }}
+  {{- with $annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+webhooks:
+  {{- range get $entries $route }}
+  {{- if or (not .coreDNS) $.Values.coreDNSNamespaces }}
+  - name: {{ .name }}.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: {{ $.Values.webhook.timeoutSeconds }}
+    failurePolicy: {{ if .closed }}{{ $.Values.failurePolicy }}{{ else }}Ignore{{ end }}
+    {{- if eq $route "mutate" }}
+    reinvocationPolicy: IfNeeded
+    {{- end }}
+    clientConfig:
+      {{- if $.Values.webhook.url }}
+      url: {{ printf "%s/%s" (trimSuffix "/" $.Values.webhook.url) $route | quote }}
+      {{- else }}
+      service:
+        name: {{ include "plimsoll.name" $ }}
+        namespace: {{ $.Release.Namespace | quote }}
+        port: {{ $.Values.service.port }}
+        path: /{{ $route }}
+      {{- end }}
+      {{- with $.Values.certificate.caBundle }}
+      caBundle: {{ b64enc . }}
+      {{- end }}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: {{ if .coreDNS }}In{{ else }}NotIn{{ end }}
+          values: {{ if .coreDNS }}{{ toJson $.Values.coreDNSNamespaces }}{{ else }}{{ include "plimsoll.excluded" $ }}{{ end }}
+    rules:
+      {{- range .rules }}
+      - apiGroups: {{ toJson .apiGroups }}
+        apiVersions: {{ .apiVersions | default (list "v1") | toJson }}
+        operations: {{ .operations | default (list "CREATE" "UPDATE") | toJson }}
+        resources: {{ toJson .resources }}
+        scope: {{ .scope | default "Namespaced" }}
+      {{- end }}
+    {{- with .when }}
+    matchConditions:
+      - name: judged
+        expression: {{ quote . }}
+    {{- end }}
+  {{- end }}
+  {{- end }}
+{{- end }}
+{{- end }}

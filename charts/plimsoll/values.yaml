@@ -1,0 +1,12 @@
+excludeNamespaces: []
+coreDNSNamespaces: [kube-system]
+failurePolicy: Fail
+webhook:
+  enabled: true
+  timeoutSeconds: 5
+  url: ""
+  annotations: {}
+certificate:
+  caBundle: ""
+service:
+  port: 443

@@ -1,0 +1,8 @@
+//! Behind a real API server and controller manager, through kubectl and helm.
+
+mod budgets;
+mod pods;
+mod resources;
+mod security_policies;
+mod storage;
+mod watches;

@@ -1,0 +1,7 @@
+//! Tests of the built binary from outside. They are one program, so that they share one control plane.
+
+mod cluster;
+mod docs;
+mod offline;
+mod support;
+mod webhook;

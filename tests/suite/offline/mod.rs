@@ -1,0 +1,10 @@
+//! The commands that read files.
+
+mod budgets;
+mod catalog;
+mod check;
+mod claims;
+mod configuration;
+mod exceptions;
+mod pod_security;
+mod security_policies;

@@ -1,0 +1,164 @@
+//! The shared control plane. Tests take turns, because webhooks, definitions and classes are cluster-wide.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Value, json};
+
+use super::objects::merged;
+use super::server::Server;
+use super::{BINARY, Ran, command, eventually, repository, run, stream};
+
+const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/control-plane");
+
+/// It stops when its standard input closes, which is when the tests end.
+static CONTROL_PLANE: LazyLock<Mutex<Child>> = LazyLock::new(|| {
+    let _ = std::fs::remove_dir_all(FOLDER);
+    let mut script = command(repository("scripts/control-plane"));
+    let mut child = script.arg(FOLDER).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    await_ready(&mut child);
+    Mutex::new(child)
+});
+
+fn await_ready(control_plane: &mut Child) {
+    let mut line = String::new();
+    BufReader::new(control_plane.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+    assert_eq!(line, "ready\n");
+}
+
+/// One test's turn, with a namespace of its own.
+pub struct Cluster {
+    control_plane: MutexGuard<'static, Child>,
+    pub namespace: &'static str,
+}
+
+impl Cluster {
+    pub fn take(namespace: &'static str) -> Self {
+        let cluster = Self { control_plane: CONTROL_PLANE.lock().unwrap_or_else(PoisonError::into_inner), namespace };
+        cluster.add_namespace(namespace);
+        cluster
+    }
+
+    pub fn add_namespace(&self, name: &str) {
+        self.kubectl(&format!("create namespace {name}")).ok();
+        eventually("it has a service account", || {
+            self.kubectl(&format!("get serviceaccount default --namespace {name}")).status == 0
+        });
+    }
+
+    pub fn file(name: &str) -> String {
+        format!("{FOLDER}/{name}")
+    }
+
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = command(program);
+        command.env("KUBECONFIG", Self::file("kubeconfig")).env("KUBECACHEDIR", Self::file("cache"));
+        command
+    }
+
+    /// No argument may hold a space.
+    pub fn kubectl(&self, arguments: &str) -> Ran {
+        self.send(arguments, "")
+    }
+
+    pub fn send(&self, arguments: &str, input: &str) -> Ran {
+        run(self.command("kubectl").args(["--namespace", self.namespace]).args(arguments.split_whitespace()), input)
+    }
+
+    pub fn helm(&self, arguments: &str) -> Ran {
+        let mut helm = self.command("helm");
+        run(
+            helm.args(["--namespace", self.namespace]).args(arguments.split_whitespace()).current_dir(repository("")),
+            "",
+        )
+    }
+
+    pub fn apply(&self, objects: &[Value]) -> Ran {
+        self.send("apply --filename -", &stream(objects))
+    }
+
+    pub fn try_apply(&self, object: Value) -> Ran {
+        self.send("apply --dry-run=server --filename -", &object.to_string())
+    }
+
+    pub fn patch(&self, object: &str, patch: Value) -> Ran {
+        self.kubectl(&format!("patch {object} --type=merge --patch {patch}"))
+    }
+
+    #[track_caller]
+    pub fn get(&self, what: &str) -> Value {
+        self.kubectl(&format!("get {what} --output json")).json()
+    }
+
+    /// Waits for this many pods with the label `app`.
+    pub fn pods(&self, app: &str, count: usize) -> Vec<Value> {
+        let pods = || self.get(&format!("pods --selector app={app}"))["items"].as_array().unwrap().clone();
+        eventually(&format!("{app} has {count} pods"), || pods().len() == count);
+        pods()
+    }
+
+    /// Stands in for the kubelet.
+    pub fn mark_ready(&self, pod: &Value) {
+        let status = json!({"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}});
+        self.patch(&format!("pod {} --subresource=status", pod["metadata"]["name"].as_str().unwrap()), status).ok();
+    }
+
+    /// Lets a user edit this namespace, and nothing more.
+    pub fn add_editor(&self, user: &str) {
+        self.kubectl(&format!("create rolebinding {user} --clusterrole=edit --user={user}")).ok();
+        eventually("the grant works", || self.kubectl(&format!("auth can-i create pods --as {user}")).status == 0);
+    }
+
+    /// A kubeconfig that holds only a service account's token.
+    pub fn kubeconfig_of(&self, account: &str) -> String {
+        let token = self.kubectl(&format!("create token {account} --duration=1h")).ok();
+        let mut config = self.kubectl("config view --raw --flatten --output json").json();
+        config["users"][0]["user"] = json!({"token": token.trim()});
+        let path = Self::file(&format!("{}-{account}.kubeconfig", self.namespace));
+        std::fs::write(&path, config.to_string()).unwrap();
+        path
+    }
+
+    pub fn install_definitions(&self) {
+        self.send("apply --filename -", &run(Command::new(BINARY).arg("crds"), "").ok()).ok();
+        self.kubectl("wait --for=condition=Established crd --all").ok();
+    }
+
+    /// Starts Plimsoll as the admin, and registers it.
+    pub fn serve(&self, configuration: &[Value]) -> Server {
+        self.serve_as(&Self::file("kubeconfig"), configuration)
+    }
+
+    pub fn serve_as(&self, kubeconfig: &str, configuration: &[Value]) -> Server {
+        let server = Server::start(configuration, &["--kubeconfig", kubeconfig, "--cert-dir", &Self::file("tls")]);
+        run(self.command(repository("scripts/register-webhook")).args([FOLDER, &server.port.to_string()]), "").ok();
+        server
+    }
+
+    pub fn restart_api_server(&mut self) {
+        writeln!(self.control_plane.stdin.as_mut().unwrap(), "restart").unwrap();
+        await_ready(&mut self.control_plane);
+    }
+
+    /// The sum of the API server's own series that hold all of `words`.
+    pub fn api_metric(&self, words: &[&str]) -> f64 {
+        let metrics = self.kubectl("get --raw /metrics").ok();
+        let matching =
+            metrics.lines().filter(|line| !line.starts_with('#') && words.iter().all(|word| line.contains(word)));
+        matching.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
+    }
+
+    pub fn place(&self, object: Value) -> Value {
+        merged(object, json!({"metadata": {"namespace": self.namespace}}))
+    }
+}
+
+/// Leaves nothing that could change the next test's verdicts.
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        self.kubectl("delete mutatingwebhookconfigurations,validatingwebhookconfigurations,storageclasses,nodes --all");
+        self.kubectl("delete customresourcedefinitions --all");
+        self.kubectl("delete deployments,statefulsets,daemonsets --all --wait=false");
+    }
+}

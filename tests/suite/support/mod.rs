@@ -1,0 +1,169 @@
+//! Runs the binary and other programs, and waits on conditions.
+
+pub mod cluster;
+pub mod http;
+pub mod objects;
+pub mod server;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_plimsoll");
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A command whose PATH has the binary under test, and `programs`, which are installed if they are missing.
+pub fn command_with(program: impl AsRef<std::ffi::OsStr>, programs: &[&str]) -> Command {
+    static INSTALLING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    static USUAL: LazyLock<String> = LazyLock::new(|| find(&["etcd", "kube-apiserver", "kubectl", "helm", "openssl"]));
+    fn find(programs: &[&str]) -> String {
+        let _alone = INSTALLING.lock();
+        run(Command::new(repository("scripts/tools")).args(programs), "").ok().trim().to_owned()
+    }
+    let more = if programs.is_empty() { String::new() } else { format!(":{}", find(programs)) };
+    let mut command = Command::new(program);
+    command.env("PATH", format!("{}:{}{more}", Path::new(BINARY).parent().unwrap().display(), *USUAL));
+    command
+}
+
+pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    command_with(program, &[])
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.status, 0, "{}\n{}", self.stdout, self.stderr);
+        self.stdout
+    }
+
+    /// Succeeded with nothing on standard error, where kubectl prints warnings.
+    #[track_caller]
+    pub fn quiet(self) {
+        assert_eq!((self.status, &*self.stderr), (0, ""));
+    }
+
+    #[track_caller]
+    pub fn warned(self, words: &[&str]) {
+        assert_eq!(self.status, 0, "{}", self.stderr);
+        assert_has(&self.stderr, words);
+    }
+
+    #[track_caller]
+    pub fn failed(self, status: i32, words: &[&str]) {
+        assert_eq!(self.status, status, "{}\n{}", self.stdout, self.stderr);
+        assert_has(&self.stderr, words);
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, words: &[&str]) {
+    for word in words {
+        assert!(text.contains(word), "{word:?} is missing from:\n{text}");
+    }
+}
+
+pub fn run(command: &mut Command, input: &str) -> Ran {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    let output = std::thread::scope(|scope| {
+        // A program that fails early may not read its input.
+        scope.spawn(move || drop(stdin.write_all(input.as_bytes())));
+        child.wait_with_output().unwrap()
+    });
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+/// A temporary folder.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.0.path().join(name).display().to_string()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.path(name);
+        std::fs::create_dir_all(Path::new(&path).parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Runs the binary here. No argument may hold a space.
+    pub fn plimsoll(&self, arguments: &str, input: &str) -> Ran {
+        run(Command::new(BINARY).current_dir(self.0.path()).args(arguments.split_whitespace()), input)
+    }
+}
+
+pub fn stream(objects: &[Value]) -> String {
+    objects.iter().map(|object| format!("---\n{object}\n")).collect()
+}
+
+/// The JSON results of `check`, one for each object.
+#[track_caller]
+pub fn check(configuration: &[Value], objects: &[Value], flags: &str) -> Vec<Value> {
+    let folder = Folder::new();
+    folder.write("policy.yaml", stream(configuration));
+    let ran = folder.plimsoll(&format!("check --policy policy.yaml --output json {flags} -"), &stream(objects));
+    assert!(ran.status < 2, "{}", ran.stderr);
+    ran.json()["results"].as_array().unwrap().clone()
+}
+
+/// The sorted rule ids of a result's findings with this action.
+pub fn rules<'a>(result: &'a Value, action: &str) -> Vec<&'a str> {
+    let findings = result["findings"].as_array().unwrap().iter().filter(|finding| finding["action"] == action);
+    let mut rules: Vec<_> = findings.map(|finding| finding["rule"].as_str().unwrap()).collect();
+    rules.sort_unstable();
+    rules
+}
+
+pub const NONE: [&str; 0] = [];
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    let config = proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Default::default()
+    };
+    proptest::test_runner::TestRunner::new(config)
+}

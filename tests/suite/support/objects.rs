@@ -1,0 +1,124 @@
+//! Small objects to vary. Each builder merges its argument into a minimal valid one.
+
+use serde_json::{Value, json};
+
+pub fn merged(mut base: Value, changes: Value) -> Value {
+    json_patch::merge(&mut base, &changes);
+    base
+}
+
+pub fn named(object: Value, name: &str) -> Value {
+    merged(object, json!({"metadata": {"name": name}}))
+}
+
+pub fn container(name: &str, changes: Value) -> Value {
+    merged(json!({"name": name, "image": format!("example.com/{name}:1")}), changes)
+}
+
+/// A pod spec whose one container has this security context.
+pub fn secured(context: Value) -> Value {
+    json!({"containers": [container("app", json!({"securityContext": context}))]})
+}
+
+pub fn privileged() -> Value {
+    secured(json!({"privileged": true}))
+}
+
+pub fn pod(spec: Value) -> Value {
+    let spec = merged(json!({"containers": [container("app", json!({}))]}), spec);
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}, "spec": spec})
+}
+
+/// A workload whose pods have the label `app: NAME`.
+pub fn workload(kind: &str, name: &str, pod_spec: Value) -> Value {
+    let mut template = json!({"metadata": {"labels": {"app": name}}, "spec": pod(pod_spec)["spec"]});
+    if kind.ends_with("Job") {
+        template["spec"]["restartPolicy"] = "Never".into();
+    }
+    let (version, body) = match kind {
+        "PodTemplate" => ("v1", json!({"template": template})),
+        "ReplicationController" => ("v1", json!({"spec": {"template": template}})),
+        "Job" => ("batch/v1", json!({"spec": {"template": template}})),
+        "CronJob" => {
+            ("batch/v1", json!({"spec": {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": {"template": template}}}}))
+        }
+        _ => ("apps/v1", json!({"spec": {"selector": {"matchLabels": {"app": name}}, "template": template}})),
+    };
+    merged(json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}}), body)
+}
+
+pub fn deployment(name: &str, replicas: u32) -> Value {
+    merged(workload("Deployment", name, json!({})), json!({"spec": {"replicas": replicas}}))
+}
+
+/// A budget over `app: NAME`.
+pub fn budget(name: &str, spec: Value) -> Value {
+    let spec = merged(json!({"selector": {"matchLabels": {"app": name}}}), spec);
+    json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn autoscaler(name: &str, floor: u32) -> Value {
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": name});
+    let spec = json!({"scaleTargetRef": target, "minReplicas": floor, "maxReplicas": 10});
+    json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn claim(name: &str, spec: Value) -> Value {
+    let spec = merged(json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}), spec);
+    json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn sized(size: &str) -> Value {
+    json!({"resources": {"requests": {"storage": size}}})
+}
+
+pub fn class(name: &str, is_default: bool) -> Value {
+    let annotations = json!({"storageclass.kubernetes.io/is-default-class": is_default.to_string()});
+    json!({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": name, "annotations": annotations},
+           "provisioner": "disk.example.com", "allowVolumeExpansion": true})
+}
+
+pub fn volume(name: &str, spec: Value) -> Value {
+    let base = json!({"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/data"}});
+    json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": merged(base, spec)})
+}
+
+pub fn namespace(name: &str, labels: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}})
+}
+
+pub fn owned_by(object: Value, api_version: &str, kind: &str, name: &str) -> Value {
+    let owner = json!({"apiVersion": api_version, "kind": kind, "name": name, "uid": "0000", "controller": true});
+    merged(object, json!({"metadata": {"ownerReferences": [owner]}}))
+}
+
+fn own(kind: &str, name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "plimsoll.dev/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn policy(spec: Value) -> Value {
+    own("Policy", "test", spec)
+}
+
+pub fn exception(name: &str, spec: Value) -> Value {
+    own("Exception", name, merged(json!({"namespaceSelector": {}, "reason": "A test."}), spec))
+}
+
+pub fn psp(name: &str, spec: Value) -> Value {
+    let any = json!({"rule": "RunAsAny"});
+    let open = json!({"runAsUser": any, "seLinux": any, "fsGroup": any, "supplementalGroups": any, "volumes": ["*"]});
+    own("PodSecurityPolicy", name, merged(open, spec))
+}
+
+/// A Role that may use one policy, and its binding to `subject`.
+pub fn grant(policy: &str, subject: Value) -> [Value; 2] {
+    let group = "rbac.authorization.k8s.io";
+    let head = |kind| json!({"apiVersion": format!("{group}/v1"), "kind": kind, "metadata": {"name": policy}});
+    let rule = json!({"apiGroups": ["policy"], "resources": ["podsecuritypolicies"], "verbs": ["use"], "resourceNames": [policy]});
+    let binding = json!({"roleRef": {"apiGroup": group, "kind": "Role", "name": policy}, "subjects": [subject]});
+    [merged(head("Role"), json!({"rules": [rule]})), merged(head("RoleBinding"), binding)]
+}
+
+pub fn account(name: &str) -> Value {
+    json!({"kind": "ServiceAccount", "name": name})
+}

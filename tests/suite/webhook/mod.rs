@@ -1,0 +1,5 @@
+//! `serve --no-cluster`, over its own TLS.
+
+mod operations;
+mod patches;
+mod updates;
