@@ -2,12 +2,13 @@
 //! library exists for that binary's sake.
 //!
 //! Imports point one way: `cli`, then the commands, `report`, `cluster`, `certs`, `load`, `manifest`, `engine`,
-//! `rules`, `policy` and `model`. From `engine` down there is no I/O, clock, logging or metric.
+//! `rules`, `policy`, `corefile` and `model`. From `engine` down there is no I/O, clock, logging or metric.
 
 mod certs;
 mod check;
 mod cli;
 mod cluster;
+mod corefile;
 mod engine;
 mod load;
 mod manifest;

@@ -64,8 +64,10 @@ impl Checker<'_> {
     pub fn describe(&self, document: &Document, outcome: Outcome, signed: bool) -> Judged {
         let patch =
             outcome.edits().next().map(|_| outcome.patch(&decode::<Value>(&document.json).unwrap_or_default(), signed));
-        let place =
-            |finding: engine::Finding| Placed { location: Some(document.locate(&finding.violation.path)), finding };
+        let place = |finding: engine::Finding| Placed {
+            location: Some(document.locate_violation(&finding.violation)),
+            finding,
+        };
         let mut findings: Vec<_> = outcome.findings.into_iter().map(place).collect();
         findings.sort_by_key(|placed| {
             (placed.finding.effect, placed.location.as_ref().map(|location| location.span.start))

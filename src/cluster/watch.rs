@@ -1,6 +1,6 @@
 //! Watches that fold objects into slim records. No whole object outlives its event.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,6 +31,7 @@ pub const WATCHED: &[Kind] = &[
     Kind::ClusterRole,
     Kind::RoleBinding,
     Kind::ClusterRoleBinding,
+    Kind::ConfigMap,
 ];
 
 const FIRST_RETRY: Duration = Duration::from_millis(200);
@@ -39,21 +40,28 @@ const SLOWEST_RETRY: Duration = Duration::from_secs(5);
 const INSTALL_POLL: Duration = Duration::from_secs(1);
 
 pub fn start_watches(client: &Client, store: &Arc<Store>) {
-    for &kind in WATCHED.iter().chain(&Kind::OWN) {
-        let watch = Watch {
-            kind,
-            store: store.clone(),
-            listed: Facts::default(),
-            listed_resources: BTreeMap::new(),
-            complaint: None,
-        };
-        tokio::spawn(watch.keep_up(client.clone()));
+    for &kind in WATCHED.iter().chain(&Kind::OWN).filter(|kind| **kind != Kind::ConfigMap) {
+        Watch::start(client, store, kind, None);
     }
+    tokio::spawn(follow_coredns_namespaces(client.clone(), store.clone()));
     tokio::spawn(super::status::keep_current(client.clone(), store.clone()));
+}
+
+/// ConfigMaps are watched only where CoreDNS may live, and a Policy can add such a namespace at any time.
+async fn follow_coredns_namespaces(client: Client, store: Arc<Store>) {
+    let mut watched = BTreeSet::new();
+    loop {
+        for namespace in store.config().coredns_namespaces().filter(|namespace| watched.insert((*namespace).to_owned()))
+        {
+            Watch::start(&client, &store, Kind::ConfigMap, Some(namespace.to_owned()));
+        }
+        tokio::time::sleep(INSTALL_POLL).await;
+    }
 }
 
 struct Watch {
     kind: Kind,
+    namespace: Option<String>,
     store: Arc<Store>,
     /// A list in progress. It replaces the live records only once it is whole.
     listed: Facts,
@@ -63,13 +71,25 @@ struct Watch {
 }
 
 impl Watch {
+    fn start(client: &Client, store: &Arc<Store>, kind: Kind, namespace: Option<String>) {
+        let watch = Self {
+            kind,
+            namespace,
+            store: store.clone(),
+            listed: Facts::default(),
+            listed_resources: BTreeMap::new(),
+            complaint: None,
+        };
+        tokio::spawn(watch.keep_up(client.clone()));
+    }
+
     /// Lists again after any failure: only a finished list proves that the records are current.
     async fn keep_up(mut self, client: Client) {
         let (kind, mut delay, mut absent) = (self.kind, FIRST_RETRY, false);
         loop {
             let started = tokio::time::Instant::now();
             let config = watcher::Config::default().page_size(PAGE_SIZE);
-            let mut events = watcher::watcher(api::api(&client, kind, None), config).boxed();
+            let mut events = watcher::watcher(api::api(&client, kind, self.namespace.as_deref()), config).boxed();
             let failure = loop {
                 match events.next().await {
                     Some(Ok(event)) => {
@@ -104,7 +124,10 @@ impl Watch {
         let (kind, store) = (self.kind, &self.store);
         let (is_own, key) = (Kind::OWN.contains(&kind), |object: &RawObject| (kind, object.name().to_owned()));
         match event {
-            Event::Init => (self.listed, self.listed_resources) = Default::default(),
+            Event::Init => {
+                (self.listed, self.listed_resources) = Default::default();
+                self.listed.corefiles.extend(self.namespace.clone().map(|namespace| (namespace, BTreeMap::new())));
+            }
             Event::InitApply(object) if is_own => {
                 drop(self.listed_resources.insert(key(&object), Stored::read(kind, &object)))
             }

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod claims;
+mod coredns;
 mod outcome;
 mod own_kinds;
 mod pods;
@@ -61,7 +62,9 @@ pub enum Phase {
 
 pub fn evaluate(snapshot: &Snapshot, request: &Request, phase: Phase) -> Outcome {
     let run = Run::new(snapshot, request, phase);
-    judge(&run).unwrap_or_else(|error| run.cannot_read(error))
+    judge(&run)
+        .and_then(|outcome| Ok(outcome.and(coredns::judge(&run)?)))
+        .unwrap_or_else(|error| run.cannot_read(error))
 }
 
 fn judge(run: &Run) -> Result<Outcome, FieldError> {
@@ -81,7 +84,7 @@ fn judge(run: &Run) -> Result<Outcome, FieldError> {
 
 /// Both phases, as the API server would run them: the defaults, then the verdict on the patched object.
 pub fn admit(snapshot: &Snapshot, request: &Request, first: Phase) -> Outcome {
-    let mut filled = evaluate(snapshot, request, first);
+    let filled = evaluate(snapshot, request, first);
     if filled.unreadable.is_some() {
         return filled;
     }
@@ -91,8 +94,5 @@ pub fn admit(snapshot: &Snapshot, request: &Request, first: Phase) -> Outcome {
         object.to_string()
     });
     let object = patched.as_deref().map_or(request.object, Object::Json);
-    let mut judged = evaluate(snapshot, &Request { object, ..*request }, Phase::Validate);
-    judged.findings.append(&mut filled.findings);
-    judged.excused.append(&mut filled.excused);
-    Outcome { already_patched: filled.already_patched, ..judged }
+    evaluate(snapshot, &Request { object, ..*request }, Phase::Validate).and(filled)
 }

@@ -73,6 +73,18 @@ impl Outcome {
         self.with(Effect::Patch).flat_map(|finding| &finding.violation.edits)
     }
 
+    /// Adds the findings of another evaluation of the same object.
+    pub(super) fn and(mut self, mut other: Outcome) -> Outcome {
+        self.findings.append(&mut other.findings);
+        self.excused.append(&mut other.excused);
+        Outcome {
+            name: self.name.max(other.name),
+            owner: self.owner.or(other.owner),
+            already_patched: self.already_patched.max(other.already_patched),
+            ..self
+        }
+    }
+
     /// Keeps only what concerns these rule ids and families. No names keep all.
     pub fn select(&mut self, names: &[String]) {
         let selected = |rule: &Rule| names.is_empty() || names.iter().any(|name| rule.answers_to(name));

@@ -23,7 +23,7 @@ pub(super) struct Run<'a> {
     pub request: &'a Request<'a>,
     pub phase: Phase,
     labels: Cow<'a, Labels>,
-    settings: Arc<Settings>,
+    pub settings: Arc<Settings>,
 }
 
 impl<'a> Run<'a> {

@@ -7,6 +7,7 @@ use super::tree::{Content, Fault, Node};
 use crate::model::kind::{Kind, OWN_GROUP, group_of};
 use crate::model::path::Path;
 use crate::model::view::FieldError;
+use crate::model::violation::Violation;
 use crate::model::words::{nearest, unknown};
 
 #[derive(Debug)]
@@ -124,6 +125,20 @@ impl Document {
             node = child;
         }
         Location { source: self.source.clone(), span }
+    }
+
+    /// Like `locate`, and for a line of a literal block, that line.
+    pub fn locate_violation(&self, violation: &Violation) -> Location {
+        let (text, location) = (&self.source.text, self.locate(&violation.path));
+        let value = violation.path.segments().iter().try_fold(&self.root, |node, segment| Some(node.child(segment)?.0));
+        let is_literal = value.is_some_and(|value| value.is_literal_block);
+        let Some(line) = violation.line_in_value.filter(|_| is_literal && !value.is_some_and(|value| value.shared))
+        else {
+            return location;
+        };
+        let Some((newline, _)) = text[location.span.start..].match_indices('\n').nth(line - 1) else { return location };
+        let line = self.source.line_around(location.span.start + newline + 1);
+        Location { span: line.end - text[line.clone()].trim_start().len()..line.end, ..location }
     }
 
     pub fn error(&self, error: FieldError) -> InputError {

@@ -102,7 +102,13 @@ pub fn parse(source: &Arc<Source>, role: Role, inputs: &mut Inputs) {
             Ok(Some(root)) => Document::unpack(source, root, None, builder.repeated_key.as_ref(), &mut results),
             Ok(None) => {}
             Err((at, cause)) => {
-                let (at, cause) = unrendered(text, range).unwrap_or((at, format!("invalid YAML: {cause}")));
+                // The parser blames the value before a tab, which is on an earlier line.
+                let tab = text
+                    .get(at..range.end)
+                    .and_then(|rest| rest.find('\t'))
+                    .filter(|_| cause.contains("tab"))
+                    .unwrap_or(0);
+                let (at, cause) = unrendered(text, range).unwrap_or((at + tab, format!("invalid YAML: {cause}")));
                 results.push(Err(InputError::at(Location { source: source.clone(), span: at..at }, cause)));
             }
         }

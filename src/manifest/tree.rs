@@ -18,6 +18,8 @@ pub struct Node {
     pub content: Content,
     pub span: Range<usize>,
     pub flow: bool,
+    /// A scalar written with `|`, whose lines are the file's lines.
+    pub is_literal_block: bool,
     /// Anchored, aliased or merged in: its text stands for more than one place.
     pub shared: bool,
 }
@@ -130,7 +132,16 @@ impl Builder {
                         span
                     };
                     last_end = span.end;
-                    (Node { content: Content::Scalar(value), span, flow: false, shared: false }, anchor_id)
+                    (
+                        Node {
+                            content: Content::Scalar(value),
+                            span,
+                            flow: false,
+                            is_literal_block: matches!(style, ScalarStyle::Literal { .. }),
+                            shared: false,
+                        },
+                        anchor_id,
+                    )
                 }
                 Event::Alias { anchor_id, .. } => {
                     let target = anchors
@@ -144,7 +155,13 @@ impl Builder {
                         return Err(too_deep(at));
                     }
                     let content = if is_list { Content::List(Vec::new()) } else { Content::Map(Vec::new()) };
-                    let node = Node { content, span, flow: style == StructureStyle::Flow, shared: false };
+                    let node = Node {
+                        content,
+                        span,
+                        flow: style == StructureStyle::Flow,
+                        is_literal_block: false,
+                        shared: false,
+                    };
                     stack.push(Open { node, anchor: anchor_id, key: None, positions: HashMap::new() });
                     last_end = at;
                     continue;

@@ -5,6 +5,7 @@ use std::mem::swap;
 
 use super::budget::{Budget, BudgetObject};
 use super::claim::{ClassObject, PersistentVolume, StorageClass, VolumeObject};
+use super::dns_server::{ConfigMapObject, Node};
 use super::kind::Kind;
 use super::labels::Labels;
 use super::metadata::{AnyObject, Metadata, Owner};
@@ -23,6 +24,10 @@ pub struct Facts {
     pub volumes: Table<PersistentVolume>,
     pub accounts: Table<Account>,
     pub rbac: Rbac,
+    /// By namespace, then by the name of their ConfigMap.
+    pub corefiles: BTreeMap<String, BTreeMap<String, String>>,
+    /// Never watched: only files and scans have them.
+    pub nodes: Table<Node>,
     /// Kinds that a cluster has but that could not be read, or not yet.
     pub unknown: BTreeSet<Kind>,
     /// Whether these are a cluster's facts. Files may leave things out, so absence proves less there.
@@ -50,6 +55,8 @@ pub enum Fact {
     Account(Account),
     Role(Role),
     Binding(Binding),
+    Corefile(String),
+    Node(Node),
 }
 
 impl Fact {
@@ -65,6 +72,10 @@ impl Fact {
             Kind::StorageClass => Some(Fact::Class((&decode::<ClassObject>(json)?).into())),
             Kind::PersistentVolume => Some(Fact::Volume((&decode::<VolumeObject>(json)?).into())),
             Kind::ServiceAccount => Some(Fact::Account(decode(json)?)),
+            Kind::Node => Some(Fact::Node(decode(json)?)),
+            Kind::ConfigMap => {
+                decode::<ConfigMapObject>(json)?.data.get("Corefile").map(|text| Fact::Corefile(text.to_string()))
+            }
             Kind::Role | Kind::ClusterRole => Role::of(&decode(json)?).map(Fact::Role),
             Kind::RoleBinding | Kind::ClusterRoleBinding => Some(Fact::Binding(Binding::of(&decode(json)?, namespace))),
             _ if kind.pod_path().is_some() => Workload::of(kind, &decode(json)?)?.map(Fact::Workload),
@@ -88,6 +99,14 @@ impl Facts {
             Kind::StorageClass => set!(self.classes, Class),
             Kind::PersistentVolume => set!(self.volumes, Volume),
             Kind::ServiceAccount => set!(self.accounts, Account),
+            Kind::Node => set!(self.nodes, Node),
+            Kind::ConfigMap => {
+                let stored = self.corefiles.entry(namespace.to_owned()).or_default();
+                match fact {
+                    Some(Fact::Corefile(text)) => stored.insert(name.to_owned(), text),
+                    _ => stored.remove(name),
+                };
+            }
             Kind::Role => set!(self.rbac.roles, Role),
             Kind::ClusterRole => set!(self.rbac.cluster_roles, Role),
             Kind::RoleBinding => set!(self.rbac.bindings, Binding),
@@ -105,6 +124,8 @@ impl Facts {
             Kind::HorizontalPodAutoscaler => swap(&mut self.autoscalers, &mut other.autoscalers),
             Kind::StorageClass => swap(&mut self.classes, &mut other.classes),
             Kind::PersistentVolume => swap(&mut self.volumes, &mut other.volumes),
+            // Each namespace has a watch of its own.
+            Kind::ConfigMap => self.corefiles.extend(std::mem::take(&mut other.corefiles)),
             Kind::Role => swap(&mut self.rbac.roles, &mut other.rbac.roles),
             Kind::ClusterRole => swap(&mut self.rbac.cluster_roles, &mut other.rbac.cluster_roles),
             Kind::RoleBinding => swap(&mut self.rbac.bindings, &mut other.rbac.bindings),

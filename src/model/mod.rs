@@ -2,6 +2,7 @@
 
 pub mod budget;
 pub mod claim;
+pub mod dns_server;
 pub mod facts;
 pub mod kind;
 pub mod labels;

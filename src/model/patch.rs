@@ -21,13 +21,18 @@ pub trait Shape {
 
 impl Shape for Value {
     fn has(&self, path: &[Segment]) -> bool {
-        let found = path.iter().try_fold(self, |value, segment| match segment {
-            Segment::Key(key) => value.get(&**key),
-            Segment::Index(index) => value.get(index),
-            Segment::End => None,
-        });
-        found.is_some_and(|value| !value.is_null())
+        value_at(self, path).is_some()
     }
+}
+
+/// Null counts as absent.
+pub fn value_at<'a>(object: &'a Value, path: &[Segment]) -> Option<&'a Value> {
+    let found = path.iter().try_fold(object, |value, segment| match segment {
+        Segment::Key(key) => value.get(&**key),
+        Segment::Index(index) => value.get(index),
+        Segment::End => None,
+    });
+    found.filter(|value| !value.is_null())
 }
 
 /// Gathers edits below the same missing parent into one, so that each result's parent exists.

@@ -14,6 +14,8 @@ use super::words::printable;
 pub struct Violation {
     pub rule: &'static Rule,
     pub path: Path,
+    /// Where the field holds a file, the line within it.
+    pub line_in_value: Option<usize>,
     pub message: String,
     pub fix: String,
     /// The changes that cure it, for a rule that fills in defaults.
@@ -39,6 +41,7 @@ impl Violation {
         Self {
             rule,
             path,
+            line_in_value: None,
             message: printable(message),
             fix: printable(fix),
             edits: Vec::new(),

@@ -1,5 +1,6 @@
 //! Workloads: the views that find their pod templates, and the slim records that are cached of them.
 
+use super::dns_server::DnsServer;
 use super::kind::Kind;
 use super::labels::Labels;
 use super::metadata::{Metadata, Owner};
@@ -83,6 +84,8 @@ pub struct Workload {
     pub pod_labels: Labels,
     pub pods: PodCount,
     pub owner: Option<Box<Owner>>,
+    /// Set for the Deployment of CoreDNS.
+    pub dns_server: Option<Box<DnsServer>>,
 }
 
 impl Workload {
@@ -109,7 +112,9 @@ impl Workload {
             Kind::Pod => Labels::from(&object.metadata.labels),
             _ => Labels::from(&object.in_template::<TemplateMetadata>(kind)?.metadata.labels),
         };
-        Ok(Some(Self { pod_labels, pods, owner: owner.map(Box::new) }))
+        let dns_server =
+            (kind == Kind::Deployment).then(|| DnsServer::of(object.template_json(kind))).flatten().map(Box::new);
+        Ok(Some(Self { pod_labels, pods, owner: owner.map(Box::new), dns_server }))
     }
 }
 

@@ -74,8 +74,14 @@ impl Config {
     }
 
     /// Each Policy's value for one setting, by its JSON pointer within `spec`.
-    pub fn values_of(&self, pointer: &str) -> impl Iterator<Item = &serde_json::Value> {
+    fn values_of(&self, pointer: &str) -> impl Iterator<Item = &serde_json::Value> {
         self.policies.iter().filter_map(move |policy| policy.layer.as_ref().ok()?.pointer(pointer))
+    }
+
+    /// Every namespace in which some Policy, or the built-in one, may run the `coredns` rules.
+    pub fn coredns_namespaces(&self) -> impl Iterator<Item = &str> {
+        let named = self.values_of("/coreDNS/namespaces").filter_map(serde_json::Value::as_array).flatten();
+        named.filter_map(serde_json::Value::as_str).chain(["kube-system"])
     }
 
     pub fn enables_security_policies(&self) -> bool {

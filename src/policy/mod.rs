@@ -1,6 +1,7 @@
 //! What security teams write: Policies, Exceptions and PodSecurityPolicies, checked and compiled once.
 
 mod config;
+pub mod coredns;
 pub mod crd;
 pub mod exception;
 pub mod image;

@@ -17,6 +17,13 @@ fn built_in() -> Value {
         "podSecurityPolicy": {"enabled": false},
         "storage": {"defaults": {"accessModes": ["ReadWriteOnce"]}},
         "dns": {"ndots": 4, "options": [{"name": "single-request-reopen"}]},
+        "coreDNS": {
+            "namespaces": ["kube-system"],
+            "priorityClassName": "system-cluster-critical",
+            "resources": {"requests": {"cpu": "100m", "memory": "70Mi"}},
+            "tolerations": [{"key": "CriticalAddonsOnly", "operator": "Exists"}],
+            "prometheus": {"service": {"enabled": true}},
+        },
     })
 }
 

@@ -43,6 +43,9 @@ pub struct PolicySpec {
     /// Pods' resolver settings.
     #[serde(default)]
     pub dns: Dns,
+    /// The DNS server.
+    #[serde(default, rename = "coreDNS")]
+    pub core_dns: super::coredns::CoreDns,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
@@ -192,6 +195,7 @@ impl PolicySpec {
             )?;
         }
         self.storage.validate()?;
+        self.core_dns.validate()?;
         self.dns.validate()
     }
 }

@@ -1,5 +1,6 @@
 //! The rules: a file for each, and a list for each family. They report what is wrong and where, and nothing more.
 
+pub mod coredns;
 pub mod dns;
 mod frames;
 pub mod harden;
@@ -21,6 +22,7 @@ pub static CATALOG: LazyLock<Vec<&'static Rule>> = LazyLock::new(|| {
         .chain(pdb::rules())
         .chain(pvc::rules())
         .chain(dns::rules())
+        .chain(coredns::rules())
         .collect()
 });
 

@@ -229,6 +229,220 @@ spec:
                             nullable: true
                       nullable: true
                   nullable: true
+                coreDNS:
+                  description: "The DNS server."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    namespaces:
+                      description: "The only namespaces in which the coredns rules run. Built in: kube-system."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    extraPlugins:
+                      description: "The plugins that a custom build adds."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    addPlugins:
+                      description: "Add missing recommended plugins to the Corefile, leaving every other byte as it was. Built in: false."
+                      type: boolean
+                      nullable: true
+                    resources:
+                      description: "The container's requests and limits. Built in: requests of 100m CPU and 70Mi memory."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        requests:
+                          description: "Requests, by resource. One is set only where the container has neither a request nor a limit."
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          nullable: true
+                        limits:
+                          description: "Limits, by resource. One is set only where it is not below the request."
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          nullable: true
+                      nullable: true
+                    priorityClassName:
+                      description: "The pods' priority class. Built in: system-cluster-critical. \"\" sets none."
+                      type: string
+                      nullable: true
+                    affinity:
+                      description: "The pods' affinity. Without a podAntiAffinity or topologySpreadConstraints, they prefer separate nodes."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                    topologySpreadConstraints:
+                      description: "The pods' spread constraints. One without a labelSelector gets the Deployment's."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                    tolerations:
+                      description: "Tolerations to add. The list replaces the built-in one, which is CriticalAddonsOnly."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                    nodeSelector:
+                      description: "Node labels to require."
+                      type: object
+                      additionalProperties:
+                        type: string
+                        nullable: true
+                      nullable: true
+                    podAnnotations:
+                      description: "Annotations for the pods."
+                      type: object
+                      additionalProperties:
+                        type: string
+                        nullable: true
+                      nullable: true
+                    rollingUpdate:
+                      description: "Replaces the API server's default of 25% for each field."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        maxUnavailable:
+                          description: "A count or a percentage."
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
+                        maxSurge:
+                          description: "A count or a percentage."
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
+                      nullable: true
+                    terminationGracePeriodSeconds:
+                      description: "Replaces the API server's default of 30."
+                      type: integer
+                      nullable: true
+                    preStopSleep:
+                      description: "Seconds to sleep before CoreDNS is stopped. It must be less than the grace period."
+                      type: integer
+                      nullable: true
+                    livenessProbe:
+                      description: "A probe of /health, added once the stored Corefile has the health plugin."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        enabled:
+                          description: "Default true."
+                          type: boolean
+                          nullable: true
+                        initialDelaySeconds:
+                          description: "Seconds before the first probe."
+                          type: integer
+                          nullable: true
+                        periodSeconds:
+                          description: "Seconds between probes."
+                          type: integer
+                          nullable: true
+                        timeoutSeconds:
+                          description: "Seconds to wait for an answer."
+                          type: integer
+                          nullable: true
+                        failureThreshold:
+                          description: "Failures in a row that count."
+                          type: integer
+                          nullable: true
+                        successThreshold:
+                          description: "Successes in a row that count. It must be 1 for liveness."
+                          type: integer
+                          nullable: true
+                      nullable: true
+                    readinessProbe:
+                      description: "A probe of /ready, added once the stored Corefile has the ready plugin."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        enabled:
+                          description: "Default true."
+                          type: boolean
+                          nullable: true
+                        initialDelaySeconds:
+                          description: "Seconds before the first probe."
+                          type: integer
+                          nullable: true
+                        periodSeconds:
+                          description: "Seconds between probes."
+                          type: integer
+                          nullable: true
+                        timeoutSeconds:
+                          description: "Seconds to wait for an answer."
+                          type: integer
+                          nullable: true
+                        failureThreshold:
+                          description: "Failures in a row that count."
+                          type: integer
+                          nullable: true
+                        successThreshold:
+                          description: "Successes in a row that count. It must be 1 for liveness."
+                          type: integer
+                          nullable: true
+                      nullable: true
+                    prometheus:
+                      description: "How Prometheus finds CoreDNS."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        service:
+                          description: "Annotations on CoreDNS's Service."
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            enabled:
+                              description: "Built in: true."
+                              type: boolean
+                              nullable: true
+                            annotations:
+                              description: "Built in: prometheus.io/scrape, and prometheus.io/port with the Corefile's port."
+                              type: object
+                              additionalProperties:
+                                type: string
+                                nullable: true
+                              nullable: true
+                          nullable: true
+                      nullable: true
+                    autoscaler:
+                      description: "The replica count that audit and check advise where they can see Nodes. Replicas are never patched."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        enabled:
+                          description: "Default true."
+                          type: boolean
+                          nullable: true
+                        coresPerReplica:
+                          description: "Default 256. Zero leaves cores out."
+                          type: integer
+                          nullable: true
+                        nodesPerReplica:
+                          description: "Default 16. Zero leaves nodes out."
+                          type: integer
+                          nullable: true
+                        min:
+                          description: "The fewest replicas. Default 1."
+                          type: integer
+                          nullable: true
+                        max:
+                          description: "The most replicas. Default 0, which is no limit."
+                          type: integer
+                          nullable: true
+                        preventSinglePointFailure:
+                          description: "At least two replicas when there are several nodes. Default true."
+                          type: boolean
+                          nullable: true
+                      nullable: true
+                  nullable: true
             status:
               type: object
               description: "What Plimsoll made of this object."

@@ -1,6 +1,7 @@
 //! Behind a real API server and controller manager, through kubectl and helm.
 
 mod budgets;
+mod coredns;
 mod pods;
 mod resources;
 mod security_policies;

@@ -67,6 +67,8 @@ fn the_demo_shows_denials_a_warning_patches_and_metrics() {
             "Warning: spec.minAvailable",
             r#"{"name":"ndots","value":"4"}"#,
             r#""storageClassName":"fast""#,
+            "did you mean \"cache\"?",
+            "system-cluster-critical",
             "plimsoll_findings_total",
         ],
     );

@@ -5,6 +5,7 @@ mod catalog;
 mod check;
 mod claims;
 mod configuration;
+mod coredns;
 mod exceptions;
 mod pod_security;
 mod security_policies;

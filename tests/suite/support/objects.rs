@@ -122,3 +122,15 @@ pub fn grant(policy: &str, subject: Value) -> [Value; 2] {
 pub fn account(name: &str) -> Value {
     json!({"kind": "ServiceAccount", "name": name})
 }
+
+pub fn corefile(text: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "coredns", "namespace": "kube-system"}, "data": {"Corefile": text}})
+}
+
+/// A Deployment in kube-system that mounts the ConfigMap `coredns`.
+pub fn dns_server(label: &str, image: &str) -> Value {
+    let labels = json!({"k8s-app": label});
+    let pod = json!({"containers": [{"name": "dns", "image": image}], "volumes": [{"name": "config", "configMap": {"name": "coredns"}}]});
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "coredns", "namespace": "kube-system"},
+           "spec": {"replicas": 2, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}})
+}

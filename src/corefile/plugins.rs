@@ -1,0 +1,205 @@
+//! What the common plugins accept. Others are known by name only.
+
+use super::arguments::Takes::{self, Line, Nothing, Removed, Word};
+use super::arguments::{MANY, OtherLine, check_options};
+use super::values::Value::{self, Address, Any, Duration, Growing, Integer, OneOf, Percentage, Upstream};
+use super::{Block, Fault, Plugin, Token};
+
+const NO_WORDS: Takes = Line(0, 0, &[]);
+const ANY_WORDS: Takes = Line(0, MANY, &[]);
+const SOME_WORDS: Takes = Line(1, MANY, &[]);
+const COUNT: Value = Integer(0, i64::MAX);
+const POSITIVE: Value = Integer(1, i64::MAX);
+const CACHE_LIMITS: Takes = Line(1, MANY, &[Integer(i64::MIN, i64::MAX), POSITIVE, COUNT, Any]);
+
+const ONCE_IN_A_BLOCK: [&str; 7] = ["cache", "errors", "hosts", "kubernetes", "loop", "prometheus", "ready"];
+
+struct Syntax {
+    name: &'static str,
+    arguments: Takes,
+    options: &'static [(&'static str, Takes)],
+}
+
+const fn syntax(name: &'static str, arguments: Takes, options: &'static [(&'static str, Takes)]) -> Syntax {
+    Syntax { name, arguments, options }
+}
+
+const SYNTAXES: &[Syntax] = &[
+    syntax(
+        "kubernetes",
+        ANY_WORDS,
+        &[
+            ("pods", Line(1, 1, &[OneOf(&["disabled", "insecure", "verified"])])),
+            ("fallthrough", ANY_WORDS),
+            ("ttl", Line(1, MANY, &[Integer(0, 3600), Any])),
+            ("endpoint_pod_names", NO_WORDS),
+            ("noendpoints", NO_WORDS),
+            ("namespaces", SOME_WORDS),
+            ("namespace_labels", SOME_WORDS),
+            ("labels", SOME_WORDS),
+            ("endpoint", SOME_WORDS),
+            ("tls", Line(3, 3, &[])),
+            ("kubeconfig", Line(1, 2, &[])),
+            ("ignore", Line(0, MANY, &[OneOf(&["empty_service"]), Any])),
+            ("multicluster", ANY_WORDS),
+            ("startup_timeout", Line(1, 1, &[Duration(0.0)])),
+            ("apiserver_qps", SOME_WORDS),
+            ("apiserver_burst", SOME_WORDS),
+            ("apiserver_max_inflight", SOME_WORDS),
+            ("upstream", Removed("1.7.0")),
+            ("resyncperiod", Removed("1.7.0")),
+            ("transfer", Removed("1.8.0")),
+        ],
+    ),
+    syntax(
+        "forward",
+        Line(2, 16, &[Any, Upstream]),
+        &[
+            ("except", SOME_WORDS),
+            ("force_tcp", NO_WORDS),
+            ("prefer_udp", NO_WORDS),
+            ("expire", Word(Duration(0.0))),
+            ("max_fails", Word(COUNT)),
+            ("max_concurrent", Word(COUNT)),
+            ("policy", Word(OneOf(&["random", "round_robin", "sequential"]))),
+            ("health_check", Line(1, MANY, &[Duration(0.0), OneOf(&["no_rec", "domain"]), Any])),
+            ("tls", Line(0, 3, &[])),
+            ("tls_servername", Word(Any)),
+            ("next", SOME_WORDS),
+            ("failover", SOME_WORDS),
+            ("failfast_all_unhealthy_upstreams", NO_WORDS),
+            ("max_connect_attempts", Word(COUNT)),
+            ("max_idle_conns", Word(COUNT)),
+        ],
+    ),
+    syntax(
+        "cache",
+        ANY_WORDS,
+        &[
+            ("success", CACHE_LIMITS),
+            ("denial", CACHE_LIMITS),
+            ("prefetch", Line(1, 3, &[COUNT, Duration(f64::MIN), Percentage(10, 90)])),
+            ("serve_stale", Line(0, 3, &[Duration(0.0), Growing(&["immediate", "verify"]), Any])),
+            ("servfail", Line(1, 1, &[Duration(0.0)])),
+            ("disable", Line(1, MANY, &[OneOf(&["success", "denial"]), Any])),
+            ("keepttl", NO_WORDS),
+        ],
+    ),
+    syntax("health", Line(0, 1, &[Address]), &[("lameduck", Line(1, 1, &[Duration(f64::MIN)]))]),
+    syntax("ready", Line(0, 1, &[Address]), &[("monitor", Line(1, 1, &[OneOf(&["until-ready", "continuously"])]))]),
+    syntax("prometheus", Line(0, 1, &[Address]), &[]),
+    syntax(
+        "errors",
+        Line(0, 1, &[OneOf(&["stdout"])]),
+        &[("consolidate", Line(2, 4, &[Duration(f64::MIN), Any])), ("stacktrace", Nothing)],
+    ),
+    syntax("log", ANY_WORDS, &[("class", Line(1, MANY, &[OneOf(&["all", "success", "denial", "error"])]))]),
+    syntax("loop", NO_WORDS, &[]),
+    syntax("reload", Line(0, 2, &[Duration(2.0), Duration(1.0)]), &[]),
+    syntax(
+        "loadbalance",
+        Line(0, 2, &[Growing(&["round_robin", "weighted"]), Any]),
+        &[("reload", Word(Duration(0.0))), ("prefer", SOME_WORDS)],
+    ),
+    syntax(
+        "hosts",
+        ANY_WORDS,
+        &[
+            ("fallthrough", ANY_WORDS),
+            ("no_reverse", Nothing),
+            ("ttl", Line(1, MANY, &[Integer(1, 65535), Any])),
+            ("reload", Line(1, 1, &[Duration(0.0)])),
+        ],
+    ),
+    syntax(
+        "template",
+        Line(2, MANY, &[OneOf(&["IN", "ANY", "CH", "HS", "CS", "NONE"]), Any]),
+        &[
+            ("match", SOME_WORDS),
+            ("answer", SOME_WORDS),
+            ("additional", SOME_WORDS),
+            ("authority", SOME_WORDS),
+            (
+                "rcode",
+                Word(Growing(&[
+                    "NOERROR", "FORMERR", "SERVFAIL", "NXDOMAIN", "NOTIMP", "REFUSED", "YXDOMAIN", "YXRRSET",
+                    "NXRRSET", "NOTAUTH", "NOTZONE",
+                ])),
+            ),
+            ("ederror", Line(1, 2, &[])),
+            ("fallthrough", ANY_WORDS),
+            ("upstream", ANY_WORDS),
+        ],
+    ),
+    syntax("bind", SOME_WORDS, &[("except", SOME_WORDS)]),
+    syntax("autopath", SOME_WORDS, &[]),
+    syntax("bufsize", Line(0, 1, &[Integer(512, 4096)]), &[]),
+    syntax("debug", NO_WORDS, &[]),
+    syntax("whoami", NO_WORDS, &[]),
+    syntax("minimal", NO_WORDS, &[]),
+];
+
+pub(super) fn owner_of_option(word: &str) -> Option<&'static str> {
+    SYNTAXES.iter().find(|syntax| syntax.options.iter().any(|(option, _)| *option == word)).map(|syntax| syntax.name)
+}
+
+pub(super) fn check(block: &Block, faults: &mut Vec<Fault>) {
+    for name in ONCE_IN_A_BLOCK {
+        let repeats = block.plugins.iter().filter(|plugin| plugin.name.text == name).skip(1);
+        faults.extend(repeats.map(|again| {
+            Fault::at(
+                &again.name,
+                format!("{name} appears twice in one server block, snippets and imports included"),
+                "keep one",
+            )
+        }));
+    }
+    for plugin in &block.plugins {
+        let syntax = SYNTAXES.iter().find(|syntax| syntax.name == plugin.name.text);
+        match syntax
+            .map_or(Ok(0), |syntax| syntax.arguments.read(&plugin.name, &plugin.rest))
+            .and_then(|_| special(plugin))
+        {
+            Err(fault) if fault.certain => faults.push(fault),
+            doubt => {
+                faults.extend(doubt.err());
+                let other = (plugin.name.text == "hosts").then_some(host_line as OtherLine);
+                syntax.into_iter().for_each(|syntax| check_options(plugin, syntax.options, other, faults));
+            }
+        }
+    }
+}
+
+/// What the table cannot say.
+fn special(plugin: &Plugin) -> Result<(), Fault> {
+    let has_option = |option| plugin.rest.iter().any(|word| word.starts_line && word.text == option);
+    match (&*plugin.name.text, plugin.arguments()) {
+        // A first word that is no integer counts as a zone.
+        ("cache", [ttl, ..]) if ttl.text.parse::<i64>().is_ok() => POSITIVE.check(ttl, "cache"),
+        ("kubernetes", _) if has_option("namespaces") && has_option("namespace_labels") => {
+            Err(Fault::at(&plugin.name, "kubernetes cannot have both namespaces and namespace_labels", "keep one"))
+        }
+        ("loadbalance", [policy, _]) if policy.text == "round_robin" => {
+            Line(0, 1, &[]).read(&plugin.name, &plugin.rest).map(drop)
+        }
+        ("rewrite", words) if words.len() == plugin.rest.len() => {
+            let mode = usize::from(words.first().is_some_and(|word| matches!(&*word.text, "stop" | "continue")));
+            const FIELD: Value = Growing(&["name", "type", "class", "edns0", "ttl", "cname", "rcode"]);
+            Line(3, MANY, &[FIELD, Any]).read(&plugin.name, &words[mode..]).map(drop)
+        }
+        ("file", []) => SOME_WORDS.read(&plugin.name, &plugin.rest).map(drop),
+        _ => Ok(()),
+    }
+}
+
+/// `hosts` reads any other line as an entry, until `fallthrough`.
+fn host_line(word: &Token, before: &[&str]) -> Result<(), Fault> {
+    let fault = || {
+        Fault::at(
+            word,
+            format!("{:?} follows fallthrough in hosts", word.text),
+            "move fallthrough to the end of the block",
+        )
+    };
+    if before.contains(&"fallthrough") { Err(fault()) } else { Ok(()) }
+}
