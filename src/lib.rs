@@ -1,7 +1,7 @@
 //! Plimsoll is a Kubernetes admission webhook and a command-line tool. Its interface is the `plimsoll` binary; this
 //! library exists for that binary's sake.
 //!
-//! Imports point one way: `cli`, then the commands, `report`, `cluster`, `certs`, `load`, `manifest`, `engine`,
+//! Imports point one way: `cli`, then the commands, `report`, `certs`, `cluster`, `load`, `manifest`, `engine`,
 //! `rules`, `policy`, `corefile` and `model`. From `engine` down there is no I/O, clock, logging or metric.
 
 mod certs;

@@ -59,6 +59,19 @@ async fn follow_coredns_namespaces(client: Client, store: Arc<Store>) {
     }
 }
 
+/// Wakes a task whenever one object may have changed.
+pub fn notify_of_changes(api: kube::Api<RawObject>, name: &str, changed: Arc<tokio::sync::Notify>) {
+    let mut events = watcher::watcher(api, watcher::Config::default().fields(&format!("metadata.name={name}"))).boxed();
+    tokio::spawn(async move {
+        while let Some(event) = events.next().await {
+            changed.notify_one();
+            if event.is_err() {
+                tokio::time::sleep(2 * INSTALL_POLL).await;
+            }
+        }
+    });
+}
+
 struct Watch {
     kind: Kind,
     namespace: Option<String>,

@@ -20,9 +20,10 @@ use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::certs::{self, Served};
+use crate::certs::{self, Installation, Served};
 use crate::cluster::{self, Authorizer, Connection, Store};
 use crate::manifest::InputError;
+use crate::model::words::is_dns_label;
 
 /// Enough for any API server: a request takes tens of microseconds, and each thread costs memory.
 const WORKERS: usize = 2;
@@ -38,6 +39,12 @@ pub struct Options {
     /// A folder with tls.crt and tls.key, which are reloaded when they change
     #[arg(long, value_name = "DIR")]
     cert_dir: Option<PathBuf>,
+    /// Issue, rotate and publish certificates for the Service, Secret and webhook configurations of this name
+    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = installation, conflicts_with_all = ["cert_dir", "no_cluster"])]
+    manage_certs: Option<Installation>,
+    /// How long a managed certificate is valid. It is replaced when a third is left
+    #[arg(long, value_name = "DURATION", value_parser = lifetime, default_value = "8760h")]
+    cert_lifetime: Duration,
     /// Admit only clients with a certificate signed by this CA
     #[arg(long, value_name = "FILE")]
     client_ca: Option<PathBuf>,
@@ -63,11 +70,23 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
     parsed.ok_or("write a duration with its unit, such as 5s or 720h")
 }
 
+fn lifetime(text: &str) -> Result<Duration, &'static str> {
+    let valid = Duration::from_secs(10)..=Duration::from_hours(87_600);
+    Some(duration(text)?).filter(|lifetime| valid.contains(lifetime)).ok_or("it must be from 10s to 87600h")
+}
+
+fn installation(text: &str) -> Result<Installation, &'static str> {
+    let parts = text.split_once('/').filter(|(namespace, name)| is_dns_label(namespace) && is_dns_label(name));
+    parts
+        .map(|(namespace, name)| Installation { namespace: namespace.to_owned(), name: name.to_owned() })
+        .ok_or("write it like plimsoll/plimsoll")
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("a policy file cannot be used")]
     Policy(Vec<InputError>),
-    #[error("a certificate is needed: pass --cert-dir, or --no-cluster to try Plimsoll out with a throwaway one")]
+    #[error("a certificate is needed: pass --cert-dir or --manage-certs, or --no-cluster for a throwaway one")]
     NoCertificate,
     #[error(transparent)]
     Certificate(#[from] certs::Error),
@@ -117,7 +136,10 @@ async fn serve(
     match (options.cert_dir, &client) {
         (Some(directory), _) => certs::follow_directory(directory, certificate.clone())?,
         (None, None) => certs::throwaway(&certificate)?,
-        (None, Some(_)) => return Err(Error::NoCertificate),
+        (None, Some(client)) => {
+            let installation = options.manage_certs.ok_or(Error::NoCertificate)?;
+            certs::manage(client.clone(), installation, options.cert_lifetime, certificate.clone());
+        }
     }
     let tls = certs::server_config(certificate.clone(), options.client_ca.as_deref())?;
 

@@ -55,7 +55,9 @@ fn offline_examples_run() {
         .unwrap()
         .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
     let pages = names.filter(|page| page.ends_with(".md") && page != "docs/rules.md" && !GUIDES.contains(&&**page));
-    pages.chain(["README.md".to_owned()]).for_each(|page| run_page(&page, || command("bash")));
+    pages
+        .chain(["README.md", "certs/README.md"].map(String::from))
+        .for_each(|page| run_page(&page, || command("bash")));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 {{- define "plimsoll.name" -}}
-{{- ternary .Release.Name (printf "%s-plimsoll" .Release.Name) (contains "plimsoll" .Release.Name) | trunc 50 | trimSuffix "-" }}
+{{- ternary .Release.Name (printf "%s-plimsoll" .Release.Name) (contains "plimsoll" .Release.Name) | trunc 46 | trimSuffix "-" }}
 {{- end }}
 
 {{- define "plimsoll.selector" -}}
@@ -17,4 +17,74 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{/* Where only the coredns rules run. A webhook that gates its own pods cannot recover. */}}
 {{- define "plimsoll.excluded" -}}
 {{- concat (list "kube-system" .Release.Namespace) .Values.excludeNamespaces | uniq | toJson }}
+{{- end }}
+
+{{- define "plimsoll.metadata" -}}
+name: {{ include "plimsoll.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{- include "plimsoll.labels" . | nindent 2 }}
+{{- end }}
+
+{{/* The flags that decide verdicts, which the webhook and the audit share. */}}
+{{- define "plimsoll.policyFlags" -}}
+- --policy=/etc/plimsoll/policy.yaml
+- --exclude-namespace={{ include "plimsoll.excluded" . | fromJsonArray | join "," }}
+{{- end }}
+
+{{- define "plimsoll.pod" -}}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+{{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" }}
+{{- with get $.Values $key }}
+{{ $key }}: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "plimsoll.container" -}}
+image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}
+
+{{/* What verdicts depend on, as RBAC rules with the verbs given. */}}
+{{- define "plimsoll.factRules" -}}
+- {apiGroups: [""], resources: [namespaces, replicationcontrollers, persistentvolumes], verbs: {{ . }}}
+- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: {{ . }}}
+- {apiGroups: [batch], resources: [jobs, cronjobs], verbs: {{ . }}}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: {{ . }}}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: {{ . }}}
+- {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: {{ . }}}
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles, clusterroles, rolebindings, clusterrolebindings]
+  verbs: {{ . }}
+- {apiGroups: [plimsoll.dev], resources: [policies, exceptions, podsecuritypolicies], verbs: {{ . }}}
+{{- end }}
+
+{{/* A role and its binding. Takes the root, name, account, rules and, for a Role, its namespace. */}}
+{{- define "plimsoll.grant" -}}
+{{- $kind := ternary "Role" "ClusterRole" (hasKey . "namespace") }}
+{{- range $suffix := list "" "Binding" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}{{ $suffix }}
+metadata:
+  name: {{ $.name }}
+  {{- with $.namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels: {{- include "plimsoll.labels" $.root | nindent 4 }}
+{{- if $suffix }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $.name }}}
+subjects: [{kind: ServiceAccount, name: {{ $.account }}, namespace: {{ quote $.root.Release.Namespace }}}]
+{{- else }}
+rules: {{- $.rules | nindent 2 }}
+{{- end }}
+{{- end }}
 {{- end }}

@@ -8,6 +8,9 @@ metadata:
   name: {{ include "plimsoll.name" $ }}
   labels: {{- include "plimsoll.labels" $ | nindent 4 }}
   {{- $annotations := deepCopy $.Values.webhook.annotations }}
+  {{- if eq $.Values.certificate.source "cert-manager" }}
+  {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" $.Release.Namespace (include "plimsoll.name" $)) }}
+  {{- end }}
   {{- with $annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
@@ -32,8 +35,8 @@ webhooks:
         port: {{ $.Values.service.port }}
         path: /{{ $route }}
       {{- end }}
-      {{- with $.Values.certificate.caBundle }}
-      caBundle: {{ b64enc . }}
+      {{- if or $.Values.webhook.url (eq $.Values.certificate.source "secret") }}
+      caBundle: {{ required "certificate.caBundle must hold your CA in PEM" $.Values.certificate.caBundle | b64enc }}
       {{- end }}
     namespaceSelector:
       matchExpressions:

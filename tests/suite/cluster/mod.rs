@@ -2,6 +2,8 @@
 
 mod budgets;
 mod coredns;
+mod install;
+mod monitoring;
 mod pods;
 mod resources;
 mod security_policies;

@@ -1,13 +1,13 @@
 //! Corefiles, checked against the real CoreDNS, and the patches of its Deployment.
 
-use std::net::{TcpListener, UdpSocket};
-use std::process::{Child, Stdio};
+use std::net::UdpSocket;
+use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
-use crate::support::{Folder, NONE, assert_has, check, command_with, eventually, http, rules};
+use crate::support::{Folder, NONE, Process, assert_has, check, command_with, eventually, free_port, http, rules};
 
 fn patched(configuration: &[Value], object: &Value) -> Value {
     let (result, mut object) = (check(configuration, std::slice::from_ref(object), "").remove(0), object.clone());
@@ -23,11 +23,7 @@ fn with_plugins(text: &str) -> String {
         .to_owned()
 }
 
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
-}
-
-struct CoreDns(Child, Folder);
+struct CoreDns(Process, Folder);
 
 impl CoreDns {
     /// `None` if it refuses the file. Every block must bind to loopback.
@@ -40,17 +36,10 @@ impl CoreDns {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let mut server = Self(child, folder);
+        let mut server = Self(Process(child), folder);
         let started = |server: &Self| server.1.read("log").contains("CoreDNS-");
-        eventually("CoreDNS starts or exits", || started(&server) || server.0.try_wait().unwrap().is_some());
+        eventually("CoreDNS starts or exits", || started(&server) || server.0.0.try_wait().unwrap().is_some());
         started(&server).then_some(server)
-    }
-}
-
-impl Drop for CoreDns {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod catalog;
+mod chart;
 mod check;
 mod claims;
 mod configuration;

@@ -146,3 +146,69 @@ fn a_malformed_review_gets_a_4xx_or_with_a_uid_a_denial() {
     assert_eq!(http::get(server.metrics_port, "/healthz").unwrap().status, 200);
     assert!(server.allows(&with(good, json!({"operation": "DELETE", "object": null}))));
 }
+
+#[test]
+fn sigterm_under_load_loses_no_accepted_request() {
+    let mut server = Server::start(&[], &["--no-cluster", "--shutdown-delay", "1s"]);
+    let body = create(&pod(json!({}))).to_string();
+    let mut halfway = Connection::open(server.port).unwrap();
+    halfway.send_head("validate", body.len()).unwrap();
+    std::thread::scope(|scope| {
+        let client = || {
+            let mut answered = 0;
+            // Only connecting may fail, which is when the port has closed.
+            while let Ok(mut connection) = Connection::open(server.port) {
+                loop {
+                    let reply = connection.post("validate", body.as_bytes()).unwrap();
+                    assert_eq!(reply.status, 200);
+                    answered += 1;
+                    if reply.closes {
+                        break;
+                    }
+                }
+            }
+            answered
+        };
+        let clients = [scope.spawn(client), scope.spawn(client), scope.spawn(client)];
+        eventually("there is load", || {
+            server.metric("request_duration_seconds_count{route=\"validate\"}") > Some(100.0)
+        });
+        server.terminate();
+        assert!(clients.into_iter().map(|client| client.join().unwrap()).sum::<usize>() >= 100);
+    });
+    halfway.send(body.as_bytes()).unwrap();
+    assert_eq!(halfway.receive().unwrap().status, 200);
+    assert!(server.process.wait().unwrap().success());
+}
+
+#[test]
+fn with_a_client_ca_only_its_clients_get_through() {
+    let folder = Folder::new();
+    for name in ["trusted", "other"] {
+        let mut openssl = command_with("openssl", &[]);
+        openssl
+            .args("req -x509 -newkey rsa:2048 -nodes -subj /CN=ca -keyout ca.key -out".split(' '))
+            .arg(format!("{name}-ca.crt"));
+        run(openssl.current_dir(folder.path("")), "").ok();
+        let request = run(
+            command_with("openssl", &[])
+                .args("req -new -newkey rsa:2048 -nodes -subj /CN=apiserver -keyout".split(' '))
+                .arg(folder.path(&format!("{name}.key"))),
+            "",
+        )
+        .ok();
+        let extensions = folder.write("extensions", "extendedKeyUsage=clientAuth");
+        let sign =
+            format!("x509 -req -CA {name}-ca.crt -CAkey ca.key -set_serial 1 -extfile {extensions} -out {name}.crt");
+        run(command_with("openssl", &[]).args(sign.split(' ')).current_dir(folder.path("")), &request).ok();
+    }
+    let server = Server::start(&[], &["--no-cluster", "--client-ca", &folder.path("trusted-ca.crt")]);
+    for (flags, admitted) in
+        [("--cert trusted.crt --key trusted.key", true), ("--cert other.crt --key other.key", false), ("", false)]
+    {
+        let mut curl = command_with("curl", &["curl"]);
+        curl.args(["--insecure", "--noproxy", "*", &format!("https://127.0.0.1:{}/", server.port)])
+            .args(flags.split_whitespace());
+        assert_eq!(run(curl.current_dir(folder.path("")), "").status == 0, admitted, "{flags}");
+    }
+}

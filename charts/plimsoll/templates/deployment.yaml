@@ -1,0 +1,88 @@
+{{- $name := include "plimsoll.name" . }}
+{{- $certificate := .Values.certificate -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "plimsoll.metadata" . | nindent 2 }}
+spec:
+  {{- if not .Values.autoscaling.enabled }}
+  replicas: {{ .Values.replicas }}
+  {{- end }}
+  strategy:
+    {{- if .Values.hostNetwork }}
+    # A new pod may need the ports of the one that it replaces.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 1}
+    {{- else }}
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
+  selector:
+    matchLabels: {{- include "plimsoll.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "plimsoll.selector" . | nindent 8 }}
+      {{- $annotations := deepCopy .Values.podAnnotations }}
+      {{- with $certificate.clientCA }}
+      {{- $_ := set $annotations "plimsoll.dev/client-ca-sha256" (sha256sum .) }}
+      {{- end }}
+      {{- with $annotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      priorityClassName: {{ .Values.priorityClassName | default $name }}
+      {{- include "plimsoll.pod" . | nindent 6 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
+      # The API server is reached by address, so Plimsoll starts even while cluster DNS is down.
+      dnsPolicy: Default
+      {{- with .Values.affinity }}
+      affinity: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "plimsoll.selector" $ | nindent 14 }}
+        {{- end }}
+      containers:
+        - name: plimsoll
+          {{- include "plimsoll.container" . | nindent 10 }}
+          args:
+            - serve
+            - --listen=:{{ .Values.ports.webhook }}
+            - --metrics-listen=:{{ .Values.ports.metrics }}
+            {{- include "plimsoll.policyFlags" . | nindent 12 }}
+            {{- if eq $certificate.source "self" }}
+            - --manage-certs={{ .Release.Namespace }}/{{ $name }}
+            - --cert-lifetime={{ $certificate.lifetime }}
+            {{- else }}
+            - --cert-dir=/etc/plimsoll-tls
+            {{- end }}
+            {{- if $certificate.clientCA }}
+            - --client-ca=/etc/plimsoll/client-ca.crt
+            {{- end }}
+          ports:
+            - {name: webhook, containerPort: {{ .Values.ports.webhook }}}
+            - {name: metrics, containerPort: {{ .Values.ports.metrics }}}
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          volumeMounts:
+            - {name: policy, mountPath: /etc/plimsoll, readOnly: true}
+            {{- if ne $certificate.source "self" }}
+            - {name: tls, mountPath: /etc/plimsoll-tls, readOnly: true}
+            {{- end }}
+      volumes:
+        - {name: policy, configMap: {name: {{ $name }}}}
+        {{- if eq $certificate.source "secret" }}
+        - {name: tls, secret: {secretName: {{ required "certificate.secretName must name your Secret" $certificate.secretName }}}}
+        {{- else if eq $certificate.source "cert-manager" }}
+        - {name: tls, secret: {secretName: {{ $name }}-tls}}
+        {{- end }}

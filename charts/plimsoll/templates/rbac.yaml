@@ -1,0 +1,33 @@
+{{- define "plimsoll.clusterRules" -}}
+{{ include "plimsoll.factRules" "[list, watch]" }}
+- {apiGroups: [""], resources: [namespaces], verbs: [get]}
+- {apiGroups: [plimsoll.dev], resources: [policies/status, exceptions/status, podsecuritypolicies/status], verbs: [patch]}
+- {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+{{- if eq .Values.certificate.source "self" }}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  resourceNames: [{{ include "plimsoll.name" . }}]
+  verbs: [get, list, watch, patch]
+{{- end }}
+{{- end }}
+
+{{- define "plimsoll.certificateRules" -}}
+- {apiGroups: [""], resources: [secrets], resourceNames: [{{ . }}], verbs: [get, list, watch, update]}
+# RBAC cannot limit a create to one name.
+- {apiGroups: [""], resources: [secrets], verbs: [create]}
+- {apiGroups: [""], resources: [services], resourceNames: [{{ . }}], verbs: [get]}
+{{- end }}
+
+{{- $name := include "plimsoll.name" . -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "plimsoll.metadata" . | nindent 2 }}
+{{- include "plimsoll.grant" (dict "root" . "name" $name "account" $name "rules" (include "plimsoll.clusterRules" .)) }}
+{{- if eq .Values.certificate.source "self" }}
+{{- $rules := include "plimsoll.certificateRules" $name }}
+{{- include "plimsoll.grant" (dict "root" . "name" $name "account" $name "namespace" .Release.Namespace "rules" $rules) }}
+{{- end }}
+{{- range $namespace := append .Values.coreDNSNamespaces "kube-system" | uniq }}
+{{- $rules := `- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}` }}
+{{- include "plimsoll.grant" (dict "root" $ "name" (printf "%s-coredns" $name) "account" $name "namespace" $namespace "rules" $rules) }}
+{{- end }}

@@ -1,0 +1,1047 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policies.plimsoll.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: "Delete=false,Prune=false"
+spec:
+  group: plimsoll.dev
+  scope: Cluster
+  names:
+    kind: Policy
+    plural: policies
+    singular: policy
+    categories: [plimsoll]
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Priority
+          type: integer
+          jsonPath: ".spec.priority"
+        - name: Mode
+          type: string
+          jsonPath: ".spec.mode"
+        - name: Enforce
+          type: string
+          jsonPath: ".spec.podSecurity.enforce"
+        - name: Ready
+          type: string
+          jsonPath: ".status.conditions[?(@.type==\"Ready\")].status"
+        - name: Age
+          type: date
+          jsonPath: ".metadata.creationTimestamp"
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: "Settings for the namespaces that it selects. Matching Policies are laid over the built-in one by rising priority, then by name."
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            spec:
+              description: "Settings for the namespaces that it selects. Matching Policies are laid over the built-in one by rising priority, then by name."
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                namespaceSelector:
+                  description: "The namespaces that this Policy applies to. Absent selects all."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    matchLabels:
+                      description: "Labels that must all be present with these values."
+                      type: object
+                      additionalProperties:
+                        type: string
+                        nullable: true
+                      nullable: true
+                    matchExpressions:
+                      description: "Requirements that must all hold."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          key:
+                            description: "The label's key. Required."
+                            type: string
+                            nullable: true
+                          operator:
+                            description: "How the label relates to the values. Values: In, NotIn, Exists, DoesNotExist. Required."
+                            type: string
+                            nullable: true
+                          values:
+                            description: "Needed for In and NotIn, and refused for the others."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                      nullable: true
+                  nullable: true
+                priority:
+                  description: "A Policy with a higher priority overrides one with a lower. Default 0."
+                  type: integer
+                  nullable: true
+                mode:
+                  description: "A cap on every rule's action. Values: Enforce, Warn, Audit."
+                  type: string
+                  nullable: true
+                rules:
+                  description: "Actions by rule id or family. The id wins. Values: Skip, Audit, Warn, Enforce."
+                  type: object
+                  additionalProperties:
+                    description: "What a Policy makes of a rule. Ordered from weakest to strongest. Values: Skip, Audit, Warn, Enforce."
+                    type: string
+                    nullable: true
+                  nullable: true
+                podSecurity:
+                  description: "The Pod Security Standards."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    enforce:
+                      description: "The level that pods must meet. Built in: baseline. Values: privileged, baseline, restricted."
+                      type: string
+                      nullable: true
+                    warn:
+                      description: "A level whose violations draw a warning. Values: privileged, baseline, restricted."
+                      type: string
+                      nullable: true
+                    audit:
+                      description: "A level whose violations are only recorded. Values: privileged, baseline, restricted."
+                      type: string
+                      nullable: true
+                    version:
+                      description: "The version of those levels: latest, or a release such as v1.34."
+                      type: string
+                      nullable: true
+                    harden:
+                      description: "Fill in the unset fields that the restricted level asks for, on new pods."
+                      type: boolean
+                      nullable: true
+                    workloads:
+                      description: "A cap on the action for a workload whose pods would be denied. Use Warn where another webhook repairs pods. Values: Skip, Audit, Warn, Enforce."
+                      type: string
+                      nullable: true
+                  nullable: true
+                podSecurityPolicy:
+                  description: PodSecurityPolicies.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    enabled:
+                      description: "Judge pods by PodSecurityPolicies. Built in: false."
+                      type: boolean
+                      nullable: true
+                    use:
+                      description: "Policies that every pod here may use without an RBAC grant. \"*\" stands for all."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                  nullable: true
+                disruptionBudgets:
+                  description: PodDisruptionBudgets.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    unhealthyPodEvictionPolicy:
+                      description: "The value to give new budgets that leave this field unset. Built in: none. Values: AlwaysAllow, IfHealthyBudget."
+                      type: string
+                      nullable: true
+                  nullable: true
+                storage:
+                  description: PersistentVolumeClaims.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    defaults:
+                      description: "Values for new claims that leave them unset."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        storageClassName:
+                          description: "The class. It replaces one that the cluster's default filled in, never one that the user typed."
+                          type: string
+                          nullable: true
+                        accessModes:
+                          description: "The access modes. Built in: ReadWriteOnce. Values: ReadWriteOnce, ReadOnlyMany, ReadWriteMany, ReadWriteOncePod."
+                          type: array
+                          items:
+                            type: string
+                          nullable: true
+                        size:
+                          description: "The size, for a claim with neither a request nor a limit."
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
+                      nullable: true
+                    allowedClasses:
+                      description: "The classes that a claim may name. An absent class passes; \"\" must be listed. Built in: any."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    allowedAccessModes:
+                      description: "By class, the access modes that a claim may ask for. A class that is not listed allows any."
+                      type: object
+                      additionalProperties:
+                        type: array
+                        items:
+                          type: string
+                        nullable: true
+                      nullable: true
+                    minSize:
+                      description: "The smallest size that a new claim may request."
+                      x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                    maxSize:
+                      description: "The largest size that a claim may request, when it is created or grown."
+                      x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                  nullable: true
+                dns:
+                  description: "Pods' resolver settings."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    ndots:
+                      description: "The ndots option for new pods, from 0 to 15. Built in: 4. Lower values break some in-cluster names on musl."
+                      type: integer
+                      nullable: true
+                    options:
+                      description: "Other resolver options for new pods. The list replaces the built-in one, which is single-request-reopen."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          name:
+                            description: "The option's name in resolv.conf. Required."
+                            type: string
+                            nullable: true
+                          value:
+                            description: "Its value, if it takes one."
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                      nullable: true
+                  nullable: true
+                coreDNS:
+                  description: "The DNS server."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    namespaces:
+                      description: "The only namespaces in which the coredns rules run. Built in: kube-system."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    extraPlugins:
+                      description: "The plugins that a custom build adds."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    addPlugins:
+                      description: "Add missing recommended plugins to the Corefile, leaving every other byte as it was. Built in: false."
+                      type: boolean
+                      nullable: true
+                    resources:
+                      description: "The container's requests and limits. Built in: requests of 100m CPU and 70Mi memory."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        requests:
+                          description: "Requests, by resource. One is set only where the container has neither a request nor a limit."
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          nullable: true
+                        limits:
+                          description: "Limits, by resource. One is set only where it is not below the request."
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          nullable: true
+                      nullable: true
+                    priorityClassName:
+                      description: "The pods' priority class. Built in: system-cluster-critical. \"\" sets none."
+                      type: string
+                      nullable: true
+                    affinity:
+                      description: "The pods' affinity. Without a podAntiAffinity or topologySpreadConstraints, they prefer separate nodes."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                    topologySpreadConstraints:
+                      description: "The pods' spread constraints. One without a labelSelector gets the Deployment's."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                    tolerations:
+                      description: "Tolerations to add. The list replaces the built-in one, which is CriticalAddonsOnly."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                    nodeSelector:
+                      description: "Node labels to require."
+                      type: object
+                      additionalProperties:
+                        type: string
+                        nullable: true
+                      nullable: true
+                    podAnnotations:
+                      description: "Annotations for the pods."
+                      type: object
+                      additionalProperties:
+                        type: string
+                        nullable: true
+                      nullable: true
+                    rollingUpdate:
+                      description: "Replaces the API server's default of 25% for each field."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        maxUnavailable:
+                          description: "A count or a percentage."
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
+                        maxSurge:
+                          description: "A count or a percentage."
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
+                      nullable: true
+                    terminationGracePeriodSeconds:
+                      description: "Replaces the API server's default of 30."
+                      type: integer
+                      nullable: true
+                    preStopSleep:
+                      description: "Seconds to sleep before CoreDNS is stopped. It must be less than the grace period."
+                      type: integer
+                      nullable: true
+                    livenessProbe:
+                      description: "A probe of /health, added once the stored Corefile has the health plugin."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        enabled:
+                          description: "Default true."
+                          type: boolean
+                          nullable: true
+                        initialDelaySeconds:
+                          description: "Seconds before the first probe."
+                          type: integer
+                          nullable: true
+                        periodSeconds:
+                          description: "Seconds between probes."
+                          type: integer
+                          nullable: true
+                        timeoutSeconds:
+                          description: "Seconds to wait for an answer."
+                          type: integer
+                          nullable: true
+                        failureThreshold:
+                          description: "Failures in a row that count."
+                          type: integer
+                          nullable: true
+                        successThreshold:
+                          description: "Successes in a row that count. It must be 1 for liveness."
+                          type: integer
+                          nullable: true
+                      nullable: true
+                    readinessProbe:
+                      description: "A probe of /ready, added once the stored Corefile has the ready plugin."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        enabled:
+                          description: "Default true."
+                          type: boolean
+                          nullable: true
+                        initialDelaySeconds:
+                          description: "Seconds before the first probe."
+                          type: integer
+                          nullable: true
+                        periodSeconds:
+                          description: "Seconds between probes."
+                          type: integer
+                          nullable: true
+                        timeoutSeconds:
+                          description: "Seconds to wait for an answer."
+                          type: integer
+                          nullable: true
+                        failureThreshold:
+                          description: "Failures in a row that count."
+                          type: integer
+                          nullable: true
+                        successThreshold:
+                          description: "Successes in a row that count. It must be 1 for liveness."
+                          type: integer
+                          nullable: true
+                      nullable: true
+                    prometheus:
+                      description: "How Prometheus finds CoreDNS."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        service:
+                          description: "Annotations on CoreDNS's Service."
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            enabled:
+                              description: "Built in: true."
+                              type: boolean
+                              nullable: true
+                            annotations:
+                              description: "Built in: prometheus.io/scrape, and prometheus.io/port with the Corefile's port."
+                              type: object
+                              additionalProperties:
+                                type: string
+                                nullable: true
+                              nullable: true
+                          nullable: true
+                      nullable: true
+                    autoscaler:
+                      description: "The replica count that audit and check advise where they can see Nodes. Replicas are never patched."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        enabled:
+                          description: "Default true."
+                          type: boolean
+                          nullable: true
+                        coresPerReplica:
+                          description: "Default 256. Zero leaves cores out."
+                          type: integer
+                          nullable: true
+                        nodesPerReplica:
+                          description: "Default 16. Zero leaves nodes out."
+                          type: integer
+                          nullable: true
+                        min:
+                          description: "The fewest replicas. Default 1."
+                          type: integer
+                          nullable: true
+                        max:
+                          description: "The most replicas. Default 0, which is no limit."
+                          type: integer
+                          nullable: true
+                        preventSinglePointFailure:
+                          description: "At least two replicas when there are several nodes. Default true."
+                          type: boolean
+                          nullable: true
+                      nullable: true
+                  nullable: true
+            status:
+              type: object
+              description: "What Plimsoll made of this object."
+              properties:
+                conditions:
+                  type: array
+                  description: "Ready is True while the object is in force."
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type:
+                        type: string
+                        description: Ready.
+                      status:
+                        type: string
+                        description: "True or False."
+                      reason:
+                        type: string
+                        description: "Valid, Invalid, Expired, Skipped or Replaced."
+                      message:
+                        type: string
+                        description: "The cause, for people."
+                      observedGeneration:
+                        type: integer
+                        description: "The generation that this describes."
+                      lastTransitionTime:
+                        type: string
+                        description: "When the status last changed."
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: exceptions.plimsoll.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: "Delete=false,Prune=false"
+spec:
+  group: plimsoll.dev
+  scope: Cluster
+  names:
+    kind: Exception
+    plural: exceptions
+    singular: exception
+    categories: [plimsoll]
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Rules
+          type: string
+          jsonPath: ".spec.rules"
+        - name: Expires
+          type: string
+          jsonPath: ".spec.expires"
+        - name: Reason
+          type: string
+          jsonPath: ".spec.reason"
+        - name: Ready
+          type: string
+          jsonPath: ".status.conditions[?(@.type==\"Ready\")].status"
+        - name: Age
+          type: date
+          jsonPath: ".metadata.creationTimestamp"
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: "Excuses findings. It applies where all of its criteria match."
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            spec:
+              description: "Excuses findings. It applies where all of its criteria match."
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                namespaces:
+                  description: "The namespaces where it applies, by name. This or namespaceSelector is required."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                namespaceSelector:
+                  description: "The namespaces where it applies, by label. An empty selector means all."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    matchLabels:
+                      description: "Labels that must all be present with these values."
+                      type: object
+                      additionalProperties:
+                        type: string
+                        nullable: true
+                      nullable: true
+                    matchExpressions:
+                      description: "Requirements that must all hold."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          key:
+                            description: "The label's key. Required."
+                            type: string
+                            nullable: true
+                          operator:
+                            description: "How the label relates to the values. Values: In, NotIn, Exists, DoesNotExist. Required."
+                            type: string
+                            nullable: true
+                          values:
+                            description: "Needed for In and NotIn, and refused for the others."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                      nullable: true
+                  nullable: true
+                rules:
+                  description: "The rule ids or families that it excuses. Required."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                reason:
+                  description: "Why it is needed. Required."
+                  type: string
+                  nullable: true
+                images:
+                  description: "Globs over normalised image references. They excuse a container's finding for that container only, and a pod's finding only if every regular and init container matches."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                kinds:
+                  description: "The kind of the object, or of the workload at the top of its controller chain."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                names:
+                  description: "The name of that object or workload. \"*\" stands for any characters."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                selector:
+                  description: "The labels of the object, or of a workload's pod template."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    matchLabels:
+                      description: "Labels that must all be present with these values."
+                      type: object
+                      additionalProperties:
+                        type: string
+                        nullable: true
+                      nullable: true
+                    matchExpressions:
+                      description: "Requirements that must all hold."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          key:
+                            description: "The label's key. Required."
+                            type: string
+                            nullable: true
+                          operator:
+                            description: "How the label relates to the values. Values: In, NotIn, Exists, DoesNotExist. Required."
+                            type: string
+                            nullable: true
+                          values:
+                            description: "Needed for In and NotIn, and refused for the others."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                      nullable: true
+                  nullable: true
+                serviceAccounts:
+                  description: "The name of the pod's service account."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                users:
+                  description: "The requester's user name."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                groups:
+                  description: "One of the requester's groups."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                values:
+                  description: "Excuse only these capabilities, host paths, host ports or sysctls."
+                  type: array
+                  items:
+                    x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                expires:
+                  description: "When it stops applying, such as 2027-06-30T00:00:00Z."
+                  type: string
+                  nullable: true
+            status:
+              type: object
+              description: "What Plimsoll made of this object."
+              properties:
+                conditions:
+                  type: array
+                  description: "Ready is True while the object is in force."
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type:
+                        type: string
+                        description: Ready.
+                      status:
+                        type: string
+                        description: "True or False."
+                      reason:
+                        type: string
+                        description: "Valid, Invalid, Expired, Skipped or Replaced."
+                      message:
+                        type: string
+                        description: "The cause, for people."
+                      observedGeneration:
+                        type: integer
+                        description: "The generation that this describes."
+                      lastTransitionTime:
+                        type: string
+                        description: "When the status last changed."
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: podsecuritypolicies.plimsoll.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: "Delete=false,Prune=false"
+spec:
+  group: plimsoll.dev
+  scope: Cluster
+  names:
+    kind: PodSecurityPolicy
+    plural: podsecuritypolicies
+    singular: podsecuritypolicy
+    categories: [plimsoll]
+    shortNames: [psp]
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Privileged
+          type: boolean
+          jsonPath: ".spec.privileged"
+        - name: RunAsUser
+          type: string
+          jsonPath: ".spec.runAsUser.rule"
+        - name: Volumes
+          type: string
+          jsonPath: ".spec.volumes"
+        - name: Ready
+          type: string
+          jsonPath: ".status.conditions[?(@.type==\"Ready\")].status"
+        - name: Age
+          type: date
+          jsonPath: ".metadata.creationTimestamp"
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: "What pods may ask for, and the defaults that they get. Seccomp and AppArmor are set by annotations."
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            spec:
+              description: "What pods may ask for, and the defaults that they get. Seccomp and AppArmor are set by annotations."
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                privileged:
+                  description: "Allow privileged containers."
+                  type: boolean
+                  nullable: true
+                hostNetwork:
+                  description: "Allow the node's network namespace."
+                  type: boolean
+                  nullable: true
+                hostPID:
+                  description: "Allow the node's process namespace."
+                  type: boolean
+                  nullable: true
+                hostIPC:
+                  description: "Allow the node's IPC namespace."
+                  type: boolean
+                  nullable: true
+                hostPorts:
+                  description: "The host ports that containers may open."
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      min:
+                        description: "The lowest allowed value."
+                        type: integer
+                        nullable: true
+                      max:
+                        description: "The highest allowed value."
+                        type: integer
+                        nullable: true
+                  nullable: true
+                volumes:
+                  description: "The allowed kinds of volume, or \"*\"."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                allowedHostPaths:
+                  description: "The allowed host paths. Empty allows all."
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      pathPrefix:
+                        description: "Allows this path and those below it. Required."
+                        type: string
+                        nullable: true
+                      readOnly:
+                        description: "Allows only read-only mounts of them."
+                        type: boolean
+                        nullable: true
+                  nullable: true
+                allowedFlexVolumes:
+                  description: "The allowed FlexVolume drivers. Empty allows all."
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      driver:
+                        description: "The driver's name. Required."
+                        type: string
+                        nullable: true
+                  nullable: true
+                allowedCSIDrivers:
+                  description: "The allowed drivers of inline CSI volumes. Empty allows all."
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      name:
+                        description: "The driver's name. Required."
+                        type: string
+                        nullable: true
+                  nullable: true
+                runAsUser:
+                  description: "The users that containers may run as: MustRunAs, MustRunAsNonRoot or RunAsAny. Required."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    rule:
+                      description: "The strategy. Values: RunAsAny, MustRunAs, MayRunAs, MustRunAsNonRoot. Required."
+                      type: string
+                      nullable: true
+                    ranges:
+                      description: "The allowed ids. Under MustRunAs, the start of the first range is the default."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          min:
+                            description: "The lowest allowed value."
+                            type: integer
+                            nullable: true
+                          max:
+                            description: "The highest allowed value."
+                            type: integer
+                            nullable: true
+                      nullable: true
+                  nullable: true
+                runAsGroup:
+                  description: "The primary groups that containers may run as: MustRunAs, MayRunAs or RunAsAny."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    rule:
+                      description: "The strategy. Values: RunAsAny, MustRunAs, MayRunAs, MustRunAsNonRoot. Required."
+                      type: string
+                      nullable: true
+                    ranges:
+                      description: "The allowed ids. Under MustRunAs, the start of the first range is the default."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          min:
+                            description: "The lowest allowed value."
+                            type: integer
+                            nullable: true
+                          max:
+                            description: "The highest allowed value."
+                            type: integer
+                            nullable: true
+                      nullable: true
+                  nullable: true
+                fsGroup:
+                  description: "The groups that may own volumes: MustRunAs, MayRunAs or RunAsAny. Required."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    rule:
+                      description: "The strategy. Values: RunAsAny, MustRunAs, MayRunAs, MustRunAsNonRoot. Required."
+                      type: string
+                      nullable: true
+                    ranges:
+                      description: "The allowed ids. Under MustRunAs, the start of the first range is the default."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          min:
+                            description: "The lowest allowed value."
+                            type: integer
+                            nullable: true
+                          max:
+                            description: "The highest allowed value."
+                            type: integer
+                            nullable: true
+                      nullable: true
+                  nullable: true
+                supplementalGroups:
+                  description: "The allowed supplemental groups: MustRunAs, MayRunAs or RunAsAny. Required."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    rule:
+                      description: "The strategy. Values: RunAsAny, MustRunAs, MayRunAs, MustRunAsNonRoot. Required."
+                      type: string
+                      nullable: true
+                    ranges:
+                      description: "The allowed ids. Under MustRunAs, the start of the first range is the default."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          min:
+                            description: "The lowest allowed value."
+                            type: integer
+                            nullable: true
+                          max:
+                            description: "The highest allowed value."
+                            type: integer
+                            nullable: true
+                      nullable: true
+                  nullable: true
+                seLinux:
+                  description: "The SELinux context: MustRunAs or RunAsAny. Required."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    rule:
+                      description: "The strategy. Values: RunAsAny, MustRunAs, MayRunAs, MustRunAsNonRoot. Required."
+                      type: string
+                      nullable: true
+                    seLinuxOptions:
+                      description: "Under MustRunAs, the required context and the default."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        user:
+                          description: "The SELinux user."
+                          type: string
+                          nullable: true
+                        role:
+                          description: "The SELinux role."
+                          type: string
+                          nullable: true
+                        type:
+                          description: "The SELinux type."
+                          type: string
+                          nullable: true
+                        level:
+                          description: "The SELinux level."
+                          type: string
+                          nullable: true
+                      nullable: true
+                  nullable: true
+                readOnlyRootFilesystem:
+                  description: "Require, and default to, a read-only root filesystem."
+                  type: boolean
+                  nullable: true
+                allowPrivilegeEscalation:
+                  description: "Allow privilege escalation. Absent means true."
+                  type: boolean
+                  nullable: true
+                defaultAllowPrivilegeEscalation:
+                  description: "The default for allowPrivilegeEscalation."
+                  type: boolean
+                  nullable: true
+                defaultAddCapabilities:
+                  description: "Capabilities added to every container that does not drop them."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                requiredDropCapabilities:
+                  description: "Capabilities dropped from every container."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                allowedCapabilities:
+                  description: "Capabilities that containers may add, or \"*\"."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                allowedProcMountTypes:
+                  description: "The allowed /proc mounts: Default, Unmasked. Empty allows only Default."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                allowedUnsafeSysctls:
+                  description: "Unsafe sysctls that pods may set. A final \"*\" matches any ending."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                forbiddenSysctls:
+                  description: "Sysctls that pods may not set, even safe ones. A final \"*\" matches any ending."
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                runtimeClass:
+                  description: "The runtime classes that pods may use. Absent allows all."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    allowedRuntimeClassNames:
+                      description: "The allowed classes, or \"*\"."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    defaultRuntimeClassName:
+                      description: "The class for pods that name none."
+                      type: string
+                      nullable: true
+                  nullable: true
+            status:
+              type: object
+              description: "What Plimsoll made of this object."
+              properties:
+                conditions:
+                  type: array
+                  description: "Ready is True while the object is in force."
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type:
+                        type: string
+                        description: Ready.
+                      status:
+                        type: string
+                        description: "True or False."
+                      reason:
+                        type: string
+                        description: "Valid, Invalid, Expired, Skipped or Replaced."
+                      message:
+                        type: string
+                        description: "The cause, for people."
+                      observedGeneration:
+                        type: integer
+                        description: "The generation that this describes."
+                      lastTransitionTime:
+                        type: string
+                        description: "When the status last changed."

@@ -1,0 +1,308 @@
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: plimsoll
+  labels:
+    app.kubernetes.io/name: plimsoll
+    app.kubernetes.io/instance: "plimsoll"
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: pods.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    reinvocationPolicy: IfNeeded
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /mutate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["CREATE"]
+        resources: ["pods"]
+        scope: Namespaced
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["UPDATE"]
+        resources: ["pods/ephemeralcontainers"]
+        scope: Namespaced
+  - name: claims.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    reinvocationPolicy: IfNeeded
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /mutate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["CREATE"]
+        resources: ["persistentvolumeclaims"]
+        scope: Namespaced
+  - name: budgets.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Ignore
+    reinvocationPolicy: IfNeeded
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /mutate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: ["policy"]
+        apiVersions: ["v1"]
+        operations: ["CREATE"]
+        resources: ["poddisruptionbudgets"]
+        scope: Namespaced
+    matchConditions:
+      - name: judged
+        expression: "!has(object.spec.unhealthyPodEvictionPolicy) && !has(object.metadata.ownerReferences)"
+  - name: coredns.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Ignore
+    reinvocationPolicy: IfNeeded
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /mutate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: In
+          values: ["kube-system"]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["configmaps","services"]
+        scope: Namespaced
+      - apiGroups: ["apps"]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["deployments"]
+        scope: Namespaced
+    matchConditions:
+      - name: judged
+        expression: "request.kind.kind == 'ConfigMap' ? object.metadata.?name.orValue('') == 'coredns-custom' || [object, oldObject].exists(o, o != null && has(o.data) && 'Corefile' in o.data) : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [ object.metadata.?labels[?key].orValue(''), object.spec.?selector[?key].orValue(''), object.spec.?template.?metadata.?labels[?key].orValue('') ].exists(value, value == 'kube-dns' || value.endsWith('coredns')))"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: plimsoll
+  labels:
+    app.kubernetes.io/name: plimsoll
+    app.kubernetes.io/instance: "plimsoll"
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: pods.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["pods","pods/ephemeralcontainers"]
+        scope: Namespaced
+    matchConditions:
+      - name: judged
+        expression: "oldObject == null || ['containers', 'initContainers', 'ephemeralContainers'].exists(list, object.spec[?list].orValue([]).map(c, c.image) != oldObject.spec[?list].orValue([]).map(c, c.image))"
+  - name: claims.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["persistentvolumeclaims"]
+        scope: Namespaced
+    matchConditions:
+      - name: judged
+        expression: "oldObject == null || object.spec.resources != oldObject.spec.resources || object.spec.?storageClassName != oldObject.spec.?storageClassName || object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class'] != oldObject.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']"
+  - name: configuration.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: ["plimsoll.dev"]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["policies","exceptions","podsecuritypolicies"]
+        scope: Cluster
+    matchConditions:
+      - name: judged
+        expression: "oldObject == null || object.?spec != oldObject.?spec || request.kind.kind == 'PodSecurityPolicy' && object.metadata.?annotations != oldObject.metadata.?annotations"
+  - name: workloads.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Ignore
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["podtemplates","replicationcontrollers"]
+        scope: Namespaced
+      - apiGroups: ["apps"]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["deployments","statefulsets","daemonsets","replicasets"]
+        scope: Namespaced
+      - apiGroups: ["batch"]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["jobs","cronjobs"]
+        scope: Namespaced
+    matchConditions:
+      - name: judged
+        expression: "!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) && (oldObject == null || object.?spec != oldObject.?spec || object.?template != oldObject.?template)"
+  - name: budgets.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Ignore
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: ["policy"]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["poddisruptionbudgets"]
+        scope: Namespaced
+      - apiGroups: ["autoscaling"]
+        apiVersions: ["v2"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["horizontalpodautoscalers"]
+        scope: Namespaced
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["UPDATE"]
+        resources: ["replicationcontrollers/scale"]
+        scope: Namespaced
+      - apiGroups: ["apps"]
+        apiVersions: ["v1"]
+        operations: ["UPDATE"]
+        resources: ["deployments/scale","statefulsets/scale","replicasets/scale"]
+        scope: Namespaced
+    matchConditions:
+      - name: judged
+        expression: "oldObject == null || object.?spec != oldObject.?spec"
+  - name: coredns.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Ignore
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: In
+          values: ["kube-system"]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["configmaps"]
+        scope: Namespaced
+      - apiGroups: ["apps"]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["deployments"]
+        scope: Namespaced
+    matchConditions:
+      - name: judged
+        expression: "(oldObject == null || object.?spec != oldObject.?spec || object.?data != oldObject.?data) && (request.kind.kind == 'ConfigMap' ? object.metadata.?name.orValue('') == 'coredns-custom' || [object, oldObject].exists(o, o != null && has(o.data) && 'Corefile' in o.data) : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [ object.metadata.?labels[?key].orValue(''), object.spec.?selector[?key].orValue(''), object.spec.?template.?metadata.?labels[?key].orValue('') ].exists(value, value == 'kube-dns' || value.endsWith('coredns'))))"

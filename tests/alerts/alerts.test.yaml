@@ -1,0 +1,41 @@
+rule_files: [../../charts/plimsoll/files/alerts.yaml]
+tests:
+  - name: a healthy replica fires nothing
+    interval: 1m
+    input_series:
+      - {series: plimsoll_build_info, values: 1x30}
+      - {series: 'plimsoll_rejected_total{reason="handshake"}', values: 0+6x30}
+      - {series: 'plimsoll_request_duration_seconds_bucket{le="0.001"}', values: 0+100x30}
+      - {series: 'plimsoll_request_duration_seconds_bucket{le="+Inf"}', values: 0+100x30}
+      - {series: plimsoll_certificate_expiry_timestamp_seconds, values: 9000000x30}
+      - {series: 'plimsoll_cache_synced{resource="jobs"}', values: 1x10 0x3 1x17}
+      - {series: 'plimsoll_policy_errors{source="files"}', values: 0x30}
+    promql_expr_test:
+      - {expr: 'max_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+  - name: each fault fires its alert
+    interval: 1m
+    input_series:
+      - {series: plimsoll_build_info, values: 1x5 stale}
+      - {series: 'plimsoll_rejected_total{reason="busy"}', values: 0+60x30}
+      - {series: 'plimsoll_request_duration_seconds_bucket{le="0.25"}', values: 0+90x30}
+      - {series: 'plimsoll_request_duration_seconds_bucket{le="1"}', values: 0+100x30}
+      - {series: 'plimsoll_request_duration_seconds_bucket{le="+Inf"}', values: 0+100x30}
+      - {series: plimsoll_certificate_expiry_timestamp_seconds, values: 500000x30}
+      - {series: 'plimsoll_cache_synced{resource="jobs"}', values: 0x30}
+      - {series: 'plimsoll_policy_errors{source="files"}', values: 1x30}
+    promql_expr_test:
+      - expr: count by (alertname, severity) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="PlimsollDown", severity="critical"}', value: 1}
+          - {labels: '{alertname="PlimsollErrors", severity="warning"}', value: 1}
+          - {labels: '{alertname="PlimsollSlow", severity="warning"}', value: 1}
+          - {labels: '{alertname="PlimsollCertificateExpiring", severity="critical"}', value: 1}
+          - {labels: '{alertname="PlimsollCacheStale", severity="warning"}', value: 1}
+          - {labels: '{alertname="PlimsollPolicyErrors", severity="warning"}', value: 1}
+    alert_rule_test:
+      - alertname: PlimsollCacheStale
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, resource: jobs}
+            exp_annotations: {summary: Plimsoll cannot watch jobs.}

@@ -1,0 +1,67 @@
+//! What the chart renders.
+
+use serde_json::json;
+
+use crate::support::objects::policy;
+use crate::support::{Folder, Ran, assert_has, command, repository, run};
+
+fn render(flags: &str) -> Ran {
+    let mut helm = command("helm");
+    helm.args(["template", "plimsoll", "charts/plimsoll", "--namespace", "guard", "--kube-version", "1.34.3"]);
+    run(helm.args(flags.split_whitespace()).current_dir(repository("")), "")
+}
+
+#[test]
+fn it_renders_the_same_every_time_and_passes_at_restricted() {
+    let folder = Folder::new();
+    folder.write(
+        "strict.yaml",
+        policy(
+            json!({"podSecurity": {"enforce": "restricted"}, "rules": {"pdb": "Enforce", "pdb/missing": "Enforce"}}),
+        )
+        .to_string(),
+    );
+    let everything = "--set autoscaling.enabled=true,networkPolicy.enabled=true,audit.enabled=true,certificate.source=cert-manager \
+                      --set monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,certificate.clientCA=pem";
+    for flags in ["", everything] {
+        let rendered = render(flags).ok();
+        assert_eq!(render(flags).ok(), rendered);
+        folder.plimsoll("check --policy strict.yaml --fail-on warn -", &rendered).ok();
+    }
+    assert_has(
+        &render(everything).ok(),
+        &[
+            "kind: NetworkPolicy",
+            "kind: ServiceMonitor",
+            "PlimsollDown",
+            "inject-ca-from: guard/plimsoll",
+            "--client-ca",
+        ],
+    );
+    assert_has(&render("--set hostNetwork=true,failurePolicy=Ignore").ok(), &["hostNetwork: true"]);
+    assert!(!render("--set failurePolicy=Ignore").ok().contains("failurePolicy: Fail"));
+}
+
+#[test]
+fn a_policy_arrives_whole_in_every_form() {
+    let (folder, warn) = (Folder::new(), policy(json!({"mode": "Warn"})));
+    let file = folder.write("warn.yaml", format!("# A comment.\n{warn:#}\n"));
+    for flags in [
+        format!("--set-file policy={file}"),
+        format!("--set-json policy={warn}"),
+        format!("--set-json policy=[{warn}]"),
+        "--set policy.mode=Warn".to_owned(),
+    ] {
+        let mut kubectl = command("kubectl");
+        kubectl.args(["annotate", "--local", "--filename", "-", "a=b", "--output", r"jsonpath={.data.policy\.yaml}"]);
+        let mounted = run(&mut kubectl, &render(&format!("{flags} --show-only templates/policy.yaml")).ok()).ok();
+        assert_has(&folder.plimsoll("policy --policy -", &mounted).ok(), &["mode: Warn"]);
+    }
+}
+
+#[test]
+fn the_schema_refuses_mistakes() {
+    render("--set excludeNamespace={a}").failed(1, &["excludeNamespace"]);
+    render("--set failurePolicy=fail").failed(1, &["failurePolicy"]);
+    render("--set certificate.source=secret,certificate.secretName=own").failed(1, &["caBundle"]);
+}
