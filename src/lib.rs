@@ -4,6 +4,7 @@
 //! Imports point one way: `cli`, then the commands, `report`, `certs`, `cluster`, `load`, `manifest`, `engine`,
 //! `rules`, `policy`, `corefile` and `model`. From `engine` down there is no I/O, clock, logging or metric.
 
+mod audit;
 mod certs;
 mod check;
 mod cli;
@@ -18,6 +19,7 @@ mod policy;
 mod report;
 mod rules;
 mod serve;
+mod suggest;
 
 pub use cli::run;
 

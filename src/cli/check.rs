@@ -1,13 +1,11 @@
 //! `plimsoll check`.
 
 use std::path::PathBuf;
-
-use jiff::Timestamp;
+use std::sync::Arc;
 
 use super::{Common, Failure};
-use crate::check::{self, Checker};
-use crate::engine::Snapshot;
-use crate::manifest::{self, InputError, Inputs, Role};
+use crate::check::Checker;
+use crate::manifest::{self, InputError, Inputs, Role, Source};
 use crate::model::request::User;
 use crate::report::{FailOn, Format, Report};
 
@@ -19,6 +17,12 @@ pub struct Options {
     /// The namespace of objects that name none
     #[arg(long, short, default_value = "default", value_parser = super::namespace_name)]
     namespace: String,
+    /// Write the defaults and hardening into the files, then report what is left. For -, print the fixed text
+    #[arg(long)]
+    fix: bool,
+    /// Print what --fix would change, and write nothing
+    #[arg(long)]
+    diff: bool,
     #[command(flatten)]
     requester: Requester,
     #[command(flatten)]
@@ -56,10 +60,14 @@ fn rule_name(name: &str) -> Result<String, String> {
 }
 
 impl Reporting {
-    pub fn print(&self, mut report: Report) -> Result<u8, Failure> {
+    pub fn print(&self, report: &mut Report, to_stderr: bool) -> Result<u8, Failure> {
         report.fail_on = self.fail_on;
         super::print_errors(&report.errors);
-        super::print(|out| report.write(self.output, out))?;
+        if to_stderr {
+            report.write(self.output, &mut anstream::stderr())?;
+        } else {
+            super::print(|out| report.write(self.output, out))?;
+        }
         Ok(report.exit_status())
     }
 }
@@ -77,8 +85,8 @@ impl Requester {
 }
 
 /// An empty input is an error, as it is for kubectl: it is what a failed `helm template` leaves in a pipe.
-pub(super) fn read_manifests(paths: &[PathBuf]) -> Inputs {
-    let mut inputs = manifest::read(paths, Role::Manifests);
+fn parse(paths: &[PathBuf], sources: &[Arc<Source>], mut inputs: Inputs) -> Inputs {
+    sources.iter().for_each(|source| manifest::parse(source, Role::Manifests, &mut inputs));
     if inputs.documents.is_empty() && inputs.errors.is_empty() {
         let names = paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
         inputs.errors.push(InputError::in_file(&names, "no Kubernetes objects found"));
@@ -86,16 +94,29 @@ pub(super) fn read_manifests(paths: &[PathBuf]) -> Inputs {
     inputs
 }
 
+pub(super) fn read_manifests(paths: &[PathBuf]) -> Inputs {
+    let mut inputs = Inputs::default();
+    parse(paths, &manifest::read_sources(paths, &mut inputs), inputs)
+}
+
 pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
-    let (mut loaded, config) = common.load(&options.namespace)?;
-    let mut inputs = read_manifests(&options.paths);
-    check::gather(&mut inputs, &mut loaded.facts, &options.namespace);
+    let (loaded, config) = common.load(&options.namespace)?;
     let groups = options.requester.groups();
     let checker = Checker {
-        snapshot: Snapshot::new(&config, &loaded.facts, &common.exclude_namespace, Timestamp::now()),
+        config: &config,
+        context: &loaded.facts,
+        excluded: &common.exclude_namespace,
         user: &User::new(options.requester.user.as_deref().unwrap_or_default(), groups.iter().map(String::as_str)),
         namespace: &options.namespace,
         select: &options.reporting.select,
     };
-    options.reporting.print(checker.report(&inputs))
+    let mut inputs = Inputs::default();
+    let mut sources = manifest::read_sources(&options.paths, &mut inputs);
+    if options.fix || options.diff {
+        super::fix::run(&checker, &mut sources, options.diff, &mut inputs.errors)?;
+    }
+    let mut report = checker.report(&parse(&options.paths, &sources, inputs));
+    // Standard output is taken by the diff, or by the fixed text.
+    let to_stderr = options.diff || options.fix && sources.iter().any(|source| source.path.is_none());
+    options.reporting.print(&mut report, to_stderr)
 }

@@ -1,15 +1,18 @@
 //! Flags, dispatch and exit statuses.
 
+mod audit;
 mod check;
+mod fix;
 mod migrate;
 mod policy;
 mod rules;
+mod suggest;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::load::Loaded;
 use crate::manifest::{InputError, emit};
@@ -43,6 +46,10 @@ enum Command {
     Serve(crate::serve::Options),
     /// Judge manifests offline
     Check(check::Options),
+    /// Judge what a cluster already holds
+    Audit(audit::Options),
+    /// Print the strictest Policy, with the narrowest Exceptions, that admits some files or a cluster
+    Suggest(suggest::Options),
     /// Turn legacy PodSecurityPolicies and their RBAC into Plimsoll's objects
     Migrate(migrate::Options),
     /// List the rules, or explain one
@@ -51,6 +58,8 @@ enum Command {
     Policy(policy::Options),
     /// Print the CustomResourceDefinitions
     Crds,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -86,6 +95,13 @@ pub fn run() -> ExitCode {
                 other => other.into(),
             }),
         Command::Check(options) => check::run(&options, &common),
+        Command::Audit(options) => audit::run(&options, &common),
+        Command::Suggest(options) => suggest::run(&options, &common),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "plimsoll", &mut script);
+            print(|out| out.write_all(&script)).map(|()| 0)
+        }
         Command::Migrate(options) => migrate::run(&options, &common),
         Command::Rules(options) => rules::run(&options, &common),
         Command::Policy(options) => policy::run(&options, &common),
@@ -108,7 +124,7 @@ impl Common {
     fn load(&self, namespace: &str) -> Result<(Loaded, Config), Failure> {
         let loaded = Loaded::read(&self.policy, namespace)?;
         let config = loaded.config();
-        for warning in loaded.warnings.iter().map(String::as_str).chain(config.warning()) {
+        for warning in loaded.warnings.iter().chain(&config.warning()) {
             tell(&format!("warning: {warning}"));
         }
         Ok((loaded, config))

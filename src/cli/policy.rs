@@ -43,7 +43,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let settings = config.settings(&labels);
     super::print(|out| {
         writeln!(out, "# Namespace {name}{}", if known { "" } else { " (not found, so taken to have no labels)" })?;
-        if name == "kube-system" || common.exclude_namespace.iter().any(|excluded| excluded == name) {
+        if crate::engine::Snapshot::is_excluded(&common.exclude_namespace, name) {
             writeln!(out, "# It is excluded: only the coredns rules run here.")?;
         }
         writeln!(out, "# Policies, in the order applied: {}", listed(&settings.policies))?;
@@ -57,7 +57,11 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
             };
             writeln!(out, "# Pod security: {} {} ({source})", demand.action, demand.standard)?;
         }
-        values(&settings, &settings.written, "", 0, out)?;
+        let mut written = settings.written.clone();
+        if crate::rules::psp::is_enforced(&settings) && settings.origin("podSecurity.enforce").is_none() {
+            written["podSecurity"]["enforce"] = "privileged".into();
+        }
+        values(&settings, &written, "", 0, out)?;
         actions(&settings, out)
     })?;
     Ok(0)

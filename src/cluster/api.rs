@@ -25,7 +25,7 @@ const PAGE_DEADLINE: Duration = Duration::from_secs(60);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot find a cluster: {0}; pass --kubeconfig, or --no-cluster to serve from files alone")]
+    #[error("cannot find a cluster: {0}; pass --kubeconfig, or to serve, --no-cluster")]
     NoCluster(String),
     #[error("cannot {action}: {}", describe(.source))]
     Api { action: String, source: Box<kube::Error> },

@@ -32,7 +32,7 @@ pub(super) struct Sources {
     pub files: Resources,
     pub stored: BTreeMap<(Kind, String), Stored>,
     never_read: BTreeSet<Kind>,
-    warning: Option<&'static str>,
+    warning: Option<String>,
 }
 
 /// A custom resource.
@@ -124,7 +124,7 @@ impl Store {
         let config =
             Config::new(stored.filter_map(|(_, stored)| stored.resource.as_ref()).chain(sources.files.values()));
         let warning = config.warning().filter(|_| !sources.never_read.contains(&Kind::Policy));
-        if let Some(warning) = warning.filter(|_| sources.warning.is_none()) {
+        if let Some(warning) = warning.as_ref().filter(|_| warning != sources.warning) {
             tracing::warn!("{warning}");
         }
         sources.warning = warning;

@@ -51,11 +51,11 @@ impl Takes {
             };
             return Err(Fault::at(owner, format!("{name} takes {limit}, and has {}", words.len()), fix));
         }
-        words
+        let faults = words
             .iter()
             .zip(kinds.iter().chain(kinds.last().into_iter().cycle()))
-            .try_for_each(|(word, kind)| kind.check(word, name))?;
-        Ok(words.len())
+            .filter_map(|(word, kind)| kind.check(word, name).err());
+        faults.min_by_key(|fault| !fault.certain).map_or(Ok(words.len()), Err)
     }
 }
 
@@ -114,6 +114,8 @@ fn unknown_option(plugin: &str, word: &Token, options: &[(&'static str, Takes)])
     let current = options.iter().filter(|(_, takes)| !matches!(takes, Takes::Removed(_))).map(|(option, _)| *option);
     if let Some(option) = names::near_miss(&word.text, current) {
         fault(format!("did you mean {option:?}?"))
+    } else if word.text == "lameduck" {
+        fault("move it into the block of health".to_owned())
     } else if names::is_plugin(&word.text) {
         fault(format!("close the block of {plugin} with }} before it"))
     } else {

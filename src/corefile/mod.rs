@@ -5,6 +5,7 @@ mod lexer;
 mod names;
 mod parser;
 mod plugins;
+mod special;
 mod values;
 mod zones;
 
@@ -88,15 +89,11 @@ impl Corefile {
 
     /// The block that answers whatever no other does.
     pub fn main_block(&self) -> Option<&Block> {
-        let is_root = |block: &&Block| block.zones().any(|zone| zone.name == ".");
-        let serves_cluster = |block: &&Block| block.plugin("kubernetes").is_some();
-        let mut roots = self.blocks.iter().filter(is_root);
-        roots
-            .clone()
-            .find(serves_cluster)
-            .or(roots.next())
-            .or(self.blocks.iter().find(serves_cluster))
-            .or(self.blocks.first())
+        let rank = |block: &&Block| {
+            let on_53 = block.zones().any(|zone| zone.port == 53);
+            (block.zones().all(|zone| zone.name != "."), block.plugin("kubernetes").is_none(), !on_53)
+        };
+        self.blocks.iter().min_by_key(rank)
     }
 
     /// Every use of a plugin, in any block.
@@ -106,11 +103,7 @@ impl Corefile {
 
     /// The ports on which `health`, `ready` or `prometheus` listens. `None` stands for one that a placeholder hides.
     pub fn ports(&self, plugin: &str) -> Vec<Option<u16>> {
-        let default = match plugin {
-            "health" => 8080,
-            "ready" => 8181,
-            _ => 9153,
-        };
+        let default = default_port(plugin);
         self.plugins(plugin)
             .map(|plugin| plugin.arguments().first().map_or(Some(default), |address| port_of(&address.text)))
             .collect()
@@ -119,6 +112,14 @@ impl Corefile {
     /// The value of `health`'s `lameduck`.
     pub fn lameduck(&self) -> Option<&Token> {
         self.plugins("health").find_map(|health| health.rest.iter().skip_while(|token| token.text != "lameduck").nth(1))
+    }
+}
+
+pub fn default_port(plugin: &str) -> u16 {
+    match plugin {
+        "health" => 8080,
+        "ready" => 8181,
+        _ => 9153,
     }
 }
 

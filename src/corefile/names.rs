@@ -57,6 +57,8 @@ pub(super) fn check_plugin(token: &Token, extra: &[String]) -> Option<Fault> {
         fault(&format!("it is an option, so move it inside the braces of a plugin such as {plugin}"))
     } else if let Some(name) = near_miss(word, known) {
         fault(&format!("did you mean {name:?}?"))
+    } else if is_plugin(word.trim_end_matches(|last: char| last.is_ascii_digit())) {
+        fault("put a space before the number")
     } else if word.contains(['.', ':']) {
         fault("if it starts a server block, close the one above with } first")
     } else if !is_name(word) {

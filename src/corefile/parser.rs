@@ -69,7 +69,11 @@ impl Parser<'_> {
             if let Some(name) = key.text.strip_prefix('(').and_then(|name| name.strip_suffix(')')) {
                 return self.snippet(key, name);
             }
-            if key.text == "}" && self.pending.last().is_some_and(|next| next.text != "}") {
+            // Two stray braces read as an empty block for the zone "}". A third repeats that zone.
+            if key.text == "}"
+                && (self.pending.last().is_some_and(|next| next.text != "}")
+                    || self.pending.iter().rev().nth(1).is_some_and(|after| after.text == "}"))
+            {
                 return Err(Fault::at(key, "this } closes no block", "remove it, or add the { that is missing above"));
             }
         }
@@ -189,7 +193,7 @@ impl Parser<'_> {
             .iter()
             .enumerate()
             .filter(|(_, (path, _))| path.matches('/').count() == folders && glob.matches(path));
-        let (tokens, unseen) = match self.snippets.get(&target.text).filter(|body| !body.is_empty()) {
+        let (tokens, unseen) = match self.snippets.get(&target.text) {
             Some(body) => (body.clone(), false),
             None => {
                 let files: Vec<_> = files.collect();
@@ -236,7 +240,7 @@ impl Parser<'_> {
             None if name.contains(['/', '.']) || target.file.is_some() => {
                 fault("make sure that the pod mounts it".to_owned()).doubtful()
             }
-            None => fault("define the snippet, with at least one line, before it is imported".to_owned()),
+            None => fault("define the snippet before it is imported".to_owned()),
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::arguments::Takes::{self, Line, Nothing, Removed, Word};
 use super::arguments::{MANY, OtherLine, check_options};
 use super::values::Value::{self, Address, Any, Duration, Growing, Integer, OneOf, Percentage, Upstream};
-use super::{Block, Fault, Plugin, Token};
+use super::{Block, Fault, Token};
 
 const NO_WORDS: Takes = Line(0, 0, &[]);
 const ANY_WORDS: Takes = Line(0, MANY, &[]);
@@ -87,7 +87,8 @@ const SYNTAXES: &[Syntax] = &[
     ),
     syntax("health", Line(0, 1, &[Address]), &[("lameduck", Line(1, 1, &[Duration(f64::MIN)]))]),
     syntax("ready", Line(0, 1, &[Address]), &[("monitor", Line(1, 1, &[OneOf(&["until-ready", "continuously"])]))]),
-    syntax("prometheus", Line(0, 1, &[Address]), &[]),
+    // It only logs a port that it cannot open.
+    syntax("prometheus", Line(0, 1, &[Value::HostAndPort]), &[]),
     syntax(
         "errors",
         Line(0, 1, &[OneOf(&["stdout"])]),
@@ -122,8 +123,25 @@ const SYNTAXES: &[Syntax] = &[
             (
                 "rcode",
                 Word(Growing(&[
-                    "NOERROR", "FORMERR", "SERVFAIL", "NXDOMAIN", "NOTIMP", "REFUSED", "YXDOMAIN", "YXRRSET",
-                    "NXRRSET", "NOTAUTH", "NOTZONE",
+                    "NOERROR",
+                    "FORMERR",
+                    "SERVFAIL",
+                    "NXDOMAIN",
+                    "NOTIMP",
+                    "REFUSED",
+                    "YXDOMAIN",
+                    "YXRRSET",
+                    "NXRRSET",
+                    "NOTAUTH",
+                    "NOTZONE",
+                    "BADSIG",
+                    "BADKEY",
+                    "BADTIME",
+                    "BADMODE",
+                    "BADNAME",
+                    "BADALG",
+                    "BADTRUNC",
+                    "BADCOOKIE",
                 ])),
             ),
             ("ederror", Line(1, 2, &[])),
@@ -134,6 +152,8 @@ const SYNTAXES: &[Syntax] = &[
     syntax("bind", SOME_WORDS, &[("except", SOME_WORDS)]),
     syntax("autopath", SOME_WORDS, &[]),
     syntax("bufsize", Line(0, 1, &[Integer(512, 4096)]), &[]),
+    syntax("cancel", Line(0, 1, &[Duration(1e-9)]), &[]),
+    syntax("acl", ANY_WORDS, &[("allow", ANY_WORDS), ("block", ANY_WORDS), ("filter", ANY_WORDS), ("drop", ANY_WORDS)]),
     syntax("debug", NO_WORDS, &[]),
     syntax("whoami", NO_WORDS, &[]),
     syntax("minimal", NO_WORDS, &[]),
@@ -158,37 +178,19 @@ pub(super) fn check(block: &Block, faults: &mut Vec<Fault>) {
         let syntax = SYNTAXES.iter().find(|syntax| syntax.name == plugin.name.text);
         match syntax
             .map_or(Ok(0), |syntax| syntax.arguments.read(&plugin.name, &plugin.rest))
-            .and_then(|_| special(plugin))
+            .and_then(|_| super::special::check(plugin))
         {
             Err(fault) if fault.certain => faults.push(fault),
             doubt => {
                 faults.extend(doubt.err());
-                let other = (plugin.name.text == "hosts").then_some(host_line as OtherLine);
+                let other: Option<OtherLine> = match &*plugin.name.text {
+                    "hosts" => Some(host_line),
+                    "reload" => Some(|_, _| Ok(())),
+                    _ => None,
+                };
                 syntax.into_iter().for_each(|syntax| check_options(plugin, syntax.options, other, faults));
             }
         }
-    }
-}
-
-/// What the table cannot say.
-fn special(plugin: &Plugin) -> Result<(), Fault> {
-    let has_option = |option| plugin.rest.iter().any(|word| word.starts_line && word.text == option);
-    match (&*plugin.name.text, plugin.arguments()) {
-        // A first word that is no integer counts as a zone.
-        ("cache", [ttl, ..]) if ttl.text.parse::<i64>().is_ok() => POSITIVE.check(ttl, "cache"),
-        ("kubernetes", _) if has_option("namespaces") && has_option("namespace_labels") => {
-            Err(Fault::at(&plugin.name, "kubernetes cannot have both namespaces and namespace_labels", "keep one"))
-        }
-        ("loadbalance", [policy, _]) if policy.text == "round_robin" => {
-            Line(0, 1, &[]).read(&plugin.name, &plugin.rest).map(drop)
-        }
-        ("rewrite", words) if words.len() == plugin.rest.len() => {
-            let mode = usize::from(words.first().is_some_and(|word| matches!(&*word.text, "stop" | "continue")));
-            const FIELD: Value = Growing(&["name", "type", "class", "edns0", "ttl", "cname", "rcode"]);
-            Line(3, MANY, &[FIELD, Any]).read(&plugin.name, &words[mode..]).map(drop)
-        }
-        ("file", []) => SOME_WORDS.read(&plugin.name, &plugin.rest).map(drop),
-        _ => Ok(()),
     }
 }
 

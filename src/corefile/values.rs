@@ -16,6 +16,7 @@ pub(super) enum Value {
     /// Like `OneOf`, where newer releases add choices.
     Growing(&'static [&'static str]),
     Address,
+    HostAndPort,
     Upstream,
 }
 
@@ -43,11 +44,14 @@ impl Value {
                     format!("write a duration with its unit, such as 5s{floor}"),
                 )
             }
-            Value::Address => (
-                split_port(text)
-                    .is_some_and(|(_, port)| port.is_empty() || port.parse::<u16>().is_ok() || names::is_name(port)),
-                "write an address with a colon, such as :8080".to_owned(),
-            ),
+            Value::Address | Value::HostAndPort => {
+                let opens =
+                    |port: &str| matches!(self, Value::HostAndPort) || port.is_empty() || port.parse::<u16>().is_ok();
+                (
+                    split_port(text).is_some_and(|(_, port)| opens(port)),
+                    "write an address with a colon and a port, such as :8080".to_owned(),
+                )
+            }
             Value::OneOf(choices) | Value::Growing(choices) => {
                 let fault = wrong(format!("use one of: {}", choices.join(", ")));
                 let may_be_new = matches!(self, Value::Growing(_))
@@ -121,7 +125,9 @@ fn upstream(token: &Token) -> Result<(), Fault> {
         "dns" if nearest(text, [RESOLV_CONF]).is_some_and(|(_, distance)| distance <= 2) => {
             fault("did you mean \"/etc/resolv.conf\"?")
         }
-        "dns" if text.starts_with('/') && text.ends_with("/resolv.conf") => return Ok(()),
+        "dns" if text == "/run/systemd/resolve/resolv.conf" => return Ok(()),
+        "dns" | "tls" if host.parse::<IpAddr>().is_ok() => fault("write a port number from 1 to 65535").doubtful(),
+        "dns" if names::is_plugin(text) => fault("put that plugin on a line of its own"),
         "dns" if text.starts_with('/') => fault("make sure that the pod mounts that file").doubtful(),
         "dns" | "tls" if is_host_name => fault("use an IP address; host names need CoreDNS 1.14.4 or later").doubtful(),
         "dns" | "tls" => fault("write IP addresses, each with an optional :port, separated by spaces"),

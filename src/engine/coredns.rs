@@ -32,16 +32,16 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     if run.phase != Phase::Validate {
         // Under a policy that is not known, a patch could be one that its author switched off.
         if run.blindness().is_none() && !(request.kind == Kind::ConfigMap && unchanged("/data")) {
-            found = violations(Nature::Patch, json, &scope)?;
+            found = violations(Nature::Patch, json, old, &scope)?;
         }
         if let Some(old) = old.filter(|_| request.kind == Kind::Deployment) {
             avoid_rollout(&mut found, decode(json)?, &decode(old)?, &scope);
         }
     } else if !(unchanged("/data") && unchanged("/spec")) {
-        found = violations(Nature::Check, json, &scope)?;
+        found = violations(Nature::Check, json, old, &scope)?;
         if let Some(old) = old {
             found.extend(coredns::lost_corefile(&decode(old)?, &decode(json)?));
-            Violation::spare_existing(&mut found, &violations(Nature::Check, old, &scope)?);
+            Violation::spare_existing(&mut found, &violations(Nature::Check, old, None, &scope)?);
         }
     }
     for violation in &mut found {
@@ -54,7 +54,7 @@ fn part_of(json: &str, pointer: &str) -> Option<Value> {
     decode::<Value>(json).ok()?.pointer_mut(pointer).map(Value::take)
 }
 
-fn violations(nature: Nature, json: &str, scope: &Scope) -> Result<Vec<Violation>, FieldError> {
+fn violations(nature: Nature, json: &str, old: Option<&str>, scope: &Scope) -> Result<Vec<Violation>, FieldError> {
     Ok(match scope.subject.kind {
         Kind::ConfigMap => {
             let object: ConfigMapObject = decode(json)?;
@@ -66,8 +66,8 @@ fn violations(nature: Nature, json: &str, scope: &Scope) -> Result<Vec<Violation
             else {
                 return Ok(Vec::new());
             };
-            let deployment = decode(json)?;
-            Server::of(&deployment, &workload, scope)
+            let (deployment, old) = (decode(json)?, old.map(decode).transpose()?);
+            Server::of(&deployment, old.as_ref(), &workload, scope)
                 .map(|server| coredns::run(nature, Part::Server(&server)))
                 .unwrap_or_default()
         }

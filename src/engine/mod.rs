@@ -21,7 +21,7 @@ use crate::model::labels::Labels;
 use crate::model::patch;
 use crate::model::rbac::Answers;
 use crate::model::request::{Object, Request, Target};
-use crate::model::view::{FieldError, decode};
+use crate::model::view::{FieldError, decode, refuse_too_wide};
 use crate::policy::Config;
 
 /// Everything that a verdict depends on, apart from the request.
@@ -46,8 +46,8 @@ impl<'a> Snapshot<'a> {
         Self { config, facts, excluded, now, fetched_namespace: None, blind: None, answers: &NONE }
     }
 
-    pub fn excludes(&self, namespace: &str) -> bool {
-        namespace == "kube-system" || self.excluded.iter().any(|excluded| excluded == namespace)
+    pub fn is_excluded(excluded: &[String], namespace: &str) -> bool {
+        namespace == "kube-system" || excluded.iter().any(|excluded| excluded == namespace)
     }
 }
 
@@ -62,7 +62,10 @@ pub enum Phase {
 
 pub fn evaluate(snapshot: &Snapshot, request: &Request, phase: Phase) -> Outcome {
     let run = Run::new(snapshot, request, phase);
-    judge(&run)
+    let mut texts = [Some(request.object), request.old].into_iter().flatten().map(Object::json);
+    texts
+        .try_for_each(refuse_too_wide)
+        .and_then(|()| judge(&run))
         .and_then(|outcome| Ok(outcome.and(coredns::judge(&run)?)))
         .unwrap_or_else(|error| run.cannot_read(error))
 }
@@ -71,7 +74,7 @@ fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let request = run.request;
     match request.kind {
         kind if Kind::OWN.contains(&kind) => own_kinds::judge(run),
-        _ if run.snapshot.excludes(request.namespace) => Ok(Outcome::default()),
+        _ if Snapshot::is_excluded(run.snapshot.excluded, request.namespace) => Ok(Outcome::default()),
         _ if matches!(request.target, Target::Scale(_)) => budgets::scale(run),
         Kind::Pod => pods::judge(run),
         Kind::PodDisruptionBudget => budgets::budget(run),

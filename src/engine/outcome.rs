@@ -52,6 +52,8 @@ pub struct Outcome {
     pub name: String,
     /// The workload at the top of the object's controller chain. Set likewise.
     pub owner: Option<Owner>,
+    /// The images of its regular and init containers. Set likewise.
+    pub images: BTreeSet<String>,
     /// The PodSecurityPolicy that admits the pod.
     pub chosen: Option<String>,
     pub question: Option<Question>,
@@ -95,11 +97,17 @@ impl Outcome {
         });
     }
 
-    /// The edits as a JSON Patch for `object`. With `signed`, it also lists the rules that made them.
-    pub fn patch(&self, object: &dyn Shape, signed: bool) -> Patch {
-        let signature = (signed && self.has(Effect::Patch)).then(|| {
+    /// The edits as a JSON Patch for `object`, which also lists the rules that made them.
+    pub fn patch(&self, object: &dyn Shape) -> Patch {
+        let signature = self.has(Effect::Patch).then(|| {
             let rules = self.with(Effect::Patch).map(|finding| finding.violation.rule.id);
-            let rules: BTreeSet<_> = rules.chain(self.already_patched.split(',').filter(|id| !id.is_empty())).collect();
+            let rules: BTreeSet<_> = rules
+                .chain(
+                    self.already_patched
+                        .split(',')
+                        .filter(|id| !id.is_empty() && crate::rules::CATALOG.iter().any(|rule| rule.id == *id)),
+                )
+                .collect();
             let path = Path::from("metadata.annotations").key(PATCHED_ANNOTATION);
             Edit { path, value: Vec::from_iter(rules).join(",").into() }
         });

@@ -10,6 +10,8 @@ use crate::model::violation::Violation;
 use crate::policy::Resource;
 use crate::rules::{CATALOG, own};
 
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     if run.phase != Phase::Validate {
         return Ok(Outcome::default());
@@ -18,7 +20,14 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let object: AnyObject = decode(json)?;
     let fault = |json| Resource::parse(kind, json, &CATALOG).err().map(|error| error.to_string());
     let spec = |json| decode::<Value>(json).ok().map(|mut object| object["spec"].take());
-    let violation = match Resource::parse(kind, json, &CATALOG) {
+    // Client-side apply drops a blank value before we see it, which would widen a selector or an Exception.
+    let applied = |json| decode::<AnyObject>(json).ok()?.metadata.annotation(LAST_APPLIED).map(str::to_owned);
+    let newly_applied =
+        applied(json).filter(|text| run.request.old.and_then(|old| applied(old.json())).as_ref() != Some(text));
+    let blank = newly_applied
+        .and_then(|text| Resource::parse(kind, &text, &CATALOG).err())
+        .filter(|error| error.cause.contains("empty") || error.cause.contains("null"));
+    let violation = match blank.map_or_else(|| Resource::parse(kind, json, &CATALOG), Err) {
         Ok(resource) => resource.warning().map(|warning| Violation {
             cap: Action::Warn,
             ..Violation::new(&own::INVALID_RESOURCE, "spec".into(), warning, "complete that field")

@@ -3,7 +3,7 @@
 use super::{Outcome, Phase, Run, budgets, claims};
 use crate::model::pod::{Pod, PodObject};
 use crate::model::request::{Object, Origin, Target};
-use crate::model::rule::{Action, Rule};
+
 use crate::model::view::{FieldError, decode};
 use crate::model::violation::Violation;
 use crate::policy::{Inheritance, Scope};
@@ -20,7 +20,7 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     }
     let held;
     if let Some(old) = old.filter(|old| old.metadata.controller().is_some() && !scope.config.exceptions.is_empty()) {
-        held = rules_broken_by(run, old);
+        held = admitted_by_owner(run, old);
         scope.subject.inheritance = Inheritance::Only(&held);
     }
 
@@ -103,12 +103,12 @@ fn with_security_policies(
     decision
 }
 
-/// Owner references can be edited on a running pod, so they count only for what the pod was admitted with.
-fn rules_broken_by(run: &Run, old: &PodObject) -> Vec<&'static Rule> {
+/// Owner references can be edited on a running pod, so they count only for what nothing else can have let in.
+fn admitted_by_owner(run: &Run, old: &PodObject) -> Vec<Violation> {
     let (pod, mut found) = (Pod::new(old, ""), Vec::new());
     let mut scope = run.scope(&old.metadata, Some(pod));
     scope.subject.inheritance = Inheritance::Nothing;
     judge_security(run, &pod, &scope, &mut found);
-    found.retain(|violation| violation.cap == Action::Enforce);
-    found.iter().map(|violation| violation.serves.unwrap_or(violation.rule)).collect()
+    found.retain(|violation| scope.enforces(violation));
+    found
 }

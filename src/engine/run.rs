@@ -41,9 +41,7 @@ impl<'a> Run<'a> {
     pub fn scope<'s>(&'s self, metadata: &'s Metadata<'s>, pod: Option<Pod<'s>>) -> Scope<'s> {
         let Request { kind, target, namespace, user, origin, .. } = *self.request;
         let kind = if let Target::Scale(workload) = target { workload } else { kind };
-        // A forged owner gains a workload nothing, because its pods are judged again.
-        let trusted =
-            origin == Origin::Stored || user.is_workload_controller() || kind != Kind::Pod && kind.pod_path().is_some();
+        let trusted = origin == Origin::Stored || user.is_workload_controller();
         let inheritance = if trusted { Inheritance::Full } else { Inheritance::Nothing };
         Scope {
             config: self.snapshot.config,
@@ -130,6 +128,7 @@ impl<'a> Run<'a> {
         }
         if !outcome.excused.is_empty() || outcome.findings.iter().any(|finding| finding.effect != Effect::Patch) {
             outcome.name = metadata.display_name().to_owned();
+            outcome.images = scope.subject.pod.iter().flat_map(|pod| pod.spec.images()).map(str::to_owned).collect();
             outcome.owner = scope.top_owners().first().cloned();
         }
         outcome

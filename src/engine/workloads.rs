@@ -10,6 +10,7 @@ use crate::model::request::Origin;
 use crate::model::rule::Action;
 use crate::model::view::{FieldError, decode};
 use crate::model::violation::Violation;
+use crate::model::words::{nearest, unknown};
 use crate::model::workload::WorkloadObject;
 use crate::policy::Scope;
 use crate::rules::dns;
@@ -26,6 +27,9 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     }
     let old: Option<WorkloadObject> = run.request.old.map(|old| decode(old.json())).transpose()?;
     let (template, base) = (object.template(kind)?, kind.pod_path().unwrap_or_default());
+    if run.request.origin == Origin::File && !template.spec.present {
+        refuse_mistyped_template(run.request.object.json(), base)?;
+    }
     let pod = Pod::new(&template, base);
     let scope = run.scope(&object.metadata, Some(pod));
     let mut found = Vec::new();
@@ -49,8 +53,25 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     Ok(outcome)
 }
 
+/// A patch for kustomize may well lack a template. One with a slip in its path would pass unjudged.
+fn refuse_mistyped_template(json: &str, base: &'static str) -> Result<(), FieldError> {
+    let (object, mut path) = (decode::<Value>(json)?, Path::default());
+    for field in base.split('.').chain(["spec"]) {
+        let keys =
+            patch::value_at(&object, path.segments()).and_then(Value::as_object).into_iter().flat_map(|map| map.keys());
+        if let Some((slip, _)) =
+            nearest(field, keys.map(String::as_str)).filter(|(key, distance)| *key != field && *distance <= 2)
+        {
+            return Err(FieldError::new(path.key(slip.to_owned()), unknown("field", slip, [field])));
+        }
+        path = path.key(field);
+    }
+    Ok(())
+}
+
 fn differ(left: &str, right: &str) -> bool {
-    left != right && decode::<Value>(left).ok() != decode::<Value>(right).ok()
+    left != right
+        && decode::<Value>(left).ok().zip(decode::<Value>(right).ok()).is_none_or(|(left, right)| left != right)
 }
 
 fn judge_template(

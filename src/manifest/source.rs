@@ -25,7 +25,7 @@ pub struct Source {
 impl Source {
     pub fn new(name: String, path: Option<PathBuf>, walked: bool, bytes: &[u8]) -> Result<Self, InputError> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let line_starts = line_starts(&text);
         let marked = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
         let source = Self { name, path, walked, text: text.into_owned(), marked, line_starts };
         match source.text.find(|character| character == '\0' || malformed && character == '\u{fffd}') {
@@ -34,6 +34,26 @@ impl Source {
                 format!("line {} is not UTF-8 text; save the file as UTF-8", source.line_of(at)),
             )),
             None => Ok(source),
+        }
+    }
+
+    /// The same file with other text.
+    pub fn with_text(&self, text: String) -> Self {
+        Self { name: self.name.clone(), path: self.path.clone(), line_starts: line_starts(&text), text, ..*self }
+    }
+
+    /// The text in the file's own encoding.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let marked = || format!("\u{feff}{}", self.text);
+        match self.marked {
+            None => self.text.clone().into_bytes(),
+            Some(encoding) if encoding == encoding_rs::UTF_16LE => {
+                marked().encode_utf16().flat_map(u16::to_le_bytes).collect()
+            }
+            Some(encoding) if encoding == encoding_rs::UTF_16BE => {
+                marked().encode_utf16().flat_map(u16::to_be_bytes).collect()
+            }
+            Some(_) => marked().into_bytes(),
         }
     }
 
@@ -49,6 +69,10 @@ impl Source {
             (self.line_starts[line - 1], self.line_starts.get(line).copied().unwrap_or(self.text.len()));
         start..start + self.text[start..next].trim_end_matches(['\r', '\n']).len()
     }
+}
+
+fn line_starts(text: &str) -> Vec<usize> {
+    [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect()
 }
 
 #[derive(Clone, Debug)]

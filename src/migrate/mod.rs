@@ -49,7 +49,8 @@ pub fn migrate(documents: &[Document], loaded: &Loaded, excluded: &[String]) -> 
     } else {
         let mut spec = json!({});
         let mut comments = vec![
-            "Where this applies, a pod that may use no policy is denied. To try it first, add `mode: Warn`.".to_owned(),
+            "Where this applies, a pod that may use no policy is denied. To try it first, add `rules: {psp: Warn}`."
+                .to_owned(),
         ];
         if coverage.everywhere.is_empty() {
             spec["namespaceSelector"] =
@@ -61,7 +62,7 @@ pub fn migrate(documents: &[Document], loaded: &Loaded, excluded: &[String]) -> 
             ));
         }
         let left_out: Vec<_> =
-            coverage.namespaces.iter().filter(|name| *name == "kube-system" || excluded.contains(name)).collect();
+            coverage.namespaces.iter().filter(|name| crate::engine::Snapshot::is_excluded(excluded, name)).collect();
         if !left_out.is_empty() {
             comments.push(format!("Plimsoll judges no pod in {}, whatever a Policy says.", listed(left_out)));
         }

@@ -152,11 +152,19 @@ impl Facts {
     pub fn controller_chain(&self, namespace: &str, metadata: &Metadata) -> Vec<Owner> {
         const LONGEST_CHAIN: usize = 4;
         let owner_of = |owner: &Owner| match self.workload(owner.known?, namespace, &owner.name) {
-            Some(workload) => workload.owner.as_deref().cloned(),
+            Some(workload) => workload.owner.as_deref().filter(|above| can_own(above, owner)).cloned(),
             None => implied_owner(owner, metadata),
         };
         std::iter::successors(metadata.controller(), owner_of).take(LONGEST_CHAIN).collect()
     }
+}
+
+/// Among Kubernetes' own kinds only two links are real. Any other was written by hand, to borrow an Exception.
+fn can_own(owner: &Owner, owned: &Owner) -> bool {
+    matches!(
+        (owner.known, owned.known),
+        (None, _) | (Some(Kind::Deployment), Some(Kind::ReplicaSet)) | (Some(Kind::CronJob), Some(Kind::Job))
+    )
 }
 
 /// Deployments' ReplicaSets are not cached, and a Job can be newer than the cache. Their names tell their owners.

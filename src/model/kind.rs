@@ -48,6 +48,7 @@ kinds! {
     RoleBinding "rbac.authorization.k8s.io" "v1" "rolebindings" Namespaced,
     ClusterRole "rbac.authorization.k8s.io" "v1" "clusterroles" Cluster,
     ClusterRoleBinding "rbac.authorization.k8s.io" "v1" "clusterrolebindings" Cluster,
+    PolicyReport "wgpolicyk8s.io" "v1alpha2" "policyreports" Namespaced,
     Secret "" "v1" "secrets" Namespaced,
     MutatingWebhookConfiguration "admissionregistration.k8s.io" "v1" "mutatingwebhookconfigurations" Cluster,
     ValidatingWebhookConfiguration "admissionregistration.k8s.io" "v1" "validatingwebhookconfigurations" Cluster,

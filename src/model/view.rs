@@ -115,6 +115,21 @@ pub fn decode<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, FieldError> {
     })
 }
 
+/// Some rules decode an object whole, where a value of two bytes can take hundreds. No real object comes near this.
+pub fn refuse_too_wide(json: &str) -> Result<(), FieldError> {
+    const MOST_VALUES: usize = 150_000;
+    let (mut in_string, mut escaped, mut values) = (false, false, 0);
+    if json.len() <= MOST_VALUES {
+        return Ok(());
+    }
+    for byte in json.bytes() {
+        values += usize::from(!in_string && matches!(byte, b',' | b'[' | b'{'));
+        in_string ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+    }
+    if values > MOST_VALUES { Err(FieldError::new("spec", "too many entries to judge")) } else { Ok(()) }
+}
+
 /// A string that borrows from the JSON unless it holds escapes. Absent reads as empty.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Text<'a>(Cow<'a, str>);

@@ -84,14 +84,29 @@ impl Config {
         named.filter_map(serde_json::Value::as_str).chain(["kube-system"])
     }
 
+    pub fn counts_nodes(&self) -> bool {
+        self.values_of("/coreDNS/autoscaler").next().is_some()
+    }
+
     pub fn enables_security_policies(&self) -> bool {
         self.values_of("/podSecurityPolicy/enabled").any(|enabled| enabled == true)
     }
 
     /// Something amiss in the whole that no single object shows.
-    pub fn warning(&self) -> Option<&'static str> {
-        (!self.security_policies.is_empty() && !self.enables_security_policies()).then_some(
-            "PodSecurityPolicies are loaded, but no Policy sets podSecurityPolicy.enabled: true, so they have no effect",
-        )
+    pub fn warning(&self) -> Option<String> {
+        if self.security_policies.is_empty() {
+            return None;
+        }
+        if !self.enables_security_policies() {
+            return Some("PodSecurityPolicies are loaded, but no Policy sets podSecurityPolicy.enabled: true, so they have no effect".to_owned());
+        }
+        let names = || self.security_policies.iter().map(|policy| &*policy.name);
+        let mut listed = self
+            .values_of("/podSecurityPolicy/use")
+            .filter_map(serde_json::Value::as_array)
+            .flatten()
+            .filter_map(serde_json::Value::as_str);
+        let missing = listed.find(|name| *name != "*" && names().all(|known| known != *name))?;
+        Some(format!("podSecurityPolicy.use lists the {}", crate::model::words::unknown("policy", missing, names())))
     }
 }

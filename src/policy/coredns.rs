@@ -8,8 +8,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::selector::checked;
 use super::spec::{Word, require};
 use crate::model::budget::Amount;
+use crate::model::labels::Requirement;
 use crate::model::path::Path;
 use crate::model::quantity::Quantity;
 use crate::model::view::FieldError;
@@ -146,8 +148,20 @@ impl CoreDns {
             let known = ["cpu", "memory", "ephemeral-storage"];
             require(known.contains(&&**name), at("resources"), crate::model::words::unknown("resource", name, known))?;
         }
+        for (key, value) in self.node_selector.iter().flatten() {
+            checked(Requirement::equals(key, value), at("nodeSelector"))?;
+        }
+        for key in self.pod_annotations.iter().chain(&self.prometheus.service.annotations).flat_map(BTreeMap::keys) {
+            checked(Requirement::equals(key, ""), at(""))
+                .map_err(|error| FieldError::new(error.path, format!("{key:?} is not a valid annotation key")))?;
+        }
         self.affinity.iter().try_for_each(|affinity| fits::<Affinity>(affinity, at("affinity"), &[]))?;
         for (index, constraint) in self.topology_spread_constraints.iter().flatten().enumerate() {
+            require(
+                constraint.get("maxSkew").is_none_or(|skew| skew.as_u64() > Some(0)),
+                at("topologySpreadConstraints").index(index),
+                "maxSkew must be at least 1",
+            )?;
             fits::<TopologySpreadConstraint>(
                 constraint,
                 at("topologySpreadConstraints").index(index),
@@ -155,6 +169,20 @@ impl CoreDns {
             )?;
         }
         for (index, toleration) in self.tolerations.iter().flatten().enumerate() {
+            let is_set = |field| toleration.get(field).is_some_and(|value| value != "");
+            let consistent = if toleration.get("operator").is_some_and(|operator| operator == "Exists") {
+                !is_set("value")
+            } else {
+                is_set("key")
+            };
+            require(
+                consistent,
+                at("tolerations").index(index),
+                "the operator Exists takes no value, and Equal needs a key",
+            )?;
+            let timed =
+                !is_set("tolerationSeconds") || toleration.get("effect").is_some_and(|effect| effect == "NoExecute");
+            require(timed, at("tolerations").index(index).key("tolerationSeconds"), "needs the effect NoExecute")?;
             let choices: Choices =
                 &[("operator", &["Exists", "Equal"]), ("effect", &["NoSchedule", "PreferNoSchedule", "NoExecute"])];
             fits::<Toleration>(toleration, at("tolerations").index(index), choices)?;

@@ -125,8 +125,8 @@ impl Exception {
                 "an account's name",
                 is_dns_subdomain,
             )?,
-            users: spec.users.unwrap_or_default(),
-            groups: spec.groups.unwrap_or_default(),
+            users: each(spec.users, "spec.users", "a user's name", |_| true)?,
+            groups: each(spec.groups, "spec.groups", "a group's name", |_| true)?,
             values: spec.values.into_iter().flatten().map(|word| word.0).collect(),
         })
     }

@@ -14,10 +14,12 @@ fn normalise(reference: &str) -> (&str, String) {
     (registry, format!("{library}{rest}{tag}"))
 }
 
-/// The normalised repository, without tag or digest.
-pub fn repository(reference: &str) -> String {
+/// A glob for every version of this image. `None` if it is no reference, such as a placeholder.
+pub fn any_version(reference: &str) -> Option<String> {
     let (registry, rest) = normalise(reference);
-    format!("{registry}/{}", rest.split([':', '@']).next().unwrap_or_default())
+    let is_reference = !reference.is_empty()
+        && reference.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:@".contains(&byte));
+    Some(format!("{registry}/{}*", &rest[..=rest.find([':', '@']).filter(|_| is_reference)?]))
 }
 
 /// Matches the registry apart from the rest, so that `*.example.com/*` cannot match `evil.io/a.example.com/b`.

@@ -17,7 +17,7 @@ use crate::model::metadata::AnyObject;
 use crate::model::path::Path;
 use crate::model::rule::Rule;
 use crate::model::view::{FieldError, decode};
-use crate::model::words::{is_dns_subdomain, unknown};
+use crate::model::words::{is_dns_subdomain, nearest, unknown};
 
 /// The rules that configuration may name.
 pub type Catalog<'a> = &'a [&'static Rule];
@@ -51,7 +51,13 @@ impl Resource {
         let mut object: serde_json::Map<String, Value> = decode(json)?;
         let fields = ["apiVersion", "kind", "metadata", "spec", "status"];
         if let Some(key) = object.keys().find(|key| !fields.contains(&key.as_str())) {
-            return Err(FieldError::new(Path::default().key(key.clone()), unknown("field", key, fields)));
+            let is_slip = nearest(key, fields).is_some_and(|(_, distance)| distance <= 2);
+            let cause = if is_slip {
+                unknown("field", key, fields)
+            } else {
+                format!("unknown field {key:?}; should it be indented under spec?")
+            };
+            return Err(FieldError::new(Path::default().key(key.clone()), cause));
         }
         let mut written =
             object.remove("spec").filter(|spec| !spec.is_null()).unwrap_or(Value::Object(Default::default()));

@@ -32,8 +32,8 @@ pub struct Subject<'a> {
 #[derive(Clone, Copy)]
 pub enum Inheritance<'a> {
     Full,
-    /// For the rules that a running pod broke already, and so was excused from when it was admitted.
-    Only(&'a [&'static Rule]),
+    /// For what a running pod did already, and so was excused from when it was admitted.
+    Only(&'a [Violation]),
     Nothing,
 }
 
@@ -107,12 +107,20 @@ impl<'a> Scope<'a> {
         };
         // A template is judged for the sake of its pods, so what would excuse any pod excuses it.
         let covers_its_pods = pod.is_some() && exception.names.is_empty() && named("Pod", "");
-        if named(kind.name(), metadata.display_name()) || covers_its_pods {
+        // A name that is still to be generated matches only a pattern.
+        let is_named = || match metadata.name.non_empty() {
+            Some(name) => named(kind.name(), name),
+            None => named(kind.name(), &format!("{}\0", metadata.generate_name)),
+        };
+        if covers_its_pods || is_named() {
             return true;
         }
         let inherits = match inheritance {
             Inheritance::Full => true,
-            Inheritance::Only(rules) => rules.contains(&violation.serves.unwrap_or(violation.rule)),
+            Inheritance::Only(held) => held.iter().any(|old| {
+                old.serves.unwrap_or(old.rule) == violation.serves.unwrap_or(violation.rule)
+                    && old.value == violation.value
+            }),
             Inheritance::Nothing => false,
         };
         // A StatefulSet's claims have no owner reference, but are named TEMPLATE-SET-ORDINAL.

@@ -46,7 +46,7 @@ impl LabelSelector {
     }
 }
 
-fn checked(requirement: Requirement, path: Path) -> Result<Requirement, FieldError> {
+pub(super) fn checked(requirement: Requirement, path: Path) -> Result<Requirement, FieldError> {
     let Requirement { key, operator, values } = &requirement;
     let is_value = |text: &str| {
         let edges = text.bytes().take(1).chain(text.bytes().last()).all(|byte| byte.is_ascii_alphanumeric());

@@ -19,13 +19,21 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         errors: Vec<Value>,
         #[serde(skip_serializing_if = "Option::is_none")]
         skipped: Option<usize>,
+        #[serde(flatten)]
+        scanned: &'a Option<super::Scanned>,
     }
     let errors = report
         .errors
         .iter()
         .map(|error| json!({"file": error.file, "line": line(&error.location), "message": error.cause}));
     let skipped = Some(report.skipped).filter(|&files| files > 0);
-    let output = Output { results: &report.objects, summary: report.summary(), errors: errors.collect(), skipped };
+    let output = Output {
+        results: &report.objects,
+        summary: report.summary(),
+        errors: errors.collect(),
+        skipped,
+        scanned: &report.scanned,
+    };
     serde_json::to_writer_pretty(&mut *out, &output)?;
     writeln!(out)
 }
@@ -51,6 +59,9 @@ fn result(object: &Judged) -> Value {
         "patch": object.patch,
         "findings": object.findings.iter().map(finding).collect::<Value>(),
     });
+    if let Some(team) = &object.team {
+        result["team"] = team.as_str().into();
+    }
     if !object.excused.is_empty() {
         let excused = object.excused.iter();
         result["excused"] = excused.map(|excused| json!({"rule": excused.rule.id, "field": excused.path.to_string(), "exception": excused.exception.name})).collect();

@@ -1,6 +1,9 @@
 //! The results of `check` and `audit`, and a file for each way to print them.
 
+mod html;
 mod json;
+mod junit;
+mod sarif;
 pub mod text;
 
 use std::io::{self, Write};
@@ -14,6 +17,9 @@ use crate::manifest::{InputError, Location};
 pub enum Format {
     Text,
     Json,
+    Sarif,
+    Junit,
+    Html,
 }
 
 #[derive(Default)]
@@ -24,6 +30,32 @@ pub struct Report {
     pub skipped: usize,
     /// The weakest effect that fails the run.
     pub fail_on: FailOn,
+    pub scanned: Option<Scanned>,
+}
+
+/// What only a scan of a cluster can tell.
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Scanned {
+    pub drain_blockers: Vec<Blocker>,
+    pub exceptions: Vec<ExceptionNote>,
+}
+
+#[derive(serde::Serialize)]
+pub struct Blocker {
+    pub namespace: String,
+    pub kind: String,
+    pub name: String,
+    pub reason: String,
+}
+
+#[derive(serde::Serialize)]
+pub struct ExceptionNote {
+    pub name: String,
+    /// `unused`, `expiring` or `expired`.
+    pub state: &'static str,
+    pub expires: Option<String>,
+    pub reason: String,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -31,11 +63,12 @@ pub enum FailOn {
     #[default]
     Deny,
     Warn,
+    Never,
 }
 
 impl FailOn {
     pub fn fails(self, effect: Effect) -> bool {
-        effect == Effect::Deny || effect == Effect::Warn && self == FailOn::Warn
+        effect == Effect::Deny && self != FailOn::Never || effect == Effect::Warn && self == FailOn::Warn
     }
 }
 
@@ -47,6 +80,10 @@ pub struct Judged {
     pub kind: String,
     pub namespace: String,
     pub name: String,
+    /// Whether `name` is only the prefix of one still to be generated.
+    pub generated: bool,
+    pub team: Option<String>,
+    pub images: std::collections::BTreeSet<String>,
     pub patch: Patch,
     pub findings: Vec<Placed>,
     pub excused: Vec<Excused>,
@@ -60,6 +97,11 @@ pub struct Placed {
 impl Judged {
     pub fn has(&self, effect: Effect) -> bool {
         self.findings.iter().any(|placed| placed.finding.effect == effect)
+    }
+
+    pub fn has_pods(&self) -> bool {
+        !self.images.is_empty()
+            || crate::model::kind::Kind::of(&self.api_version, &self.kind).is_some_and(|kind| kind.pod_path().is_some())
     }
 
     /// `Deployment shop/web`
@@ -98,6 +140,9 @@ impl Report {
         match format {
             Format::Text => text::write(self, out),
             Format::Json => json::write(self, out),
+            Format::Sarif => sarif::write(self, out),
+            Format::Junit => junit::write(self, out),
+            Format::Html => html::write(self, out),
         }
     }
 }

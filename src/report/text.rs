@@ -22,6 +22,20 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "excused[{rule}]: {}: {}, by Exception {name:?}\n", object.title(), excused.path)?;
         }
     }
+    if let Some(scanned) = &report.scanned {
+        let blockers = scanned
+            .drain_blockers
+            .iter()
+            .map(|blocker| format!("{} {}/{}: {}", blocker.kind, blocker.namespace, blocker.name, blocker.reason));
+        section("Would block a node drain today:", blockers, out)?;
+        let until =
+            |expires: &Option<String>| expires.as_ref().map(|time| format!(" (until {time})")).unwrap_or_default();
+        section(
+            "Exceptions to review:",
+            scanned.exceptions.iter().map(|note| format!("{}: {}{}", note.name, note.state, until(&note.expires))),
+            out,
+        )?;
+    }
     let summary = report.summary();
     write!(
         out,
@@ -38,6 +52,11 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         write!(out, "; {} in the input", counted(report.errors.len(), "error"))?;
     }
     writeln!(out)
+}
+
+fn section(title: &str, lines: impl Iterator<Item = String>, out: &mut dyn Write) -> io::Result<()> {
+    let lines: String = lines.map(|line| format!("  {}\n", printable(line))).collect();
+    if lines.is_empty() { Ok(()) } else { writeln!(out, "{title}\n{lines}") }
 }
 
 fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {

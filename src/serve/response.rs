@@ -75,11 +75,13 @@ pub fn answer(review: &Review, object: Option<Object>, outcome: &Outcome) -> Vec
         response.status = forbidden(denial(review, outcome));
     } else if let Some(object) = object.filter(|_| outcome.has(Effect::Patch)) {
         let patch = match object {
-            Object::Pod(pod) => outcome.patch(pod, true),
-            Object::Json(json) => outcome.patch(&decode::<Value>(json).unwrap_or_default(), true),
+            Object::Pod(pod) => Some(outcome.patch(pod)),
+            // Without knowing its parents, a patch could overwrite them.
+            Object::Json(json) => decode::<Value>(json).ok().map(|whole| outcome.patch(&whole)),
         };
-        response.patch = serde_json::to_vec(&patch).ok().map(|json| BASE64_STANDARD.encode(json));
-        response.patch_type = Some("JSONPatch");
+        response.patch =
+            patch.and_then(|patch| serde_json::to_vec(&patch).ok()).map(|json| BASE64_STANDARD.encode(json));
+        response.patch_type = response.patch.as_ref().map(|_| "JSONPatch");
     }
     if outcome.has(Effect::Audit) {
         let findings = outcome

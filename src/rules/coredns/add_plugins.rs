@@ -1,4 +1,5 @@
 use super::{CoreDnsRule, Part};
+use crate::corefile::Corefile;
 use crate::model::rule::{Action, Example, Nature, Rule};
 use crate::model::violation::Report;
 use crate::model::words::listed;
@@ -33,6 +34,7 @@ fn check(part: Part, report: &mut Report) {
 
     // `loop` would stop a server that forwards to itself, where now it only struggles.
     let is_safe = |name: &str| match name {
+        "health" | "ready" | "prometheus" if is_port_taken(corefile, name) => false,
         "loop" if !super::forward_loop::circular_upstreams(corefile).is_empty() => false,
         _ => !block.has_unseen_plugins || matches!(name, "health" | "reload" | "loadbalance"),
     };
@@ -53,4 +55,9 @@ fn check(part: Part, report: &mut Report) {
             .add(report, config.place(None), "the Corefile lacks recommended plugins", format!("add {names}"))
             .edit("data.Corefile".into(), patched);
     }
+}
+
+fn is_port_taken(corefile: &Corefile, plugin: &str) -> bool {
+    let port = Some(crate::corefile::default_port(plugin));
+    ["health", "ready", "prometheus"].into_iter().any(|other| other != plugin && corefile.ports(other).contains(&port))
 }

@@ -1,7 +1,8 @@
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 
 use super::{CoreDnsRule, Part};
-use crate::corefile::{Corefile, Token, upstream_address};
+use crate::corefile::{Block, Corefile, Token, upstream_address};
 use crate::model::rule::{Action, Example, Nature, Rule};
 use crate::model::violation::Report;
 
@@ -22,28 +23,42 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
     check,
 };
 
-/// The upstreams that lead back to the block that names them.
+/// The upstreams that lead back to the block that names them, at once or by way of other blocks.
 pub(super) fn circular_upstreams(corefile: &Corefile) -> Vec<&Token> {
-    let mut found = Vec::new();
-    for block in &corefile.blocks {
-        let bound = block.bound_addresses();
-        let is_own = |address: SocketAddr| {
-            let ip = address.ip();
-            let listens = if bound.is_empty() {
-                ip.is_loopback() || ip.is_unspecified()
-            } else {
-                bound.contains(&&*ip.to_string())
-            };
-            listens && block.zones().any(|zone| zone.port == address.port())
+    // Beyond this many blocks the search would cost more than a loop is likely.
+    let blocks = &corefile.blocks[..corefile.blocks.len().min(32)];
+    let upstreams = |from: usize| {
+        let forwards = blocks[from].plugins.iter().filter(|plugin| plugin.name.text == "forward");
+        forwards.flat_map(|forward| forward.arguments().iter().skip(1)).take(16)
+    };
+    // A query stays in its zone, so it reaches the block that it came from, or one for the root.
+    let receivers = |from: usize, upstream: &Token| -> Vec<usize> {
+        let Some(address) = upstream_address(&upstream.text) else { return Vec::new() };
+        let takes = |to: &usize| {
+            listens(&blocks[*to], address) && (*to == from || blocks[*to].zones().any(|zone| zone.name == "."))
         };
-        let upstreams = block
-            .plugins
-            .iter()
-            .filter(|plugin| plugin.name.text == "forward")
-            .flat_map(|forward| forward.arguments().iter().skip(1));
-        found.extend(upstreams.filter(|upstream| upstream_address(&upstream.text).is_some_and(is_own)));
-    }
-    found
+        (0..blocks.len()).filter(takes).collect()
+    };
+    let next: Vec<Vec<_>> = (0..blocks.len())
+        .map(|from| upstreams(from).flat_map(|upstream| receivers(from, upstream)).collect())
+        .collect();
+    let returns = |start: usize, mut pending: Vec<usize>| {
+        let mut seen = BTreeSet::new();
+        while let Some(block) = pending.pop() {
+            pending.extend(next[block].iter().filter(|_| !seen.contains(&block)));
+            seen.insert(block);
+        }
+        seen.contains(&start)
+    };
+    let all = (0..blocks.len()).flat_map(|from| upstreams(from).map(move |upstream| (from, upstream)));
+    all.filter(|(from, upstream)| returns(*from, receivers(*from, upstream))).map(|(_, upstream)| upstream).collect()
+}
+
+fn listens(block: &Block, address: SocketAddr) -> bool {
+    let (bound, ip) = (block.bound_addresses(), address.ip());
+    let on_address =
+        if bound.is_empty() { ip.is_loopback() || ip.is_unspecified() } else { bound.contains(&&*ip.to_string()) };
+    on_address && block.zones().any(|zone| zone.port == address.port())
 }
 
 fn check(part: Part, report: &mut Report) {

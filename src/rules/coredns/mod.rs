@@ -4,6 +4,7 @@ mod add_plugins;
 mod config;
 mod corefile_invalid;
 mod forward_loop;
+mod give_way;
 mod grace_period;
 mod lameduck;
 mod missing_plugin;
@@ -63,6 +64,7 @@ static RULES: &[&CoreDnsRule] = &[
     &grace_period::RULE,
     &pre_stop::RULE,
     &probes::RULE,
+    &give_way::RULE,
     &scrape_annotations::RULE,
     &add_plugins::RULE,
 ];

@@ -17,6 +17,8 @@ pub struct Server<'a> {
     pub(super) scope: &'a Scope<'a>,
     pub(super) settings: &'a CoreDns,
     pub(super) deployment: &'a Value,
+    /// The stored Deployment, on an update.
+    pub(super) old: Option<&'a Value>,
     pub(super) workload: &'a Workload,
     pub(super) record: &'a DnsServer,
     /// The Corefile that the cluster holds for it, if that is known and sound.
@@ -24,12 +26,18 @@ pub struct Server<'a> {
 }
 
 impl<'a> Server<'a> {
-    pub fn of(deployment: &'a Value, workload: &'a Workload, scope: &'a Scope<'a>) -> Option<Self> {
+    pub fn of(
+        deployment: &'a Value,
+        old: Option<&'a Value>,
+        workload: &'a Workload,
+        scope: &'a Scope<'a>,
+    ) -> Option<Self> {
         let record = workload.dns_server.as_deref()?;
         Some(Self {
             scope,
             settings: &scope.settings.spec.core_dns,
             deployment,
+            old,
             workload,
             record,
             corefile: stored_corefile(record, scope),

@@ -41,7 +41,17 @@ fn check(pod: &Pod, scope: &Scope, report: &mut Report) {
 
     for container in pod.containers() {
         let mut scan = |text: &str, path: &dyn Fn() -> Path| {
-            if let Some(name) = host_names(text).find(|name| breaks(name, ndots, scope)) {
+            // A reference such as $(NAMESPACE) stands for one label.
+            let text = text
+                .split("$(")
+                .enumerate()
+                .map(|(index, part)| {
+                    part.split_once(')')
+                        .filter(|_| index > 0)
+                        .map_or(part.to_owned(), |(name, rest)| name.to_lowercase().replace('_', "-") + rest)
+                })
+                .collect::<String>();
+            if let Some(name) = host_names(&text).find(|name| breaks(name, ndots, scope)) {
                 let message = format!("with ndots: {ndots}, {name:?} in {container} will not resolve on musl (Alpine)");
                 let suffix = if name.ends_with(".svc") { "" } else { ".svc" };
                 let fix =
@@ -67,6 +77,8 @@ fn host_names(text: &str) -> impl Iterator<Item = &str> {
 
 fn breaks(name: &str, ndots: usize, scope: &Scope) -> bool {
     let (dots, last) = (name.matches('.').count(), name.rsplit('.').next().unwrap_or_default());
-    let is_namespace = || last == scope.namespace || scope.facts.namespaces.get("", last).is_some();
+    let is_namespace = || {
+        ["default", "kube-system", scope.namespace].contains(&last) || scope.facts.namespaces.get("", last).is_some()
+    };
     (ndots..SAFE_NDOTS).contains(&dots) && (last == "svc" || dots <= 2 && is_namespace())
 }

@@ -46,7 +46,11 @@ fn check(case: &Case, report: &mut Report) {
             format!("budget {:?} allows no eviction of {}: {arithmetic}", covered.name, listed(covered.running()));
         let mut fix = format!("use maxUnavailable: 1{}", if case.side == Side::Budget { "" } else { " in the budget" });
         if covered.running().any(|member| !member.kind.has_scale()) {
-            fix = format!("use minAvailable: {} in the budget", healthy - 1);
+            fix = if healthy > 1 {
+                format!("use minAvailable: {} in the budget", healthy - 1)
+            } else {
+                "run a second pod, or delete the budget".to_owned()
+            };
         } else if let Some(enough) = enough_pods(limit) {
             fix += &format!(", or run at least {enough} replicas");
         }

@@ -3,7 +3,7 @@
 use super::grants::Grants;
 use super::trial::Trial;
 use crate::model::metadata::PATCHED_ANNOTATION;
-use crate::model::pod::{Mount, Pod};
+use crate::model::pod::{Container, Mount, Pod};
 use crate::model::rbac::{Answers, Question};
 use crate::model::request::Origin;
 use crate::model::rule::{Action, Example, Nature, Rule};
@@ -120,7 +120,14 @@ impl<'a> Admission<'a> {
     fn earlier_choice(&self, grants: &Grants) -> Option<Trial<'a>> {
         self.pod.metadata.annotation(PATCHED_ANNOTATION).filter(|rules| rules.contains("psp/"))?;
         let trial = self.trial(self.recorded(grants)?);
-        self.fit(&trial).is_some().then_some(trial)
+        // Anyone can write the annotations, so the pod must also show the policy's work, in all but its new containers.
+        let depth = self.pod.path("spec.containers").segments().len() + 1;
+        let has_defaults = |container: &Container| {
+            trial.defaults.iter().all(|default| {
+                default.image.is_some() && default.path.segments().get(..depth) != Some(container.path("").segments())
+            })
+        };
+        (self.pod.containers().any(|container| has_defaults(&container)) && self.fit(&trial).is_some()).then_some(trial)
     }
 
     fn fit(&self, trial: &Trial) -> Option<Fit> {

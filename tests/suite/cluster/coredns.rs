@@ -86,3 +86,28 @@ fn a_probe_waits_for_its_plugin_and_the_plugin_cannot_go_from_under_it() {
     apply(&corefile(".:53 {\n ready :8282\n cache\n cache\n}"), "").failed(1, &["line 4: cache appears twice"]);
     in_system(&cluster, "delete deployment,configmap coredns", &[]).ok();
 }
+
+#[test]
+fn earlier_patches_give_way_to_the_users_own_change() {
+    let cluster = Cluster::take("give-way");
+    let _server = cluster.serve(&[policy(
+        json!({"coreDNS": {"preStopSleep": 20, "rollingUpdate": {"maxSurge": 0}, "readinessProbe": {}}}),
+    )]);
+    let mut server = dns_server("kube-dns", "example.com/coredns:1");
+    in_system(&cluster, "apply --filename -", &[corefile(".:53 {\n ready\n}")]).ok();
+    eventually("the Corefile is known", || {
+        in_system(&cluster, "create --dry-run=server --output json --filename -", std::slice::from_ref(&server))
+            .stdout
+            .contains("/ready")
+    });
+    in_system(&cluster, "apply --filename -", std::slice::from_ref(&server)).ok();
+
+    server["spec"]["strategy"] = json!({"rollingUpdate": {"maxUnavailable": 0}});
+    let pod = &mut server["spec"]["template"]["spec"];
+    pod["terminationGracePeriodSeconds"] = 15.into();
+    pod["containers"][0]["resources"] = json!({"limits": {"memory": "64Mi"}});
+    pod["containers"][0]["readinessProbe"] = json!({"tcpSocket": {"port": 53}});
+    let stored = in_system(&cluster, "apply --output json --filename -", &[server]).json();
+    assert_eq!(stored["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["memory"], "64Mi");
+    in_system(&cluster, "delete deployment,configmap coredns", &[]).ok();
+}

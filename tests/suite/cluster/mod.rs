@@ -1,5 +1,6 @@
 //! Behind a real API server and controller manager, through kubectl and helm.
 
+mod audit;
 mod budgets;
 mod coredns;
 mod install;

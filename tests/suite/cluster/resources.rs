@@ -28,6 +28,9 @@ fn resources_take_effect_report_ready_and_are_validated() {
     cluster
         .apply(&[exception("typo", json!({"rules": ["pss"], "imagse": ["a"]}))])
         .failed(1, &["did you mean \"images\"?"]);
+    let mut blank = exception("blank", json!({"rules": ["pss"]}));
+    blank["spec"]["images"] = serde_json::Value::Null;
+    cluster.apply(&[blank]).failed(1, &["spec.images: is empty"]);
     cluster.apply(&[psp("old", json!({"volumes": ["none"]}))]).failed(1, &["spec.volumes[0]"]);
     cluster.apply(&[exception("over", json!({"rules": ["pss"], "expires": "2001-01-01T00:00:00Z"}))]).quiet();
     await_condition(&cluster, "exception/over", "Expired");

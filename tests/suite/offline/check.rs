@@ -125,6 +125,10 @@ fn bad_input_names_file_line_and_cause_and_hides_no_other_finding() {
         (POD.replace("kind: Pod\n", "").into(), ["bad.yaml:1", "has no kind"]),
         (POD.replace("kind: Pod", "kind: pod").into(), ["bad.yaml:2", "did you mean \"Pod\"?"]),
         (POD.replace("kind: Pod", "kind: Deployment").into(), ["bad.yaml:1", "a Deployment is apps/v1"]),
+        (
+            "apiVersion: apps/v1\nkind: Deployment\nspec:\n  templte: {}\n".into(),
+            ["bad.yaml:4", "did you mean \"template\"?"],
+        ),
         (b"kind: Pod\n# caf\xe9\n".to_vec(), ["line 2", "not UTF-8"]),
         (format!("a0: &a0 x\n{laughs}").into(), ["bad.yaml:", "aliases expand"]),
         (format!("a: {}{}", "[".repeat(150), "]".repeat(150)).into(), ["bad.yaml:1", "nested more than 100"]),

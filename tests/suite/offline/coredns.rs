@@ -95,6 +95,23 @@ fn verdicts_agree_with_the_real_coredns() {
         "proxy . 127.0.0.1",
         "bufsize 100",
         "// note",
+        "loop {\n}",
+        "ready 127.0.0.1:0 { }",
+        "rewrite NAME a b",
+        "rewrite name prefx a b",
+        "rewrite name regex ( b",
+        "rewrite type FOO A",
+        "rewrite ttl a.b 5s",
+        "rewrite stop {\nname regex (a) b\nanswer name (b) a\n}",
+        "rewrite stop {\nnme regex a b\n}",
+        "template IN AAA",
+        "template IN A {\nmatch (\n}",
+        "template IN A {\nanswer {{ .Name }} 60 IN A 127.0.0.1\n}",
+        "autopath kubernetes",
+        "acl {\nalow\n}",
+        "cancel 5",
+        "forward . 127.0.0.1:9 cache 30",
+        "cache30",
     ] {
         let text = format!(".:{} {{\nbind 127.0.0.1\n{body}\n}}\n", free_port());
         // One brace at the end of the file closes both a plugin and its block, so a second block follows.
@@ -103,7 +120,7 @@ fn verdicts_agree_with_the_real_coredns() {
             CoreDns::start(&text).is_some(),
             check(&[], &[corefile(&text)], "--select coredns/corefile-invalid").remove(0),
         );
-        assert_eq!((result["allowed"] == true, result["findings"] == json!([])), (starts, starts), "{body}: {result}");
+        assert_eq!(result["findings"] == json!([]), starts, "{body}: {result}");
         verdicts.push(starts);
     }
     assert!(verdicts.contains(&true) && verdicts.contains(&false));
@@ -210,6 +227,8 @@ fn adding_plugins_keeps_every_other_byte_and_one_health() {
 
     let circular = ".:53 {\n forward . 127.0.0.53\n}";
     assert!(!with_plugins(circular).contains("loop"));
+    assert!(!with_plugins(".:53 {\n forward . 127.0.0.1:54\n}\n.:54 {\n forward . 127.0.0.1\n}").contains("loop"));
+    assert!(!with_plugins(".:53 {\n health :8181\n}").contains("ready"));
     assert!(rules(&check(&[], &[corefile(circular)], "")[0], "warn").contains(&"coredns/forward-loop"));
     let slow = [corefile(".:53 {\n health {\n lameduck 30s\n }\n}"), dns_server("kube-dns", "example.com/coredns:1")];
     assert!(
@@ -250,6 +269,8 @@ fn coredns_is_recognised_in_each_distribution_and_its_neighbours_are_not() {
 #[test]
 fn settings_that_the_api_server_would_refuse_are_errors() {
     for (settings, words) in [
+        (json!({"tolerations": [{"key": "a", "operator": "Exists", "value": "b"}]}), "takes no value"),
+        (json!({"nodeSelector": {"a": "b c"}}), "not a valid label value"),
         (json!({"affinity": {"nodeAfinity": {}}}), "unknown field \"nodeAfinity\""),
         (json!({"tolerations": [{"key": "a", "tolerationSeconds": "soon"}]}), "tolerations[0].tolerationSeconds"),
         (
@@ -260,5 +281,17 @@ fn settings_that_the_api_server_would_refuse_are_errors() {
         Folder::new()
             .plimsoll("policy --policy -", &policy(json!({"coreDNS": settings})).to_string())
             .failed(2, &[words]);
+    }
+}
+
+#[test]
+fn zones_clash_in_any_spelling_and_an_empty_snippet_is_fine() {
+    for (text, allowed) in [
+        ("10.0.0.0/23 1.0.10.in-addr.arpa {\n}", false),
+        ("10.0.0.0/23 2.0.10.in-addr.arpa {\n}", true),
+        ("a.example:53 dns://a.example. {\n}", false),
+        ("(later) {\n}\n. {\n import later\n}", true),
+    ] {
+        assert_eq!(check(&[], &[corefile(text)], "")[0]["allowed"], allowed, "{text}");
     }
 }

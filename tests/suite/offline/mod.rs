@@ -8,5 +8,8 @@ mod claims;
 mod configuration;
 mod coredns;
 mod exceptions;
+mod fix;
+pub mod formats;
 mod pod_security;
 mod security_policies;
+mod suggest;

@@ -65,6 +65,15 @@ fn the_first_policy_that_changes_nothing_wins_else_the_first_that_passes() {
     };
     assert_eq!(chosen(&[defaulting("9-a"), defaulting("10-a")]), "10-a");
     assert_eq!(chosen(&[defaulting("a"), psp("z", json!({}))]), "z");
+    let wishful = merged(
+        pod(json!({})),
+        json!({"metadata": {"annotations": {"kubernetes.io/psp": "b", "plimsoll.dev/patched": "psp/defaults"}}}),
+    );
+    assert_eq!(
+        admitted(&[enabled(&["*"]), defaulting("a"), defaulting("b")], wishful, "").unwrap()["metadata"]["annotations"]
+            ["kubernetes.io/psp"],
+        "a"
+    );
 }
 
 #[test]
@@ -128,6 +137,11 @@ fn a_workload_only_warns_and_an_exception_lets_a_pod_past_one_field() {
     let result = &check(&configuration, &[workload("Deployment", "web", privileged())], "")[0];
     assert_eq!((rules(result, "deny"), rules(result, "warn")), (NONE.into(), vec!["psp/privileged"]));
 
+    let half = exception("agent", json!({"rules": ["psp/privileged"]}));
+    assert_eq!(
+        rules(&check(&[&configuration[..], &[half]].concat(), &[pod(privileged())], "")[0], "deny"),
+        ["psp/privilege-escalation"]
+    );
     let excused = exception("agent", json!({"rules": ["psp/privileged", "psp/privilege-escalation"]}));
     let stored = admitted(&[&configuration[..], &[excused]].concat(), pod(privileged()), "").unwrap();
     assert_eq!(stored["spec"]["containers"][0]["securityContext"], json!({"privileged": true}));

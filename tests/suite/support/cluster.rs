@@ -132,8 +132,16 @@ impl Cluster {
 
     pub fn serve_as(&self, kubeconfig: &str, configuration: &[Value]) -> Server {
         let server = Server::start(configuration, &["--kubeconfig", kubeconfig, "--cert-dir", &Self::file("tls")]);
-        run(self.command(repository("scripts/register-webhook")).args([FOLDER, &server.port.to_string()]), "").ok();
+        self.register(server.port);
         server
+    }
+
+    pub fn register(&self, port: u16) {
+        run(self.command(repository("scripts/register-webhook")).args([FOLDER, &port.to_string()]), "").ok();
+    }
+
+    pub fn unregister(&self) {
+        self.kubectl("delete mutatingwebhookconfigurations,validatingwebhookconfigurations --all");
     }
 
     pub fn restart_api_server(&mut self) {
@@ -157,7 +165,8 @@ impl Cluster {
 /// Leaves nothing that could change the next test's verdicts.
 impl Drop for Cluster {
     fn drop(&mut self) {
-        self.kubectl("delete mutatingwebhookconfigurations,validatingwebhookconfigurations,storageclasses,nodes --all");
+        self.unregister();
+        self.kubectl("delete storageclasses,nodes --all");
         self.kubectl("delete customresourcedefinitions --all");
         self.kubectl("delete deployments,statefulsets,daemonsets --all --wait=false");
     }

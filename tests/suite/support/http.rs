@@ -78,8 +78,25 @@ fn read_reply(reader: &mut impl BufRead) -> io::Result<Reply> {
     }
     let (head, mut body) = (head.to_lowercase(), String::new());
     let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-    reader.take(length.unwrap_or(u64::MAX)).read_to_string(&mut body)?;
+    if head.contains("transfer-encoding: chunked") {
+        read_chunks(reader, &mut body)?;
+    } else {
+        reader.take(length.unwrap_or(u64::MAX)).read_to_string(&mut body)?;
+    }
     Ok(Reply { status: head[9..12].parse().unwrap(), closes: head.contains("connection: close"), body })
+}
+
+fn read_chunks(reader: &mut impl BufRead, body: &mut String) -> io::Result<()> {
+    loop {
+        let mut size = String::new();
+        reader.read_line(&mut size)?;
+        let mut chunk = vec![0; usize::from_str_radix(size.trim(), 16).map_err(io::Error::other)? + 2];
+        reader.read_exact(&mut chunk)?;
+        body.push_str(&String::from_utf8_lossy(&chunk[..chunk.len() - 2]));
+        if chunk.len() == 2 {
+            return Ok(());
+        }
+    }
 }
 
 /// Tests behind the API server check certificates. These only need to see which one is served.

@@ -169,10 +169,10 @@ pub const NONE: [&str; 0] = [];
 
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
+    let started = Instant::now();
     while !holds() {
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(50));
+        assert!(started.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        std::thread::sleep((started.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(100)));
     }
 }
 
@@ -182,7 +182,7 @@ pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
         cases,
         rng_seed,
         failure_persistence: None,
-        max_shrink_iters: 200,
+        max_shrink_iters: 20,
         ..Default::default()
     };
     proptest::test_runner::TestRunner::new(config)

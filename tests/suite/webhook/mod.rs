@@ -1,5 +1,6 @@
 //! `serve --no-cluster`, over its own TLS.
 
+mod limits;
 mod operations;
-mod patches;
+pub mod patches;
 mod updates;

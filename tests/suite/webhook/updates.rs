@@ -94,3 +94,34 @@ fn a_claim_is_judged_again_only_for_growth_or_a_new_class() {
         &["pvc/allowed-classes"],
     );
 }
+
+#[test]
+fn an_owner_that_no_controller_wrote_lends_no_exception() {
+    let (of_agent, of_mesh) = (
+        json!({"rules": ["pss"], "names": ["agent"]}),
+        json!({"rules": ["pss"], "images": ["example.com/app:*"], "values": ["NET_ADMIN", "/"]}),
+    );
+    let job = owned_by(workload("Job", "mine", json!({})), "apps/v1", "DaemonSet", "agent");
+    let server = Server::offline(&[exception("agent", of_agent), exception("mesh", of_mesh), job]);
+    let controller = "system:serviceaccount:kube-system:job-controller";
+    assert!(!server.allows(&by(controller, create(&owned_by(pod(privileged()), "batch/v1", "Job", "mine")))));
+    assert!(server.allows(&by(controller, create(&owned_by(pod(privileged()), "batch/v1", "CronJob", "agent")))));
+    assert!(
+        !server
+            .allows(&create(&merged(pod(privileged()), json!({"metadata": {"name": null, "generateName": "agent"}}))))
+    );
+
+    // This pod was admitted for its image, and the owner was added afterwards.
+    let adding = json!({"capabilities": {"add": ["NET_ADMIN"]}});
+    let mesh = owned_by(
+        pod(merged(secured(adding.clone()), json!({"volumes": [{"name": "root", "hostPath": {"path": "/"}}]}))),
+        "apps/v1",
+        "DaemonSet",
+        "agent",
+    );
+    server.assert_denies(&debug(&mesh, container("shell", json!({"securityContext": adding}))), &["pss/capabilities"]);
+    server.assert_denies(
+        &debug(&mesh, container("shell", json!({"volumeMounts": [{"name": "root", "mountPath": "/host"}]}))),
+        &["pss/host-path"],
+    );
+}

@@ -1,0 +1,88 @@
+//! The benchmarks behind `docs/performance.md`, and the soak. `scripts/bench` and `scripts/soak` run them. Linux only.
+
+mod api;
+mod measure;
+mod noop;
+mod opa;
+mod requests;
+mod scale;
+mod soak;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/suite/support/mod.rs"]
+mod support;
+
+use serde_json::{Value, json};
+
+use measure::Target;
+use support::cluster::Cluster;
+use support::objects::policy;
+use support::server::Server;
+
+fn restricted() -> Value {
+    policy(json!({"podSecurity": {"enforce": "restricted"}}))
+}
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let wants = |part: &str| arguments.is_empty() || arguments.iter().any(|argument| argument == part);
+    match arguments.first().map(String::as_str) {
+        Some("noop") => return noop::serve(&arguments[1..]),
+        Some("soak") => return soak::run(),
+        _ => {}
+    }
+    let cpu = std::fs::read_to_string("/proc/cpuinfo").unwrap();
+    let model = cpu
+        .lines()
+        .find_map(|line| line.strip_prefix("model name"))
+        .unwrap_or_default()
+        .trim_start_matches([':', ' ', '\t']);
+    println!("{model}, {} cores", std::thread::available_parallelism().unwrap());
+
+    let mut cluster = Cluster::take("shop");
+    let reviews = requests::capture(&cluster);
+    if wants("cpu") {
+        compare_servers(&reviews);
+    }
+    if wants("api") {
+        api::pod_creates(&cluster);
+    }
+    if wants("check") {
+        scale::check();
+    }
+    if wants("scale") {
+        scale::large_cluster(&mut cluster, &reviews);
+    }
+}
+
+fn compare_servers(reviews: &requests::Reviews) {
+    let tls = Cluster::file("tls");
+    let (noop, noop_start) = measure::timed(|| noop::start(None));
+    let (plimsoll, plimsoll_start) =
+        measure::timed(|| Server::start(&[restricted()], &["--no-cluster", "--cert-dir", &tls]));
+    let (empty, empty_start) = measure::timed(|| opa::start("empty.rego"));
+    let (rego, rego_start) = measure::timed(|| opa::start("restricted.rego"));
+    opa::check_verdicts(&rego, &plimsoll);
+
+    for (title, route, body) in [
+        ("typical pod", "validate", &reviews.typical),
+        ("typical pod, patched", "mutate", &reviews.unpatched),
+        ("large pod", "validate", &reviews.large),
+    ] {
+        let answer = plimsoll.post(route, body).body;
+        assert!(answer.contains("\"allowed\":true") && answer.contains("JSONPatch") == (route == "mutate"), "{answer}");
+        let mut targets = vec![noop.target("no-op", route), Target::of("Plimsoll", &plimsoll, route)];
+        if route == "validate" {
+            targets.extend([empty.target("OPA, no policy", opa::ROUTE), rego.target("OPA, restricted", opa::ROUTE)]);
+        }
+        measure::compare(&format!("/{route}, {title}"), &targets, body);
+    }
+    println!("\n| server | memory after the load, MiB | start-up, ms |\n|---|---|---|");
+    for (name, pid, start) in [
+        ("no-op", noop.process.0.id(), noop_start),
+        ("Plimsoll", plimsoll.process.id(), plimsoll_start),
+        ("OPA, no policy", empty.process.0.id(), empty_start),
+        ("OPA, restricted", rego.process.0.id(), rego_start),
+    ] {
+        println!("| {name} | {:.1} | {:.0} |", measure::memory(pid, "VmRSS"), start * 1e3);
+    }
+}
