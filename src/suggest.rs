@@ -85,13 +85,12 @@ pub fn suggest(report: &Report, excluded: &[String], priority: i32) -> Suggestio
             .find(|name| taken.insert(name.clone()));
         yaml += &emit::document(&[], &object("Exception", &name.unwrap_or_default(), spec));
     }
-    for (level, restricted) in [("baseline", false), ("restricted", true)] {
-        let names: Vec<_> = is_restricted.iter().filter(|(_, is)| **is == restricted).map(|(name, _)| name).collect();
-        let selector = json!({"matchExpressions": [{"key": NAMESPACE_NAME, "operator": "In", "values": names}]});
+    // One for each namespace, so that applying a later suggestion for others replaces none of these.
+    for (namespace, restricted) in is_restricted {
+        let (selector, level) =
+            (json!({"matchLabels": {NAMESPACE_NAME: namespace}}), if restricted { "restricted" } else { "baseline" });
         let spec = json!({"namespaceSelector": selector, "priority": priority, "podSecurity": {"enforce": level}});
-        yaml.extend(
-            (!names.is_empty()).then(|| emit::document(&[], &object("Policy", &format!("{PREFIX}{level}"), spec))),
-        );
+        yaml += &emit::document(&[], &object("Policy", &format!("{PREFIX}{namespace}"), spec));
     }
     Suggestion { yaml, warnings }
 }
@@ -118,7 +117,9 @@ fn exceptions_for(object: &Judged, violations: &[&Violation]) -> Vec<(String, Va
             .collect::<Vec<_>>()
             .join("-")
     };
-    let stem = slug(&clip(&format!("{PREFIX}{}-{}-{}", object.namespace, object.kind, object.name), 200));
+    // A dot ends the namespace, so that no two namespaces can make the same name.
+    let stem =
+        format!("{PREFIX}{}.{}", object.namespace, slug(&clip(&format!("{}-{}", object.kind, object.name), 150)));
     let spec = |((images, _), violations): ((BTreeSet<String>, bool), Vec<&Violation>)| {
         let rules: BTreeSet<_> = violations.iter().map(|violation| violation.rule.id).collect();
         let values: BTreeSet<_> = violations.iter().filter_map(|violation| violation.value.as_ref()).collect();

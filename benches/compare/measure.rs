@@ -71,7 +71,9 @@ pub fn quantile(values: &[f64], share: f64) -> f64 {
 }
 
 /// CPU for each request and every latency, in microseconds.
-fn round(target: &Target, body: &[u8]) -> (f64, Vec<f64>) {
+type Costs = (f64, Vec<f64>);
+
+fn round(target: &Target, body: &[u8]) -> Costs {
     let connections: Vec<_> = (0..CONNECTIONS).map(|_| Connection::open(target.port).unwrap()).collect();
     let (before, started) = (cpu_nanoseconds(target.pid), Instant::now());
     let client = |mut connection: Connection| {
@@ -102,9 +104,8 @@ pub fn compare(title: &str, targets: &[Target], body: &[u8]) {
         targets[0].name
     );
     for (index, target) in targets.iter().enumerate() {
-        let median = |of: &dyn Fn(&[(f64, Vec<f64>)]) -> f64| {
-            quantile(&rounds.iter().map(|round| of(round)).collect::<Vec<_>>(), 0.5)
-        };
+        let median =
+            |of: &dyn Fn(&[Costs]) -> f64| quantile(&rounds.iter().map(|round| of(round)).collect::<Vec<_>>(), 0.5);
         let (cpu, ratio) = (median(&|round| round[index].0), median(&|round| round[index].0 / round[0].0));
         let latencies: Vec<_> = rounds.iter().flat_map(|round| round[index].1.iter().copied()).collect();
         println!(

@@ -181,7 +181,11 @@ impl Manager {
         call(
             || format!("publish the CA bundle in {kind} {name}"),
             DEADLINE,
-            api(&self.client, kind, None).patch(name, &PatchParams::default(), &patch),
+            api(&self.client, kind, None).patch(
+                name,
+                &PatchParams { field_manager: Some("plimsoll".to_owned()), ..Default::default() },
+                &patch,
+            ),
         )
         .await?;
         tracing::info!(%kind, "published the CA bundle");

@@ -11,7 +11,9 @@ use super::Checker;
 use super::splice::{self, Splice};
 use crate::engine::{Effect, Phase};
 use crate::manifest::{self, Document, Inputs, Role, Source};
+use crate::model::kind::Kind;
 use crate::model::patch;
+use crate::model::path::Path;
 use crate::model::view::decode;
 use crate::model::violation::Violation;
 
@@ -78,13 +80,18 @@ fn note(document: &Document, violation: &Violation, why: &str) -> String {
 fn plan<'a>(document: &'a Document, violations: Vec<Violation>, left: &mut BTreeSet<String>) -> Plan<'a> {
     let is_shared =
         |violation: &Violation| violation.edits.iter().any(|edit| splice::crosses_shared(&document.root, &edit.path));
-    let (shared, violations): (Vec<_>, Vec<_>) = violations.into_iter().partition(is_shared);
+    let (shared, mut violations): (Vec<_>, Vec<_>) = violations.into_iter().partition(is_shared);
     left.extend(
         shared
             .iter()
             .map(|violation| note(document, violation, "an anchor, alias or merge shares that text with other places")),
     );
     let mut expected: Value = decode(&document.json).unwrap_or_default();
+    if !violations.is_empty() && is_partial(document, &expected) {
+        left.extend(violations.drain(..).map(|violation| {
+            note(document, &violation, "it lacks a selector or containers, as a patch for kustomize does")
+        }));
+    }
     let anchored = patch::anchor(violations.iter().flat_map(|violation| &violation.edits), &expected);
     patch::apply(&anchored, &mut expected);
     Plan {
@@ -93,6 +100,13 @@ fn plan<'a>(document: &'a Document, violations: Vec<Violation>, left: &mut BTree
         violations,
         expected,
     }
+}
+
+/// Defaults written into a patch would override what its base sets.
+fn is_partial(document: &Document, object: &Value) -> bool {
+    let Some(pod) = document.kind.and_then(Kind::pod_path) else { return false };
+    let lacks = |path: Path| patch::value_at(object, path.segments()).is_none();
+    lacks(Path::from(pod).join("spec.containers")) || document.api_version == "apps/v1" && lacks("spec.selector".into())
 }
 
 /// The file with every plan that holds up. One that does not is dropped, and the rest are tried again.

@@ -16,7 +16,7 @@ pub struct Options {
     #[arg(long, value_name = "KEY")]
     team_label: Option<String>,
     /// Store a PolicyReport in each namespace that has findings, and remove stale ones
-    #[arg(long)]
+    #[arg(long, conflicts_with = "select")]
     write_reports: bool,
     #[command(flatten)]
     reporting: Reporting,

@@ -51,7 +51,7 @@ impl Zone {
                 .filter(|(address, _)| address.parse::<IpAddr>().is_ok())
                 .map(|(_, length)| length.parse::<u8>())
         };
-        let (host, port) = match rest.rsplit_once(':').filter(|_| !network(rest).is_some_and(|length| length.is_ok())) {
+        let (host, port) = match rest.rsplit_once(':').filter(|_| network(rest).is_none_or(|length| length.is_err())) {
             Some((_, port)) if port.ends_with('{') => return Err(fault("put a space before the brace")),
             Some((host, port)) => {
                 (host, port.parse().map_err(|_| fault("write a port number after the colon, or remove the colon"))?)

@@ -118,11 +118,11 @@ pub fn parse(source: &Arc<Source>, role: Role, inputs: &mut Inputs) {
     let declares = |key: &str| text.lines().any(|line| line.starts_with(key) || line.contains(&format!("\"{key}\"")));
     let is_manifest = || match results.iter().any(Result::is_ok) {
         true => results.iter().flatten().any(is_object),
-        false => {
-            declares("kind")
-                && (declares("apiVersion") && !text.trim_start().starts_with('{')
-                    || declares("metadata") && declares("spec"))
-        }
+        false => match (declares("apiVersion"), declares("kind")) {
+            (true, true) if !text.trim_start().starts_with('{') => true,
+            (false, false) => false,
+            _ => declares("metadata") && declares("spec"),
+        },
     };
     if source.walked && role == Role::Manifests && !is_manifest() {
         inputs.skipped += 1;

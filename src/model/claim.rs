@@ -11,6 +11,7 @@ use super::view::{List, Map, Raw, Text, peek, view};
 pub const BETA_CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+#[allow(clippy::enum_variant_names, reason = "these are the names in the API")]
 pub enum AccessMode {
     ReadWriteOnce,
     ReadOnlyMany,

@@ -6,11 +6,12 @@ use std::sync::{Arc, PoisonError, RwLock};
 use super::exception::Exception;
 use super::psp::SecurityPolicy;
 use super::resource::{Policy, Resource};
+use super::selector::ByLabel;
 use super::settings::Settings;
 use crate::model::labels::Labels;
 
 /// Tenants' labels decide which Policies match, so the number of combinations kept needs a bound.
-const MOST_LAYERINGS: usize = 256;
+const MOST_LAYERINGS: usize = 1024;
 
 #[derive(Default)]
 pub struct Config {
@@ -21,7 +22,8 @@ pub struct Config {
     /// In byte order of name, which is the order of preference. Without those that the plugin skipped.
     pub security_policies: Vec<Arc<SecurityPolicy>>,
     exceptions_by_namespace: HashMap<String, Vec<Arc<Exception>>>,
-    exceptions_by_selector: Vec<Arc<Exception>>,
+    other_exceptions: ByLabel<Arc<Exception>>,
+    policy_positions: ByLabel<usize>,
     /// Remembers the layering of each set of Policies, by their positions.
     layerings: RwLock<HashMap<Vec<usize>, Arc<Settings>>>,
 }
@@ -42,9 +44,12 @@ impl Config {
         config.policies.sort_by(|left, right| (left.priority, &left.name).cmp(&(right.priority, &right.name)));
         config.exceptions.sort_by(|left, right| left.name.cmp(&right.name));
         config.security_policies.sort_by(|left, right| left.name.cmp(&right.name));
+        for (position, policy) in config.policies.iter().enumerate() {
+            config.policy_positions.insert(&policy.selector, position);
+        }
         for exception in &config.exceptions {
             if exception.namespaces.is_empty() {
-                config.exceptions_by_selector.push(exception.clone());
+                config.other_exceptions.insert(&exception.namespace_selector, exception.clone());
             }
             for namespace in &exception.namespaces {
                 config.exceptions_by_namespace.entry(namespace.clone()).or_default().push(exception.clone());
@@ -55,7 +60,8 @@ impl Config {
 
     pub fn settings(&self, namespace_labels: &Labels) -> Arc<Settings> {
         let selects = |index: &usize| self.policies[*index].selector.matches(namespace_labels);
-        let matching: Vec<usize> = (0..self.policies.len()).filter(selects).collect();
+        let mut matching: Vec<_> = self.policy_positions.near(namespace_labels).copied().filter(selects).collect();
+        matching.sort_unstable();
         if let Some(settings) = self.layerings.read().unwrap_or_else(PoisonError::into_inner).get(&matching) {
             return settings.clone();
         }
@@ -68,9 +74,9 @@ impl Config {
         settings
     }
 
-    /// The Exceptions that name this namespace, then those that select by label.
-    pub(super) fn exceptions_near(&self, namespace: &str) -> impl Iterator<Item = &Arc<Exception>> {
-        self.exceptions_by_namespace.get(namespace).into_iter().flatten().chain(&self.exceptions_by_selector)
+    /// The Exceptions that may apply in a namespace.
+    pub(super) fn exceptions_near(&self, namespace: &str, labels: &Labels) -> impl Iterator<Item = &Arc<Exception>> {
+        self.exceptions_by_namespace.get(namespace).into_iter().flatten().chain(self.other_exceptions.near(labels))
     }
 
     /// Each Policy's value for one setting, by its JSON pointer within `spec`.

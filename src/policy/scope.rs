@@ -62,7 +62,7 @@ impl<'a> Scope<'a> {
     /// Of the Exceptions that excuse it, the one that lasts longest.
     pub fn exception_for(&self, violation: &Violation) -> Option<&'a Arc<Exception>> {
         let excuses = |exception: &&Arc<Exception>| !violation.binding && self.excuses(exception, violation);
-        let matching = self.config.exceptions_near(self.namespace).filter(excuses);
+        let matching = self.config.exceptions_near(self.namespace, self.namespace_labels).filter(excuses);
         matching.min_by_key(|exception| std::cmp::Reverse(exception.expires.unwrap_or(Timestamp::MAX)))
     }
 

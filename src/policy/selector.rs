@@ -1,11 +1,11 @@
 //! Label selectors as configuration, where a mistake is an error and not an empty match.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::model::labels::{Operator, Requirement, Selector};
+use crate::model::labels::{Labels, Operator, Requirement, Selector};
 use crate::model::path::Path;
 use crate::model::view::FieldError;
 use crate::model::words::is_dns_subdomain;
@@ -63,4 +63,32 @@ pub(super) fn checked(requirement: Requirement, path: Path) -> Result<Requiremen
         return Ok(requirement);
     };
     Err(FieldError::new(path, cause))
+}
+
+/// Items filed under one label that their selector requires, so that a request does not try them all.
+pub(super) struct ByLabel<T> {
+    filed: HashMap<String, HashMap<String, Vec<T>>>,
+    unfiled: Vec<T>,
+}
+
+impl<T> Default for ByLabel<T> {
+    fn default() -> Self {
+        Self { filed: HashMap::new(), unfiled: Vec::new() }
+    }
+}
+
+impl<T> ByLabel<T> {
+    pub fn insert(&mut self, selector: &Selector, item: T) {
+        match selector.required_labels().next() {
+            Some((key, value)) => {
+                self.filed.entry(key.to_owned()).or_default().entry(value.to_owned()).or_default().push(item)
+            }
+            None => self.unfiled.push(item),
+        }
+    }
+
+    /// Every item whose selector may match these labels.
+    pub fn near<'a>(&'a self, labels: &Labels) -> impl Iterator<Item = &'a T> {
+        labels.iter().filter_map(|(key, value)| self.filed.get(key)?.get(value)).flatten().chain(&self.unfiled)
+    }
 }

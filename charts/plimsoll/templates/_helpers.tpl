@@ -16,7 +16,7 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 
 {{/* Where only the coredns rules run. A webhook that gates its own pods cannot recover. */}}
 {{- define "plimsoll.excluded" -}}
-{{- concat (list "kube-system" .Release.Namespace) .Values.excludeNamespaces | uniq | toJson }}
+{{- concat (list "kube-system" .Release.Namespace) (.Values.excludeNamespaces | default list) | uniq | toJson }}
 {{- end }}
 
 {{- define "plimsoll.metadata" -}}

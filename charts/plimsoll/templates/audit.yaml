@@ -15,7 +15,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "plimsoll.labels" . | nindent 4 }}
 {{- include "plimsoll.grant" (dict "root" . "name" $name "account" $name "rules" (include "plimsoll.auditRules" .)) }}
-{{- range $namespace := append .Values.coreDNSNamespaces "kube-system" | uniq }}
+{{- range $namespace := append (.Values.coreDNSNamespaces | default list) "kube-system" | uniq }}
 {{- $rules := `- {apiGroups: [""], resources: [configmaps], verbs: [list]}` }}
 {{- include "plimsoll.grant" (dict "root" $ "name" $name "account" $name "namespace" $namespace "rules" $rules) }}
 {{- end }}

@@ -1,4 +1,7 @@
 {{- $name := include "plimsoll.name" . }}
+{{- if eq (int .Values.ports.webhook) (int .Values.ports.metrics) }}
+{{- fail "ports.webhook and ports.metrics must differ" }}
+{{- end }}
 {{- $certificate := .Values.certificate -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -19,7 +22,7 @@ spec:
   template:
     metadata:
       labels: {{- include "plimsoll.selector" . | nindent 8 }}
-      {{- $annotations := deepCopy .Values.podAnnotations }}
+      {{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
       {{- with $certificate.clientCA }}
       {{- $_ := set $annotations "plimsoll.dev/client-ca-sha256" (sha256sum .) }}
       {{- end }}

@@ -2,7 +2,7 @@
 {{- define "plimsoll.monitored" -}}
 name: {{ include "plimsoll.name" . }}
 namespace: {{ .Release.Namespace | quote }}
-labels: {{- merge (deepCopy .Values.monitoring.labels) (include "plimsoll.labels" . | fromYaml) | toYaml | nindent 2 }}
+labels: {{- merge (deepCopy (.Values.monitoring.labels | default dict)) (include "plimsoll.labels" . | fromYaml) | toYaml | nindent 2 }}
 {{- end }}
 {{- if $monitoring.serviceMonitor }}
 ---

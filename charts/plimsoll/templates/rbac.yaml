@@ -27,7 +27,7 @@ metadata: {{- include "plimsoll.metadata" . | nindent 2 }}
 {{- $rules := include "plimsoll.certificateRules" $name }}
 {{- include "plimsoll.grant" (dict "root" . "name" $name "account" $name "namespace" .Release.Namespace "rules" $rules) }}
 {{- end }}
-{{- range $namespace := append .Values.coreDNSNamespaces "kube-system" | uniq }}
+{{- range $namespace := append (.Values.coreDNSNamespaces | default list) "kube-system" | uniq }}
 {{- $rules := `- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}` }}
 {{- include "plimsoll.grant" (dict "root" $ "name" (printf "%s-coredns" $name) "account" $name "namespace" $namespace "rules" $rules) }}
 {{- end }}

@@ -7,7 +7,7 @@ kind: {{ $kind }}WebhookConfiguration
 metadata:
   name: {{ include "plimsoll.name" $ }}
   labels: {{- include "plimsoll.labels" $ | nindent 4 }}
-  {{- $annotations := deepCopy $.Values.webhook.annotations }}
+  {{- $annotations := deepCopy ($.Values.webhook.annotations | default dict) }}
   {{- if eq $.Values.certificate.source "cert-manager" }}
   {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" $.Release.Namespace (include "plimsoll.name" $)) }}
   {{- end }}

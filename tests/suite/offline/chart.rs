@@ -62,6 +62,15 @@ fn a_policy_arrives_whole_in_every_form() {
 #[test]
 fn the_schema_refuses_mistakes() {
     render("--set excludeNamespace={a}").failed(1, &["excludeNamespace"]);
+    for (mistake, word) in [
+        ("policy.mode=warn", "mode"),
+        ("policy=policy.yaml", "policy"),
+        ("certificate.lifetime=1s", "lifetime"),
+        ("ports.metrics=8443", "differ"),
+    ] {
+        render(&format!("--set {mistake}")).failed(1, &[word]);
+    }
+    render("--set excludeNamespaces=null,coreDNSNamespaces=null,podAnnotations=null,webhook.annotations=null,audit.enabled=true").ok();
     render("--set failurePolicy=fail").failed(1, &["failurePolicy"]);
     render("--set certificate.source=secret,certificate.secretName=own").failed(1, &["caBundle"]);
 }

@@ -157,6 +157,8 @@ fn folders_skip_and_count_what_is_no_manifest() {
         (&output["summary"]["objects"], &output["skipped"], &output["errors"]),
         (&json!(1), &json!(4), &Value::Null)
     );
+    folder.write("apps/slip.yaml", POD.replace("kind:", "Kind:"));
+    folder.plimsoll("check apps", "").failed(2, &["slip.yaml:1", "has no kind"]);
 }
 
 #[test]

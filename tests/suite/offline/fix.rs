@@ -27,6 +27,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}
 spec:
+  selector: {}
   template:
     spec:
       dnsConfig:
@@ -50,6 +51,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}
 spec:
+  selector: {}
   template:
     spec:
       dnsConfig:
@@ -185,4 +187,12 @@ fn the_fixed_yaml_equals_the_patched_json_as_kubectl_reads_it() {
         Ok(())
     });
     outcome.unwrap();
+}
+
+#[test]
+fn a_patch_for_kustomize_is_left_alone() {
+    let partial = BEFORE.replace("  selector: {}\n", "");
+    let folder = folder_with(&partial);
+    assert_has(&folder.plimsoll(FIX, "").stderr, &["not fixed", "kustomize"]);
+    assert_eq!(folder.read("app.yaml"), partial);
 }

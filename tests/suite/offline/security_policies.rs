@@ -135,7 +135,10 @@ fn check_applies_the_api_servers_defaults() {
 fn a_workload_only_warns_and_an_exception_lets_a_pod_past_one_field() {
     let configuration = [enabled(&["*"]), psp("a", json!({"allowPrivilegeEscalation": false}))];
     let result = &check(&configuration, &[workload("Deployment", "web", privileged())], "")[0];
-    assert_eq!((rules(result, "deny"), rules(result, "warn")), (NONE.into(), vec!["psp/privilege-escalation", "psp/privileged"]));
+    assert_eq!(
+        (rules(result, "deny"), rules(result, "warn")),
+        (NONE.into(), vec!["psp/privilege-escalation", "psp/privileged"])
+    );
 
     let half = exception("agent", json!({"rules": ["psp/privileged"]}));
     assert_eq!(

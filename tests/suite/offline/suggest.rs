@@ -31,6 +31,10 @@ fn it_admits_its_input_and_nothing_near_it() {
         folder.plimsoll("check --policy strict.yaml --policy suggested.yaml -", &stream(objects)).status == 0
     };
     assert!(admits(&seen));
+    assert_has(
+        &folder.read("suggested.yaml"),
+        &["name: suggested-ops\n", "name: suggested-shop\n", "name: suggested-ops.daemonset-agent\n"],
+    );
 
     let with_image =
         |image: &str| serde_json::from_str(&seen[0].to_string().replace("example.com/app:1", image)).unwrap();

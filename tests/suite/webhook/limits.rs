@@ -82,8 +82,8 @@ fn deep_wide_and_truncated_input_gets_an_answer() {
         (with_spec("unknown", deep.clone()), "pss/seccomp"),
         (with_spec("containers", deep.clone()), "cannot be read"),
         (with_spec("containers", many(5000)), "more; plimsoll check lists them all"),
-        (with_spec("containers", many(5 * MIB)), "too many entries"),
-        (with_spec("volumes", many(5 * MIB)), "too many entries"),
+        (with_spec("containers", many(MIB)), "too many entries"),
+        (with_spec("volumes", many(MIB)), "too many entries"),
         (with_spec("hostPID", "[".repeat(MIB)), "not a valid AdmissionReview"),
     ] {
         assert_has(&server.post("validate", body.as_bytes()).body, &[words]);
@@ -98,8 +98,10 @@ fn deep_wide_and_truncated_input_gets_an_answer() {
     ] {
         let review =
             create(&merged(object, json!({"unknown": "HERE", "spec": {"template": {"unknown": "HERE"}}}))).to_string();
-        for (route, value) in [("mutate", many(5 * MIB)), ("validate", many(5 * MIB)), ("validate", deep.clone())] {
-            assert_eq!(server.post(route, review.replace("\"HERE\"", &value).as_bytes()).status, 200);
+        let send = |route, value: &str| server.post(route, review.replace("\"HERE\"", value).as_bytes());
+        for route in ["mutate", "validate"] {
+            assert_has(&send(route, &many(200_000)).body, &["too many entries"]);
+            assert_eq!(send(route, &deep[MIB - 1000..MIB + 1000]).status, 200);
         }
     }
     assert_serves(&server);
