@@ -14,6 +14,7 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let object = view(run.request.object, &mut decoded)?;
     let old = run.request.old.map(|old| view(old, &mut decoded_old)).transpose()?;
     let Some(pod) = in_question(run, object, old) else { return Ok(Outcome::default()) };
+    [Some(object), old].into_iter().flatten().try_for_each(|pod| pod.spec.refuse_oversized(""))?;
     let mut scope = run.scope(&object.metadata, Some(pod));
     if let Some(violation) = run.blindness() {
         return Ok(run.finish(&scope, vec![violation]));

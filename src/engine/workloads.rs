@@ -82,6 +82,7 @@ fn judge_template(
     found: &mut Vec<Violation>,
 ) -> Result<(), FieldError> {
     let base = run.request.kind.pod_path().unwrap_or_default();
+    pod.spec.refuse_oversized(base)?;
     let mut defaults = Vec::new();
     pods::fill_security(run, pod, scope, &mut defaults);
     defaults.retain(|default| scope.enforces(default));

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use super::metadata::Metadata;
 use super::patch::Shape;
 use super::path::{Path, Segment};
-use super::view::{List, Map, Raw, Text, view};
+use super::view::{FieldError, List, Map, Raw, Text, view};
 use super::volume::Volume;
 
 pub const SECCOMP_POD_ANNOTATION: &str = "seccomp.security.alpha.kubernetes.io/pod";
@@ -166,6 +166,29 @@ impl PodSpec<'_> {
     /// The regular and init containers' images, which are what an update can change in a running pod.
     pub fn images(&self) -> impl Iterator<Item = &str> {
         self.init_containers.iter().chain(self.containers.iter()).map(|container| &*container.image)
+    }
+
+    /// Each of these entries can draw a finding that quotes these names, so both need a bound. No real pod comes near.
+    pub fn refuse_oversized(&self, base: &'static str) -> Result<(), FieldError> {
+        const MOST_ENTRIES: usize = 10_000;
+        const LONGEST_NAME: usize = 1024;
+        let containers = || self.containers.iter().chain(&*self.init_containers).chain(&*self.ephemeral_containers);
+        let of_containers: usize =
+            containers().map(|one| 1 + one.ports.len() + one.security.capabilities.add.len()).sum();
+        let entries =
+            of_containers + self.volumes.len() + self.security.sysctls.len() + self.security.supplemental_groups.len();
+        let host_paths = self.volumes.iter().filter_map(Volume::host_path).map(|path| path.len());
+        let longest = containers().map(|one| one.name.len().max(one.image.len())).chain(host_paths).max();
+        let cause = if entries > MOST_ENTRIES {
+            format!(
+                "too many entries to judge: {entries} containers, ports, capabilities, volumes, sysctls and groups, of at most {MOST_ENTRIES}"
+            )
+        } else if longest > Some(LONGEST_NAME) {
+            format!("a container's name, an image or a host path is longer than {LONGEST_NAME} bytes")
+        } else {
+            return Ok(());
+        };
+        Err(FieldError::new(Path::from(base).key("spec"), cause))
     }
 
     /// Whether it declares Windows, which is the only sign that the API server and the standards accept.

@@ -17,13 +17,16 @@ const SMALL_SHARE: usize = 16 << 20;
 /// The API server sends a body at once, and waits ten seconds at most by default.
 const DEADLINE: Duration = Duration::from_secs(5);
 
+/// A sender that stalls must soon give back what it holds of the budget.
+const STALL: Duration = Duration::from_secs(1);
+
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("the body is larger than 32 MiB")]
     TooLarge,
     #[error("too many bodies are in flight; try again")]
     Busy,
-    #[error("the body did not arrive within 5 seconds")]
+    #[error("the body stalled for a second, or took more than five")]
     Slow,
     #[error("the body was cut short")]
     Broken,
@@ -81,7 +84,13 @@ impl Budget {
         queued: &mut bool,
     ) -> Result<Body<'_>, Refusal> {
         let (mut buffer, mut share, mut is_large) = (Vec::new(), None::<SemaphorePermit>, false);
-        while let Some(frame) = incoming.frame().await {
+        loop {
+            let frame = if share.is_some() {
+                timeout(STALL, incoming.frame()).await.map_err(|_| Refusal::Slow)?
+            } else {
+                incoming.frame().await
+            };
+            let Some(frame) = frame else { break };
             let Ok(data) = frame.map_err(|_| Refusal::Broken)?.into_data() else { continue };
             // Most reviews arrive in one piece, and are judged where they lie.
             if declared == Some(data.len()) && data.len() <= SMALL {
@@ -94,7 +103,9 @@ impl Budget {
             // A body pays as it arrives, so that a bare promise of one costs nothing. Once large, it waits for all that
             // it may need: bodies that each held a part could wait for each other.
             if length <= SMALL {
-                let more = self.small.try_acquire_many(data.len() as u32).map_err(|_| Refusal::Busy)?;
+                *queued = true;
+                let more = self.small.acquire_many(data.len() as u32).await.map_err(|_| Refusal::Busy)?;
+                *queued = false;
                 match &mut share {
                     Some(share) => share.merge(more),
                     None => share = Some(more),

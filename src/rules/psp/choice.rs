@@ -14,6 +14,8 @@ use crate::policy::psp::SecurityPolicy;
 
 pub(super) const CHOSEN: &str = "kubernetes.io/psp";
 
+const MOST_FAILURES_EXPLAINED: usize = 100;
+
 pub(super) static ANNOTATION: Rule = Rule {
     id: "psp/annotation",
     built_in: Action::Enforce,
@@ -171,7 +173,12 @@ impl<'a> Admission<'a> {
         let mut violations = Vec::new();
         if explain {
             violations.extend((usable.is_empty() || self.answers.failure.is_some()).then(|| grants.refusal(&wanted)));
-            violations.extend(usable.into_iter().flat_map(|policy| run(policy).failures));
+            for policy in usable {
+                // Every policy can repeat every fault, so each gives only its first, those that deny ahead of the others.
+                let mut failures = run(policy).failures;
+                failures.sort_by_cached_key(|failure| !self.scope.enforces(failure));
+                violations.extend(failures.into_iter().take(MOST_FAILURES_EXPLAINED));
+            }
         }
         Decision { violations, chosen: None, question: Some(self.question(grants, None, wanted)) }
     }

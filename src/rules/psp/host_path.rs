@@ -36,8 +36,7 @@ fn check(trial: &mut Trial) {
         } else if matching().all(|entry| entry.read_only) {
             for container in trial.pod.containers() {
                 let mounts: List<Mount> = peek(container.volume_mounts);
-                for (index, _) in mounts.iter().enumerate().filter(|(_, mount)| mount.name == name && !mount.read_only)
-                {
+                if let Some(index) = mounts.iter().position(|mount| mount.name == name && !mount.read_only) {
                     let field = container.path("volumeMounts").index(index).key("readOnly");
                     let message = format!("{container} can write to the node's {path:?}");
                     trial.fail(field, message, "set readOnly: true").of(container).value(&path);

@@ -73,6 +73,21 @@ fn large_bodies_neither_exhaust_memory_nor_starve_small_ones() {
 }
 
 #[test]
+fn stalled_uploads_lose_their_share_to_good_requests() {
+    let server = capped();
+    let stall = |declared, sent| {
+        let mut connection = Connection::open(server.port).unwrap();
+        connection.send_head("validate", declared).and_then(|()| connection.send(&vec![b' '; sent])).unwrap();
+        connection
+    };
+    let mut stalled = [stall(32 * MIB, MIB), stall(32 * MIB, MIB)];
+    for size in [100 << 10, MIB] {
+        assert_has(&server.post("validate", &padded(size)).body, &["pss/privileged"]);
+    }
+    assert!(stalled.iter_mut().all(|connection| connection.receive().unwrap().status == 408));
+}
+
+#[test]
 fn deep_wide_and_truncated_input_gets_an_answer() {
     let server = capped();
     let with_spec =
@@ -83,6 +98,20 @@ fn deep_wide_and_truncated_input_gets_an_answer() {
         (with_spec("containers", deep.clone()), "cannot be read"),
         (with_spec("containers", many(5000)), "more; plimsoll check lists them all"),
         (with_spec("containers", many(MIB)), "too many entries"),
+        (
+            with_spec(
+                "containers",
+                json!([{"securityContext": {"capabilities": {"add": vec!["X"; 300_000]}}}]).to_string(),
+            ),
+            "300001 containers, ports",
+        ),
+        (
+            with_spec(
+                "containers",
+                json!([{"image": "x".repeat(100_000), "ports": vec![json!({"hostPort": 1}); 8000]}]).to_string(),
+            ),
+            "longer than 1024",
+        ),
         (with_spec("volumes", many(MIB)), "too many entries"),
         (with_spec("hostPID", "[".repeat(MIB)), "not a valid AdmissionReview"),
     ] {
