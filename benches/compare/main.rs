@@ -23,8 +23,12 @@ fn restricted() -> Value {
 }
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let wants = |part: &str| arguments.is_empty() || arguments.iter().any(|argument| argument == part);
+    let arguments: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| argument != "--bench")
+        .collect();
+    let wants =
+        |part: &str| arguments.is_empty() || arguments.iter().any(|argument| argument == part);
     match arguments.first().map(String::as_str) {
         Some("noop") => return noop::serve(&arguments[1..]),
         Some("soak") => return soak::run(),
@@ -36,7 +40,10 @@ fn main() {
         .find_map(|line| line.strip_prefix("model name"))
         .unwrap_or_default()
         .trim_start_matches([':', ' ', '\t']);
-    println!("{model}, {} cores", std::thread::available_parallelism().unwrap());
+    println!(
+        "{model}, {} cores",
+        std::thread::available_parallelism().unwrap()
+    );
 
     let mut cluster = Cluster::take("shop");
     let reviews = requests::capture(&cluster);
@@ -69,10 +76,20 @@ fn compare_servers(reviews: &requests::Reviews) {
         ("large pod", "validate", &reviews.large),
     ] {
         let answer = plimsoll.post(route, body).body;
-        assert!(answer.contains("\"allowed\":true") && answer.contains("JSONPatch") == (route == "mutate"), "{answer}");
-        let mut targets = vec![noop.target("no-op", route), Target::of("Plimsoll", &plimsoll, route)];
+        assert!(
+            answer.contains("\"allowed\":true")
+                && answer.contains("JSONPatch") == (route == "mutate"),
+            "{answer}"
+        );
+        let mut targets = vec![
+            noop.target("no-op", route),
+            Target::of("Plimsoll", &plimsoll, route),
+        ];
         if route == "validate" {
-            targets.extend([empty.target("OPA, no policy", opa::ROUTE), rego.target("OPA, restricted", opa::ROUTE)]);
+            targets.extend([
+                empty.target("OPA, no policy", opa::ROUTE),
+                rego.target("OPA, restricted", opa::ROUTE),
+            ]);
         }
         measure::compare(&format!("/{route}, {title}"), &targets, body);
     }
@@ -83,6 +100,10 @@ fn compare_servers(reviews: &requests::Reviews) {
         ("OPA, no policy", empty.process.0.id(), empty_start),
         ("OPA, restricted", rego.process.0.id(), rego_start),
     ] {
-        println!("| {name} | {:.1} | {:.0} |", measure::memory(pid, "VmRSS"), start * 1e3);
+        println!(
+            "| {name} | {:.1} | {:.0} |",
+            measure::memory(pid, "VmRSS"),
+            start * 1e3
+        );
     }
 }

@@ -19,7 +19,12 @@ pub struct Target {
 
 impl Target {
     pub fn of(name: &'static str, server: &Server, route: &'static str) -> Self {
-        Self { name, pid: server.process.id(), port: server.port, route }
+        Self {
+            name,
+            pid: server.process.id(),
+            port: server.port,
+            route,
+        }
     }
 }
 
@@ -37,7 +42,12 @@ impl Peer {
     }
 
     pub fn target(&self, name: &'static str, route: &'static str) -> Target {
-        Target { name, pid: self.process.0.id(), port: self.port, route }
+        Target {
+            name,
+            pid: self.process.0.id(),
+            port: self.port,
+            route,
+        }
     }
 }
 
@@ -50,16 +60,32 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 /// `VmRSS` or its peak, `VmHWM`, in MiB.
 pub fn memory(pid: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<f64>().ok()).unwrap()
+    status
+        .lines()
+        .find_map(|line| {
+            line.strip_prefix(field)?
+                .split_whitespace()
+                .nth(1)?
+                .parse::<f64>()
+                .ok()
+        })
+        .unwrap()
         / 1024.0
 }
 
 /// Of all threads, in user and kernel mode.
 fn cpu_nanoseconds(pid: u32) -> f64 {
-    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task"))
+        .unwrap()
+        .flatten();
     threads
         .filter_map(|thread| {
-            std::fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()
+            std::fs::read_to_string(thread.path().join("schedstat"))
+                .ok()?
+                .split(' ')
+                .next()?
+                .parse::<f64>()
+                .ok()
         })
         .sum()
 }
@@ -74,7 +100,9 @@ pub fn quantile(values: &[f64], share: f64) -> f64 {
 type Costs = (f64, Vec<f64>);
 
 fn round(target: &Target, body: &[u8]) -> Costs {
-    let connections: Vec<_> = (0..CONNECTIONS).map(|_| Connection::open(target.port).unwrap()).collect();
+    let connections: Vec<_> = (0..CONNECTIONS)
+        .map(|_| Connection::open(target.port).unwrap())
+        .collect();
     let (before, started) = (cpu_nanoseconds(target.pid), Instant::now());
     let client = |mut connection: Connection| {
         let mut latencies = Vec::new();
@@ -86,17 +114,26 @@ fn round(target: &Target, body: &[u8]) -> Costs {
         latencies
     };
     let latencies: Vec<_> = std::thread::scope(|scope| {
-        let clients: Vec<_> =
-            connections.into_iter().map(|connection| scope.spawn(move || client(connection))).collect();
-        clients.into_iter().flat_map(|client| client.join().unwrap()).collect()
+        let clients: Vec<_> = connections
+            .into_iter()
+            .map(|connection| scope.spawn(move || client(connection)))
+            .collect();
+        clients
+            .into_iter()
+            .flat_map(|client| client.join().unwrap())
+            .collect()
     });
-    ((cpu_nanoseconds(target.pid) - before) / 1e3 / latencies.len() as f64, latencies)
+    (
+        (cpu_nanoseconds(target.pid) - before) / 1e3 / latencies.len() as f64,
+        latencies,
+    )
 }
 
 /// Interleaves the targets, so that a noisy machine slows all alike. The first round only warms them up.
 pub fn compare(title: &str, targets: &[Target], body: &[u8]) {
-    let rounds: Vec<Vec<_>> =
-        (0..=ROUNDS).map(|_| targets.iter().map(|target| round(target, body)).collect()).collect();
+    let rounds: Vec<Vec<_>> = (0..=ROUNDS)
+        .map(|_| targets.iter().map(|target| round(target, body)).collect())
+        .collect();
     let rounds = &rounds[1..];
     println!(
         "\n{title} ({} bytes)\n\n| server | CPU, µs | to {} | p50, µs | p99, µs |\n|---|---|---|---|---|",
@@ -104,10 +141,20 @@ pub fn compare(title: &str, targets: &[Target], body: &[u8]) {
         targets[0].name
     );
     for (index, target) in targets.iter().enumerate() {
-        let median =
-            |of: &dyn Fn(&[Costs]) -> f64| quantile(&rounds.iter().map(|round| of(round)).collect::<Vec<_>>(), 0.5);
-        let (cpu, ratio) = (median(&|round| round[index].0), median(&|round| round[index].0 / round[0].0));
-        let latencies: Vec<_> = rounds.iter().flat_map(|round| round[index].1.iter().copied()).collect();
+        let median = |of: &dyn Fn(&[Costs]) -> f64| {
+            quantile(
+                &rounds.iter().map(|round| of(round)).collect::<Vec<_>>(),
+                0.5,
+            )
+        };
+        let (cpu, ratio) = (
+            median(&|round| round[index].0),
+            median(&|round| round[index].0 / round[0].0),
+        );
+        let latencies: Vec<_> = rounds
+            .iter()
+            .flat_map(|round| round[index].1.iter().copied())
+            .collect();
         println!(
             "| {} | {cpu:.0} | {ratio:.2}x | {:.0} | {:.0} |",
             target.name,

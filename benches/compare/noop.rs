@@ -17,48 +17,72 @@ use crate::support::{Process, free_port};
 /// With `record`, the last body of each route is saved in that folder.
 pub fn start(record: Option<&str>) -> Peer {
     let port = free_port();
-    let child =
-        Command::new(std::env::current_exe().unwrap()).args(["noop", &port.to_string()]).args(record).spawn().unwrap();
+    let child = Command::new(std::env::current_exe().unwrap())
+        .args(["noop", &port.to_string()])
+        .args(record)
+        .spawn()
+        .unwrap();
     Peer::await_port(Process(child), port)
 }
 
 pub fn serve(arguments: &[String]) {
     let certificate = CertificateDer::from_pem_file(Cluster::file("tls/tls.crt")).unwrap();
     let key = PrivateKeyDer::from_pem_file(Cluster::file("tls/tls.key")).unwrap();
-    let builder = rustls::ServerConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
+    let builder = rustls::ServerConfig::builder_with_provider(Arc::new(
+        rustls::crypto::aws_lc_rs::default_provider(),
+    ));
     let config = builder
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()
         .with_single_cert(vec![certificate], key)
         .unwrap();
-    let (tls, record) =
-        (tokio_rustls::TlsAcceptor::from(Arc::new(config)), arguments.get(1).map(|folder| &*folder.clone().leak()));
-    tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap().block_on(async {
-        let listener = tokio::net::TcpListener::bind(format!("127.0.0.1:{}", arguments[0])).await.unwrap();
-        while let Ok((stream, _)) = listener.accept().await {
-            stream.set_nodelay(true).unwrap();
-            let handshake = tls.accept(stream);
-            tokio::spawn(async move {
-                let service = service_fn(|request| admit(request, record));
-                hyper::server::conn::http1::Builder::new()
-                    .serve_connection(TokioIo::new(handshake.await.ok()?), service)
-                    .await
-                    .ok()
-            });
-        }
-    });
+    let (tls, record) = (
+        tokio_rustls::TlsAcceptor::from(Arc::new(config)),
+        arguments.get(1).map(|folder| &*folder.clone().leak()),
+    );
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(async {
+            let listener = tokio::net::TcpListener::bind(format!("127.0.0.1:{}", arguments[0]))
+                .await
+                .unwrap();
+            while let Ok((stream, _)) = listener.accept().await {
+                stream.set_nodelay(true).unwrap();
+                let handshake = tls.accept(stream);
+                tokio::spawn(async move {
+                    let service = service_fn(|request| admit(request, record));
+                    hyper::server::conn::http1::Builder::new()
+                        .serve_connection(TokioIo::new(handshake.await.ok()?), service)
+                        .await
+                        .ok()
+                });
+            }
+        });
 }
 
-async fn admit(request: hyper::Request<Incoming>, record: Option<&str>) -> hyper::Result<hyper::Response<Full<Bytes>>> {
+async fn admit(
+    request: hyper::Request<Incoming>,
+    record: Option<&str>,
+) -> hyper::Result<hyper::Response<Full<Bytes>>> {
     let file = record.map(|folder| format!("{folder}{}", request.uri().path()));
     let body = request.into_body().collect().await?.to_bytes();
     file.inspect(|file| std::fs::write(file, &body).unwrap());
     // The API server puts the uid first, and insists on its echo.
-    let start = body.windows(7).position(|window| window == b"\"uid\":\"").unwrap() + 7;
+    let start = body
+        .windows(7)
+        .position(|window| window == b"\"uid\":\"")
+        .unwrap()
+        + 7;
     let uid = String::from_utf8_lossy(body[start..].split(|byte| *byte == b'"').next().unwrap());
     let answer = format!(
         r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{{"uid":"{uid}","allowed":true}}}}"#
     );
-    Ok(hyper::Response::builder().header("content-type", "application/json").body(answer.into()).unwrap())
+    Ok(hyper::Response::builder()
+        .header("content-type", "application/json")
+        .body(answer.into())
+        .unwrap())
 }

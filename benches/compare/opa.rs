@@ -15,7 +15,13 @@ pub const ROUTE: &str = "v0/data/system/main";
 
 pub fn start(policy: &str) -> Peer {
     let (port, mut opa) = (free_port(), command("opa"));
-    opa.args(["run", "--server", "--skip-version-check", "--log-level=error", &format!("--addr=127.0.0.1:{port}")]);
+    opa.args([
+        "run",
+        "--server",
+        "--skip-version-check",
+        "--log-level=error",
+        &format!("--addr=127.0.0.1:{port}"),
+    ]);
     opa.args([
         "--tls-cert-file",
         &Cluster::file("tls/tls.crt"),
@@ -23,7 +29,12 @@ pub fn start(policy: &str) -> Peer {
         &Cluster::file("tls/tls.key"),
     ]);
     Peer::await_port(
-        Process(opa.arg(repository("benches/compare").join(policy)).stderr(Stdio::null()).spawn().unwrap()),
+        Process(
+            opa.arg(repository("benches/compare").join(policy))
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        ),
         port,
     )
 }
@@ -55,30 +66,62 @@ pub fn check_verdicts(opa: &Peer, plimsoll: &Server) {
         json!({"sysctls": [{"name": "kernel.msgmax"}]}),
         json!({"sysctls": [{"name": "net.ipv4.tcp_rmem"}]}),
     ];
-    let contexts =
-        ["/spec/securityContext", "/spec/containers/1/securityContext", "/spec/initContainers/0/securityContext"];
+    let contexts = [
+        "/spec/securityContext",
+        "/spec/containers/1/securityContext",
+        "/spec/initContainers/0/securityContext",
+    ];
     let elsewhere = [
         ("/spec", json!({"hostNetwork": true})),
         ("/spec", json!({"hostPID": true})),
         ("/spec", json!({"hostIPC": true})),
-        ("/spec", json!({"volumes": [{"name": "a", "hostPath": {"path": "/"}}]})),
+        (
+            "/spec",
+            json!({"volumes": [{"name": "a", "hostPath": {"path": "/"}}]}),
+        ),
         ("/spec", json!({"volumes": [{"name": "a", "nfs": {}}]})),
-        ("/spec", json!({"hostUsers": false, "securityContext": {"runAsUser": 0}})),
-        ("/spec", json!({"os": {"name": "windows"}, "securityContext": {"seccompProfile": null}})),
+        (
+            "/spec",
+            json!({"hostUsers": false, "securityContext": {"runAsUser": 0}}),
+        ),
+        (
+            "/spec",
+            json!({"os": {"name": "windows"}, "securityContext": {"seccompProfile": null}}),
+        ),
         ("/spec/containers/0/ports/0", json!({"hostPort": 80})),
-        ("/spec/containers/0/livenessProbe/httpGet", json!({"host": "a"})),
-        ("/spec/containers/0", json!({"lifecycle": {"preStop": {"tcpSocket": {"host": "a"}}}})),
-        ("/metadata/annotations", json!({"container.apparmor.security.beta.kubernetes.io/app": "unconfined"})),
+        (
+            "/spec/containers/0/livenessProbe/httpGet",
+            json!({"host": "a"}),
+        ),
+        (
+            "/spec/containers/0",
+            json!({"lifecycle": {"preStop": {"tcpSocket": {"host": "a"}}}}),
+        ),
+        (
+            "/metadata/annotations",
+            json!({"container.apparmor.security.beta.kubernetes.io/app": "unconfined"}),
+        ),
     ];
     let (mut connection, mut verdicts) = (Connection::open(opa.port).unwrap(), Vec::new());
-    for (place, change) in
-        contexts.into_iter().flat_map(|place| in_context.clone().map(|change| (place, change))).chain(elsewhere)
+    for (place, change) in contexts
+        .into_iter()
+        .flat_map(|place| in_context.clone().map(|change| (place, change)))
+        .chain(elsewhere)
     {
         let mut pod = typical_pod(1);
         json_patch::merge(pod.pointer_mut(place).unwrap(), &change);
-        let answer: Value =
-            serde_json::from_str(&connection.post(ROUTE, create(&pod).to_string().as_bytes()).unwrap().body).unwrap();
-        assert_eq!(answer["response"]["allowed"], plimsoll.allows(&create(&pod)), "{place}: {change}");
+        let answer: Value = serde_json::from_str(
+            &connection
+                .post(ROUTE, create(&pod).to_string().as_bytes())
+                .unwrap()
+                .body,
+        )
+        .unwrap();
+        assert_eq!(
+            answer["response"]["allowed"],
+            plimsoll.allows(&create(&pod)),
+            "{place}: {change}"
+        );
         verdicts.push(answer["response"]["allowed"] == true);
     }
     println!(

@@ -43,7 +43,9 @@ pub fn capture(cluster: &Cluster) -> Reviews {
     let recorder = noop::start(Some(&folder.path("")));
     cluster.register(recorder.port);
     let sent = |object: Value, route| {
-        cluster.send("create --dry-run=server --filename -", &object.to_string()).ok();
+        cluster
+            .send("create --dry-run=server --filename -", &object.to_string())
+            .ok();
         folder.read(route).into_bytes()
     };
     let reviews = Reviews {
@@ -53,11 +55,21 @@ pub fn capture(cluster: &Cluster) -> Reviews {
     };
     // How `tests/reviews` is made.
     if let Ok(keep) = std::env::var("KEEP_REVIEWS") {
-        let save = |name: &str, body: &[u8]| std::fs::write(format!("{keep}/{name}.json"), body).unwrap();
+        let save =
+            |name: &str, body: &[u8]| std::fs::write(format!("{keep}/{name}.json"), body).unwrap();
         save("pod", &reviews.typical);
-        save("deployment", &sent(workload("Deployment", "web", typical_pod(1)["spec"].take()), "validate"));
+        save(
+            "deployment",
+            &sent(
+                workload("Deployment", "web", typical_pod(1)["spec"].take()),
+                "validate",
+            ),
+        );
         save("claim", &sent(claim("data", json!({})), "mutate"));
-        save("budget", &sent(budget("web", json!({"minAvailable": "50%"})), "validate"));
+        save(
+            "budget",
+            &sent(budget("web", json!({"minAvailable": "50%"})), "validate"),
+        );
     }
     cluster.unregister();
     reviews

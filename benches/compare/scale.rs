@@ -24,23 +24,38 @@ fn application(name: &str) -> Value {
 }
 
 fn is_synced(server: &Server) -> bool {
-    !server.metrics().lines().any(|line| line.starts_with("plimsoll_cache_synced") && line.ends_with(" 0"))
+    !server
+        .metrics()
+        .lines()
+        .any(|line| line.starts_with("plimsoll_cache_synced") && line.ends_with(" 0"))
 }
 
 pub fn large_cluster(cluster: &mut Cluster, reviews: &Reviews) {
     cluster.install_definitions();
-    let flags = ["--kubeconfig", &Cluster::file("kubeconfig"), "--cert-dir", &Cluster::file("tls")];
+    let flags = [
+        "--kubeconfig",
+        &Cluster::file("kubeconfig"),
+        "--cert-dir",
+        &Cluster::file("tls"),
+    ];
     let synced = |configuration: &[Value]| {
         let server = Server::start(configuration, &flags);
         eventually("it has synced", || is_synced(&server));
         server
     };
     let (small, start) = timed(|| synced(&[restricted()]));
-    println!("\nSmall cluster: {:.1} MiB idle, synced in {:.0} ms.", memory(small.process.id(), "VmRSS"), start * 1e3);
+    println!(
+        "\nSmall cluster: {:.1} MiB idle, synced in {:.0} ms.",
+        memory(small.process.id(), "VmRSS"),
+        start * 1e3
+    );
     drop(small);
 
     create_all(cluster, 5000, |number| {
-        ("/api/v1/namespaces".to_owned(), namespace(&format!("team-{number}"), json!({"env": "prod"})))
+        (
+            "/api/v1/namespaces".to_owned(),
+            namespace(&format!("team-{number}"), json!({"env": "prod"})),
+        )
     });
     create_all(cluster, 20_000, |number| {
         (
@@ -58,7 +73,10 @@ pub fn large_cluster(cluster: &mut Cluster, reviews: &Reviews) {
     let before = memory(large.process.id(), "VmRSS");
     cluster.restart_api_server();
     eventually("it has listed again", || {
-        large.log().contains("\"synced again\",\"resource\":\"deployments\"") && is_synced(&large)
+        large
+            .log()
+            .contains("\"synced again\",\"resource\":\"deployments\"")
+            && is_synced(&large)
     });
     println!(
         "Large cluster: {before:.1} MiB, {:.1} MiB at the peak of a relist, synced in {start:.1} s.",
@@ -91,23 +109,47 @@ pub fn large_cluster(cluster: &mut Cluster, reviews: &Reviews) {
             profiles.clone(),
         )
     });
-    let enabled = merged(restricted(), json!({"spec": {"podSecurityPolicy": {"enabled": true}}}));
+    let enabled = merged(
+        restricted(),
+        json!({"spec": {"podSecurityPolicy": {"enabled": true}}}),
+    );
     cluster.apply(&grant("p99", account("default"))).ok();
-    let (empty, loaded) =
-        (Server::offline(&[restricted()]), synced(&exceptions.chain(policies).chain([enabled]).collect::<Vec<_>>()));
-    for (route, body) in [("validate", &reviews.typical), ("mutate", &reviews.unpatched)] {
+    let (empty, loaded) = (
+        Server::offline(&[restricted()]),
+        synced(
+            &exceptions
+                .chain(policies)
+                .chain([enabled])
+                .collect::<Vec<_>>(),
+        ),
+    );
+    for (route, body) in [
+        ("validate", &reviews.typical),
+        ("mutate", &reviews.unpatched),
+    ] {
         // Only the last policy is granted, and only to the pod's service account.
         let body = String::from_utf8_lossy(body)
             .replace("\"admin\"", "\"system:kube-controller-manager\"")
             .replace("system:masters", "controllers");
-        assert!(loaded.post(route, body.as_bytes()).body.contains("\"psp\":\"p99\""));
+        assert!(
+            loaded
+                .post(route, body.as_bytes())
+                .body
+                .contains("\"psp\":\"p99\"")
+        );
         measure::compare(
             &format!("/{route} at scale"),
-            &[Target::of("empty cluster", &empty, route), Target::of("large cluster", &loaded, route)],
+            &[
+                Target::of("empty cluster", &empty, route),
+                Target::of("large cluster", &loaded, route),
+            ],
             body.as_bytes(),
         );
     }
-    println!("With those policies and that load: {:.1} MiB at the peak.", memory(loaded.process.id(), "VmHWM"));
+    println!(
+        "With those policies and that load: {:.1} MiB at the peak.",
+        memory(loaded.process.id(), "VmHWM")
+    );
 }
 
 pub fn check() {
@@ -115,14 +157,21 @@ pub fn check() {
     // All in one namespace, which is the hard case for matching budgets with workloads.
     let files = [1000, 10_000].map(|count| {
         let pairs = (0..count / 2).flat_map(|number| {
-            [application(&format!("app-{number}")), budget(&format!("app-{number}"), json!({"maxUnavailable": 1}))]
+            [
+                application(&format!("app-{number}")),
+                budget(&format!("app-{number}"), json!({"maxUnavailable": 1})),
+            ]
         });
         folder.write(&format!("{count}.yaml"), stream(&pairs.collect::<Vec<_>>()))
     });
     let run = |file: &String| {
         let (peak, seconds) = timed(|| {
             let mut child = Process(
-                Command::new(BINARY).args(["check", "--output", "json", file]).stdout(Stdio::piped()).spawn().unwrap(),
+                Command::new(BINARY)
+                    .args(["check", "--output", "json", file])
+                    .stdout(Stdio::piped())
+                    .spawn()
+                    .unwrap(),
             );
             let mut output = child.0.stdout.take().unwrap();
             // The report is larger than a pipe, so the process is still there to be measured.
@@ -136,8 +185,18 @@ pub fn check() {
     let rounds: Vec<_> = (0..7).map(|_| files.each_ref().map(run)).collect();
     println!("\n| check | 1,000 objects | 10,000 objects | ratio |\n|---|---|---|---|");
     for (index, name) in ["time, ms", "memory, MiB"].iter().enumerate() {
-        let [small, large] =
-            [0, 1].map(|size| quantile(&rounds.iter().map(|round| round[size][index]).collect::<Vec<_>>(), 0.5));
-        println!("| {name} | {small:.0} | {large:.0} | {:.1}x |", large / small);
+        let [small, large] = [0, 1].map(|size| {
+            quantile(
+                &rounds
+                    .iter()
+                    .map(|round| round[size][index])
+                    .collect::<Vec<_>>(),
+                0.5,
+            )
+        });
+        println!(
+            "| {name} | {small:.0} | {large:.0} | {:.1}x |",
+            large / small
+        );
     }
 }

@@ -24,9 +24,14 @@ pub fn run() {
         folder.write("tls.crt", pair.cert.pem());
     };
     renew();
-    let (server, done) =
-        (Server::start(&[], &["--no-cluster", "--cert-dir", &folder.path("")]), AtomicBool::new(false));
-    let (good, bad) = (create(&typical_pod(4)).to_string(), create(&pod(privileged())).to_string());
+    let (server, done) = (
+        Server::start(&[], &["--no-cluster", "--cert-dir", &folder.path("")]),
+        AtomicBool::new(false),
+    );
+    let (good, bad) = (
+        create(&typical_pod(4)).to_string(),
+        create(&pod(privileged())).to_string(),
+    );
     let client = || {
         let mut answered = 0_u64;
         while !done.load(Ordering::Relaxed) {
@@ -37,7 +42,13 @@ pub fn run() {
                     ("validate", &good, "\"allowed\":true"),
                     ("validate", &bad, "\"allowed\":false"),
                 ][number % 3];
-                assert!(connection.post(route, body.as_bytes()).unwrap().body.contains(verdict));
+                assert!(
+                    connection
+                        .post(route, body.as_bytes())
+                        .unwrap()
+                        .body
+                        .contains(verdict)
+                );
                 answered += 1;
             }
             std::thread::sleep(Duration::from_millis(100));
@@ -67,12 +78,18 @@ pub fn run() {
             }
         }
         done.store(true, Ordering::Relaxed);
-        let answered: u64 = clients.into_iter().map(|client| client.join().unwrap()).sum();
+        let answered: u64 = clients
+            .into_iter()
+            .map(|client| client.join().unwrap())
+            .sum();
         let reloads = server.log().matches("reloaded the certificate").count();
         println!(
             "{answered} requests, none failed; {changes} policy changes; {reloads} certificate reloads\nMiB after each minute: {samples:.1?}"
         );
-        assert!(idler.join().unwrap(), "an idle connection was closed within {IDLE:?}");
+        assert!(
+            idler.join().unwrap(),
+            "an idle connection was closed within {IDLE:?}"
+        );
         assert!(samples[samples.len() - 1] < samples[0] * 1.1, "memory grew");
     });
 }

@@ -25,15 +25,23 @@ pub(super) struct Drains {
 }
 
 impl Drains {
-    pub fn observe(&mut self, kind: Kind, object: &RawObject, subject: &Owner, outcome: &Outcome, facts: &Facts) {
+    pub fn observe(
+        &mut self,
+        kind: Kind,
+        object: &RawObject,
+        subject: &Owner,
+        outcome: &Outcome,
+        facts: &Facts,
+    ) {
         let namespace = object.namespace();
         if kind == Kind::PodDisruptionBudget {
             let status = &decode::<Value>(object.json()).unwrap_or_default()["status"];
             if status["disruptionsAllowed"] == 0 {
-                let is_met = status["desiredHealthy"]
-                    .as_u64()
-                    .is_some_and(|desired| desired > 0 && status["currentHealthy"].as_u64() >= Some(desired));
-                self.exhausted.insert((namespace.to_owned(), object.name().to_owned()), is_met);
+                let is_met = status["desiredHealthy"].as_u64().is_some_and(|desired| {
+                    desired > 0 && status["currentHealthy"].as_u64() >= Some(desired)
+                });
+                self.exhausted
+                    .insert((namespace.to_owned(), object.name().to_owned()), is_met);
             }
         }
         // A drain leaves a DaemonSet's pods where they are.
@@ -41,10 +49,19 @@ impl Drains {
             return;
         }
         let key = (namespace.to_owned(), subject.clone());
-        let by_rules = outcome.findings.iter().filter(|finding| BLOCKING_RULES.contains(&finding.violation.rule.id));
-        let mut reasons: Vec<_> = by_rules.map(|finding| finding.violation.message.clone()).collect();
+        let by_rules = outcome
+            .findings
+            .iter()
+            .filter(|finding| BLOCKING_RULES.contains(&finding.violation.rule.id));
+        let mut reasons: Vec<_> = by_rules
+            .map(|finding| finding.violation.message.clone())
+            .collect();
         if kind == Kind::Pod && reasons.is_empty() && !self.reasons.contains_key(&key) {
-            reasons.extend(self.refusal(&decode(object.json()).unwrap_or_default(), namespace, facts));
+            reasons.extend(self.refusal(
+                &decode(object.json()).unwrap_or_default(),
+                namespace,
+                facts,
+            ));
         }
         if !reasons.is_empty() {
             self.reasons.entry(key).or_default().extend(reasons);
@@ -53,9 +70,17 @@ impl Drains {
 
     /// Why evicting this pod would fail now. Pods that are not running are evicted whatever a budget says.
     fn refusal(&self, pod: &WorkloadObject, namespace: &str, facts: &Facts) -> Option<String> {
-        let is_ready =
-            pod.status.conditions.iter().any(|condition| condition.kind == "Ready" && condition.status == "True");
-        let budgets = World { facts, namespace, change: None }.budgets_over(&Labels::from(&pod.metadata.labels));
+        let is_ready = pod
+            .status
+            .conditions
+            .iter()
+            .any(|condition| condition.kind == "Ready" && condition.status == "True");
+        let budgets = World {
+            facts,
+            namespace,
+            change: None,
+        }
+        .budgets_over(&Labels::from(&pod.metadata.labels));
         let by_budget = match budgets[..] {
             [] => None,
             [(name, budget)] => {
@@ -64,7 +89,9 @@ impl Drains {
                     .filter(|is_met| is_ready || !(budget.evicts_unhealthy || **is_met))
                     .map(|_| format!("budget {name:?} allows no disruption at present"))
             }
-            [(first, _), (second, _), ..] => Some(format!("budgets {first:?} and {second:?} both select it")),
+            [(first, _), (second, _), ..] => {
+                Some(format!("budgets {first:?} and {second:?} both select it"))
+            }
         };
         let unmanaged = || {
             pod.metadata
@@ -72,16 +99,19 @@ impl Drains {
                 .is_none()
                 .then(|| "no controller owns it, so kubectl drain needs --force".to_owned())
         };
-        by_budget.or_else(unmanaged).filter(|_| pod.status.phase == "Running")
+        by_budget
+            .or_else(unmanaged)
+            .filter(|_| pod.status.phase == "Running")
     }
 
     pub fn into_blockers(self) -> Vec<Blocker> {
-        let blocker = |((namespace, owner), reasons): ((String, Owner), BTreeSet<String>)| Blocker {
-            namespace,
-            kind: owner.kind.into(),
-            name: owner.name.into(),
-            reason: Vec::from_iter(reasons).join("; "),
-        };
+        let blocker =
+            |((namespace, owner), reasons): ((String, Owner), BTreeSet<String>)| Blocker {
+                namespace,
+                kind: owner.kind.into(),
+                name: owner.name.into(),
+                reason: Vec::from_iter(reasons).join("; "),
+            };
         self.reasons.into_iter().map(blocker).collect()
     }
 }

@@ -9,7 +9,10 @@ use super::served::{Error, Served, read};
 const POLL: Duration = Duration::from_millis(500);
 
 fn read_pair(directory: &Path) -> Result<(Vec<u8>, Vec<u8>), Error> {
-    Ok((read(&directory.join("tls.crt"))?, read(&directory.join("tls.key"))?))
+    Ok((
+        read(&directory.join("tls.crt"))?,
+        read(&directory.join("tls.key"))?,
+    ))
 }
 
 /// Installs the directory's pair now, and again whenever it changes.
@@ -22,13 +25,17 @@ pub fn follow_directory(directory: PathBuf, served: Arc<Served>) -> Result<(), E
             tokio::time::sleep(POLL).await;
             let now = read_pair(&directory).map_err(|error| error.to_string());
             if now != seen {
-                match now
-                    .clone()
-                    .and_then(|(chain, key)| served.install(&chain, &key).map_err(|error| error.to_string()))
-                {
+                match now.clone().and_then(|(chain, key)| {
+                    served
+                        .install(&chain, &key)
+                        .map_err(|error| error.to_string())
+                }) {
                     Ok(()) => tracing::info!(expiry = served.expiry(), "reloaded the certificate"),
                     Err(error) => {
-                        tracing::error!(error, "cannot reload the certificate; the last good one stays in use")
+                        tracing::error!(
+                            error,
+                            "cannot reload the certificate; the last good one stays in use"
+                        )
                     }
                 }
                 seen = now;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
-    KeyPair, KeyUsagePurpose, PKCS_ECDSA_P256_SHA256,
+    BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType,
+    ExtendedKeyUsagePurpose, IsCa, KeyPair, KeyUsagePurpose, PKCS_ECDSA_P256_SHA256,
 };
 use time::OffsetDateTime;
 
@@ -27,7 +27,9 @@ pub(super) fn issue(names: &[String], lifetime: Duration) -> Result<Issued, Erro
         let mut parameters = CertificateParams::new(names)?;
         (parameters.not_before, parameters.not_after) = (now - CLOCK_SKEW, now + lifetime);
         parameters.distinguished_name = DistinguishedName::new();
-        parameters.distinguished_name.push(DnType::CommonName, common_name);
+        parameters
+            .distinguished_name
+            .push(DnType::CommonName, common_name);
         Ok::<_, rcgen::Error>(parameters)
     };
     // P-256 makes the cheapest handshakes.
@@ -51,6 +53,9 @@ pub(super) fn issue(names: &[String], lifetime: Duration) -> Result<Issued, Erro
 
 /// A certificate for loopback, which lives only in memory.
 pub fn throwaway(served: &Served) -> Result<(), Error> {
-    let issued = issue(&["localhost", "127.0.0.1", "::1"].map(String::from), Duration::from_hours(365 * 24))?;
+    let issued = issue(
+        &["localhost", "127.0.0.1", "::1"].map(String::from),
+        Duration::from_hours(365 * 24),
+    )?;
     served.install(issued.certificate.as_bytes(), issued.key.as_bytes())
 }

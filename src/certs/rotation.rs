@@ -31,7 +31,10 @@ pub(super) struct Rotation {
 impl Rotation {
     /// `next_is_trusted` says that API servers have had time to learn the bundle.
     pub fn advance(&self, mut data: Data, next_is_trusted: bool, now: i64) -> Result<Data, Error> {
-        let (serving, next) = (self.seconds_left(&data, SERVING, now), self.seconds_left(&data, NEXT, now));
+        let (serving, next) = (
+            self.seconds_left(&data, SERVING, now),
+            self.seconds_left(&data, NEXT, now),
+        );
         let due = serving.is_some_and(|left| left <= self.lifetime.as_secs() as i64 / 3);
         let mut bundle = unexpired(field(&data, BUNDLE), now);
         if next.is_some() && (serving.is_none() || next_is_trusted) {
@@ -56,8 +59,12 @@ impl Rotation {
 
     /// `None` unless the pair matches, names the Service, is valid now, and was signed by a CA in the bundle.
     fn seconds_left(&self, data: &Data, [certificate, key]: [&str; 2], now: i64) -> Option<i64> {
-        Served::default().install(field(data, certificate), field(data, key)).ok()?;
-        let pem = Pem::iter_from_buffer(field(data, certificate)).next()?.ok()?;
+        Served::default()
+            .install(field(data, certificate), field(data, key))
+            .ok()?;
+        let pem = Pem::iter_from_buffer(field(data, certificate))
+            .next()?
+            .ok()?;
         let leaf = pem.parse_x509().ok()?;
         let is_named = leaf
             .subject_alternative_name()
@@ -70,19 +77,27 @@ impl Rotation {
             .map_while(Result::ok)
             .filter_map(|pem| seconds_left(&pem.parse_x509().ok().filter(signed)?, now))
             .max();
-        seconds_left(&leaf, now).filter(|_| is_named).min(issuer_left)
+        seconds_left(&leaf, now)
+            .filter(|_| is_named)
+            .min(issuer_left)
     }
 }
 
 fn seconds_left(certificate: &X509Certificate, now: i64) -> Option<i64> {
     let validity = certificate.validity();
-    Some(validity.not_after.timestamp() - now).filter(|left| *left > 0 && validity.not_before.timestamp() <= now)
+    Some(validity.not_after.timestamp() - now)
+        .filter(|left| *left > 0 && validity.not_before.timestamp() <= now)
 }
 
 fn unexpired(bundle: &[u8], now: i64) -> String {
     let is_current = |block: &&str| {
-        let pem = Pem::iter_from_buffer(block.as_bytes()).next().and_then(Result::ok);
-        pem.is_some_and(|pem| pem.parse_x509().is_ok_and(|authority| seconds_left(&authority, now).is_some()))
+        let pem = Pem::iter_from_buffer(block.as_bytes())
+            .next()
+            .and_then(Result::ok);
+        pem.is_some_and(|pem| {
+            pem.parse_x509()
+                .is_ok_and(|authority| seconds_left(&authority, now).is_some())
+        })
     };
     String::from_utf8_lossy(bundle)
         .split_inclusive("-----END CERTIFICATE-----")
@@ -98,7 +113,10 @@ mod tests {
     const DAY: i64 = 86_400;
 
     fn rotation(name: &str) -> Rotation {
-        Rotation { names: vec![name.to_owned()], lifetime: Duration::from_hours(90 * 24) }
+        Rotation {
+            names: vec![name.to_owned()],
+            lifetime: Duration::from_hours(90 * 24),
+        }
     }
 
     fn authorities(data: &Data) -> usize {
@@ -109,14 +127,35 @@ mod tests {
     fn a_new_pair_is_trusted_before_it_is_served() {
         let (rotation, now) = (rotation("a.b.svc"), jiff::Timestamp::now().as_second());
         let first = rotation.advance(Data::new(), false, now).unwrap();
-        assert_eq!(rotation.advance(first.clone(), true, now + 59 * DAY).unwrap(), first);
-
-        let staged = rotation.advance(first.clone(), false, now + 61 * DAY).unwrap();
-        assert_eq!((authorities(&staged), &staged["tls.crt"]), (2, &first["tls.crt"]));
-        assert_eq!(rotation.advance(staged.clone(), false, now + 61 * DAY).unwrap(), staged);
-        let promoted = rotation.advance(staged.clone(), true, now + 61 * DAY).unwrap();
         assert_eq!(
-            (authorities(&promoted), &promoted["tls.crt"], promoted.get("next.key")),
+            rotation
+                .advance(first.clone(), true, now + 59 * DAY)
+                .unwrap(),
+            first
+        );
+
+        let staged = rotation
+            .advance(first.clone(), false, now + 61 * DAY)
+            .unwrap();
+        assert_eq!(
+            (authorities(&staged), &staged["tls.crt"]),
+            (2, &first["tls.crt"])
+        );
+        assert_eq!(
+            rotation
+                .advance(staged.clone(), false, now + 61 * DAY)
+                .unwrap(),
+            staged
+        );
+        let promoted = rotation
+            .advance(staged.clone(), true, now + 61 * DAY)
+            .unwrap();
+        assert_eq!(
+            (
+                authorities(&promoted),
+                &promoted["tls.crt"],
+                promoted.get("next.key")
+            ),
             (2, &staged["next.crt"], None)
         );
     }
@@ -124,9 +163,17 @@ mod tests {
     #[test]
     fn an_unusable_pair_is_replaced_at_once_and_other_keys_are_kept() {
         let now = jiff::Timestamp::now().as_second();
-        let mut first = rotation("a.b.svc").advance(Data::new(), false, now).unwrap();
+        let mut first = rotation("a.b.svc")
+            .advance(Data::new(), false, now)
+            .unwrap();
         first.insert("note".to_owned(), ByteString(b"ours".into()));
-        let without = |key: &str| first.clone().into_iter().filter(|(name, _)| name != key).collect();
+        let without = |key: &str| {
+            first
+                .clone()
+                .into_iter()
+                .filter(|(name, _)| name != key)
+                .collect()
+        };
         for (name, data, at) in [
             ("a.b.svc", first.clone(), now + 91 * DAY),
             ("other.b.svc", first.clone(), now),

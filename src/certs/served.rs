@@ -14,7 +14,10 @@ use rustls::{RootCertStore, ServerConfig};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot read {}: {source}", .path.display())]
-    Read { path: PathBuf, source: std::io::Error },
+    Read {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error("{what} is not usable: {cause}")]
     Unusable { what: String, cause: String },
     #[error("cannot make a certificate: {0}")]
@@ -22,16 +25,28 @@ pub enum Error {
 }
 
 pub(super) fn unusable<E: ToString>(what: impl ToString) -> impl FnOnce(E) -> Error {
-    move |cause| Error::Unusable { what: what.to_string(), cause: cause.to_string() }
+    move |cause| Error::Unusable {
+        what: what.to_string(),
+        cause: cause.to_string(),
+    }
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    std::fs::read(path).map_err(|source| Error::Read { path: path.to_owned(), source })
+    std::fs::read(path).map_err(|source| Error::Read {
+        path: path.to_owned(),
+        source,
+    })
 }
 
 pub(super) fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
-    let found = CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().map_err(unusable(what))?;
-    if found.is_empty() { Err(unusable(what)("it holds no PEM certificate")) } else { Ok(found) }
+    let found = CertificateDer::pem_slice_iter(pem)
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(unusable(what))?;
+    if found.is_empty() {
+        Err(unusable(what)("it holds no PEM certificate"))
+    } else {
+        Ok(found)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -77,9 +92,12 @@ pub fn server_config(served: Arc<Served>, client_ca: Option<&Path>) -> Result<Se
                 .map_err(unusable(path.display()))?
         }
     };
-    let builder =
-        ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(unusable("TLS"))?;
-    let mut config = builder.with_client_cert_verifier(verifier).with_cert_resolver(served);
+    let builder = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .map_err(unusable("TLS"))?;
+    let mut config = builder
+        .with_client_cert_verifier(verifier)
+        .with_cert_resolver(served);
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(config)
 }

@@ -31,7 +31,11 @@ pub struct Checker<'a> {
 
 impl Checker<'_> {
     pub fn report(&self, inputs: &Inputs) -> Report {
-        let mut report = Report { errors: inputs.errors.clone(), skipped: inputs.skipped, ..Report::default() };
+        let mut report = Report {
+            errors: inputs.errors.clone(),
+            skipped: inputs.skipped,
+            ..Report::default()
+        };
         self.judge_each(inputs, Phase::Mutate, |document, outcome| match outcome {
             Ok(outcome) => report.objects.push(self.describe(document, outcome)),
             Err(error) => report.errors.push(error),
@@ -46,19 +50,36 @@ impl Checker<'_> {
         mut visit: impl FnMut(&'d Document, Result<Outcome, InputError>),
     ) {
         let mut facts = self.context.clone();
-        let recorded: Vec<_> =
-            inputs.documents.iter().map(|document| load::add_fact(&mut facts, document, self.namespace)).collect();
+        let recorded: Vec<_> = inputs
+            .documents
+            .iter()
+            .map(|document| load::add_fact(&mut facts, document, self.namespace))
+            .collect();
         let snapshot = Snapshot::new(self.config, &facts, self.excluded, Timestamp::now());
         for (document, recorded) in inputs.documents.iter().zip(recorded) {
-            visit(document, recorded.and_then(|()| self.judge(&snapshot, document, first)));
+            visit(
+                document,
+                recorded.and_then(|()| self.judge(&snapshot, document, first)),
+            );
         }
     }
 
-    fn judge(&self, snapshot: &Snapshot, document: &Document, first: Phase) -> Result<Outcome, InputError> {
+    fn judge(
+        &self,
+        snapshot: &Snapshot,
+        document: &Document,
+        first: Phase,
+    ) -> Result<Outcome, InputError> {
         // No cluster serves the removed API any more, so such a policy in the input is nothing to judge.
-        let removed = document.kind_name == "PodSecurityPolicy" && document.api_version.ends_with("/v1beta1");
-        let Some(kind) = document.kind.filter(|_| !removed) else { return Ok(Outcome::default()) };
-        let (namespace, object) = (document.namespace(self.namespace), Object::Json(&document.json));
+        let removed =
+            document.kind_name == "PodSecurityPolicy" && document.api_version.ends_with("/v1beta1");
+        let Some(kind) = document.kind.filter(|_| !removed) else {
+            return Ok(Outcome::default());
+        };
+        let (namespace, object) = (
+            document.namespace(self.namespace),
+            Object::Json(&document.json),
+        );
         let request = Request {
             kind,
             target: Target::Object,
@@ -77,14 +98,20 @@ impl Checker<'_> {
     }
 
     fn describe(&self, document: &Document, outcome: Outcome) -> Judged {
-        let patch = outcome.edits().next().map(|_| outcome.patch(&decode::<Value>(&document.json).unwrap_or_default()));
+        let patch = outcome
+            .edits()
+            .next()
+            .map(|_| outcome.patch(&decode::<Value>(&document.json).unwrap_or_default()));
         let place = |finding: engine::Finding| Placed {
             location: Some(document.locate_violation(&finding.violation)),
             finding,
         };
         let mut findings: Vec<_> = outcome.findings.into_iter().map(place).collect();
         findings.sort_by_key(|placed| {
-            (placed.finding.effect, placed.location.as_ref().map(|location| location.span.start))
+            (
+                placed.finding.effect,
+                placed.location.as_ref().map(|location| location.span.start),
+            )
         });
         // Both phases may have used the same Exception for the same field.
         let (mut excused, mut seen) = (outcome.excused, HashSet::new());

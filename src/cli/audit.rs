@@ -31,9 +31,18 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         Config::new(resources.values())
     };
     cluster::block_on(async {
-        let (client, namespace) = (options.connection.connect().await?, options.namespace.as_deref());
+        let (client, namespace) = (
+            options.connection.connect().await?,
+            options.namespace.as_deref(),
+        );
         let (select, team_label) = (&options.reporting.select, options.team_label.as_deref());
-        let scan = Audit { client: client.clone(), namespace, excluded: &common.exclude_namespace, select, team_label };
+        let scan = Audit {
+            client: client.clone(),
+            namespace,
+            excluded: &common.exclude_namespace,
+            select,
+            team_label,
+        };
         let mut report = scan.run(configure).await?;
         let status = options.reporting.print(&mut report, false)?;
         if options.write_reports {

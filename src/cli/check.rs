@@ -75,21 +75,39 @@ impl Reporting {
 impl Requester {
     /// With the groups that the API server adds when kubectl impersonates.
     fn groups(&self) -> Vec<String> {
-        let account =
-            self.user.as_deref().and_then(|user| user.strip_prefix("system:serviceaccount:")?.split_once(':'));
+        let account = self
+            .user
+            .as_deref()
+            .and_then(|user| user.strip_prefix("system:serviceaccount:")?.split_once(':'));
         let of_account = account.into_iter().flat_map(|(namespace, _)| {
-            ["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]
+            [
+                "system:serviceaccounts".to_owned(),
+                format!("system:serviceaccounts:{namespace}"),
+            ]
         });
-        self.groups.iter().cloned().chain(of_account).chain(["system:authenticated".to_owned()]).collect()
+        self.groups
+            .iter()
+            .cloned()
+            .chain(of_account)
+            .chain(["system:authenticated".to_owned()])
+            .collect()
     }
 }
 
 /// An empty input is an error, as it is for kubectl: it is what a failed `helm template` leaves in a pipe.
 fn parse(paths: &[PathBuf], sources: &[Arc<Source>], mut inputs: Inputs) -> Inputs {
-    sources.iter().for_each(|source| manifest::parse(source, Role::Manifests, &mut inputs));
+    sources
+        .iter()
+        .for_each(|source| manifest::parse(source, Role::Manifests, &mut inputs));
     if inputs.documents.is_empty() && inputs.errors.is_empty() {
-        let names = paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
-        inputs.errors.push(InputError::in_file(&names, "no Kubernetes objects found"));
+        let names = paths
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect::<Vec<_>>()
+            .join(", ");
+        inputs
+            .errors
+            .push(InputError::in_file(&names, "no Kubernetes objects found"));
     }
     inputs
 }
@@ -106,7 +124,10 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         config: &config,
         context: &loaded.facts,
         excluded: &common.exclude_namespace,
-        user: &User::new(options.requester.user.as_deref().unwrap_or_default(), groups.iter().map(String::as_str)),
+        user: &User::new(
+            options.requester.user.as_deref().unwrap_or_default(),
+            groups.iter().map(String::as_str),
+        ),
         namespace: &options.namespace,
         select: &options.reporting.select,
     };
@@ -117,6 +138,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     }
     let mut report = checker.report(&parse(&options.paths, &sources, inputs));
     // Standard output is taken by the diff, or by the fixed text.
-    let to_stderr = options.diff || options.fix && sources.iter().any(|source| source.path.is_none());
+    let to_stderr =
+        options.diff || options.fix && sources.iter().any(|source| source.path.is_none());
     options.reporting.print(&mut report, to_stderr)
 }

@@ -20,13 +20,20 @@ pub(super) fn run(
         match &old.path {
             _ if diff_only => {
                 let diff = similar::TextDiff::from_lines(&old.text, &new.text);
-                write!(std::io::stdout(), "{}", diff.unified_diff().header(&old.name, &new.name))?;
+                write!(
+                    std::io::stdout(),
+                    "{}",
+                    diff.unified_diff().header(&old.name, &new.name)
+                )?;
             }
             None => std::io::stdout().write_all(&new.to_bytes())?,
             Some(_) if old.text == new.text => {}
             Some(path) => {
                 if let Err(error) = fix::write_atomically(path, old, &new) {
-                    errors.push(InputError::in_file(&old.name, format!("cannot write the fix: {error}")));
+                    errors.push(InputError::in_file(
+                        &old.name,
+                        format!("cannot write the fix: {error}"),
+                    ));
                     continue;
                 }
                 super::tell(&printable(format!("fixed {}", old.name)));
@@ -34,6 +41,9 @@ pub(super) fn run(
         }
         *old = new;
     }
-    fixed.left.iter().for_each(|note| super::tell(&printable(format!("not fixed: {note}"))));
+    fixed
+        .left
+        .iter()
+        .for_each(|note| super::tell(&printable(format!("not fixed: {note}"))));
     Ok(())
 }

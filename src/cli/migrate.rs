@@ -19,7 +19,11 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let inputs = super::check::read_manifests(&[&options.paths[..], &common.policy].concat());
     let loaded = Loaded::from_inputs(&inputs, &options.namespace)?;
     let migration = crate::migrate::migrate(&inputs.documents, &loaded, &common.exclude_namespace);
-    loaded.warnings.iter().chain(&migration.warnings).for_each(|warning| super::tell(&format!("warning: {warning}")));
+    loaded
+        .warnings
+        .iter()
+        .chain(&migration.warnings)
+        .for_each(|warning| super::tell(&format!("warning: {warning}")));
     super::print(|out| out.write_all(migration.yaml.as_bytes()))?;
     Ok(0)
 }

@@ -22,7 +22,10 @@ use crate::report;
 
 /// A Kubernetes admission webhook for pod security, disruption budgets, storage and DNS.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 nothing denied, 1 something denied, 2 bad usage or unreadable input.")]
+#[command(
+    version,
+    after_help = "Exit status: 0 nothing denied, 1 something denied, 2 bad usage or unreadable input."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -88,12 +91,14 @@ pub fn run() -> ExitCode {
     // Failing means that one is installed already.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let outcome = match command {
-        Command::Serve(options) => crate::serve::run(options, common.policy, common.exclude_namespace)
-            .map(|()| 0)
-            .map_err(|error| match error {
-                crate::serve::Error::Policy(errors) => Failure::Input(errors),
-                other => other.into(),
-            }),
+        Command::Serve(options) => {
+            crate::serve::run(options, common.policy, common.exclude_namespace)
+                .map(|()| 0)
+                .map_err(|error| match error {
+                    crate::serve::Error::Policy(errors) => Failure::Input(errors),
+                    other => other.into(),
+                })
+        }
         Command::Check(options) => check::run(&options, &common),
         Command::Audit(options) => audit::run(&options, &common),
         Command::Suggest(options) => suggest::run(&options, &common),
@@ -106,7 +111,9 @@ pub fn run() -> ExitCode {
         Command::Rules(options) => rules::run(&options, &common),
         Command::Policy(options) => policy::run(&options, &common),
         Command::Crds => print(|out| {
-            crate::policy::crd::definitions().iter().try_for_each(|crd| write!(out, "{}", emit::document(&[], crd)))
+            crate::policy::crd::definitions()
+                .iter()
+                .try_for_each(|crd| write!(out, "{}", emit::document(&[], crd)))
         })
         .map(|()| 0),
     };
@@ -132,7 +139,9 @@ impl Common {
 }
 
 fn namespace_name(name: &str) -> Result<String, &'static str> {
-    is_dns_label(name).then(|| name.to_owned()).ok_or("a namespace's name has lower-case letters, digits and '-'")
+    is_dns_label(name)
+        .then(|| name.to_owned())
+        .ok_or("a namespace's name has lower-case letters, digits and '-'")
 }
 
 /// Writes to standard output, in colour on a terminal. A reader that leaves early, such as `head`, is no error.
@@ -150,5 +159,7 @@ fn tell(text: &str) {
 }
 
 fn print_errors(errors: &[InputError]) {
-    errors.iter().for_each(|error| tell(&format!("{}\n", report::text::error(error))));
+    errors
+        .iter()
+        .for_each(|error| tell(&format!("{}\n", report::text::error(error))));
 }

@@ -42,23 +42,44 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let labels = labels.unwrap_or_else(|| Labels::of_namespace(name, &Default::default()));
     let settings = config.settings(&labels);
     super::print(|out| {
-        writeln!(out, "# Namespace {name}{}", if known { "" } else { " (not found, so taken to have no labels)" })?;
+        writeln!(
+            out,
+            "# Namespace {name}{}",
+            if known {
+                ""
+            } else {
+                " (not found, so taken to have no labels)"
+            }
+        )?;
         if crate::engine::Snapshot::is_excluded(&common.exclude_namespace, name) {
             writeln!(out, "# It is excluded: only the coredns rules run here.")?;
         }
-        writeln!(out, "# Policies, in the order applied: {}", listed(&settings.policies))?;
+        writeln!(
+            out,
+            "# Policies, in the order applied: {}",
+            listed(&settings.policies)
+        )?;
         if let Some((policy, error)) = &settings.invalid {
-            writeln!(out, "# Policy {policy} is invalid, so new pods are denied: {error}")?;
+            writeln!(
+                out,
+                "# Policy {policy} is invalid, so new pods are denied: {error}"
+            )?;
         }
         for demand in demands(&settings, &labels) {
             let source = match demand.source {
                 Source::Label(label) => format!("the label {label}"),
                 Source::Setting(setting) => origin(settings.origin(setting)),
             };
-            writeln!(out, "# Pod security: {} {} ({source})", demand.action, demand.standard)?;
+            writeln!(
+                out,
+                "# Pod security: {} {} ({source})",
+                demand.action, demand.standard
+            )?;
         }
         let mut written = settings.written.clone();
-        if crate::rules::psp::is_enforced(&settings) && settings.origin("podSecurity.enforce").is_none() {
+        if crate::rules::psp::is_enforced(&settings)
+            && settings.origin("podSecurity.enforce").is_none()
+        {
             written["podSecurity"]["enforce"] = "privileged".into();
         }
         values(&settings, &written, "", 0, out)?;
@@ -79,15 +100,21 @@ fn values(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     for (key, value) in map.iter().filter(|(key, _)| depth > 0 || *key != "rules") {
-        let (path, head) = (format!("{path}{key}"), format!("{}{}:", "  ".repeat(depth), emit::text(key)));
+        let (path, head) = (
+            format!("{path}{key}"),
+            format!("{}{}:", "  ".repeat(depth), emit::text(key)),
+        );
         match value.as_object().filter(|map| !map.is_empty()) {
             Some(map) => {
                 writeln!(out, "{head}")?;
                 values(settings, map, &format!("{path}."), depth + 1, out)?;
             }
-            None => {
-                writeln!(out, "{:46} # {}", format!("{head} {}", emit::flow(value)), origin(settings.origin(&path)))?
-            }
+            None => writeln!(
+                out,
+                "{:46} # {}",
+                format!("{head} {}", emit::flow(value)),
+                origin(settings.origin(&path))
+            )?,
         }
     }
     Ok(())

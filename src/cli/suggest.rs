@@ -34,20 +34,41 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let report = if options.paths.is_empty() {
         cluster::block_on(async {
             let client = options.connection.connect().await?;
-            Audit { client, namespace, excluded, select: &[], team_label: None }.run(configure).await
+            Audit {
+                client,
+                namespace,
+                excluded,
+                select: &[],
+                team_label: None,
+            }
+            .run(configure)
+            .await
         })??
     } else {
-        let (config, user, namespace) =
-            (configure(Resources::new()), User::new("", ["system:authenticated"]), namespace.unwrap_or("default"));
-        Checker { config: &config, context: &loaded.facts, excluded, user: &user, namespace, select: &[] }
-            .report(&super::check::read_manifests(&options.paths))
+        let (config, user, namespace) = (
+            configure(Resources::new()),
+            User::new("", ["system:authenticated"]),
+            namespace.unwrap_or("default"),
+        );
+        Checker {
+            config: &config,
+            context: &loaded.facts,
+            excluded,
+            user: &user,
+            namespace,
+            select: &[],
+        }
+        .report(&super::check::read_manifests(&options.paths))
     };
     // A suggestion from part of the input would deny the rest.
     if !report.errors.is_empty() {
         return Err(report.errors.into());
     }
     let suggestion = suggest::suggest(&report, excluded, priority);
-    suggestion.warnings.iter().for_each(|warning| super::tell(&format!("warning: {warning}")));
+    suggestion
+        .warnings
+        .iter()
+        .for_each(|warning| super::tell(&format!("warning: {warning}")));
     super::print(|out| out.write_all(suggestion.yaml.as_bytes()))?;
     Ok(0)
 }

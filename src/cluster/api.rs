@@ -28,7 +28,10 @@ pub enum Error {
     #[error("cannot find a cluster: {0}; pass --kubeconfig, or to serve, --no-cluster")]
     NoCluster(String),
     #[error("cannot {action}: {}", describe(.source))]
-    Api { action: String, source: Box<kube::Error> },
+    Api {
+        action: String,
+        source: Box<kube::Error>,
+    },
     #[error("cannot {0}: the API server did not answer in time")]
     Timeout(String),
     #[error("cannot start the runtime: {0}")]
@@ -45,7 +48,11 @@ impl Error {
 }
 
 pub(super) fn status_code(error: &kube::Error) -> Option<u16> {
-    if let kube::Error::Api(status) = error { Some(status.code) } else { None }
+    if let kube::Error::Api(status) = error {
+        Some(status.code)
+    } else {
+        None
+    }
 }
 
 /// The API server's own words, or else the root cause, such as a refused connection.
@@ -53,7 +60,9 @@ pub(super) fn describe(error: &kube::Error) -> String {
     if let kube::Error::Api(status) = error {
         return status.message.trim().to_owned();
     }
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
+        error.source()
+    });
     causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
@@ -63,13 +72,21 @@ pub async fn call<T>(
     deadline: Duration,
     request: impl Future<Output = kube::Result<T>>,
 ) -> Result<T, Error> {
-    let answer = tokio::time::timeout(deadline, request).await.map_err(|_| Error::Timeout(action()))?;
-    answer.map_err(|source| Error::Api { action: action(), source: Box::new(source) })
+    let answer = tokio::time::timeout(deadline, request)
+        .await
+        .map_err(|_| Error::Timeout(action()))?;
+    answer.map_err(|source| Error::Api {
+        action: action(),
+        source: Box::new(source),
+    })
 }
 
 /// For commands that have no runtime of their own.
 pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
-    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work))
+    Ok(tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(work))
 }
 
 #[derive(clap::Args)]
@@ -88,16 +105,21 @@ impl Connection {
     }
 
     pub async fn connect(&self) -> Result<Client, Error> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
+        let options = KubeConfigOptions {
+            context: self.context.clone(),
+            ..Default::default()
+        };
         let missing = |error: &dyn std::error::Error| Error::NoCluster(error.to_string());
         let config = match &self.kubeconfig {
             Some(path) => {
                 let file = Kubeconfig::read_from(path).map_err(|error| missing(&error))?;
-                Config::from_custom_kubeconfig(file, &options).await.map_err(|error| missing(&error))?
+                Config::from_custom_kubeconfig(file, &options)
+                    .await
+                    .map_err(|error| missing(&error))?
             }
-            None if self.context.is_some() => {
-                Config::from_kubeconfig(&options).await.map_err(|error| missing(&error))?
-            }
+            None if self.context.is_some() => Config::from_kubeconfig(&options)
+                .await
+                .map_err(|error| missing(&error))?,
             None => Config::infer().await.map_err(|error| missing(&error))?,
         };
         Client::try_from(config).map_err(|error| missing(&error))
@@ -126,14 +148,20 @@ impl RawObject {
     /// An object that cannot be read is left out, so that it does not take its whole kind with it.
     pub fn fact(&self, kind: Kind) -> Option<Fact> {
         let unreadable = |error: &FieldError| tracing::warn!(%kind, namespace = self.namespace(), name = self.name(), %error, "cannot read an object");
-        Fact::read(kind, self.namespace(), self.json()).inspect_err(unreadable).ok().flatten()
+        Fact::read(kind, self.namespace(), self.json())
+            .inspect_err(unreadable)
+            .ok()
+            .flatten()
     }
 
     /// One of Plimsoll's own objects: what is in force for it, and why it is invalid if it is.
     pub fn resource(&self, kind: Kind) -> (Option<Resource>, Option<FieldError>) {
         match Resource::parse(kind, self.json(), &CATALOG) {
             Ok(resource) => (Some(resource), None),
-            Err(error) => (Resource::of_invalid(kind, self.name(), self.json(), error.clone()), Some(error)),
+            Err(error) => (
+                Resource::of_invalid(kind, self.name(), self.json(), error.clone()),
+                Some(error),
+            ),
         }
     }
 }
@@ -153,10 +181,20 @@ view! {
 impl<'a> Deserialize<'a> for RawObject {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
         let json = Box::<RawValue>::deserialize(deserializer)?;
-        let head = serde_json::from_str::<Head>(json.get()).map_err(serde::de::Error::custom)?.metadata;
-        let [name, namespace, resource_version] =
-            [head.name, head.namespace, head.version].map(|text| text.non_empty().map(str::to_owned));
-        Ok(Self { meta: ObjectMeta { name, namespace, resource_version, ..Default::default() }, json })
+        let head = serde_json::from_str::<Head>(json.get())
+            .map_err(serde::de::Error::custom)?
+            .metadata;
+        let [name, namespace, resource_version] = [head.name, head.namespace, head.version]
+            .map(|text| text.non_empty().map(str::to_owned));
+        Ok(Self {
+            meta: ObjectMeta {
+                name,
+                namespace,
+                resource_version,
+                ..Default::default()
+            },
+            json,
+        })
     }
 }
 
@@ -196,8 +234,18 @@ impl kube::Resource for RawObject {
 }
 
 pub fn api(client: &Client, kind: Kind, namespace: Option<&str>) -> Api<RawObject> {
-    let (group, version, plural) = (kind.group().into(), kind.version().into(), kind.plural().into());
-    let resource = ApiResource { group, version, api_version: kind.api_version(), kind: kind.name().into(), plural };
+    let (group, version, plural) = (
+        kind.group().into(),
+        kind.version().into(),
+        kind.plural().into(),
+    );
+    let resource = ApiResource {
+        group,
+        version,
+        api_version: kind.api_version(),
+        kind: kind.name().into(),
+        plural,
+    };
     match namespace.filter(|_| kind.is_namespaced()) {
         Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
         None => Api::all_with(client.clone(), &resource),
@@ -211,9 +259,17 @@ pub async fn list(
     namespace: Option<&str>,
     mut visit: impl FnMut(RawObject),
 ) -> Result<(), Error> {
-    let (api, mut parameters) = (api(client, kind, namespace), ListParams::default().limit(PAGE_SIZE));
+    let (api, mut parameters) = (
+        api(client, kind, namespace),
+        ListParams::default().limit(PAGE_SIZE),
+    );
     loop {
-        let page = call(|| format!("list {}", kind.plural()), PAGE_DEADLINE, api.list(&parameters)).await?;
+        let page = call(
+            || format!("list {}", kind.plural()),
+            PAGE_DEADLINE,
+            api.list(&parameters),
+        )
+        .await?;
         page.items.into_iter().for_each(&mut visit);
         parameters.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
         if parameters.continue_token.is_none() {
@@ -225,15 +281,30 @@ pub async fn list(
 /// Whether this failure to read one of our own kinds only means that its definition is not installed. RBAC refuses
 /// before the API server looks for the kind, so a 403 needs a second look.
 pub(super) async fn is_not_installed(client: &Client, code: Option<u16>) -> bool {
-    let discover = || call(String::new, Duration::from_secs(5), client.list_api_group_resources(API_VERSION));
-    code == Some(404) || code == Some(403) && discover().await.is_err_and(|error| error.code() == Some(404))
+    let discover = || {
+        call(
+            String::new,
+            Duration::from_secs(5),
+            client.list_api_group_resources(API_VERSION),
+        )
+    };
+    code == Some(404)
+        || code == Some(403)
+            && discover()
+                .await
+                .is_err_and(|error| error.code() == Some(404))
 }
 
 pub async fn stored_resources(client: &Client) -> Result<Resources, Error> {
     let mut resources = Resources::new();
     for kind in Kind::OWN {
         let keep = |object: RawObject| {
-            resources.extend(object.resource(kind).0.map(|resource| ((kind, object.name().to_owned()), resource)))
+            resources.extend(
+                object
+                    .resource(kind)
+                    .0
+                    .map(|resource| ((kind, object.name().to_owned()), resource)),
+            )
         };
         if let Err(error) = list(client, kind, None, keep).await
             && !is_not_installed(client, error.code()).await
@@ -250,8 +321,17 @@ pub async fn fetch_namespace(client: &Client, name: &str) -> Result<Option<Label
         return Ok(None);
     }
     let api = api(client, Kind::Namespace, None);
-    let found = call(|| format!("read namespace {name:?}"), Duration::from_secs(2), api.get_opt(name)).await?;
-    Ok(found.and_then(
-        |object| if let Fact::Namespace(labels) = object.fact(Kind::Namespace)? { Some(labels) } else { None },
-    ))
+    let found = call(
+        || format!("read namespace {name:?}"),
+        Duration::from_secs(2),
+        api.get_opt(name),
+    )
+    .await?;
+    Ok(found.and_then(|object| {
+        if let Fact::Namespace(labels) = object.fact(Kind::Namespace)? {
+            Some(labels)
+        } else {
+            None
+        }
+    }))
 }

@@ -8,7 +8,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures::future::try_join_all;
-use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
+use k8s_openapi::api::authorization::v1::{
+    ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec,
+};
 use kube::api::PostParams;
 use kube::{Api, Client};
 use tokio::sync::Semaphore;
@@ -90,11 +92,19 @@ struct Allowance {
 
 impl Allowance {
     fn new(burst: f64, per_second: f64) -> Self {
-        Self { left: burst, burst, per_second, counted: Instant::now() }
+        Self {
+            left: burst,
+            burst,
+            per_second,
+            counted: Instant::now(),
+        }
     }
 
     fn take(&mut self) -> bool {
-        let earned = std::mem::replace(&mut self.counted, Instant::now()).elapsed().as_secs_f64() * self.per_second;
+        let earned = std::mem::replace(&mut self.counted, Instant::now())
+            .elapsed()
+            .as_secs_f64()
+            * self.per_second;
         self.left = (self.left + earned).min(self.burst);
         let available = self.left >= 1.0;
         self.left -= f64::from(u8::from(available));
@@ -109,7 +119,13 @@ fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 impl Authorizer {
     pub fn new(client: Client, store: Arc<Store>) -> Arc<Self> {
         let long_shots = Mutex::new(Allowance::new(120.0, 20.0));
-        Arc::new(Self { client, store, cache: Mutex::default(), in_flight: Semaphore::new(8), long_shots })
+        Arc::new(Self {
+            client,
+            store,
+            cache: Mutex::default(),
+            in_flight: Semaphore::new(8),
+            long_shots,
+        })
     }
 
     /// Adds to `answers`, and says whether they now differ from what the engine assumed.
@@ -122,12 +138,17 @@ impl Authorizer {
         arrived: Instant,
     ) -> bool {
         let deadline = tokio::time::Instant::from_std(arrived + DEADLINE);
-        let settled =
-            tokio::time::timeout_at(deadline, self.ask_all(user, namespace, question, answers, arrived)).await;
-        settled.unwrap_or_else(|_| Err(Error::Timeout("review access".to_owned()))).unwrap_or_else(|error| {
-            answers.failure = Some(error.to_string());
-            true
-        })
+        let settled = tokio::time::timeout_at(
+            deadline,
+            self.ask_all(user, namespace, question, answers, arrived),
+        )
+        .await;
+        settled
+            .unwrap_or_else(|_| Err(Error::Timeout("review access".to_owned())))
+            .unwrap_or_else(|error| {
+                answers.failure = Some(error.to_string());
+                true
+            })
     }
 
     async fn ask_all(
@@ -140,7 +161,11 @@ impl Authorizer {
     ) -> Result<bool, Error> {
         let keys_for = |policy: Option<&str>| {
             let mut keys = self.keys(user, namespace, policy);
-            if let Some(account) = question.service_account.as_deref().filter(|_| policy.is_some()) {
+            if let Some(account) = question
+                .service_account
+                .as_deref()
+                .filter(|_| policy.is_some())
+            {
                 keys.extend(as_service_account(namespace, account, &[], |account| {
                     self.keys(account, namespace, policy)
                 }));
@@ -148,7 +173,10 @@ impl Authorizer {
             keys
         };
         // A cloud's own authorizer may let a person use every policy, which changes the choice among them.
-        if !answers.all_allowed && !user.name.starts_with("system:") && !user.groups.has("system:masters") {
+        if !answers.all_allowed
+            && !user.name.starts_with("system:")
+            && !user.groups.has("system:masters")
+        {
             answers.all_allowed = self.any_allows(keys_for(None), None).await.unwrap_or(false);
             if answers.all_allowed {
                 return Ok(true);
@@ -159,7 +187,9 @@ impl Authorizer {
             if answers.by_policy.contains_key(policy) {
                 continue;
             }
-            let allowed = self.any_allows(keys_for(Some(policy)), Some(arrived)).await?;
+            let allowed = self
+                .any_allows(keys_for(Some(policy)), Some(arrived))
+                .await?;
             answers.by_policy.insert(policy.clone(), allowed);
             changed |= allowed != question.granted.is_some();
             if allowed {
@@ -175,16 +205,25 @@ impl Authorizer {
             name: user.name.to_string(),
             groups: user.groups.to_strings(),
             uid: user.uid.to_string(),
-            extra: user.extra.map(|extra| extra.get().to_owned()).unwrap_or_default(),
+            extra: user
+                .extra
+                .map(|extra| extra.get().to_owned())
+                .unwrap_or_default(),
         });
         let facts = self.store.facts();
-        let watched = [Kind::Role, Kind::ClusterRole, Kind::RoleBinding, Kind::ClusterRoleBinding]
-            .into_iter()
-            .all(|kind| facts.knows(kind));
+        let watched = [
+            Kind::Role,
+            Kind::ClusterRole,
+            Kind::RoleBinding,
+            Kind::ClusterRoleBinding,
+        ]
+        .into_iter()
+        .all(|kind| facts.knows(kind));
         let permits = facts.rbac.permits(user, namespace);
         let keys = POLICY_GROUPS.map(|api_group| {
-            let granted =
-                permits.iter().any(|permit| permit.api_group == api_group && permit.covers(policy.unwrap_or_default()));
+            let granted = permits.iter().any(|permit| {
+                permit.api_group == api_group && permit.covers(policy.unwrap_or_default())
+            });
             let hint = if granted {
                 Hint::Granted
             } else if watched {
@@ -192,25 +231,45 @@ impl Authorizer {
             } else {
                 Hint::Unknown
             };
-            (Key { subject: subject.clone(), policy: policy.map(str::to_owned), api_group }, hint)
+            (
+                Key {
+                    subject: subject.clone(),
+                    policy: policy.map(str::to_owned),
+                    api_group,
+                },
+                hint,
+            )
         });
         keys.into()
     }
 
     /// A refusal counts only if it was asked for after `fresh_since`, or without that, while it may be cached.
-    async fn any_allows(self: &Arc<Self>, keys: Vec<(Key, Hint)>, fresh_since: Option<Instant>) -> Result<bool, Error> {
-        let (likely, others): (Vec<_>, Vec<_>) = keys.into_iter().partition(|(_, hint)| *hint == Hint::Granted);
+    async fn any_allows(
+        self: &Arc<Self>,
+        keys: Vec<(Key, Hint)>,
+        fresh_since: Option<Instant>,
+    ) -> Result<bool, Error> {
+        let (likely, others): (Vec<_>, Vec<_>) = keys
+            .into_iter()
+            .partition(|(_, hint)| *hint == Hint::Granted);
         for (key, hint) in likely {
             if self.allows(key, hint, fresh_since).await? {
                 return Ok(true);
             }
         }
-        if others.iter().any(|(key, hint)| self.cached(&self.slot(key), key, *hint, fresh_since) == Some(true)) {
+        if others
+            .iter()
+            .any(|(key, hint)| self.cached(&self.slot(key), key, *hint, fresh_since) == Some(true))
+        {
             return Ok(true);
         }
-        Ok(try_join_all(others.into_iter().map(|(key, hint)| self.allows(key, hint, fresh_since)))
-            .await?
-            .contains(&true))
+        Ok(try_join_all(
+            others
+                .into_iter()
+                .map(|(key, hint)| self.allows(key, hint, fresh_since)),
+        )
+        .await?
+        .contains(&true))
     }
 
     fn slot(&self, key: &Key) -> Arc<Slot> {
@@ -223,18 +282,37 @@ impl Authorizer {
             let keep = cache.len() < MOST_CACHED;
             cache.retain(|_, slot| {
                 Arc::strong_count(slot) > 1
-                    || keep && lock(&slot.state).answer.is_some_and(|answer| answer.asked.elapsed() < LONGEST_CACHED)
+                    || keep
+                        && lock(&slot.state)
+                            .answer
+                            .is_some_and(|answer| answer.asked.elapsed() < LONGEST_CACHED)
             });
             let room = cache.len();
             cache.reserve(room);
         }
-        let state = Mutex::new(State { answer: None, repeats: Allowance::new(6.0, 1.0) });
-        cache.entry(key.clone()).or_insert(Arc::new(Slot { state, asking: Default::default() })).clone()
+        let state = Mutex::new(State {
+            answer: None,
+            repeats: Allowance::new(6.0, 1.0),
+        });
+        cache
+            .entry(key.clone())
+            .or_insert(Arc::new(Slot {
+                state,
+                asking: Default::default(),
+            }))
+            .clone()
     }
 
-    fn cached(self: &Arc<Self>, slot: &Arc<Slot>, key: &Key, hint: Hint, fresh_since: Option<Instant>) -> Option<bool> {
-        let answer =
-            lock(&slot.state).answer.filter(|answer| answer.hint == hint && answer.asked.elapsed() < LONGEST_CACHED)?;
+    fn cached(
+        self: &Arc<Self>,
+        slot: &Arc<Slot>,
+        key: &Key,
+        hint: Hint,
+        fresh_since: Option<Instant>,
+    ) -> Option<bool> {
+        let answer = lock(&slot.state)
+            .answer
+            .filter(|answer| answer.hint == hint && answer.asked.elapsed() < LONGEST_CACHED)?;
         if !answer.allowed && fresh_since.is_some_and(|since| answer.asked < since) {
             return None;
         }
@@ -250,7 +328,12 @@ impl Authorizer {
         Some(answer.allowed)
     }
 
-    async fn allows(self: &Arc<Self>, key: Key, hint: Hint, fresh_since: Option<Instant>) -> Result<bool, Error> {
+    async fn allows(
+        self: &Arc<Self>,
+        key: Key,
+        hint: Hint,
+        fresh_since: Option<Instant>,
+    ) -> Result<bool, Error> {
         let slot = self.slot(&key);
         if let Some(allowed) = self.cached(&slot, &key, hint, fresh_since) {
             return Ok(allowed);
@@ -261,9 +344,17 @@ impl Authorizer {
         }
         let (within_allowance, was_allowed) = {
             let mut state = lock(&slot.state);
-            (state.repeats.take(), state.answer.is_some_and(|answer| answer.allowed && answer.hint == hint))
+            (
+                state.repeats.take(),
+                state
+                    .answer
+                    .is_some_and(|answer| answer.allowed && answer.hint == hint),
+            )
         };
-        if hint == Hint::NotGranted && !was_allowed && !(within_allowance && lock(&self.long_shots).take()) {
+        if hint == Hint::NotGranted
+            && !was_allowed
+            && !(within_allowance && lock(&self.long_shots).take())
+        {
             // The watch would have shown a new RBAC grant, so in a burst its word stands.
             return Ok(false);
         }
@@ -292,12 +383,26 @@ impl Authorizer {
             ..Default::default()
         };
         let _permit = self.in_flight.acquire().await;
-        let (asked, api, review) =
-            (Instant::now(), Api::all(self.client.clone()), SubjectAccessReview { spec, ..Default::default() });
-        let reviewed =
-            api::call(|| "review access".to_owned(), DEADLINE, api.create(&PostParams::default(), &review)).await?;
+        let (asked, api, review) = (
+            Instant::now(),
+            Api::all(self.client.clone()),
+            SubjectAccessReview {
+                spec,
+                ..Default::default()
+            },
+        );
+        let reviewed = api::call(
+            || "review access".to_owned(),
+            DEADLINE,
+            api.create(&PostParams::default(), &review),
+        )
+        .await?;
         let allowed = reviewed.status.is_some_and(|status| status.allowed);
-        lock(&slot.state).answer = Some(Answer { allowed, asked, hint });
+        lock(&slot.state).answer = Some(Answer {
+            allowed,
+            asked,
+            hint,
+        });
         Ok(allowed)
     }
 }

@@ -6,7 +6,9 @@ mod status;
 mod store;
 mod watch;
 
-pub use api::{Connection, Error, RawObject, api, block_on, call, fetch_namespace, list, stored_resources};
+pub use api::{
+    Connection, Error, RawObject, api, block_on, call, fetch_namespace, list, stored_resources,
+};
 pub use authorizer::Authorizer;
 pub use store::Store;
 pub use watch::{WATCHED, notify_of_changes, start_watches};

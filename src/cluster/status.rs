@@ -24,18 +24,33 @@ pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
         let due: Vec<_> = {
             let sources = store.sources();
             written.retain(|key, _| sources.stored.contains_key(key));
-            let wanted = sources
-                .stored
-                .iter()
-                .map(|(key, stored)| (key, stored, condition(stored, sources.files.contains_key(key))));
+            let wanted = sources.stored.iter().map(|(key, stored)| {
+                (
+                    key,
+                    stored,
+                    condition(stored, sources.files.contains_key(key)),
+                )
+            });
             let differs = |stored: &Stored, wanted: &Value| {
-                wanted.as_object().into_iter().flatten().any(|(field, value)| stored.condition[field] != *value)
+                wanted
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .any(|(field, value)| stored.condition[field] != *value)
             };
             wanted
                 .filter(|(key, stored, wanted)| {
-                    differs(stored, wanted) && written.get(*key) != Some(&(stored.uid.clone(), wanted.clone()))
+                    differs(stored, wanted)
+                        && written.get(*key) != Some(&(stored.uid.clone(), wanted.clone()))
                 })
-                .map(|(key, stored, wanted)| (key.clone(), stored.uid.clone(), stored.condition.clone(), wanted))
+                .map(|(key, stored, wanted)| {
+                    (
+                        key.clone(),
+                        stored.uid.clone(),
+                        stored.condition.clone(),
+                        wanted,
+                    )
+                })
                 .collect()
         };
         for ((kind, name), uid, present, wanted) in due {
@@ -46,10 +61,18 @@ pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
             } else {
                 format!("{:.0}", Timestamp::now()).into()
             };
-            let (api, patch) =
-                (api::api(&client, kind, None), Patch::Merge(json!({"status": {"conditions": [condition]}})));
+            let (api, patch) = (
+                api::api(&client, kind, None),
+                Patch::Merge(json!({"status": {"conditions": [condition]}})),
+            );
             let action = || format!("write the status of {}", kind.plural());
-            match api::call(action, RECHECK, api.patch_status(&name, &PatchParams::default(), &patch)).await {
+            match api::call(
+                action,
+                RECHECK,
+                api.patch_status(&name, &PatchParams::default(), &patch),
+            )
+            .await
+            {
                 Ok(_) => drop(written.insert((kind, name), (uid, wanted))),
                 Err(error) if error.code() == Some(404) => {}
                 Err(error) => {
@@ -65,10 +88,14 @@ pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
 
 fn condition(stored: &Stored, replaced: bool) -> Value {
     let (reason, message) = match (&stored.error, &stored.resource) {
-        _ if replaced => ("Replaced", "a --policy file holds an object of this name, which is used instead".to_owned()),
-        (Some(error), Some(_)) => {
-            ("Invalid", format!("{error}; new pods are denied in the namespaces that it selects"))
-        }
+        _ if replaced => (
+            "Replaced",
+            "a --policy file holds an object of this name, which is used instead".to_owned(),
+        ),
+        (Some(error), Some(_)) => (
+            "Invalid",
+            format!("{error}; new pods are denied in the namespaces that it selects"),
+        ),
         (Some(error), None) => ("Invalid", format!("{error}; it grants nothing")),
         (None, Some(Resource::Exception(exception))) if exception.is_expired(Timestamp::now()) => {
             ("Expired", "it no longer applies".to_owned())
@@ -76,7 +103,9 @@ fn condition(stored: &Stored, replaced: bool) -> Value {
         (None, resource) => resource
             .as_ref()
             .and_then(Resource::warning)
-            .map_or(("Valid", "in force".to_owned()), |warning| ("Skipped", warning)),
+            .map_or(("Valid", "in force".to_owned()), |warning| {
+                ("Skipped", warning)
+            }),
     };
     let status = if reason == "Valid" { "True" } else { "False" };
     json!({"type": "Ready", "status": status, "reason": reason, "message": message, "observedGeneration": stored.generation})

@@ -17,7 +17,12 @@ use crate::model::view::{FieldError, decode};
 use crate::policy::{Config, Resource};
 
 /// Without these no pod can be judged, so a replica is not ready until it has read each once.
-const ESSENTIAL: [Kind; 4] = [Kind::Namespace, Kind::Policy, Kind::Exception, Kind::PodSecurityPolicy];
+const ESSENTIAL: [Kind; 4] = [
+    Kind::Namespace,
+    Kind::Policy,
+    Kind::Exception,
+    Kind::PodSecurityPolicy,
+];
 
 pub struct Store {
     facts: RwLock<Facts>,
@@ -49,25 +54,44 @@ impl Stored {
     pub fn read(kind: Kind, object: &RawObject) -> Self {
         let (resource, error) = object.resource(kind);
         match (&error, resource.as_ref().and_then(Resource::warning)) {
-            (Some(error), _) => tracing::error!(%kind, name = object.name(), %error, "a stored resource is invalid"),
+            (Some(error), _) => {
+                tracing::error!(%kind, name = object.name(), %error, "a stored resource is invalid")
+            }
             (None, Some(warning)) => tracing::warn!("{warning}"),
             (None, None) => {}
         }
         let value: Value = decode(object.json()).unwrap_or_default();
-        let (uid, generation) = (value["metadata"]["uid"].clone(), value["metadata"]["generation"].clone());
-        Self { resource, error, uid, generation, condition: value["status"]["conditions"][0].clone() }
+        let (uid, generation) = (
+            value["metadata"]["uid"].clone(),
+            value["metadata"]["generation"].clone(),
+        );
+        Self {
+            resource,
+            error,
+            uid,
+            generation,
+            condition: value["status"]["conditions"][0].clone(),
+        }
     }
 }
 
 impl Store {
     pub fn new(live: bool) -> Self {
-        let mut facts = Facts { live, ..Facts::default() };
-        facts.unknown.extend(WATCHED.iter().chain(&Kind::OWN).filter(|_| live));
+        let mut facts = Facts {
+            live,
+            ..Facts::default()
+        };
+        facts
+            .unknown
+            .extend(WATCHED.iter().chain(&Kind::OWN).filter(|_| live));
         let never_read = ESSENTIAL.into_iter().filter(|_| live).collect();
         Self {
             facts: RwLock::new(facts),
             config: ArcSwap::default(),
-            sources: Mutex::new(Sources { never_read, ..Sources::default() }),
+            sources: Mutex::new(Sources {
+                never_read,
+                ..Sources::default()
+            }),
             ready: AtomicBool::new(!live),
             resources_changed: Notify::new(),
         }
@@ -101,11 +125,20 @@ impl Store {
     /// Each watched kind, and whether its records are current.
     pub fn sync_states(&self) -> Vec<(Kind, bool)> {
         let facts = self.facts();
-        WATCHED.iter().chain(&Kind::OWN).filter(|_| facts.live).map(|&kind| (kind, facts.knows(kind))).collect()
+        WATCHED
+            .iter()
+            .chain(&Kind::OWN)
+            .filter(|_| facts.live)
+            .map(|&kind| (kind, facts.knows(kind)))
+            .collect()
     }
 
     pub fn invalid_resources(&self, kind: Kind) -> usize {
-        self.sources().stored.iter().filter(|(key, stored)| key.0 == kind && stored.error.is_some()).count()
+        self.sources()
+            .stored
+            .iter()
+            .filter(|(key, stored)| key.0 == kind && stored.error.is_some())
+            .count()
     }
 
     /// In a cluster, the files' context objects are ignored: the cluster's own are the truth.
@@ -120,10 +153,18 @@ impl Store {
     pub(super) fn change_sources(&self, change: impl FnOnce(&mut Sources)) {
         let mut sources = self.sources();
         change(&mut sources);
-        let stored = sources.stored.iter().filter(|(key, _)| !sources.files.contains_key(key));
-        let config =
-            Config::new(stored.filter_map(|(_, stored)| stored.resource.as_ref()).chain(sources.files.values()));
-        let warning = config.warning().filter(|_| !sources.never_read.contains(&Kind::Policy));
+        let stored = sources
+            .stored
+            .iter()
+            .filter(|(key, _)| !sources.files.contains_key(key));
+        let config = Config::new(
+            stored
+                .filter_map(|(_, stored)| stored.resource.as_ref())
+                .chain(sources.files.values()),
+        );
+        let warning = config
+            .warning()
+            .filter(|_| !sources.never_read.contains(&Kind::Policy));
         if let Some(warning) = warning.as_ref().filter(|_| warning != sources.warning) {
             tracing::warn!("{warning}");
         }

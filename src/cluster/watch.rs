@@ -40,7 +40,11 @@ const SLOWEST_RETRY: Duration = Duration::from_secs(5);
 const INSTALL_POLL: Duration = Duration::from_secs(1);
 
 pub fn start_watches(client: &Client, store: &Arc<Store>) {
-    for &kind in WATCHED.iter().chain(&Kind::OWN).filter(|kind| **kind != Kind::ConfigMap) {
+    for &kind in WATCHED
+        .iter()
+        .chain(&Kind::OWN)
+        .filter(|kind| **kind != Kind::ConfigMap)
+    {
         Watch::start(client, store, kind, None);
     }
     tokio::spawn(follow_coredns_namespaces(client.clone(), store.clone()));
@@ -51,7 +55,10 @@ pub fn start_watches(client: &Client, store: &Arc<Store>) {
 async fn follow_coredns_namespaces(client: Client, store: Arc<Store>) {
     let mut watched = BTreeSet::new();
     loop {
-        for namespace in store.config().coredns_namespaces().filter(|namespace| watched.insert((*namespace).to_owned()))
+        for namespace in store
+            .config()
+            .coredns_namespaces()
+            .filter(|namespace| watched.insert((*namespace).to_owned()))
         {
             Watch::start(&client, &store, Kind::ConfigMap, Some(namespace.to_owned()));
         }
@@ -61,7 +68,11 @@ async fn follow_coredns_namespaces(client: Client, store: Arc<Store>) {
 
 /// Wakes a task whenever one object may have changed.
 pub fn notify_of_changes(api: kube::Api<RawObject>, name: &str, changed: Arc<tokio::sync::Notify>) {
-    let mut events = watcher::watcher(api, watcher::Config::default().fields(&format!("metadata.name={name}"))).boxed();
+    let mut events = watcher::watcher(
+        api,
+        watcher::Config::default().fields(&format!("metadata.name={name}")),
+    )
+    .boxed();
     tokio::spawn(async move {
         while let Some(event) = events.next().await {
             changed.notify_one();
@@ -102,7 +113,9 @@ impl Watch {
         loop {
             let started = tokio::time::Instant::now();
             let config = watcher::Config::default().page_size(PAGE_SIZE);
-            let mut events = watcher::watcher(api::api(&client, kind, self.namespace.as_deref()), config).boxed();
+            let mut events =
+                watcher::watcher(api::api(&client, kind, self.namespace.as_deref()), config)
+                    .boxed();
             let failure = loop {
                 match events.next().await {
                     Some(Ok(event)) => {
@@ -116,7 +129,10 @@ impl Watch {
             drop(events);
             if Kind::OWN.contains(&kind) && api::is_not_installed(&client, failure.0).await {
                 if !std::mem::replace(&mut absent, true) {
-                    tracing::info!(resource = kind.plural(), "the CustomResourceDefinition is not installed");
+                    tracing::info!(
+                        resource = kind.plural(),
+                        "the CustomResourceDefinition is not installed"
+                    );
                     self.apply(Event::Init);
                     self.apply(Event::InitDone);
                 }
@@ -126,37 +142,62 @@ impl Watch {
             absent = false;
             self.store.facts_mut().unknown.insert(kind);
             if self.complaint.replace(failure.1.clone()).as_ref() != Some(&failure.1) {
-                tracing::warn!(resource = kind.plural(), cause = failure.1, "not synced: {}", consequence(kind));
+                tracing::warn!(
+                    resource = kind.plural(),
+                    cause = failure.1,
+                    "not synced: {}",
+                    consequence(kind)
+                );
             }
-            delay = if started.elapsed() > 4 * SLOWEST_RETRY { FIRST_RETRY } else { (2 * delay).min(SLOWEST_RETRY) };
+            delay = if started.elapsed() > 4 * SLOWEST_RETRY {
+                FIRST_RETRY
+            } else {
+                (2 * delay).min(SLOWEST_RETRY)
+            };
             tokio::time::sleep(delay).await;
         }
     }
 
     fn apply(&mut self, event: Event<RawObject>) {
         let (kind, store) = (self.kind, &self.store);
-        let (is_own, key) = (Kind::OWN.contains(&kind), |object: &RawObject| (kind, object.name().to_owned()));
+        let (is_own, key) = (Kind::OWN.contains(&kind), |object: &RawObject| {
+            (kind, object.name().to_owned())
+        });
         match event {
             Event::Init => {
                 (self.listed, self.listed_resources) = Default::default();
-                self.listed.corefiles.extend(self.namespace.clone().map(|namespace| (namespace, BTreeMap::new())));
+                self.listed.corefiles.extend(
+                    self.namespace
+                        .clone()
+                        .map(|namespace| (namespace, BTreeMap::new())),
+                );
             }
-            Event::InitApply(object) if is_own => {
-                drop(self.listed_resources.insert(key(&object), Stored::read(kind, &object)))
+            Event::InitApply(object) if is_own => drop(
+                self.listed_resources
+                    .insert(key(&object), Stored::read(kind, &object)),
+            ),
+            Event::InitApply(object) => {
+                self.listed
+                    .set(kind, object.namespace(), object.name(), object.fact(kind))
             }
-            Event::InitApply(object) => self.listed.set(kind, object.namespace(), object.name(), object.fact(kind)),
             Event::Apply(object) if is_own => {
                 let stored = Stored::read(kind, &object);
                 store.change_sources(|sources| drop(sources.stored.insert(key(&object), stored)));
             }
             Event::Apply(object) => {
                 let fact = object.fact(kind);
-                store.facts_mut().set(kind, object.namespace(), object.name(), fact);
+                store
+                    .facts_mut()
+                    .set(kind, object.namespace(), object.name(), fact);
             }
             Event::Delete(object) if is_own => {
                 store.change_sources(|sources| drop(sources.stored.remove(&key(&object))))
             }
-            Event::Delete(object) => store.facts_mut().set(kind, object.namespace(), object.name(), None),
+            Event::Delete(object) => {
+                store
+                    .facts_mut()
+                    .set(kind, object.namespace(), object.name(), None)
+            }
             Event::InitDone => {
                 if is_own {
                     store.change_sources(|sources| {

@@ -23,7 +23,10 @@ pub(super) type OtherLine = fn(&Token, &[&str]) -> Result<(), Fault>;
 pub(super) const MANY: usize = usize::MAX;
 
 pub(super) fn on_this_line(tokens: &[Token]) -> &[Token] {
-    &tokens[..tokens.iter().position(|token| token.starts_line || token.text == "{").unwrap_or(tokens.len())]
+    &tokens[..tokens
+        .iter()
+        .position(|token| token.starts_line || token.text == "{")
+        .unwrap_or(tokens.len())]
 }
 
 impl Takes {
@@ -35,7 +38,11 @@ impl Takes {
             Takes::Word(kind) => (&line[..line.len().min(1)], 1, 1, std::slice::from_ref(kind)),
             Takes::Nothing => return Ok(0),
             Takes::Removed(release) => {
-                return Err(Fault::at(owner, format!("the option {name} was removed in {release}"), "delete it"));
+                return Err(Fault::at(
+                    owner,
+                    format!("the option {name} was removed in {release}"),
+                    "delete it",
+                ));
             }
         };
         if !(min..=max).contains(&words.len()) {
@@ -49,13 +56,19 @@ impl Takes {
                 _ if words.len() < min => "add what is missing",
                 _ => "put each plugin and option on its own line, and options inside braces",
             };
-            return Err(Fault::at(owner, format!("{name} takes {limit}, and has {}", words.len()), fix));
+            return Err(Fault::at(
+                owner,
+                format!("{name} takes {limit}, and has {}", words.len()),
+                fix,
+            ));
         }
         let faults = words
             .iter()
             .zip(kinds.iter().chain(kinds.last().into_iter().cycle()))
             .filter_map(|(word, kind)| kind.check(word, name).err());
-        faults.min_by_key(|fault| !fault.certain).map_or(Ok(words.len()), Err)
+        faults
+            .min_by_key(|fault| !fault.certain)
+            .map_or(Ok(words.len()), Err)
     }
 }
 
@@ -82,25 +95,39 @@ pub(super) fn check_options(
     while let [word, following @ ..] = rest {
         if word.text == "}" {
             return faults.extend(following.first().map(|extra| {
-                Fault::at(extra, format!("{:?} follows the block of {name}", extra.text), "put it on its own line")
+                Fault::at(
+                    extra,
+                    format!("{:?} follows the block of {name}", extra.text),
+                    "put it on its own line",
+                )
             }));
         }
-        let (whole_line, known) =
-            (on_this_line(following).len(), options.iter().find(|(option, _)| *option == word.text));
+        let (whole_line, known) = (
+            on_this_line(following).len(),
+            options.iter().find(|(option, _)| *option == word.text),
+        );
         let read = match (known, other) {
             (Some((_, takes)), _) => takes.read(word, following),
             _ if word.is_placeholder() => Ok(whole_line),
             (None, Some(other)) => other(word, &seen).map(|()| whole_line),
             (None, None) => Err(unknown_option(name, word, options)),
         };
-        seen.extend(known.map(|(option, _)| *option).filter(|option| !seen.contains(option)));
+        seen.extend(
+            known
+                .map(|(option, _)| *option)
+                .filter(|option| !seen.contains(option)),
+        );
         match read {
             Ok(count) => rest = &following[count..],
             Err(fault) => {
                 let certain = fault.certain;
                 faults.push(fault);
                 // A newer option may have a block of its own, whose words we cannot judge.
-                if certain || following.get(whole_line).is_some_and(|next| next.text == "{") {
+                if certain
+                    || following
+                        .get(whole_line)
+                        .is_some_and(|next| next.text == "{")
+                {
                     return;
                 }
                 rest = &following[whole_line..];
@@ -110,8 +137,12 @@ pub(super) fn check_options(
 }
 
 fn unknown_option(plugin: &str, word: &Token, options: &[(&'static str, Takes)]) -> Fault {
-    let fault = |fix: String| Fault::at(word, format!("{plugin} has no option {:?}", word.text), fix);
-    let current = options.iter().filter(|(_, takes)| !matches!(takes, Takes::Removed(_))).map(|(option, _)| *option);
+    let fault =
+        |fix: String| Fault::at(word, format!("{plugin} has no option {:?}", word.text), fix);
+    let current = options
+        .iter()
+        .filter(|(_, takes)| !matches!(takes, Takes::Removed(_)))
+        .map(|(option, _)| *option);
     if let Some(option) = names::near_miss(&word.text, current) {
         fault(format!("did you mean {option:?}?"))
     } else if word.text == "lameduck" {

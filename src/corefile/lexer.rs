@@ -15,24 +15,44 @@ pub struct Token {
 impl Token {
     /// Whether the environment, or node-local-dns, puts a value here before CoreDNS reads it.
     pub fn is_placeholder(&self) -> bool {
-        let encloses = |open, close| self.text.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+        let encloses = |open, close| {
+            self.text
+                .split_once(open)
+                .is_some_and(|(_, rest)| rest.contains(close))
+        };
         encloses("{$", "}") || encloses("{%", "%}") || self.text.contains("__PILLAR__")
     }
 }
 
 pub(super) fn tokens(text: &str, file: Option<usize>) -> Vec<Token> {
-    let mut characters = text.char_indices().filter(|&(at, character)| (at, character) != (0, '\u{feff}')).peekable();
+    let mut characters = text
+        .char_indices()
+        .filter(|&(at, character)| (at, character) != (0, '\u{feff}'))
+        .peekable();
     let (mut tokens, mut line, mut starts_line) = (Vec::new(), 1, true);
     while let Some((offset, first)) = characters.next() {
-        let mut token = Token { file, line, offset, starts_line, ..Token::default() };
+        let mut token = Token {
+            file,
+            line,
+            offset,
+            starts_line,
+            ..Token::default()
+        };
         match first {
             '\n' => (line, starts_line) = (line + 1, true),
-            '#' => while characters.next_if(|(_, character)| *character != '\n').is_some() {},
+            '#' => {
+                while characters
+                    .next_if(|(_, character)| *character != '\n')
+                    .is_some()
+                {}
+            }
             _ if first.is_whitespace() => {}
             '"' => {
                 token.unclosed = true;
                 while let Some((_, character)) = characters.next() {
-                    let escaped = characters.next_if(|_| character == '\\').map(|(_, next)| next);
+                    let escaped = characters
+                        .next_if(|_| character == '\\')
+                        .map(|(_, next)| next);
                     line += usize::from(character == '\n' || escaped == Some('\n'));
                     match (character, escaped) {
                         ('"', _) => {

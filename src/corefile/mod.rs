@@ -51,11 +51,20 @@ pub struct Fault {
 
 impl Fault {
     fn at(token: &Token, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { file: token.file, line: token.line, message: message.into(), fix: fix.into(), certain: true }
+        Self {
+            file: token.file,
+            line: token.line,
+            message: message.into(),
+            fix: fix.into(),
+            certain: true,
+        }
     }
 
     fn doubtful(self) -> Self {
-        Self { certain: false, ..self }
+        Self {
+            certain: false,
+            ..self
+        }
     }
 }
 
@@ -91,27 +100,45 @@ impl Corefile {
     pub fn main_block(&self) -> Option<&Block> {
         let rank = |block: &&Block| {
             let on_53 = block.zones().any(|zone| zone.port == 53);
-            (block.zones().all(|zone| zone.name != "."), block.plugin("kubernetes").is_none(), !on_53)
+            (
+                block.zones().all(|zone| zone.name != "."),
+                block.plugin("kubernetes").is_none(),
+                !on_53,
+            )
         };
         self.blocks.iter().min_by_key(rank)
     }
 
     /// Every use of a plugin, in any block.
     pub fn plugins<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Plugin> {
-        self.blocks.iter().flat_map(|block| &block.plugins).filter(move |plugin| plugin.name.text == name)
+        self.blocks
+            .iter()
+            .flat_map(|block| &block.plugins)
+            .filter(move |plugin| plugin.name.text == name)
     }
 
     /// The ports on which `health`, `ready` or `prometheus` listens. `None` stands for one that a placeholder hides.
     pub fn ports(&self, plugin: &str) -> Vec<Option<u16>> {
         let default = default_port(plugin);
         self.plugins(plugin)
-            .map(|plugin| plugin.arguments().first().map_or(Some(default), |address| port_of(&address.text)))
+            .map(|plugin| {
+                plugin
+                    .arguments()
+                    .first()
+                    .map_or(Some(default), |address| port_of(&address.text))
+            })
             .collect()
     }
 
     /// The value of `health`'s `lameduck`.
     pub fn lameduck(&self) -> Option<&Token> {
-        self.plugins("health").find_map(|health| health.rest.iter().skip_while(|token| token.text != "lameduck").nth(1))
+        self.plugins("health").find_map(|health| {
+            health
+                .rest
+                .iter()
+                .skip_while(|token| token.text != "lameduck")
+                .nth(1)
+        })
     }
 }
 
@@ -129,12 +156,20 @@ impl Block {
     }
 
     pub fn zones(&self) -> impl Iterator<Item = Zone> {
-        self.keys.iter().filter_map(|key| Zone::parse(key).ok().flatten())
+        self.keys
+            .iter()
+            .filter_map(|key| Zone::parse(key).ok().flatten())
     }
 
     pub fn bound_addresses(&self) -> Vec<&str> {
-        let binds = self.plugins.iter().filter(|plugin| plugin.name.text == "bind");
-        binds.flat_map(Plugin::arguments).map(|address| &*address.text).collect()
+        let binds = self
+            .plugins
+            .iter()
+            .filter(|plugin| plugin.name.text == "bind");
+        binds
+            .flat_map(Plugin::arguments)
+            .map(|address| &*address.text)
+            .collect()
     }
 }
 
@@ -203,8 +238,9 @@ mod tests {
 
     #[test]
     fn cycles_and_runaway_snippets_are_errors() {
-        let doubling: String =
-            (1..60).map(|level| format!("(s{level}) {{\nimport s{0}\nimport s{0}\n}}\n", level - 1)).collect();
+        let doubling: String = (1..60)
+            .map(|level| format!("(s{level}) {{\nimport s{0}\nimport s{0}\n}}\n", level - 1))
+            .collect();
         for text in [
             "(a) {\nimport b\n}\n(b) {\nimport a\n}\n. {\nimport a\n}".to_owned(),
             format!("(s0) {{\nlog\n}}\n{doubling}. {{\nimport s59\n}}"),

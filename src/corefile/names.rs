@@ -32,10 +32,15 @@ pub(super) fn is_plugin(word: &str) -> bool {
 
 pub(super) fn is_name(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_alphabetic())
-        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
-pub(super) fn near_miss<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(super) fn near_miss<'a>(
+    word: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let tolerance = if word.len() < 8 { 1 } else { 2 };
     nearest(word, known)
         .filter(|(_, distance)| *distance <= tolerance && !LOOK_ALIKES.contains(&word))
@@ -48,22 +53,29 @@ pub(super) fn check_plugin(token: &Token, extra: &[String]) -> Option<Fault> {
         return None;
     }
     let fault = |fix: &str| Fault::at(token, format!("{word:?} is not a plugin"), fix);
-    let known = PLUGINS.split_whitespace().chain(["import"]).chain(extra.iter().map(String::as_str));
-    Some(if let Some((_, fix)) = MISTAKES.iter().find(|(mistake, _)| *mistake == word) {
-        fault(fix)
-    } else if word.len() > 1 && word.contains(['{', '}']) {
-        fault("put a space on each side of the brace")
-    } else if let Some(plugin) = plugins::owner_of_option(word) {
-        fault(&format!("it is an option, so move it inside the braces of a plugin such as {plugin}"))
-    } else if let Some(name) = near_miss(word, known) {
-        fault(&format!("did you mean {name:?}?"))
-    } else if is_plugin(word.trim_end_matches(|last: char| last.is_ascii_digit())) {
-        fault("put a space before the number")
-    } else if word.contains(['.', ':']) {
-        fault("if it starts a server block, close the one above with } first")
-    } else if !is_name(word) {
-        fault("remove it; a comment starts with #")
-    } else {
-        fault("if your build has it, list it in the Policy's coreDNS.extraPlugins").doubtful()
-    })
+    let known = PLUGINS
+        .split_whitespace()
+        .chain(["import"])
+        .chain(extra.iter().map(String::as_str));
+    Some(
+        if let Some((_, fix)) = MISTAKES.iter().find(|(mistake, _)| *mistake == word) {
+            fault(fix)
+        } else if word.len() > 1 && word.contains(['{', '}']) {
+            fault("put a space on each side of the brace")
+        } else if let Some(plugin) = plugins::owner_of_option(word) {
+            fault(&format!(
+                "it is an option, so move it inside the braces of a plugin such as {plugin}"
+            ))
+        } else if let Some(name) = near_miss(word, known) {
+            fault(&format!("did you mean {name:?}?"))
+        } else if is_plugin(word.trim_end_matches(|last: char| last.is_ascii_digit())) {
+            fault("put a space before the number")
+        } else if word.contains(['.', ':']) {
+            fault("if it starts a server block, close the one above with } first")
+        } else if !is_name(word) {
+            fault("remove it; a comment starts with #")
+        } else {
+            fault("if your build has it, list it in the Policy's coreDNS.extraPlugins").doubtful()
+        },
+    )
 }

@@ -16,7 +16,10 @@ const MOST_BYTES: usize = 4 << 20;
 pub(super) fn parse(text: &str, surroundings: Surroundings) -> Corefile {
     let mut parser = Parser {
         pending: Vec::new(),
-        last: Token { line: 1, ..Token::default() },
+        last: Token {
+            line: 1,
+            ..Token::default()
+        },
         snippets: HashMap::new(),
         spent: (0, 0, 0),
         surroundings,
@@ -27,7 +30,13 @@ pub(super) fn parse(text: &str, surroundings: Surroundings) -> Corefile {
     parser.pending.extend(tokens.into_iter().rev());
     while !parser.pending.is_empty() {
         if let Err(fault) = parser.block() {
-            let cause = unclosed.map(|quote| Fault::at(&quote, "this quote is never closed", "add the closing quote"));
+            let cause = unclosed.map(|quote| {
+                Fault::at(
+                    &quote,
+                    "this quote is never closed",
+                    "add the closing quote",
+                )
+            });
             parser.corefile.faults.push(cause.unwrap_or(fault));
             break;
         }
@@ -58,23 +67,41 @@ impl Parser<'_> {
     }
 
     fn block(&mut self) -> Result<(), Fault> {
-        let mut block = Block { keys: self.keys()?, ..Block::default() };
+        let mut block = Block {
+            keys: self.keys()?,
+            ..Block::default()
+        };
         if self.pending.is_empty() {
             // CoreDNS lets keys without a body pass, and so also a stray brace at the end.
             block.keys.retain(|key| key.text != "}");
-            self.corefile.blocks.extend(Some(block).filter(|block| !block.keys.is_empty()));
+            self.corefile
+                .blocks
+                .extend(Some(block).filter(|block| !block.keys.is_empty()));
             return Ok(());
         }
         if let [key] = &block.keys[..] {
-            if let Some(name) = key.text.strip_prefix('(').and_then(|name| name.strip_suffix(')')) {
+            if let Some(name) = key
+                .text
+                .strip_prefix('(')
+                .and_then(|name| name.strip_suffix(')'))
+            {
                 return self.snippet(key, name);
             }
             // Two stray braces read as an empty block for the zone "}". A third repeats that zone.
             if key.text == "}"
                 && (self.pending.last().is_some_and(|next| next.text != "}")
-                    || self.pending.iter().rev().nth(1).is_some_and(|after| after.text == "}"))
+                    || self
+                        .pending
+                        .iter()
+                        .rev()
+                        .nth(1)
+                        .is_some_and(|after| after.text == "}"))
             {
-                return Err(Fault::at(key, "this } closes no block", "remove it, or add the { that is missing above"));
+                return Err(Fault::at(
+                    key,
+                    "this } closes no block",
+                    "remove it, or add the { that is missing above",
+                ));
             }
         }
         let opening = self.next_if(|token| token.text == "{");
@@ -98,17 +125,23 @@ impl Parser<'_> {
         }
         // At the end of the file, a plugin's closing brace serves for its server block too.
         if let Some(opening) = opening.filter(|_| self.last.text != "}") {
-            return Err(Fault::at(&opening, "this server block is never closed", "add a } on a line of its own"));
+            return Err(Fault::at(
+                &opening,
+                "this server block is never closed",
+                "add a } on a line of its own",
+            ));
         }
         block.keys.retain(|key| key.text != "}");
-        self.corefile.blocks.extend(Some(block).filter(|block| !block.keys.is_empty()));
+        self.corefile
+            .blocks
+            .extend(Some(block).filter(|block| !block.keys.is_empty()));
         Ok(())
     }
 
     fn keys(&mut self) -> Result<Vec<Token>, Fault> {
         let (mut keys, mut comma) = (Vec::<Token>::new(), false);
-        while let Some(mut token) =
-            self.next_if(|token| token.text != "{" && (keys.is_empty() || comma || !token.starts_line))
+        while let Some(mut token) = self
+            .next_if(|token| token.text != "{" && (keys.is_empty() || comma || !token.starts_line))
         {
             if token.text == "import" && token.starts_line {
                 self.corefile.has_unseen_blocks |= self.import(&token)?;
@@ -118,12 +151,24 @@ impl Parser<'_> {
             token.text.truncate(token.text.len() - usize::from(comma));
             keys.push(token);
         }
-        if comma { Err(Fault::at(&self.last, "no zone follows this comma", "remove the comma")) } else { Ok(keys) }
+        if comma {
+            Err(Fault::at(
+                &self.last,
+                "no zone follows this comma",
+                "remove the comma",
+            ))
+        } else {
+            Ok(keys)
+        }
     }
 
     fn snippet(&mut self, key: &Token, name: &str) -> Result<(), Fault> {
         if self.snippets.contains_key(name) {
-            return Err(Fault::at(key, format!("the snippet {name:?} is defined twice"), "remove or rename one"));
+            return Err(Fault::at(
+                key,
+                format!("the snippet {name:?} is defined twice"),
+                "remove or rename one",
+            ));
         }
         let unclosed = || {
             Fault::at(
@@ -132,7 +177,8 @@ impl Parser<'_> {
                 "put { after its name, and } after its last line",
             )
         };
-        self.next_if(|token| token.text == "{").ok_or_else(unclosed)?;
+        self.next_if(|token| token.text == "{")
+            .ok_or_else(unclosed)?;
         let (mut body, mut depth) = (Vec::new(), 1);
         loop {
             let token = self.next().ok_or_else(unclosed)?;
@@ -147,7 +193,9 @@ impl Parser<'_> {
 
     fn plugin(&mut self, name: Token) -> Result<Plugin, Fault> {
         let (mut rest, mut depth) = (Vec::new(), 0);
-        while let Some(token) = self.next_if(|token| depth > 0 || !token.starts_line || token.text == "{") {
+        while let Some(token) =
+            self.next_if(|token| depth > 0 || !token.starts_line || token.text == "{")
+        {
             match &*token.text {
                 "{" => depth += 1,
                 "}" if depth == 0 => {
@@ -179,12 +227,28 @@ impl Parser<'_> {
     /// Puts the imported words next in line. Returns whether some may come from files that we cannot see.
     fn import(&mut self, import: &Token) -> Result<bool, Fault> {
         let target = self.next_if(|token| !token.starts_line && !token.text.is_empty());
-        let Some(target) = target.filter(|_| self.pending.last().is_none_or(|next| next.starts_line)) else {
-            return Err(Fault::at(import, "import takes exactly one argument", "name one snippet, file or pattern"));
+        let Some(target) =
+            target.filter(|_| self.pending.last().is_none_or(|next| next.starts_line))
+        else {
+            return Err(Fault::at(
+                import,
+                "import takes exactly one argument",
+                "name one snippet, file or pattern",
+            ));
         };
-        let name = target.text.trim_start_matches("/etc/coredns/").trim_start_matches("./");
-        if name.matches('*').count() > 1 || name.matches('?').count() > 1 || name.contains('[') && name.contains(']') {
-            return Err(Fault::at(import, "an import pattern may have only one wildcard", "use a single *"));
+        let name = target
+            .text
+            .trim_start_matches("/etc/coredns/")
+            .trim_start_matches("./");
+        if name.matches('*').count() > 1
+            || name.matches('?').count() > 1
+            || name.contains('[') && name.contains(']')
+        {
+            return Err(Fault::at(
+                import,
+                "an import pattern may have only one wildcard",
+                "use a single *",
+            ));
         }
         let (glob, folders) = (WildMatch::new(name), name.matches('/').count());
         let files = self
@@ -203,7 +267,10 @@ impl Parser<'_> {
                 }
                 self.spent.2 += files.iter().map(|(_, (_, text))| text.len()).sum::<usize>();
                 (
-                    files.iter().flat_map(|(index, (_, text))| lexer::tokens(text, Some(*index))).collect(),
+                    files
+                        .iter()
+                        .flat_map(|(index, (_, text))| lexer::tokens(text, Some(*index)))
+                        .collect(),
                     files.is_empty(),
                 )
             }
@@ -231,9 +298,14 @@ impl Parser<'_> {
     fn missing(&self, target: &Token) -> Fault {
         let name = &target.text;
         let fault = |fix: String| {
-            Fault::at(target, format!("{name:?} is neither a snippet defined above nor a known file"), fix)
+            Fault::at(
+                target,
+                format!("{name:?} is neither a snippet defined above nor a known file"),
+                fix,
+            )
         };
-        match nearest(name, self.snippets.keys().map(String::as_str)).filter(|(_, distance)| (1..=2).contains(distance))
+        match nearest(name, self.snippets.keys().map(String::as_str))
+            .filter(|(_, distance)| (1..=2).contains(distance))
         {
             Some((snippet, _)) => fault(format!("did you mean {snippet:?}?")),
             // A fragment may use a snippet of the Corefile that imports it.

@@ -2,7 +2,9 @@
 
 use super::arguments::Takes::{self, Line, Nothing, Removed, Word};
 use super::arguments::{MANY, OtherLine, check_options};
-use super::values::Value::{self, Address, Any, Duration, Growing, Integer, OneOf, Percentage, Upstream};
+use super::values::Value::{
+    self, Address, Any, Duration, Growing, Integer, OneOf, Percentage, Upstream,
+};
 use super::{Block, Fault, Token};
 
 const NO_WORDS: Takes = Line(0, 0, &[]);
@@ -10,9 +12,21 @@ const ANY_WORDS: Takes = Line(0, MANY, &[]);
 const SOME_WORDS: Takes = Line(1, MANY, &[]);
 const COUNT: Value = Integer(0, i64::MAX);
 const POSITIVE: Value = Integer(1, i64::MAX);
-const CACHE_LIMITS: Takes = Line(1, MANY, &[Integer(i64::MIN, i64::MAX), POSITIVE, COUNT, Any]);
+const CACHE_LIMITS: Takes = Line(
+    1,
+    MANY,
+    &[Integer(i64::MIN, i64::MAX), POSITIVE, COUNT, Any],
+);
 
-const ONCE_IN_A_BLOCK: [&str; 7] = ["cache", "errors", "hosts", "kubernetes", "loop", "prometheus", "ready"];
+const ONCE_IN_A_BLOCK: [&str; 7] = [
+    "cache",
+    "errors",
+    "hosts",
+    "kubernetes",
+    "loop",
+    "prometheus",
+    "ready",
+];
 
 struct Syntax {
     name: &'static str,
@@ -20,8 +34,16 @@ struct Syntax {
     options: &'static [(&'static str, Takes)],
 }
 
-const fn syntax(name: &'static str, arguments: Takes, options: &'static [(&'static str, Takes)]) -> Syntax {
-    Syntax { name, arguments, options }
+const fn syntax(
+    name: &'static str,
+    arguments: Takes,
+    options: &'static [(&'static str, Takes)],
+) -> Syntax {
+    Syntax {
+        name,
+        arguments,
+        options,
+    }
 }
 
 const SYNTAXES: &[Syntax] = &[
@@ -29,7 +51,10 @@ const SYNTAXES: &[Syntax] = &[
         "kubernetes",
         ANY_WORDS,
         &[
-            ("pods", Line(1, 1, &[OneOf(&["disabled", "insecure", "verified"])])),
+            (
+                "pods",
+                Line(1, 1, &[OneOf(&["disabled", "insecure", "verified"])]),
+            ),
             ("fallthrough", ANY_WORDS),
             ("ttl", Line(1, MANY, &[Integer(0, 3600), Any])),
             ("endpoint_pod_names", NO_WORDS),
@@ -61,8 +86,14 @@ const SYNTAXES: &[Syntax] = &[
             ("expire", Word(Duration(0.0))),
             ("max_fails", Word(COUNT)),
             ("max_concurrent", Word(COUNT)),
-            ("policy", Word(OneOf(&["random", "round_robin", "sequential"]))),
-            ("health_check", Line(1, MANY, &[Duration(0.0), OneOf(&["no_rec", "domain"]), Any])),
+            (
+                "policy",
+                Word(OneOf(&["random", "round_robin", "sequential"])),
+            ),
+            (
+                "health_check",
+                Line(1, MANY, &[Duration(0.0), OneOf(&["no_rec", "domain"]), Any]),
+            ),
             ("tls", Line(0, 3, &[])),
             ("tls_servername", Word(Any)),
             ("next", SOME_WORDS),
@@ -78,23 +109,57 @@ const SYNTAXES: &[Syntax] = &[
         &[
             ("success", CACHE_LIMITS),
             ("denial", CACHE_LIMITS),
-            ("prefetch", Line(1, 3, &[COUNT, Duration(f64::MIN), Percentage(10, 90)])),
-            ("serve_stale", Line(0, 3, &[Duration(0.0), Growing(&["immediate", "verify"]), Any])),
+            (
+                "prefetch",
+                Line(1, 3, &[COUNT, Duration(f64::MIN), Percentage(10, 90)]),
+            ),
+            (
+                "serve_stale",
+                Line(
+                    0,
+                    3,
+                    &[Duration(0.0), Growing(&["immediate", "verify"]), Any],
+                ),
+            ),
             ("servfail", Line(1, 1, &[Duration(0.0)])),
-            ("disable", Line(1, MANY, &[OneOf(&["success", "denial"]), Any])),
+            (
+                "disable",
+                Line(1, MANY, &[OneOf(&["success", "denial"]), Any]),
+            ),
             ("keepttl", NO_WORDS),
         ],
     ),
-    syntax("health", Line(0, 1, &[Address]), &[("lameduck", Line(1, 1, &[Duration(f64::MIN)]))]),
-    syntax("ready", Line(0, 1, &[Address]), &[("monitor", Line(1, 1, &[OneOf(&["until-ready", "continuously"])]))]),
+    syntax(
+        "health",
+        Line(0, 1, &[Address]),
+        &[("lameduck", Line(1, 1, &[Duration(f64::MIN)]))],
+    ),
+    syntax(
+        "ready",
+        Line(0, 1, &[Address]),
+        &[(
+            "monitor",
+            Line(1, 1, &[OneOf(&["until-ready", "continuously"])]),
+        )],
+    ),
     // It only logs a port that it cannot open.
     syntax("prometheus", Line(0, 1, &[Value::HostAndPort]), &[]),
     syntax(
         "errors",
         Line(0, 1, &[OneOf(&["stdout"])]),
-        &[("consolidate", Line(2, 4, &[Duration(f64::MIN), Any])), ("stacktrace", Nothing)],
+        &[
+            ("consolidate", Line(2, 4, &[Duration(f64::MIN), Any])),
+            ("stacktrace", Nothing),
+        ],
     ),
-    syntax("log", ANY_WORDS, &[("class", Line(1, MANY, &[OneOf(&["all", "success", "denial", "error"])]))]),
+    syntax(
+        "log",
+        ANY_WORDS,
+        &[(
+            "class",
+            Line(1, MANY, &[OneOf(&["all", "success", "denial", "error"])]),
+        )],
+    ),
     syntax("loop", NO_WORDS, &[]),
     syntax("reload", Line(0, 2, &[Duration(2.0), Duration(1.0)]), &[]),
     syntax(
@@ -114,7 +179,11 @@ const SYNTAXES: &[Syntax] = &[
     ),
     syntax(
         "template",
-        Line(2, MANY, &[OneOf(&["IN", "ANY", "CH", "HS", "CS", "NONE"]), Any]),
+        Line(
+            2,
+            MANY,
+            &[OneOf(&["IN", "ANY", "CH", "HS", "CS", "NONE"]), Any],
+        ),
         &[
             ("match", SOME_WORDS),
             ("answer", SOME_WORDS),
@@ -153,19 +222,35 @@ const SYNTAXES: &[Syntax] = &[
     syntax("autopath", SOME_WORDS, &[]),
     syntax("bufsize", Line(0, 1, &[Integer(512, 4096)]), &[]),
     syntax("cancel", Line(0, 1, &[Duration(1e-9)]), &[]),
-    syntax("acl", ANY_WORDS, &[("allow", ANY_WORDS), ("block", ANY_WORDS), ("filter", ANY_WORDS), ("drop", ANY_WORDS)]),
+    syntax(
+        "acl",
+        ANY_WORDS,
+        &[
+            ("allow", ANY_WORDS),
+            ("block", ANY_WORDS),
+            ("filter", ANY_WORDS),
+            ("drop", ANY_WORDS),
+        ],
+    ),
     syntax("debug", NO_WORDS, &[]),
     syntax("whoami", NO_WORDS, &[]),
     syntax("minimal", NO_WORDS, &[]),
 ];
 
 pub(super) fn owner_of_option(word: &str) -> Option<&'static str> {
-    SYNTAXES.iter().find(|syntax| syntax.options.iter().any(|(option, _)| *option == word)).map(|syntax| syntax.name)
+    SYNTAXES
+        .iter()
+        .find(|syntax| syntax.options.iter().any(|(option, _)| *option == word))
+        .map(|syntax| syntax.name)
 }
 
 pub(super) fn check(block: &Block, faults: &mut Vec<Fault>) {
     for name in ONCE_IN_A_BLOCK {
-        let repeats = block.plugins.iter().filter(|plugin| plugin.name.text == name).skip(1);
+        let repeats = block
+            .plugins
+            .iter()
+            .filter(|plugin| plugin.name.text == name)
+            .skip(1);
         faults.extend(repeats.map(|again| {
             Fault::at(
                 &again.name,
@@ -175,9 +260,13 @@ pub(super) fn check(block: &Block, faults: &mut Vec<Fault>) {
         }));
     }
     for plugin in &block.plugins {
-        let syntax = SYNTAXES.iter().find(|syntax| syntax.name == plugin.name.text);
+        let syntax = SYNTAXES
+            .iter()
+            .find(|syntax| syntax.name == plugin.name.text);
         match syntax
-            .map_or(Ok(0), |syntax| syntax.arguments.read(&plugin.name, &plugin.rest))
+            .map_or(Ok(0), |syntax| {
+                syntax.arguments.read(&plugin.name, &plugin.rest)
+            })
             .and_then(|_| super::special::check(plugin))
         {
             Err(fault) if fault.certain => faults.push(fault),
@@ -188,7 +277,9 @@ pub(super) fn check(block: &Block, faults: &mut Vec<Fault>) {
                     "reload" => Some(|_, _| Ok(())),
                     _ => None,
                 };
-                syntax.into_iter().for_each(|syntax| check_options(plugin, syntax.options, other, faults));
+                syntax
+                    .into_iter()
+                    .for_each(|syntax| check_options(plugin, syntax.options, other, faults));
             }
         }
     }
@@ -203,5 +294,9 @@ fn host_line(word: &Token, before: &[&str]) -> Result<(), Fault> {
             "move fallthrough to the end of the block",
         )
     };
-    if before.contains(&"fallthrough") { Err(fault()) } else { Ok(()) }
+    if before.contains(&"fallthrough") {
+        Err(fault())
+    } else {
+        Ok(())
+    }
 }

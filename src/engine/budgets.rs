@@ -14,9 +14,18 @@ pub(super) fn budget(run: &Run) -> Result<Outcome, FieldError> {
     let object: BudgetObject = decode(run.request.object.json())?;
     let (scope, mut found) = (run.scope(&object.metadata, None), Vec::new());
     if run.phase == Phase::Validate {
-        let old = run.request.old.map(|old| Budget::try_from(&decode::<BudgetObject>(old.json())?)).transpose()?;
+        let old = run
+            .request
+            .old
+            .map(|old| Budget::try_from(&decode::<BudgetObject>(old.json())?))
+            .transpose()?;
         let (name, new) = (object.metadata.display_name(), Budget::try_from(&object)?);
-        pdb::judge(Change::Budget(name, old.as_ref()), Change::Budget(name, Some(&new)), &scope, &mut found);
+        pdb::judge(
+            Change::Budget(name, old.as_ref()),
+            Change::Budget(name, Some(&new)),
+            &scope,
+            &mut found,
+        );
     } else if run.is_create() && run.snapshot.blind.is_none() {
         pdb::fill(&object, &scope, &mut found);
     }
@@ -31,7 +40,12 @@ pub(super) fn workload(
     found: &mut Vec<Violation>,
 ) -> Result<(), FieldError> {
     let (kind, name) = (run.request.kind, object.metadata.display_name());
-    let (before, after) = (old.map(|old| Workload::of(kind, old)).transpose()?.flatten(), Workload::of(kind, object)?);
+    let (before, after) = (
+        old.map(|old| Workload::of(kind, old))
+            .transpose()?
+            .flatten(),
+        Workload::of(kind, object)?,
+    );
     pdb::judge(
         Change::Workload(kind, name, before.as_ref()),
         Change::Workload(kind, name, after.as_ref()),
@@ -45,9 +59,16 @@ pub(super) fn autoscaler(run: &Run) -> Result<Outcome, FieldError> {
     let object: AutoscalerObject = decode(run.request.object.json())?;
     let (scope, mut found) = (run.scope(&object.metadata, None), Vec::new());
     if run.phase == Phase::Validate {
-        let old = run.request.old.map(|old| decode::<AutoscalerObject>(old.json())).transpose()?;
-        let (name, before, after) =
-            (object.metadata.display_name(), old.as_ref().map(Autoscaler::from), Autoscaler::from(&object));
+        let old = run
+            .request
+            .old
+            .map(|old| decode::<AutoscalerObject>(old.json()))
+            .transpose()?;
+        let (name, before, after) = (
+            object.metadata.display_name(),
+            old.as_ref().map(Autoscaler::from),
+            Autoscaler::from(&object),
+        );
         pdb::judge(
             Change::Autoscaler(name, before.as_ref()),
             Change::Autoscaler(name, Some(&after)),
@@ -63,7 +84,8 @@ pub(super) fn scale(run: &Run) -> Result<Outcome, FieldError> {
     let object: WorkloadObject = decode(run.request.object.json())?;
     let (scope, mut found) = (run.scope(&object.metadata, None), Vec::new());
     let name = &*object.metadata.name;
-    if let (Target::Scale(kind), Some(old), Phase::Validate) = (run.request.target, run.request.old, run.phase)
+    if let (Target::Scale(kind), Some(old), Phase::Validate) =
+        (run.request.target, run.request.old, run.phase)
         && let Some(cached) = scope.facts.workload(kind, scope.namespace, name)
     {
         // Zero replicas arrive as `spec: {}`.
@@ -79,6 +101,8 @@ pub(super) fn scale(run: &Run) -> Result<Outcome, FieldError> {
             &mut found,
         );
     }
-    found.iter_mut().for_each(|violation| violation.cap = violation.cap.min(Action::Warn));
+    found
+        .iter_mut()
+        .for_each(|violation| violation.cap = violation.cap.min(Action::Warn));
     Ok(run.finish(&scope, found))
 }

@@ -19,8 +19,12 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let (scope, mut found) = (run.scope(&claim.metadata, None), Vec::new());
     let case = Case::new(&claim, old.as_ref(), Path::default(), origin, &scope);
     // An ephemeral volume was judged with its pod, whose Exceptions this claim could not show.
-    let judged_with_pod = (origin == Origin::Stored || run.is_create() && run.request.user.is_workload_controller())
-        && claim.metadata.controller().is_some_and(|owner| owner.known == Some(Kind::Pod));
+    let judged_with_pod = (origin == Origin::Stored
+        || run.is_create() && run.request.user.is_workload_controller())
+        && claim
+            .metadata
+            .controller()
+            .is_some_and(|owner| owner.known == Some(Kind::Pod));
     match run.phase {
         Phase::Validate if judged_with_pod => {}
         Phase::Validate => case.judge(&mut found),
@@ -51,9 +55,18 @@ pub(super) fn judge_templates(
 pub(super) fn judge_ephemeral(run: &Run, pod: &Pod, scope: &Scope, found: &mut Vec<Violation>) {
     for (index, volume) in pod.spec.volumes.iter().enumerate() {
         if let Some(source) = volume.field("ephemeral") {
-            let base = pod.path("spec.volumes").index(index).join("ephemeral.volumeClaimTemplate");
-            Case::new(&peek::<EphemeralSource>(Some(source)).template, None, base, run.request.origin, scope)
-                .judge(found);
+            let base = pod
+                .path("spec.volumes")
+                .index(index)
+                .join("ephemeral.volumeClaimTemplate");
+            Case::new(
+                &peek::<EphemeralSource>(Some(source)).template,
+                None,
+                base,
+                run.request.origin,
+                scope,
+            )
+            .judge(found);
         }
     }
 }

@@ -18,15 +18,27 @@ use crate::rules::coredns::{self, Config, Part, Server};
 
 pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let request = run.request;
-    let in_scope =
-        matches!(request.kind, Kind::ConfigMap | Kind::Deployment | Kind::Service) && request.target == Target::Object;
-    if !in_scope || !run.settings.spec.core_dns.namespaces.iter().flatten().any(|name| name == request.namespace) {
+    let in_scope = matches!(
+        request.kind,
+        Kind::ConfigMap | Kind::Deployment | Kind::Service
+    ) && request.target == Target::Object;
+    if !in_scope
+        || !run
+            .settings
+            .spec
+            .core_dns
+            .namespaces
+            .iter()
+            .flatten()
+            .any(|name| name == request.namespace)
+    {
         return Ok(Outcome::default());
     }
     let (json, old) = (request.object.json(), request.old.map(|old| old.json()));
     let metadata = decode::<AnyObject>(json)?.metadata;
     let scope = run.scope(&metadata, None);
-    let unchanged = |pointer| old.is_some_and(|old| part_of(old, pointer) == part_of(json, pointer));
+    let unchanged =
+        |pointer| old.is_some_and(|old| part_of(old, pointer) == part_of(json, pointer));
 
     let mut found = Vec::new();
     if run.phase != Phase::Validate {
@@ -51,18 +63,28 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
 }
 
 fn part_of(json: &str, pointer: &str) -> Option<Value> {
-    decode::<Value>(json).ok()?.pointer_mut(pointer).map(Value::take)
+    decode::<Value>(json)
+        .ok()?
+        .pointer_mut(pointer)
+        .map(Value::take)
 }
 
-fn violations(nature: Nature, json: &str, old: Option<&str>, scope: &Scope) -> Result<Vec<Violation>, FieldError> {
+fn violations(
+    nature: Nature,
+    json: &str,
+    old: Option<&str>,
+    scope: &Scope,
+) -> Result<Vec<Violation>, FieldError> {
     Ok(match scope.subject.kind {
         Kind::ConfigMap => {
             let object: ConfigMapObject = decode(json)?;
-            Config::of(&object, scope).map(|config| coredns::run(nature, Part::Config(&config))).unwrap_or_default()
+            Config::of(&object, scope)
+                .map(|config| coredns::run(nature, Part::Config(&config)))
+                .unwrap_or_default()
         }
         Kind::Deployment => {
-            let Some(workload) =
-                Workload::of(Kind::Deployment, &decode(json)?)?.filter(|workload| workload.dns_server.is_some())
+            let Some(workload) = Workload::of(Kind::Deployment, &decode(json)?)?
+                .filter(|workload| workload.dns_server.is_some())
             else {
                 return Ok(Vec::new());
             };
@@ -78,23 +100,30 @@ fn violations(nature: Nature, json: &str, old: Option<&str>, scope: &Scope) -> R
 /// Applying a manifest again strips some of our earlier patches. If putting back just those restores the stored
 /// template, the user changed nothing in it, and any further patch of it would start a rollout of our own.
 fn avoid_rollout(found: &mut Vec<Violation>, mut new: Value, old: &Value, scope: &Scope) {
-    let in_template = |edit: &Edit| edit.path.segments().get(1) == Some(&Segment::Key("template".into()));
+    let in_template =
+        |edit: &Edit| edit.path.segments().get(1) == Some(&Segment::Key("template".into()));
     let was_stored = |edit: &Edit| match edit.path.segments().split_last() {
-        Some((Segment::End, list)) => {
-            patch::value_at(old, list).and_then(Value::as_array).is_some_and(|items| items.contains(&edit.value))
-        }
+        Some((Segment::End, list)) => patch::value_at(old, list)
+            .and_then(Value::as_array)
+            .is_some_and(|items| items.contains(&edit.value)),
         _ => patch::value_at(old, edit.path.segments()).is_some(),
     };
     // The stored value, since the API server has added its own defaults to what we patched in.
     let as_stored = |edit: &Edit| Edit {
-        value: patch::value_at(old, edit.path.segments()).unwrap_or(&edit.value).clone(),
+        value: patch::value_at(old, edit.path.segments())
+            .unwrap_or(&edit.value)
+            .clone(),
         path: edit.path.clone(),
     };
     if new["spec"]["template"] == old["spec"]["template"] {
         return found.retain(|violation| !violation.edits.iter().any(in_template));
     }
     let restores = |violation: &Violation| {
-        scope.enforces(violation) && violation.edits.iter().all(|edit| in_template(edit) && was_stored(edit))
+        scope.enforces(violation)
+            && violation
+                .edits
+                .iter()
+                .all(|edit| in_template(edit) && was_stored(edit))
     };
     let restoring: Vec<_> = found
         .iter()
@@ -105,7 +134,11 @@ fn avoid_rollout(found: &mut Vec<Violation>, mut new: Value, old: &Value, scope:
     patch::apply(&restoring, &mut new);
     if new["spec"]["template"] == old["spec"]["template"] {
         found.retain(|violation| restores(violation) || !violation.edits.iter().any(in_template));
-        for edit in found.iter_mut().flat_map(|violation| &mut violation.edits).filter(|edit| in_template(edit)) {
+        for edit in found
+            .iter_mut()
+            .flat_map(|violation| &mut violation.edits)
+            .filter(|edit| in_template(edit))
+        {
             *edit = as_stored(edit);
         }
     }

@@ -40,10 +40,26 @@ pub struct Snapshot<'a> {
 }
 
 impl<'a> Snapshot<'a> {
-    pub fn new(config: &'a Config, facts: &'a Facts, excluded: &'a [String], now: Timestamp) -> Self {
-        static NONE: Answers =
-            Answers { all_allowed: false, by_policy: std::collections::BTreeMap::new(), failure: None };
-        Self { config, facts, excluded, now, fetched_namespace: None, blind: None, answers: &NONE }
+    pub fn new(
+        config: &'a Config,
+        facts: &'a Facts,
+        excluded: &'a [String],
+        now: Timestamp,
+    ) -> Self {
+        static NONE: Answers = Answers {
+            all_allowed: false,
+            by_policy: std::collections::BTreeMap::new(),
+            failure: None,
+        };
+        Self {
+            config,
+            facts,
+            excluded,
+            now,
+            fetched_namespace: None,
+            blind: None,
+            answers: &NONE,
+        }
     }
 
     pub fn is_excluded(excluded: &[String], namespace: &str) -> bool {
@@ -62,7 +78,10 @@ pub enum Phase {
 
 pub fn evaluate(snapshot: &Snapshot, request: &Request, phase: Phase) -> Outcome {
     let run = Run::new(snapshot, request, phase);
-    let mut texts = [Some(request.object), request.old].into_iter().flatten().map(Object::json);
+    let mut texts = [Some(request.object), request.old]
+        .into_iter()
+        .flatten()
+        .map(Object::json);
     texts
         .try_for_each(refuse_too_wide)
         .and_then(|()| judge(&run))
@@ -74,7 +93,9 @@ fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let request = run.request;
     match request.kind {
         kind if Kind::OWN.contains(&kind) => own_kinds::judge(run),
-        _ if Snapshot::is_excluded(run.snapshot.excluded, request.namespace) => Ok(Outcome::default()),
+        _ if Snapshot::is_excluded(run.snapshot.excluded, request.namespace) => {
+            Ok(Outcome::default())
+        }
         _ if matches!(request.target, Target::Scale(_)) => budgets::scale(run),
         Kind::Pod => pods::judge(run),
         Kind::PodDisruptionBudget => budgets::budget(run),

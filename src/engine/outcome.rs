@@ -64,7 +64,9 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn with(&self, effect: Effect) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(move |finding| finding.effect == effect)
+        self.findings
+            .iter()
+            .filter(move |finding| finding.effect == effect)
     }
 
     pub fn has(&self, effect: Effect) -> bool {
@@ -72,7 +74,8 @@ impl Outcome {
     }
 
     pub fn edits(&self) -> impl Iterator<Item = &Edit> {
-        self.with(Effect::Patch).flat_map(|finding| &finding.violation.edits)
+        self.with(Effect::Patch)
+            .flat_map(|finding| &finding.violation.edits)
     }
 
     /// Adds the findings of another evaluation of the same object.
@@ -89,27 +92,32 @@ impl Outcome {
 
     /// Keeps only what concerns these rule ids and families. No names keep all.
     pub fn select(&mut self, names: &[String]) {
-        let selected = |rule: &Rule| names.is_empty() || names.iter().any(|name| rule.answers_to(name));
+        let selected =
+            |rule: &Rule| names.is_empty() || names.iter().any(|name| rule.answers_to(name));
         self.excused.retain(|excused| selected(excused.rule));
         let expiry_matters = !self.excused.is_empty();
         self.findings.retain(|Finding { violation, .. }| {
-            selected(violation.rule) || expiry_matters && *violation.rule == crate::rules::own::EXCEPTION_EXPIRING
+            selected(violation.rule)
+                || expiry_matters && *violation.rule == crate::rules::own::EXCEPTION_EXPIRING
         });
     }
 
     /// The edits as a JSON Patch for `object`, which also lists the rules that made them.
     pub fn patch(&self, object: &dyn Shape) -> Patch {
         let signature = self.has(Effect::Patch).then(|| {
-            let rules = self.with(Effect::Patch).map(|finding| finding.violation.rule.id);
+            let rules = self
+                .with(Effect::Patch)
+                .map(|finding| finding.violation.rule.id);
             let rules: BTreeSet<_> = rules
-                .chain(
-                    self.already_patched
-                        .split(',')
-                        .filter(|id| !id.is_empty() && crate::rules::CATALOG.iter().any(|rule| rule.id == *id)),
-                )
+                .chain(self.already_patched.split(',').filter(|id| {
+                    !id.is_empty() && crate::rules::CATALOG.iter().any(|rule| rule.id == *id)
+                }))
                 .collect();
             let path = Path::from("metadata.annotations").key(PATCHED_ANNOTATION);
-            Edit { path, value: Vec::from_iter(rules).join(",").into() }
+            Edit {
+                path,
+                value: Vec::from_iter(rules).join(",").into(),
+            }
         });
         patch::to_json_patch(patch::anchor(self.edits().chain(&signature), object))
     }

@@ -12,15 +12,26 @@ use crate::rules::{dns, harden, psp, pss};
 pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let (mut decoded, mut decoded_old) = (None, None);
     let object = view(run.request.object, &mut decoded)?;
-    let old = run.request.old.map(|old| view(old, &mut decoded_old)).transpose()?;
-    let Some(pod) = in_question(run, object, old) else { return Ok(Outcome::default()) };
-    [Some(object), old].into_iter().flatten().try_for_each(|pod| pod.spec.refuse_oversized(""))?;
+    let old = run
+        .request
+        .old
+        .map(|old| view(old, &mut decoded_old))
+        .transpose()?;
+    let Some(pod) = in_question(run, object, old) else {
+        return Ok(Outcome::default());
+    };
+    [Some(object), old]
+        .into_iter()
+        .flatten()
+        .try_for_each(|pod| pod.spec.refuse_oversized(""))?;
     let mut scope = run.scope(&object.metadata, Some(pod));
     if let Some(violation) = run.blindness() {
         return Ok(run.finish(&scope, vec![violation]));
     }
     let held;
-    if let Some(old) = old.filter(|old| old.metadata.controller().is_some() && !scope.config.exceptions.is_empty()) {
+    if let Some(old) =
+        old.filter(|old| old.metadata.controller().is_some() && !scope.config.exceptions.is_empty())
+    {
         held = admitted_by_owner(run, old);
         scope.subject.inheritance = Inheritance::Only(&held);
     }
@@ -34,7 +45,13 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
         }
         // A cluster's pods are never cached, so only files and scans can count the bare ones.
         if run.request.origin != Origin::Admission {
-            budgets::workload(run, &decode(run.request.object.json())?, None, &scope, &mut found)?;
+            budgets::workload(
+                run,
+                &decode(run.request.object.json())?,
+                None,
+                &scope,
+                &mut found,
+            )?;
         }
         decision
     } else {
@@ -45,19 +62,34 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     };
     // The annotation records one admission, and has no place in a file.
     found.retain(|violation| run.phase != Phase::Fix || violation.rule.id != "psp/annotation");
-    Ok(Outcome { chosen: decision.chosen, question: decision.question, ..run.finish(&scope, found) })
+    Ok(Outcome {
+        chosen: decision.chosen,
+        question: decision.question,
+        ..run.finish(&scope, found)
+    })
 }
 
-fn view<'a, 's>(object: Object<'a>, slot: &'s mut Option<PodObject<'a>>) -> Result<&'s PodObject<'a>, FieldError> {
+fn view<'a, 's>(
+    object: Object<'a>,
+    slot: &'s mut Option<PodObject<'a>>,
+) -> Result<&'s PodObject<'a>, FieldError> {
     let pod = match object {
         Object::Pod(pod) => pod,
         Object::Json(json) => slot.insert(decode(json)?),
     };
-    if pod.spec.present { Ok(pod) } else { Err(FieldError::new("spec", "is missing")) }
+    if pod.spec.present {
+        Ok(pod)
+    } else {
+        Err(FieldError::new("spec", "is missing"))
+    }
 }
 
 /// What this write puts up for judgment. Labels, finalizers and the like of a running pod never do.
-fn in_question<'a>(run: &Run, object: &'a PodObject<'a>, old: Option<&'a PodObject<'a>>) -> Option<Pod<'a>> {
+fn in_question<'a>(
+    run: &Run,
+    object: &'a PodObject<'a>,
+    old: Option<&'a PodObject<'a>>,
+) -> Option<Pod<'a>> {
     let pod = Pod::new(object, "");
     let Some(old) = old else { return Some(pod) };
     if run.request.target == Target::EphemeralContainers {
@@ -69,12 +101,22 @@ fn in_question<'a>(run: &Run, object: &'a PodObject<'a>, old: Option<&'a PodObje
     (run.phase == Phase::Validate && !object.spec.images().eq(old.spec.images())).then_some(pod)
 }
 
-pub(super) fn fill_security(run: &Run, pod: &Pod, scope: &Scope, found: &mut Vec<Violation>) -> psp::Decision {
+pub(super) fn fill_security(
+    run: &Run,
+    pod: &Pod,
+    scope: &Scope,
+    found: &mut Vec<Violation>,
+) -> psp::Decision {
     harden::fill(pod, scope, found);
     with_security_policies(run, pod, scope, found, |admission| admission.fill())
 }
 
-pub(super) fn judge_security(run: &Run, pod: &Pod, scope: &Scope, found: &mut Vec<Violation>) -> psp::Decision {
+pub(super) fn judge_security(
+    run: &Run,
+    pod: &Pod,
+    scope: &Scope,
+    found: &mut Vec<Violation>,
+) -> psp::Decision {
     pss::levels::judge(pod, scope, found);
     with_security_policies(run, pod, scope, found, |admission| admission.judge())
 }

@@ -40,7 +40,10 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     }
 
     let json = object.template_json(kind);
-    if old.as_ref().is_none_or(|old| differ(old.template_json(kind), json)) {
+    if old
+        .as_ref()
+        .is_none_or(|old| differ(old.template_json(kind), json))
+    {
         match run.blindness() {
             Some(violation) => found.push(violation),
             None => judge_template(run, &pod, json, &scope, &mut found)?,
@@ -49,7 +52,9 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     claims::judge_templates(run, &object, old.as_ref(), &scope, &mut found);
     budgets::workload(run, &object, old.as_ref(), &scope, &mut found)?;
     let mut outcome = run.finish(&scope, found);
-    outcome.findings.extend(requester_only_warning(run, &outcome));
+    outcome
+        .findings
+        .extend(requester_only_warning(run, &outcome));
     Ok(outcome)
 }
 
@@ -57,12 +62,17 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
 fn refuse_mistyped_template(json: &str, base: &'static str) -> Result<(), FieldError> {
     let (object, mut path) = (decode::<Value>(json)?, Path::default());
     for field in base.split('.').chain(["spec"]) {
-        let keys =
-            patch::value_at(&object, path.segments()).and_then(Value::as_object).into_iter().flat_map(|map| map.keys());
-        if let Some((slip, _)) =
-            nearest(field, keys.map(String::as_str)).filter(|(key, distance)| *key != field && *distance <= 2)
+        let keys = patch::value_at(&object, path.segments())
+            .and_then(Value::as_object)
+            .into_iter()
+            .flat_map(|map| map.keys());
+        if let Some((slip, _)) = nearest(field, keys.map(String::as_str))
+            .filter(|(key, distance)| *key != field && *distance <= 2)
         {
-            return Err(FieldError::new(path.key(slip.to_owned()), unknown("field", slip, [field])));
+            return Err(FieldError::new(
+                path.key(slip.to_owned()),
+                unknown("field", slip, [field]),
+            ));
         }
         path = path.key(field);
     }
@@ -71,7 +81,10 @@ fn refuse_mistyped_template(json: &str, base: &'static str) -> Result<(), FieldE
 
 fn differ(left: &str, right: &str) -> bool {
     left != right
-        && decode::<Value>(left).ok().zip(decode::<Value>(right).ok()).is_none_or(|(left, right)| left != right)
+        && decode::<Value>(left)
+            .ok()
+            .zip(decode::<Value>(right).ok())
+            .is_none_or(|(left, right)| left != right)
 }
 
 fn judge_template(
@@ -90,11 +103,27 @@ fn judge_template(
     let patched: Option<PodObject> = patched_json.as_deref().map(decode).transpose()?;
 
     let mut security = Vec::new();
-    pods::judge_security(run, &patched.as_ref().map_or(*pod, |patched| Pod::new(patched, base)), scope, &mut security);
-    let cap = scope.settings.spec.pod_security.workloads.unwrap_or(Action::Enforce);
+    pods::judge_security(
+        run,
+        &patched
+            .as_ref()
+            .map_or(*pod, |patched| Pod::new(patched, base)),
+        scope,
+        &mut security,
+    );
+    let cap = scope
+        .settings
+        .spec
+        .pod_security
+        .workloads
+        .unwrap_or(Action::Enforce);
     for violation in &mut security {
         // Which PodSecurityPolicies count depends on a requester who is not known yet.
-        violation.at_most(if violation.rule.family() == "psp" { cap.min(Action::Warn) } else { cap });
+        violation.at_most(if violation.rule.family() == "psp" {
+            cap.min(Action::Warn)
+        } else {
+            cap
+        });
     }
     found.append(&mut security);
     dns::judge(pod, scope, found);
@@ -104,9 +133,19 @@ fn judge_template(
 
 fn with_defaults(template_json: &str, base: &'static str, defaults: &[Violation]) -> String {
     let depth = Path::from(base).segments().len();
-    let relative = |edit: &Edit| Edit { path: edit.path.segments()[depth..].into(), value: edit.value.clone() };
+    let relative = |edit: &Edit| Edit {
+        path: edit.path.segments()[depth..].into(),
+        value: edit.value.clone(),
+    };
     let mut template = decode(template_json).unwrap_or(json!({}));
-    patch::apply(&defaults.iter().flat_map(|default| &default.edits).map(relative).collect::<Vec<_>>(), &mut template);
+    patch::apply(
+        &defaults
+            .iter()
+            .flat_map(|default| &default.edits)
+            .map(relative)
+            .collect::<Vec<_>>(),
+        &mut template,
+    );
     template.to_string()
 }
 
@@ -126,5 +165,9 @@ fn requester_only_warning(run: &Run, outcome: &Outcome) -> Option<Finding> {
         message,
         "create the pod directly, or add an Exception that names this workload",
     );
-    Some(Finding { violation, effect: Effect::Warn, policy: None })
+    Some(Finding {
+        violation,
+        effect: Effect::Warn,
+        policy: None,
+    })
 }

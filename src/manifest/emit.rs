@@ -28,11 +28,17 @@ pub fn text(text: &str) -> String {
 pub fn flow(value: &Value) -> String {
     match value {
         Value::String(string) => text(string),
-        Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(flow).collect::<Vec<_>>().join(", ")
+        ),
         Value::Object(map) => {
             format!(
                 "{{{}}}",
-                map.iter().map(|(key, value)| format!("{}: {}", text(key), flow(value))).collect::<Vec<_>>().join(", ")
+                map.iter()
+                    .map(|(key, value)| format!("{}: {}", text(key), flow(value)))
+                    .collect::<Vec<_>>()
+                    .join(", ")
             )
         }
         other => other.to_string(),
@@ -42,7 +48,10 @@ pub fn flow(value: &Value) -> String {
 fn fits_inline(value: &Value) -> bool {
     match value {
         Value::Array(items) => {
-            items.iter().all(|item| !item.is_object() && !item.is_array()) && flow(value).len() <= LONGEST_FLOW
+            items
+                .iter()
+                .all(|item| !item.is_object() && !item.is_array())
+                && flow(value).len() <= LONGEST_FLOW
         }
         Value::Object(map) => map.is_empty(),
         _ => true,
@@ -54,7 +63,12 @@ pub fn block(value: &Value) -> Vec<String> {
     match value {
         _ if fits_inline(value) => vec![flow(value)],
         Value::Array(items) => items.iter().flat_map(item).collect(),
-        _ => value.as_object().into_iter().flatten().flat_map(|(key, value)| entry(key, value)).collect(),
+        _ => value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .flat_map(|(key, value)| entry(key, value))
+            .collect(),
     }
 }
 
@@ -62,7 +76,10 @@ pub fn entry(key: &str, value: &Value) -> Vec<String> {
     if fits_inline(value) {
         return vec![format!("{}: {}", text(key), flow(value))];
     }
-    [format!("{}:", text(key))].into_iter().chain(block(value).into_iter().map(|line| format!("  {line}"))).collect()
+    [format!("{}:", text(key))]
+        .into_iter()
+        .chain(block(value).into_iter().map(|line| format!("  {line}")))
+        .collect()
 }
 
 pub fn item(value: &Value) -> Vec<String> {
@@ -75,6 +92,13 @@ pub fn item(value: &Value) -> Vec<String> {
 
 /// One document of a stream, after some lines of comment.
 pub fn document(comments: &[String], value: &Value) -> String {
-    let comments = comments.iter().map(|comment| format!("# {}", crate::model::words::printable(comment)));
-    ["---".to_owned()].into_iter().chain(comments).chain(block(value)).map(|line| line + "\n").collect()
+    let comments = comments
+        .iter()
+        .map(|comment| format!("# {}", crate::model::words::printable(comment)));
+    ["---".to_owned()]
+        .into_iter()
+        .chain(comments)
+        .chain(block(value))
+        .map(|line| line + "\n")
+        .collect()
 }

@@ -43,27 +43,41 @@ pub fn read_sources(paths: &[PathBuf], inputs: &mut Inputs) -> Vec<Arc<Source>> 
     for path in paths {
         if path == Path::new("-") {
             let mut bytes = Vec::new();
-            let outcome = std::io::stdin().read_to_end(&mut bytes).map_err(|error| InputError::in_file("-", error));
+            let outcome = std::io::stdin()
+                .read_to_end(&mut bytes)
+                .map_err(|error| InputError::in_file("-", error));
             sources.push(outcome.and_then(|_| Source::new("-".to_owned(), None, false, &bytes)));
             continue;
         }
-        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-        for found in
-            walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.'))
-        {
+        let walk = WalkDir::new(path)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        for found in walk.filter_entry(|entry| {
+            entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+        }) {
             match found {
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry)
-                    if entry.depth() > 0 && !(entry.file_type().is_file() && has_manifest_ending(entry.path())) =>
+                    if entry.depth() > 0
+                        && !(entry.file_type().is_file() && has_manifest_ending(entry.path())) =>
                 {
                     inputs.skipped += 1
                 }
-                Ok(entry) if !seen.insert(entry.path().canonicalize().unwrap_or(entry.path().to_owned())) => {}
+                Ok(entry)
+                    if !seen.insert(
+                        entry
+                            .path()
+                            .canonicalize()
+                            .unwrap_or(entry.path().to_owned()),
+                    ) => {}
                 Ok(entry) => sources.push(read_file(entry.path(), entry.depth() > 0)),
                 Err(error)
                     if error.depth() > 0
                         && !error.path().is_some_and(has_manifest_ending)
-                        && error.io_error().is_none_or(|io| io.kind() == std::io::ErrorKind::NotFound) =>
+                        && error
+                            .io_error()
+                            .is_none_or(|io| io.kind() == std::io::ErrorKind::NotFound) =>
                 {
                     inputs.skipped += 1
                 }
@@ -71,7 +85,9 @@ pub fn read_sources(paths: &[PathBuf], inputs: &mut Inputs) -> Vec<Arc<Source>> 
                     let file = error.path().unwrap_or(path).display().to_string();
                     inputs.errors.push(InputError::in_file(
                         &file,
-                        error.io_error().map_or(error.to_string(), ToString::to_string),
+                        error
+                            .io_error()
+                            .map_or(error.to_string(), ToString::to_string),
                     ));
                 }
             }
@@ -79,13 +95,21 @@ pub fn read_sources(paths: &[PathBuf], inputs: &mut Inputs) -> Vec<Arc<Source>> 
     }
     sources
         .into_iter()
-        .filter_map(|source| source.map(Arc::new).map_err(|error| inputs.errors.push(error)).ok())
+        .filter_map(|source| {
+            source
+                .map(Arc::new)
+                .map_err(|error| inputs.errors.push(error))
+                .ok()
+        })
         .collect()
 }
 
 fn has_manifest_ending(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|ending| {
+        ["yaml", "yml", "json"]
+            .iter()
+            .any(|known| ending.eq_ignore_ascii_case(known))
+    })
 }
 
 fn read_file(path: &Path, walked: bool) -> Result<Source, InputError> {
@@ -99,7 +123,13 @@ pub fn parse(source: &Arc<Source>, role: Role, inputs: &mut Inputs) {
     let mut builder = Builder::new(text.len());
     for range in split(text) {
         match builder.parse(text, range.clone()) {
-            Ok(Some(root)) => Document::unpack(source, root, None, builder.repeated_key.as_ref(), &mut results),
+            Ok(Some(root)) => Document::unpack(
+                source,
+                root,
+                None,
+                builder.repeated_key.as_ref(),
+                &mut results,
+            ),
             Ok(None) => {}
             Err((at, cause)) => {
                 // The parser blames the value before a tab, which is on an earlier line.
@@ -108,14 +138,25 @@ pub fn parse(source: &Arc<Source>, role: Role, inputs: &mut Inputs) {
                     .and_then(|rest| rest.find('\t'))
                     .filter(|_| cause.contains("tab"))
                     .unwrap_or(0);
-                let (at, cause) = unrendered(text, range).unwrap_or((at + tab, format!("invalid YAML: {cause}")));
-                results.push(Err(InputError::at(Location { source: source.clone(), span: at..at }, cause)));
+                let (at, cause) =
+                    unrendered(text, range).unwrap_or((at + tab, format!("invalid YAML: {cause}")));
+                results.push(Err(InputError::at(
+                    Location {
+                        source: source.clone(),
+                        span: at..at,
+                    },
+                    cause,
+                )));
             }
         }
     }
     // A kustomization has a version and a kind, but is never sent to a cluster.
-    let is_object = |document: &Document| !document.api_version.starts_with("kustomize.config.k8s.io/");
-    let declares = |key: &str| text.lines().any(|line| line.starts_with(key) || line.contains(&format!("\"{key}\"")));
+    let is_object =
+        |document: &Document| !document.api_version.starts_with("kustomize.config.k8s.io/");
+    let declares = |key: &str| {
+        text.lines()
+            .any(|line| line.starts_with(key) || line.contains(&format!("\"{key}\"")))
+    };
     let is_manifest = || match results.iter().any(Result::is_ok) {
         true => results.iter().flatten().any(is_object),
         false => match (declares("apiVersion"), declares("kind")) {
@@ -142,7 +183,11 @@ fn unrendered(text: &str, range: Range<usize>) -> Option<(usize, String)> {
         let before = document[..*at].rsplit('\n').next().unwrap_or_default();
         !before.contains('#') && before.matches(['"', '\'']).count().is_multiple_of(2)
     };
-    let at = document.match_indices("{{").map(|(at, _)| at).take(100).find(is_bare)?;
+    let at = document
+        .match_indices("{{")
+        .map(|(at, _)| at)
+        .take(100)
+        .find(is_bare)?;
     Some((
         range.start + at,
         "this is an unrendered template; render it first, as in: helm template CHART | plimsoll check -".to_owned(),
@@ -165,9 +210,12 @@ fn split(text: &str) -> Vec<Range<usize>> {
 }
 
 fn split_json(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
-    let mut values = serde_json::Deserializer::from_str(&text[range.clone()]).into_iter::<IgnoredAny>();
+    let mut values =
+        serde_json::Deserializer::from_str(&text[range.clone()]).into_iter::<IgnoredAny>();
     let (mut ranges, mut start) = (Vec::new(), range.start);
-    while text[start..range.end].trim_start().starts_with('{') && matches!(values.next(), Some(Ok(_))) {
+    while text[start..range.end].trim_start().starts_with('{')
+        && matches!(values.next(), Some(Ok(_)))
+    {
         let end = range.start + values.byte_offset();
         ranges.push(start..end);
         start = end;

@@ -6,10 +6,18 @@ use serde_json::{Number, Value};
 pub fn resolve(text: &str) -> Result<Value, String> {
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => true.into(),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => false.into(),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            true.into()
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            false.into()
+        }
         ".nan" | ".NaN" | ".NAN" => return Err(not_json(text)),
-        _ if matches!(text.strip_prefix(['+', '-']).unwrap_or(text), ".inf" | ".Inf" | ".INF") => {
+        _ if matches!(
+            text.strip_prefix(['+', '-']).unwrap_or(text),
+            ".inf" | ".Inf" | ".INF"
+        ) =>
+        {
             return Err(not_json(text));
         }
         _ => number(text).map_or_else(|| text.into(), Value::Number),
@@ -27,15 +35,29 @@ fn number(text: &str) -> Option<Number> {
     let plain = text.replace('_', "").to_ascii_lowercase();
     let unsigned = plain.strip_prefix(['+', '-']).unwrap_or(&plain);
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8), ("", 10)];
-    let (digits, radix) =
-        prefixed.into_iter().find_map(|(prefix, radix)| Some((unsigned.strip_prefix(prefix)?, radix)))?;
-    if let Some(magnitude) = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+')) {
-        return Number::from_i128(if plain.starts_with('-') { -i128::from(magnitude) } else { magnitude.into() });
+    let (digits, radix) = prefixed
+        .into_iter()
+        .find_map(|(prefix, radix)| Some((unsigned.strip_prefix(prefix)?, radix)))?;
+    if let Some(magnitude) = u64::from_str_radix(digits, radix)
+        .ok()
+        .filter(|_| !digits.starts_with('+'))
+    {
+        return Number::from_i128(if plain.starts_with('-') {
+            -i128::from(magnitude)
+        } else {
+            magnitude.into()
+        });
     }
-    let is_decimal = unsigned.bytes().all(|byte| byte.is_ascii_digit() || b".e+-".contains(&byte));
+    let is_decimal = unsigned
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || b".e+-".contains(&byte));
     let float: f64 = plain.parse().ok().filter(|_| is_decimal)?;
     // kubectl writes a whole float without its fraction, so it fits an integer field.
-    if float.fract() == 0.0 && float.abs() < 9e15 { Some((float as i64).into()) } else { Number::from_f64(float) }
+    if float.fract() == 0.0 && float.abs() < 9e15 {
+        Some((float as i64).into())
+    } else {
+        Number::from_f64(float)
+    }
 }
 
 #[cfg(test)]

@@ -23,15 +23,33 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(name: String, path: Option<PathBuf>, walked: bool, bytes: &[u8]) -> Result<Self, InputError> {
+    pub fn new(
+        name: String,
+        path: Option<PathBuf>,
+        walked: bool,
+        bytes: &[u8],
+    ) -> Result<Self, InputError> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         let line_starts = line_starts(&text);
         let marked = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
-        let source = Self { name, path, walked, text: text.into_owned(), marked, line_starts };
-        match source.text.find(|character| character == '\0' || malformed && character == '\u{fffd}') {
+        let source = Self {
+            name,
+            path,
+            walked,
+            text: text.into_owned(),
+            marked,
+            line_starts,
+        };
+        match source
+            .text
+            .find(|character| character == '\0' || malformed && character == '\u{fffd}')
+        {
             Some(at) => Err(InputError::in_file(
                 &source.name,
-                format!("line {} is not UTF-8 text; save the file as UTF-8", source.line_of(at)),
+                format!(
+                    "line {} is not UTF-8 text; save the file as UTF-8",
+                    source.line_of(at)
+                ),
             )),
             None => Ok(source),
         }
@@ -39,7 +57,13 @@ impl Source {
 
     /// The same file with other text.
     pub fn with_text(&self, text: String) -> Self {
-        Self { name: self.name.clone(), path: self.path.clone(), line_starts: line_starts(&text), text, ..*self }
+        Self {
+            name: self.name.clone(),
+            path: self.path.clone(),
+            line_starts: line_starts(&text),
+            text,
+            ..*self
+        }
     }
 
     /// The text in the file's own encoding.
@@ -65,14 +89,21 @@ impl Source {
     /// The line that holds `offset`, without its ending.
     pub fn line_around(&self, offset: usize) -> Range<usize> {
         let line = self.line_of(offset);
-        let (start, next) =
-            (self.line_starts[line - 1], self.line_starts.get(line).copied().unwrap_or(self.text.len()));
+        let (start, next) = (
+            self.line_starts[line - 1],
+            self.line_starts
+                .get(line)
+                .copied()
+                .unwrap_or(self.text.len()),
+        );
         start..start + self.text[start..next].trim_end_matches(['\r', '\n']).len()
     }
 }
 
 fn line_starts(text: &str) -> Vec<usize> {
-    [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+    [0].into_iter()
+        .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+        .collect()
 }
 
 #[derive(Clone, Debug)]
@@ -97,17 +128,34 @@ pub struct InputError {
 
 impl InputError {
     pub fn in_file(file: &str, cause: impl fmt::Display) -> Self {
-        Self { file: file.to_owned(), location: None, cause: printable(cause.to_string()) }
+        Self {
+            file: file.to_owned(),
+            location: None,
+            cause: printable(cause.to_string()),
+        }
     }
 
     pub fn at(location: Location, cause: impl fmt::Display) -> Self {
-        Self { file: location.source.name.clone(), location: Some(location), cause: printable(cause.to_string()) }
+        Self {
+            file: location.source.name.clone(),
+            location: Some(location),
+            cause: printable(cause.to_string()),
+        }
     }
 }
 
 impl fmt::Display for InputError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let line = self.location.as_ref().map(|location| format!(":{}", location.line())).unwrap_or_default();
-        write!(formatter, "{}{line}: {}", printable(&*self.file), self.cause)
+        let line = self
+            .location
+            .as_ref()
+            .map(|location| format!(":{}", location.line()))
+            .unwrap_or_default();
+        write!(
+            formatter,
+            "{}{line}: {}",
+            printable(&*self.file),
+            self.cause
+        )
     }
 }

@@ -23,11 +23,20 @@ pub fn migrate(documents: &[Document], loaded: &Loaded, excluded: &[String]) -> 
     let (mut warnings, mut policies) = (Vec::new(), Vec::new());
     let coverage = coverage::Coverage::of(
         &loaded.facts.rbac,
-        loaded.resources.keys().filter(|key| key.0 == Kind::PodSecurityPolicy).map(|key| &*key.1),
+        loaded
+            .resources
+            .keys()
+            .filter(|key| key.0 == Kind::PodSecurityPolicy)
+            .map(|key| &*key.1),
     );
-    for document in documents.iter().filter(|document| document.kind == Some(Kind::PodSecurityPolicy)) {
+    for document in documents
+        .iter()
+        .filter(|document| document.kind == Some(Kind::PodSecurityPolicy))
+    {
         let name = document.name();
-        let Some(Resource::SecurityPolicy(policy)) = loaded.resources.get(&(Kind::PodSecurityPolicy, name.to_owned()))
+        let Some(Resource::SecurityPolicy(policy)) = loaded
+            .resources
+            .get(&(Kind::PodSecurityPolicy, name.to_owned()))
         else {
             continue;
         };
@@ -36,7 +45,10 @@ pub fn migrate(documents: &[Document], loaded: &Loaded, excluded: &[String]) -> 
         }
         policies.push(name);
         let mut comments = nearest::describe(policy);
-        comments.push(format!("Granted to: {}.", listed(coverage.grantees.get(name).into_iter().flatten())));
+        comments.push(format!(
+            "Granted to: {}.",
+            listed(coverage.grantees.get(name).into_iter().flatten())
+        ));
         yaml += &emit::document(&comments, &converted(document));
     }
 
@@ -53,18 +65,23 @@ pub fn migrate(documents: &[Document], loaded: &Loaded, excluded: &[String]) -> 
                 .to_owned(),
         ];
         if coverage.everywhere.is_empty() {
-            spec["namespaceSelector"] =
-                json!({"matchExpressions": [{"key": NAMESPACE_NAME, "operator": "In", "values": coverage.namespaces}]});
+            spec["namespaceSelector"] = json!({"matchExpressions": [{"key": NAMESPACE_NAME, "operator": "In", "values": coverage.namespaces}]});
         } else {
             comments.push(format!(
                 "It selects every namespace, because of the cluster-wide grants to: {}.",
                 listed(&coverage.everywhere)
             ));
         }
-        let left_out: Vec<_> =
-            coverage.namespaces.iter().filter(|name| crate::engine::Snapshot::is_excluded(excluded, name)).collect();
+        let left_out: Vec<_> = coverage
+            .namespaces
+            .iter()
+            .filter(|name| crate::engine::Snapshot::is_excluded(excluded, name))
+            .collect();
         if !left_out.is_empty() {
-            comments.push(format!("Plimsoll judges no pod in {}, whatever a Policy says.", listed(left_out)));
+            comments.push(format!(
+                "Plimsoll judges no pod in {}, whatever a Policy says.",
+                listed(left_out)
+            ));
         }
         spec["podSecurityPolicy"] = json!({"enabled": true});
         yaml += &emit::document(
@@ -81,14 +98,27 @@ fn converted(document: &Document) -> Value {
     let mut metadata = json!({"name": document.name()});
     // An add-on manager or Helm would take an object with these for its own.
     let is_foreign = |key: &str| {
-        ["kubectl.kubernetes.io/", "meta.helm.sh/", "helm.sh/", "addonmanager.kubernetes.io/"]
-            .iter()
-            .any(|prefix| key.starts_with(prefix))
+        [
+            "kubectl.kubernetes.io/",
+            "meta.helm.sh/",
+            "helm.sh/",
+            "addonmanager.kubernetes.io/",
+        ]
+        .iter()
+        .any(|prefix| key.starts_with(prefix))
     };
     for field in ["labels", "annotations"] {
-        for (key, value) in old["metadata"][field].as_object().into_iter().flatten().filter(|(key, _)| !is_foreign(key))
+        for (key, value) in old["metadata"][field]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| !is_foreign(key))
         {
-            metadata[field][key] = if value.is_null() { "".into() } else { value.clone() };
+            metadata[field][key] = if value.is_null() {
+                "".into()
+            } else {
+                value.clone()
+            };
         }
     }
     json!({"apiVersion": API_VERSION, "kind": "PodSecurityPolicy", "metadata": metadata, "spec": old["spec"]})

@@ -49,11 +49,21 @@ impl Amount {
 impl<'a> Deserialize<'a> for Amount {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
         let value = Value::deserialize(deserializer)?;
-        let count = value.as_u64().and_then(|count| count.try_into().ok()).map(Amount::Count);
-        let digits = value.as_str().and_then(|text| text.strip_suffix('%')).filter(|text| !text.starts_with('+'));
-        let percent = digits.and_then(|digits| digits.parse().ok()).filter(|&percent| percent <= 100);
+        let count = value
+            .as_u64()
+            .and_then(|count| count.try_into().ok())
+            .map(Amount::Count);
+        let digits = value
+            .as_str()
+            .and_then(|text| text.strip_suffix('%'))
+            .filter(|text| !text.starts_with('+'));
+        let percent = digits
+            .and_then(|digits| digits.parse().ok())
+            .filter(|&percent| percent <= 100);
         count.or(percent.map(Amount::Percent)).ok_or_else(|| {
-            de::Error::custom(format!("{value} is neither a count such as 1 nor a percentage from 0% to 100%"))
+            de::Error::custom(format!(
+                "{value} is neither a count such as 1 nor a percentage from 0% to 100%"
+            ))
         })
     }
 }
@@ -80,13 +90,18 @@ impl Limit {
         use Amount::{Count, Percent};
         matches!(
             self,
-            Limit::Neither | Limit::MinAvailable(Percent(100)) | Limit::MaxUnavailable(Count(0) | Percent(0))
+            Limit::Neither
+                | Limit::MinAvailable(Percent(100))
+                | Limit::MaxUnavailable(Count(0) | Percent(0))
         )
     }
 
     /// Whether the disruption controller must read the scale of every selected pod's owner.
     pub fn needs_scale(self) -> bool {
-        matches!(self, Limit::MaxUnavailable(_) | Limit::MinAvailable(Amount::Percent(_)))
+        matches!(
+            self,
+            Limit::MaxUnavailable(_) | Limit::MinAvailable(Amount::Percent(_))
+        )
     }
 
     pub fn path(self) -> Path {
@@ -123,17 +138,28 @@ impl TryFrom<&BudgetObject<'_>> for Budget {
     fn try_from(object: &BudgetObject) -> Result<Self, FieldError> {
         let spec = &object.spec;
         let limit = match (spec.min_available, spec.max_unavailable) {
-            (Some(_), Some(_)) => return Err(FieldError::new("spec", "set minAvailable or maxUnavailable, not both")),
+            (Some(_), Some(_)) => {
+                return Err(FieldError::new(
+                    "spec",
+                    "set minAvailable or maxUnavailable, not both",
+                ));
+            }
             (Some(amount), None) => Limit::MinAvailable(amount),
             (None, Some(amount)) => Limit::MaxUnavailable(amount),
             (None, None) => Limit::Neither,
         };
         // An empty selector means every pod in policy/v1, and meant none in policy/v1beta1.
         let selector = Some(Selector::from(&spec.selector)).filter(|selector| {
-            spec.selector.present && !(selector.0.is_empty() && object.api_version == "policy/v1beta1")
+            spec.selector.present
+                && !(selector.0.is_empty() && object.api_version == "policy/v1beta1")
         });
         let evicts_unhealthy = spec.unhealthy_policy == "AlwaysAllow";
-        Ok(Self { selector, limit, evicts_unhealthy, operator_owned: !object.metadata.owners.is_empty() })
+        Ok(Self {
+            selector,
+            limit,
+            evicts_unhealthy,
+            operator_owned: !object.metadata.owners.is_empty(),
+        })
     }
 }
 
@@ -148,8 +174,17 @@ impl Record for Budget {
     const ANY_ONE_TAG: bool = true;
 
     fn tags(&self, namespace: &str) -> Vec<Tag> {
-        let Some(selector) = &self.selector else { return Vec::new() };
-        let tags: Vec<_> = selector.required_labels().map(|(key, value)| tag(namespace, key, value)).collect();
-        if tags.is_empty() { vec![Self::broad_tag(namespace)] } else { tags }
+        let Some(selector) = &self.selector else {
+            return Vec::new();
+        };
+        let tags: Vec<_> = selector
+            .required_labels()
+            .map(|(key, value)| tag(namespace, key, value))
+            .collect();
+        if tags.is_empty() {
+            vec![Self::broad_tag(namespace)]
+        } else {
+            tags
+        }
     }
 }

@@ -72,7 +72,9 @@ view! {
 impl Claim<'_> {
     /// The class that it binds by. `Some("")` asks for a volume without one.
     pub fn class(&self) -> Option<&str> {
-        self.metadata.annotation(BETA_CLASS_ANNOTATION).or(self.spec.class.as_deref())
+        self.metadata
+            .annotation(BETA_CLASS_ANNOTATION)
+            .or(self.spec.class.as_deref())
     }
 
     pub fn size(&self) -> Option<&Quantity> {
@@ -82,16 +84,26 @@ impl Claim<'_> {
     /// Whether it must match a volume or source that exists already, which any default could spoil.
     pub fn is_tied(&self) -> bool {
         let spec = &self.spec;
-        !spec.volume_name.is_empty() || spec.selector.or(spec.data_source).or(spec.data_source_ref).is_some()
+        !spec.volume_name.is_empty()
+            || spec
+                .selector
+                .or(spec.data_source)
+                .or(spec.data_source_ref)
+                .is_some()
     }
 }
 
 /// Whether the client sent the class of this new claim. Ownership is recorded before admission, so a class that
 /// the cluster's default filled in has no manager. With no managers at all there is no telling: assume that it did.
 pub fn client_sent_class(claim_json: &str) -> bool {
-    let managers = super::view::try_decode::<Managed>(claim_json).unwrap_or_default().metadata.managers;
+    let managers = super::view::try_decode::<Managed>(claim_json)
+        .unwrap_or_default()
+        .metadata
+        .managers;
     let owns_class = |manager: &Manager| {
-        peek::<Map<Raw>>(manager.fields.get("f:spec").copied().flatten()).get("f:storageClassName").is_some()
+        peek::<Map<Raw>>(manager.fields.get("f:spec").copied().flatten())
+            .get("f:storageClassName")
+            .is_some()
     };
     managers.is_empty() || managers.iter().any(owns_class)
 }
@@ -136,9 +148,20 @@ view! {
 
 impl From<&ClassObject<'_>> for StorageClass {
     fn from(ClassObject { metadata, .. }: &ClassObject) -> Self {
-        let keys = ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"];
-        let is_default = keys.iter().any(|key| metadata.annotations.get(key).is_some_and(|value| *value == "true"));
-        Self { is_default, created: (*metadata.created).into() }
+        let keys = [
+            "storageclass.kubernetes.io/is-default-class",
+            "storageclass.beta.kubernetes.io/is-default-class",
+        ];
+        let is_default = keys.iter().any(|key| {
+            metadata
+                .annotations
+                .get(key)
+                .is_some_and(|value| *value == "true")
+        });
+        Self {
+            is_default,
+            created: (*metadata.created).into(),
+        }
     }
 }
 
@@ -157,13 +180,26 @@ pub struct PersistentVolume {
 }
 
 impl From<&VolumeObject<'_>> for PersistentVolume {
-    fn from(VolumeObject { metadata, spec, status, .. }: &VolumeObject) -> Self {
+    fn from(
+        VolumeObject {
+            metadata,
+            spec,
+            status,
+            ..
+        }: &VolumeObject,
+    ) -> Self {
         Self {
-            class: metadata.annotation(BETA_CLASS_ANNOTATION).unwrap_or(&spec.class).into(),
+            class: metadata
+                .annotation(BETA_CLASS_ANNOTATION)
+                .unwrap_or(&spec.class)
+                .into(),
             capacity: spec.capacity.storage.clone(),
             access_modes: spec.access_modes.to_strings().into(),
             is_block: spec.volume_mode == "Block",
-            claim: spec.claim.present.then(|| format!("{}/{}", spec.claim.namespace, spec.claim.name).into()),
+            claim: spec
+                .claim
+                .present
+                .then(|| format!("{}/{}", spec.claim.namespace, spec.claim.name).into()),
             released: status.phase == "Released" && !spec.claim.uid.is_empty(),
         }
     }

@@ -36,20 +36,33 @@ impl DnsServer {
         }
         let object: PodObject = decode(template_json).ok()?;
         let name = &Pod::new(&object, "").coredns_container()?.spec.name;
-        let index = object.spec.containers.iter().position(|container| container.name == *name)?;
+        let index = object
+            .spec
+            .containers
+            .iter()
+            .position(|container| container.name == *name)?;
         let template: Value = decode(template_json).ok()?;
         let (spec, container) = (&template["spec"], &template["spec"]["containers"][index]);
         let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
         let probe = |field| {
             let request = &container[field]["httpGet"];
-            let plugin = ["health", "ready"]
-                .into_iter()
-                .find(|plugin| request["path"].as_str().and_then(|path| path.strip_prefix('/')) == Some(plugin))?;
+            let plugin = ["health", "ready"].into_iter().find(|plugin| {
+                request["path"]
+                    .as_str()
+                    .and_then(|path| path.strip_prefix('/'))
+                    == Some(plugin)
+            })?;
             let named = || {
-                items(&container["ports"]).iter().find(|port| port["name"] == request["port"])?["containerPort"]
+                items(&container["ports"])
+                    .iter()
+                    .find(|port| port["name"] == request["port"])?["containerPort"]
                     .as_u64()
             };
-            Some(Probe { field, plugin, port: request["port"].as_u64().or_else(named)? })
+            Some(Probe {
+                field,
+                plugin,
+                port: request["port"].as_u64().or_else(named)?,
+            })
         };
         Some(Self {
             container: index,
@@ -57,9 +70,16 @@ impl DnsServer {
                 .iter()
                 .filter_map(|volume| Some(volume["configMap"]["name"].as_str()?.to_owned()))
                 .collect(),
-            probes: ["livenessProbe", "readinessProbe", "startupProbe"].into_iter().filter_map(probe).collect(),
-            grace_seconds: spec["terminationGracePeriodSeconds"].as_u64().unwrap_or(DEFAULT_GRACE_SECONDS),
-            pre_stop_seconds: container["lifecycle"]["preStop"]["sleep"]["seconds"].as_u64().unwrap_or(0),
+            probes: ["livenessProbe", "readinessProbe", "startupProbe"]
+                .into_iter()
+                .filter_map(probe)
+                .collect(),
+            grace_seconds: spec["terminationGracePeriodSeconds"]
+                .as_u64()
+                .unwrap_or(DEFAULT_GRACE_SECONDS),
+            pre_stop_seconds: container["lifecycle"]["preStop"]["sleep"]["seconds"]
+                .as_u64()
+                .unwrap_or(0),
         })
     }
 }

@@ -65,20 +65,32 @@ impl Fact {
         Ok(match kind {
             Kind::Namespace => {
                 let metadata = decode::<AnyObject>(json)?.metadata;
-                Some(Fact::Namespace(Labels::of_namespace(&metadata.name, &metadata.labels)))
+                Some(Fact::Namespace(Labels::of_namespace(
+                    &metadata.name,
+                    &metadata.labels,
+                )))
             }
-            Kind::PodDisruptionBudget => Some(Fact::Budget((&decode::<BudgetObject>(json)?).try_into()?)),
-            Kind::HorizontalPodAutoscaler => Some(Fact::Autoscaler((&decode::<AutoscalerObject>(json)?).into())),
+            Kind::PodDisruptionBudget => {
+                Some(Fact::Budget((&decode::<BudgetObject>(json)?).try_into()?))
+            }
+            Kind::HorizontalPodAutoscaler => Some(Fact::Autoscaler(
+                (&decode::<AutoscalerObject>(json)?).into(),
+            )),
             Kind::StorageClass => Some(Fact::Class((&decode::<ClassObject>(json)?).into())),
             Kind::PersistentVolume => Some(Fact::Volume((&decode::<VolumeObject>(json)?).into())),
             Kind::ServiceAccount => Some(Fact::Account(decode(json)?)),
             Kind::Node => Some(Fact::Node(decode(json)?)),
-            Kind::ConfigMap => {
-                decode::<ConfigMapObject>(json)?.data.get("Corefile").map(|text| Fact::Corefile(text.to_string()))
-            }
+            Kind::ConfigMap => decode::<ConfigMapObject>(json)?
+                .data
+                .get("Corefile")
+                .map(|text| Fact::Corefile(text.to_string())),
             Kind::Role | Kind::ClusterRole => Role::of(&decode(json)?).map(Fact::Role),
-            Kind::RoleBinding | Kind::ClusterRoleBinding => Some(Fact::Binding(Binding::of(&decode(json)?, namespace))),
-            _ if kind.pod_path().is_some() => Workload::of(kind, &decode(json)?)?.map(Fact::Workload),
+            Kind::RoleBinding | Kind::ClusterRoleBinding => {
+                Some(Fact::Binding(Binding::of(&decode(json)?, namespace)))
+            }
+            _ if kind.pod_path().is_some() => {
+                Workload::of(kind, &decode(json)?)?.map(Fact::Workload)
+            }
             _ => None,
         })
     }
@@ -89,7 +101,15 @@ impl Facts {
     pub fn set(&mut self, kind: Kind, namespace: &str, name: &str, fact: Option<Fact>) {
         macro_rules! set {
             ($table:expr, $variant:ident) => {
-                $table.set(namespace, name, if let Some(Fact::$variant(record)) = fact { Some(record) } else { None })
+                $table.set(
+                    namespace,
+                    name,
+                    if let Some(Fact::$variant(record)) = fact {
+                        Some(record)
+                    } else {
+                        None
+                    },
+                )
             };
         }
         match kind {
@@ -111,7 +131,9 @@ impl Facts {
             Kind::ClusterRole => set!(self.rbac.cluster_roles, Role),
             Kind::RoleBinding => set!(self.rbac.bindings, Binding),
             Kind::ClusterRoleBinding => set!(self.rbac.cluster_bindings, Binding),
-            _ if kind.pod_path().is_some() => set!(self.workloads.entry(kind).or_default(), Workload),
+            _ if kind.pod_path().is_some() => {
+                set!(self.workloads.entry(kind).or_default(), Workload)
+            }
             _ => {}
         }
     }
@@ -129,8 +151,14 @@ impl Facts {
             Kind::Role => swap(&mut self.rbac.roles, &mut other.rbac.roles),
             Kind::ClusterRole => swap(&mut self.rbac.cluster_roles, &mut other.rbac.cluster_roles),
             Kind::RoleBinding => swap(&mut self.rbac.bindings, &mut other.rbac.bindings),
-            Kind::ClusterRoleBinding => swap(&mut self.rbac.cluster_bindings, &mut other.rbac.cluster_bindings),
-            _ => swap(self.workloads.entry(kind).or_default(), other.workloads.entry(kind).or_default()),
+            Kind::ClusterRoleBinding => swap(
+                &mut self.rbac.cluster_bindings,
+                &mut other.rbac.cluster_bindings,
+            ),
+            _ => swap(
+                self.workloads.entry(kind).or_default(),
+                other.workloads.entry(kind).or_default(),
+            ),
         }
     }
 
@@ -144,18 +172,29 @@ impl Facts {
 
     /// The class that the API server gives a claim without one: the newest default, then the first by name.
     pub fn default_class(&self) -> Option<&str> {
-        let defaults = self.classes.within("").filter(|(_, class)| class.is_default);
-        defaults.min_by_key(|(_, class)| std::cmp::Reverse(&class.created)).map(|(name, _)| name)
+        let defaults = self
+            .classes
+            .within("")
+            .filter(|(_, class)| class.is_default);
+        defaults
+            .min_by_key(|(_, class)| std::cmp::Reverse(&class.created))
+            .map(|(name, _)| name)
     }
 
     /// The controllers above an object, nearest first.
     pub fn controller_chain(&self, namespace: &str, metadata: &Metadata) -> Vec<Owner> {
         const LONGEST_CHAIN: usize = 4;
         let owner_of = |owner: &Owner| match self.workload(owner.known?, namespace, &owner.name) {
-            Some(workload) => workload.owner.as_deref().filter(|above| can_own(above, owner)).cloned(),
+            Some(workload) => workload
+                .owner
+                .as_deref()
+                .filter(|above| can_own(above, owner))
+                .cloned(),
             None => implied_owner(owner, metadata),
         };
-        std::iter::successors(metadata.controller(), owner_of).take(LONGEST_CHAIN).collect()
+        std::iter::successors(metadata.controller(), owner_of)
+            .take(LONGEST_CHAIN)
+            .collect()
     }
 }
 
@@ -163,7 +202,9 @@ impl Facts {
 fn can_own(owner: &Owner, owned: &Owner) -> bool {
     matches!(
         (owner.known, owned.known),
-        (None, _) | (Some(Kind::Deployment), Some(Kind::ReplicaSet)) | (Some(Kind::CronJob), Some(Kind::Job))
+        (None, _)
+            | (Some(Kind::Deployment), Some(Kind::ReplicaSet))
+            | (Some(Kind::CronJob), Some(Kind::Job))
     )
 }
 
@@ -171,7 +212,9 @@ fn can_own(owner: &Owner, owned: &Owner) -> bool {
 fn implied_owner(owner: &Owner, pod: &Metadata) -> Option<Owner> {
     let (name, suffix) = owner.name.rsplit_once('-')?;
     match owner.known? {
-        Kind::ReplicaSet if pod.label("pod-template-hash") == Some(suffix) => Some(Owner::new(Kind::Deployment, name)),
+        Kind::ReplicaSet if pod.label("pod-template-hash") == Some(suffix) => {
+            Some(Owner::new(Kind::Deployment, name))
+        }
         Kind::Job if suffix.len() == 8 && suffix.bytes().all(|byte| byte.is_ascii_digit()) => {
             Some(Owner::new(Kind::CronJob, name))
         }

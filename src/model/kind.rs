@@ -95,7 +95,9 @@ impl Kind {
     }
 
     pub fn api_version(self) -> String {
-        format!("{}/{}", self.group(), self.version()).trim_start_matches('/').to_owned()
+        format!("{}/{}", self.group(), self.version())
+            .trim_start_matches('/')
+            .to_owned()
     }
 
     pub fn plural(self) -> &'static str {
@@ -112,14 +114,19 @@ impl Kind {
         match self {
             Pod => Some(""),
             PodTemplate => Some("template"),
-            ReplicationController | ReplicaSet | Deployment | StatefulSet | DaemonSet | Job => Some("spec.template"),
+            ReplicationController | ReplicaSet | Deployment | StatefulSet | DaemonSet | Job => {
+                Some("spec.template")
+            }
             CronJob => Some("spec.jobTemplate.spec.template"),
             _ => None,
         }
     }
 
     pub fn has_scale(self) -> bool {
-        matches!(self, Kind::ReplicationController | Kind::ReplicaSet | Kind::Deployment | Kind::StatefulSet)
+        matches!(
+            self,
+            Kind::ReplicationController | Kind::ReplicaSet | Kind::Deployment | Kind::StatefulSet
+        )
     }
 }
 

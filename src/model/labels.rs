@@ -15,15 +15,26 @@ impl Labels {
     pub fn new<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let mut pairs: Vec<_> = pairs.into_iter().collect();
         pairs.sort_unstable();
-        let mut packed = String::with_capacity(pairs.iter().map(|(key, value)| key.len() + value.len() + 2).sum());
-        for (key, value) in pairs.into_iter().filter(|(key, value)| !key.contains('\0') && !value.contains('\0')) {
+        let mut packed = String::with_capacity(
+            pairs
+                .iter()
+                .map(|(key, value)| key.len() + value.len() + 2)
+                .sum(),
+        );
+        for (key, value) in pairs
+            .into_iter()
+            .filter(|(key, value)| !key.contains('\0') && !value.contains('\0'))
+        {
             packed.extend([key, "\0", value, "\0"]);
         }
         Self(packed.into())
     }
 
     pub fn of_namespace(name: &str, written: &Map) -> Self {
-        let others = written.iter().map(|(key, value)| (key, &**value)).filter(|(key, _)| *key != NAMESPACE_NAME);
+        let others = written
+            .iter()
+            .map(|(key, value)| (key, &**value))
+            .filter(|(key, _)| *key != NAMESPACE_NAME);
         Self::new(others.chain([(NAMESPACE_NAME, name)]))
     }
 
@@ -33,7 +44,8 @@ impl Labels {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.iter().find_map(|(name, value)| (name == key).then_some(value))
+        self.iter()
+            .find_map(|(name, value)| (name == key).then_some(value))
     }
 }
 
@@ -73,7 +85,11 @@ pub struct Requirement {
 
 impl Requirement {
     pub fn equals(key: &str, value: &str) -> Self {
-        Self { key: key.to_owned(), operator: Operator::In, values: vec![value.to_owned()] }
+        Self {
+            key: key.to_owned(),
+            operator: Operator::In,
+            values: vec![value.to_owned()],
+        }
     }
 }
 
@@ -89,7 +105,9 @@ impl Selector {
     pub fn matches_with<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
         self.0.iter().all(|requirement| {
             let value = label(&requirement.key);
-            let listed = || value.is_some_and(|value| requirement.values.iter().any(|listed| listed == value));
+            let listed = || {
+                value.is_some_and(|value| requirement.values.iter().any(|listed| listed == value))
+            };
             match requirement.operator {
                 Operator::In => listed(),
                 Operator::NotIn => !listed(),
@@ -101,16 +119,21 @@ impl Selector {
 
     /// The labels that every match must carry.
     pub fn required_labels(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().filter_map(|requirement| match (requirement.operator, &requirement.values[..]) {
-            (Operator::In, [value]) => Some((&*requirement.key, &**value)),
-            _ => None,
+        self.0.iter().filter_map(|requirement| {
+            match (requirement.operator, &requirement.values[..]) {
+                (Operator::In, [value]) => Some((&*requirement.key, &**value)),
+                _ => None,
+            }
         })
     }
 }
 
 impl From<&SelectorView<'_>> for Selector {
     fn from(view: &SelectorView) -> Self {
-        let labels = view.match_labels.iter().map(|(key, value)| Requirement::equals(key, value));
+        let labels = view
+            .match_labels
+            .iter()
+            .map(|(key, value)| Requirement::equals(key, value));
         let expressions = view.match_expressions.iter().map(|expression| Requirement {
             key: expression.key.to_string(),
             operator: expression.operator.unwrap_or(Operator::In),
@@ -122,13 +145,19 @@ impl From<&SelectorView<'_>> for Selector {
 
 impl fmt::Display for Selector {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let parts = self.0.iter().map(|Requirement { key, operator, values }| match (operator, &values[..]) {
-            (Operator::In, [value]) => format!("{key}={value}"),
-            (Operator::In, _) => format!("{key} in ({})", values.join(",")),
-            (Operator::NotIn, _) => format!("{key} notin ({})", values.join(",")),
-            (Operator::Exists, _) => key.clone(),
-            (Operator::DoesNotExist, _) => format!("!{key}"),
-        });
+        let parts = self.0.iter().map(
+            |Requirement {
+                 key,
+                 operator,
+                 values,
+             }| match (operator, &values[..]) {
+                (Operator::In, [value]) => format!("{key}={value}"),
+                (Operator::In, _) => format!("{key} in ({})", values.join(",")),
+                (Operator::NotIn, _) => format!("{key} notin ({})", values.join(",")),
+                (Operator::Exists, _) => key.clone(),
+                (Operator::DoesNotExist, _) => format!("!{key}"),
+            },
+        );
         formatter.write_str(&parts.collect::<Vec<_>>().join(","))
     }
 }

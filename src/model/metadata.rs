@@ -50,7 +50,11 @@ impl Metadata<'_> {
     pub fn controller(&self) -> Option<Owner> {
         let reference = self.owners.iter().find(|owner| owner.controller)?;
         let known = Kind::of(&reference.api_version, &reference.kind);
-        Some(Owner { known, kind: (*reference.kind).into(), name: (*reference.name).into() })
+        Some(Owner {
+            known,
+            kind: (*reference.kind).into(),
+            name: (*reference.name).into(),
+        })
     }
 }
 
@@ -64,7 +68,11 @@ pub struct Owner {
 
 impl Owner {
     pub fn new(kind: Kind, name: &str) -> Self {
-        Self { known: Some(kind), kind: kind.name().into(), name: name.into() }
+        Self {
+            known: Some(kind),
+            kind: kind.name().into(),
+            name: name.into(),
+        }
     }
 }
 

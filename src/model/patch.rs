@@ -27,11 +27,13 @@ impl Shape for Value {
 
 /// Null counts as absent.
 pub fn value_at<'a>(object: &'a Value, path: &[Segment]) -> Option<&'a Value> {
-    let found = path.iter().try_fold(object, |value, segment| match segment {
-        Segment::Key(key) => value.get(&**key),
-        Segment::Index(index) => value.get(index),
-        Segment::End => None,
-    });
+    let found = path
+        .iter()
+        .try_fold(object, |value, segment| match segment {
+            Segment::Key(key) => value.get(&**key),
+            Segment::Index(index) => value.get(index),
+            Segment::End => None,
+        });
     found.filter(|value| !value.is_null())
 }
 
@@ -41,13 +43,17 @@ pub fn anchor<'a>(edits: impl IntoIterator<Item = &'a Edit>, object: &dyn Shape)
     let mut made: HashMap<&[Segment], usize> = HashMap::new();
     for edit in edits {
         let segments = edit.path.segments();
-        let Some(missing) = (1..segments.len()).find(|&depth| !object.has(&segments[..depth])) else {
+        let Some(missing) = (1..segments.len()).find(|&depth| !object.has(&segments[..depth]))
+        else {
             anchored.push(edit.clone());
             continue;
         };
         let (parent, rest) = segments.split_at(missing);
         let position = *made.entry(parent).or_insert_with(|| {
-            anchored.push(Edit { path: parent.into(), value: Value::Null });
+            anchored.push(Edit {
+                path: parent.into(),
+                value: Value::Null,
+            });
             anchored.len() - 1
         });
         set(&mut anchored[position].value, rest, &edit.value);
@@ -56,7 +62,12 @@ pub fn anchor<'a>(edits: impl IntoIterator<Item = &'a Edit>, object: &dyn Shape)
 }
 
 pub fn to_json_patch(anchored: Vec<Edit>) -> Patch {
-    let add = |edit: Edit| PatchOperation::Add(AddOperation { path: edit.path.pointer(), value: edit.value });
+    let add = |edit: Edit| {
+        PatchOperation::Add(AddOperation {
+            path: edit.path.pointer(),
+            value: edit.value,
+        })
+    };
     Patch(anchored.into_iter().map(add).collect())
 }
 
@@ -72,7 +83,11 @@ fn set(target: &mut Value, path: &[Segment], value: &Value) {
         return;
     };
     if target.is_null() {
-        *target = if let Segment::Key(_) = segment { Value::Object(Default::default()) } else { Value::Array(vec![]) };
+        *target = if let Segment::Key(_) = segment {
+            Value::Object(Default::default())
+        } else {
+            Value::Array(vec![])
+        };
     }
     let child = match (segment, target) {
         (Segment::Key(key), Value::Object(map)) => Some(map.entry(&**key).or_insert(Value::Null)),

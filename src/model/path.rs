@@ -19,7 +19,12 @@ pub struct Path(Vec<Segment>);
 impl Path {
     /// Appends field names separated by dots.
     pub fn join(mut self, fields: &'static str) -> Self {
-        self.0.extend(fields.split('.').filter(|field| !field.is_empty()).map(|field| Segment::Key(field.into())));
+        self.0.extend(
+            fields
+                .split('.')
+                .filter(|field| !field.is_empty())
+                .map(|field| Segment::Key(field.into())),
+        );
         self
     }
 
@@ -79,10 +84,14 @@ impl From<&[Segment]> for Path {
 
 impl fmt::Display for Path {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let is_plain = |key: &str| !key.is_empty() && key.len() < 64 && key.bytes().all(|b| b.is_ascii_alphanumeric());
+        let is_plain = |key: &str| {
+            !key.is_empty() && key.len() < 64 && key.bytes().all(|b| b.is_ascii_alphanumeric())
+        };
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
-                Segment::Key(key) if !is_plain(key) => write!(formatter, "[{:?}]", super::words::clip(key, 320))?,
+                Segment::Key(key) if !is_plain(key) => {
+                    write!(formatter, "[{:?}]", super::words::clip(key, 320))?
+                }
                 Segment::Key(key) if position == 0 => formatter.write_str(key)?,
                 Segment::Key(key) => write!(formatter, ".{key}")?,
                 Segment::Index(index) => write!(formatter, "[{index}]")?,

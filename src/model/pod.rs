@@ -156,35 +156,58 @@ impl PodSpec<'_> {
             (self.host_pid, "hostPID", "process"),
             (self.host_ipc, "hostIPC", "IPC"),
         ];
-        all.into_iter().filter_map(|(shared, field, name)| shared.then_some((field, name)))
+        all.into_iter()
+            .filter_map(|(shared, field, name)| shared.then_some((field, name)))
     }
 
     pub fn service_account(&self) -> Option<&str> {
-        self.service_account_name.non_empty().or(self.legacy_service_account.non_empty())
+        self.service_account_name
+            .non_empty()
+            .or(self.legacy_service_account.non_empty())
     }
 
     /// The regular and init containers' images, which are what an update can change in a running pod.
     pub fn images(&self) -> impl Iterator<Item = &str> {
-        self.init_containers.iter().chain(self.containers.iter()).map(|container| &*container.image)
+        self.init_containers
+            .iter()
+            .chain(self.containers.iter())
+            .map(|container| &*container.image)
     }
 
     /// Each of these entries can draw a finding that quotes these names, so both need a bound. No real pod comes near.
     pub fn refuse_oversized(&self, base: &'static str) -> Result<(), FieldError> {
         const MOST_ENTRIES: usize = 10_000;
         const LONGEST_NAME: usize = 1024;
-        let containers = || self.containers.iter().chain(&*self.init_containers).chain(&*self.ephemeral_containers);
-        let of_containers: usize =
-            containers().map(|one| 1 + one.ports.len() + one.security.capabilities.add.len()).sum();
-        let entries =
-            of_containers + self.volumes.len() + self.security.sysctls.len() + self.security.supplemental_groups.len();
-        let host_paths = self.volumes.iter().filter_map(Volume::host_path).map(|path| path.len());
-        let longest = containers().map(|one| one.name.len().max(one.image.len())).chain(host_paths).max();
+        let containers = || {
+            self.containers
+                .iter()
+                .chain(&*self.init_containers)
+                .chain(&*self.ephemeral_containers)
+        };
+        let of_containers: usize = containers()
+            .map(|one| 1 + one.ports.len() + one.security.capabilities.add.len())
+            .sum();
+        let entries = of_containers
+            + self.volumes.len()
+            + self.security.sysctls.len()
+            + self.security.supplemental_groups.len();
+        let host_paths = self
+            .volumes
+            .iter()
+            .filter_map(Volume::host_path)
+            .map(|path| path.len());
+        let longest = containers()
+            .map(|one| one.name.len().max(one.image.len()))
+            .chain(host_paths)
+            .max();
         let cause = if entries > MOST_ENTRIES {
             format!(
                 "too many entries to judge: {entries} containers, ports, capabilities, volumes, sysctls and groups, of at most {MOST_ENTRIES}"
             )
         } else if longest > Some(LONGEST_NAME) {
-            format!("a container's name, an image or a host path is longer than {LONGEST_NAME} bytes")
+            format!(
+                "a container's name, an image or a host path is longer than {LONGEST_NAME} bytes"
+            )
         } else {
             return Ok(());
         };
@@ -199,9 +222,15 @@ impl PodSpec<'_> {
     /// Whether anything shows that it will run on Windows.
     pub fn runs_on_windows(&self) -> bool {
         self.declares_windows()
-            || self.node_selector.get("kubernetes.io/os").is_some_and(|os| *os == "windows")
+            || self
+                .node_selector
+                .get("kubernetes.io/os")
+                .is_some_and(|os| *os == "windows")
             || self.security.windows.host_process
-            || self.containers.iter().any(|container| container.security.windows.host_process)
+            || self
+                .containers
+                .iter()
+                .any(|container| container.security.windows.host_process)
     }
 }
 
@@ -230,9 +259,9 @@ impl Shape for PodObject<'_> {
             _ => return false,
         };
         match (path.get(2), key(3)) {
-            (Some(Segment::Index(index)), "securityContext") => {
-                containers.get(*index).is_some_and(|container| in_security(&container.security, 4))
-            }
+            (Some(Segment::Index(index)), "securityContext") => containers
+                .get(*index)
+                .is_some_and(|container| in_security(&container.security, 4)),
             (_, field) => field.is_empty(),
         }
     }
@@ -250,11 +279,19 @@ pub struct Pod<'a> {
 
 impl<'a> Pod<'a> {
     pub fn new(object: &'a PodObject<'a>, base: &'static str) -> Self {
-        Self { metadata: &object.metadata, spec: &object.spec, base, existing: None }
+        Self {
+            metadata: &object.metadata,
+            spec: &object.spec,
+            base,
+            existing: None,
+        }
     }
 
     pub fn only_ephemeral_beyond(self, existing: &'a [ContainerSpec<'a>]) -> Self {
-        Self { existing: Some(existing), ..self }
+        Self {
+            existing: Some(existing),
+            ..self
+        }
     }
 
     /// False when the pod's own fields are out of scope, and cannot be patched.
@@ -268,13 +305,23 @@ impl<'a> Pod<'a> {
 
     /// Whether this is CoreDNS itself. The label alone also fits kube-dns, and the name alone fits its autoscaler.
     pub fn coredns_container(&self) -> Option<Container<'a>> {
-        let label =
-            |key| self.metadata.label(key).is_some_and(|value| value == "kube-dns" || value.ends_with("coredns"));
+        let label = |key| {
+            self.metadata
+                .label(key)
+                .is_some_and(|value| value == "kube-dns" || value.ends_with("coredns"))
+        };
         let is_server = |container: &Container| {
-            let name = container.image.split('@').next().and_then(|image| image.rsplit('/').next()?.split(':').next());
+            let name = container
+                .image
+                .split('@')
+                .next()
+                .and_then(|image| image.rsplit('/').next()?.split(':').next());
             name.is_some_and(|name| name == "coredns" || name.ends_with("-coredns"))
         };
-        let mut servers = self.containers().filter(|container| container.list == "containers").filter(is_server);
+        let mut servers = self
+            .containers()
+            .filter(|container| container.list == "containers")
+            .filter(is_server);
         (label("k8s-app") || label("app.kubernetes.io/name")).then(|| servers.next())?
     }
 
@@ -287,14 +334,27 @@ impl<'a> Pod<'a> {
     }
 
     pub fn containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
-        let Self { base, spec, existing, .. } = *self;
+        let Self {
+            base,
+            spec,
+            existing,
+            ..
+        } = *self;
         let lists = [
             ("initContainers", &spec.init_containers),
             ("containers", &spec.containers),
             ("ephemeralContainers", &spec.ephemeral_containers),
         ];
         let all = lists.into_iter().flat_map(move |(list, containers)| {
-            containers.iter().enumerate().map(move |(index, spec)| Container { spec, base, list, index })
+            containers
+                .iter()
+                .enumerate()
+                .map(move |(index, spec)| Container {
+                    spec,
+                    base,
+                    list,
+                    index,
+                })
         });
         all.filter(move |container| {
             existing.is_none_or(|existing| {
@@ -304,8 +364,12 @@ impl<'a> Pod<'a> {
     }
 
     /// The pod's security context, then each container's.
-    pub fn security_contexts(&self) -> impl Iterator<Item = (Holder<'a>, &'a Security<'a>)> + use<'a> {
-        let containers = self.containers().map(|container| (Holder::Container(container), &container.spec.security));
+    pub fn security_contexts(
+        &self,
+    ) -> impl Iterator<Item = (Holder<'a>, &'a Security<'a>)> + use<'a> {
+        let containers = self
+            .containers()
+            .map(|container| (Holder::Container(container), &container.spec.security));
         std::iter::once((Holder::Pod(self.base), &self.spec.security)).chain(containers)
     }
 
@@ -321,7 +385,10 @@ impl<'a> Pod<'a> {
 
     /// The pod's value for an inherited field, set or not, and each container's own. Where only new containers are
     /// judged, each stands in for the pod.
-    pub fn profiles<T: Copy>(&self, field: impl Fn(&'a Security<'a>) -> Option<T>) -> Vec<(Holder<'a>, Option<T>)> {
+    pub fn profiles<T: Copy>(
+        &self,
+        field: impl Fn(&'a Security<'a>) -> Option<T>,
+    ) -> Vec<(Holder<'a>, Option<T>)> {
         let inherited = field(&self.spec.security);
         let place = |(holder, security)| match (holder, field(security), self.is_whole()) {
             (Holder::Pod(_), _, false) | (Holder::Container(_), None, true) => None,
@@ -335,20 +402,33 @@ impl<'a> Pod<'a> {
     }
 
     /// The node's ports that a container opens. Under `hostNetwork` the API server copies each `containerPort`.
-    pub fn host_ports(&self, container: Container<'a>) -> impl Iterator<Item = (Path, i32)> + use<'a> {
+    pub fn host_ports(
+        &self,
+        container: Container<'a>,
+    ) -> impl Iterator<Item = (Path, i32)> + use<'a> {
         let host_network = self.spec.host_network;
-        container.spec.ports.iter().enumerate().filter_map(move |(index, port)| {
-            let implied = host_network && port.host_port == 0;
-            let (number, field) =
-                if implied { (port.container_port, "containerPort") } else { (port.host_port, "hostPort") };
-            (number != 0).then(|| (container.path("ports").index(index).key(field), number))
-        })
+        container
+            .spec
+            .ports
+            .iter()
+            .enumerate()
+            .filter_map(move |(index, port)| {
+                let implied = host_network && port.host_port == 0;
+                let (number, field) = if implied {
+                    (port.container_port, "containerPort")
+                } else {
+                    (port.host_port, "hostPort")
+                };
+                (number != 0).then(|| (container.path("ports").index(index).key(field), number))
+            })
     }
 
     /// The annotation that names a profile for one container.
     pub fn container_annotation(&self, prefix: &str, container: &Container) -> Option<&'a str> {
         let mut annotations = self.metadata.annotations.iter();
-        annotations.find_map(|(key, value)| (key.strip_prefix(prefix)? == &*container.name).then_some(&**value))
+        annotations.find_map(|(key, value)| {
+            (key.strip_prefix(prefix)? == &*container.name).then_some(&**value)
+        })
     }
 }
 
@@ -362,7 +442,11 @@ pub struct Container<'a> {
 
 impl Container<'_> {
     pub fn path(&self, fields: &'static str) -> Path {
-        Path::from(self.base).key("spec").key(self.list).index(self.index).join(fields)
+        Path::from(self.base)
+            .key("spec")
+            .key(self.list)
+            .index(self.index)
+            .join(fields)
     }
 
     pub fn is_ephemeral(&self) -> bool {

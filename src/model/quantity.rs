@@ -43,22 +43,36 @@ impl FromStr for Quantity {
     fn from_str(written: &str) -> Result<Self, String> {
         let written = written.trim();
         let nanos = parse(written).ok_or_else(|| {
-            format!("{:?} is not a quantity; write it like 10Gi, 500Mi or 1G", super::words::clip(written, 40))
+            format!(
+                "{:?} is not a quantity; write it like 10Gi, 500Mi or 1G",
+                super::words::clip(written, 40)
+            )
         })?;
-        Ok(Self { nanos, written: written.into() })
+        Ok(Self {
+            nanos,
+            written: written.into(),
+        })
     }
 }
 
 fn parse(text: &str) -> Option<i128> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (number, suffix) =
-        unsigned.split_at(unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len()));
+    let (number, suffix) = unsigned.split_at(
+        unsigned
+            .find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(unsigned.len()),
+    );
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     if whole.is_empty() && fraction.is_empty() || fraction.contains('.') || number.len() > 100 {
         return None;
     }
-    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().position(|unit| *unit == suffix).map(|index| index + 1);
-    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].iter().position(|unit| *unit == suffix);
+    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]
+        .iter()
+        .position(|unit| *unit == suffix)
+        .map(|index| index + 1);
+    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
+        .iter()
+        .position(|unit| *unit == suffix);
     let exponent = match (binary, decimal) {
         (Some(_), _) => 0,
         (_, Some(index)) => 3 * index as i64 - 9,
@@ -66,7 +80,12 @@ fn parse(text: &str) -> Option<i128> {
     };
 
     // Decimal digits, lowest first: the product can exceed any integer type before it is rounded.
-    let mut digits: Vec<u32> = whole.chars().chain(fraction.chars()).rev().filter_map(|c| c.to_digit(10)).collect();
+    let mut digits: Vec<u32> = whole
+        .chars()
+        .chain(fraction.chars())
+        .rev()
+        .filter_map(|c| c.to_digit(10))
+        .collect();
     for _ in 0..binary.unwrap_or(0) {
         let mut carry = 0;
         digits.extend([0; 4]);
@@ -77,10 +96,18 @@ fn parse(text: &str) -> Option<i128> {
     }
     let shift = exponent + 9 - fraction.len() as i64;
     let (dropped, kept) = digits.split_at(usize::try_from(-shift).unwrap_or(0).min(digits.len()));
-    let value = kept.iter().rev().fold(0, |value: i128, &digit| (value * 10 + i128::from(digit)).min(LARGEST));
+    let value = kept.iter().rev().fold(0, |value: i128, &digit| {
+        (value * 10 + i128::from(digit)).min(LARGEST)
+    });
     let scaled = value.saturating_mul(10_i128.pow(shift.clamp(0, 30) as u32));
-    let magnitude = scaled.saturating_add(dropped.iter().any(|&digit| digit > 0).into()).min(LARGEST);
-    Some(if text.starts_with('-') { -magnitude } else { magnitude })
+    let magnitude = scaled
+        .saturating_add(dropped.iter().any(|&digit| digit > 0).into())
+        .min(LARGEST);
+    Some(if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    })
 }
 
 impl PartialEq for Quantity {
@@ -133,10 +160,21 @@ mod tests {
 
     #[test]
     fn compares_exactly_across_units() {
-        for (left, right) in [("1Gi", "1024Mi"), ("1.5Gi", "1536Mi"), ("1k", "1e3"), (".5", "500m"), ("0.1n", "1n")] {
+        for (left, right) in [
+            ("1Gi", "1024Mi"),
+            ("1.5Gi", "1536Mi"),
+            ("1k", "1e3"),
+            (".5", "500m"),
+            ("0.1n", "1n"),
+        ] {
             assert_eq!(quantity(left), quantity(right));
         }
-        for (less, more) in [("1G", "1Gi"), ("9007199254740992", "9007199254740993"), ("-1", "0"), ("7Ei", "1e99")] {
+        for (less, more) in [
+            ("1G", "1Gi"),
+            ("9007199254740992", "9007199254740993"),
+            ("-1", "0"),
+            ("7Ei", "1e99"),
+        ] {
             assert!(quantity(less) < quantity(more), "{less} < {more}");
         }
     }

@@ -31,10 +31,22 @@ pub struct Question {
 }
 
 /// Runs `then` as the plugin saw a service account, which is not in `system:authenticated`.
-pub fn as_service_account<T>(namespace: &str, name: &str, more_groups: &[&str], then: impl FnOnce(&User) -> T) -> T {
-    let (user, group) =
-        (["system:serviceaccount", namespace, name].join(":"), ["system:serviceaccounts", namespace].join(":"));
-    then(&User::new(&user, ["system:serviceaccounts", &group].into_iter().chain(more_groups.iter().copied())))
+pub fn as_service_account<T>(
+    namespace: &str,
+    name: &str,
+    more_groups: &[&str],
+    then: impl FnOnce(&User) -> T,
+) -> T {
+    let (user, group) = (
+        ["system:serviceaccount", namespace, name].join(":"),
+        ["system:serviceaccounts", namespace].join(":"),
+    );
+    then(&User::new(
+        &user,
+        ["system:serviceaccounts", &group]
+            .into_iter()
+            .chain(more_groups.iter().copied()),
+    ))
 }
 
 view! {
@@ -84,9 +96,15 @@ impl Permit {
 impl RoleRule<'_> {
     pub fn permit(&self) -> Option<Permit> {
         let lists = |list: &List<Text>, item| list.has(item) || list.has("*");
-        let api_group = POLICY_GROUPS.into_iter().find(|group| lists(&self.api_groups, group))?;
-        (lists(&self.verbs, "use") && lists(&self.resources, "podsecuritypolicies"))
-            .then(|| Permit { api_group, policies: self.names.to_strings() })
+        let api_group = POLICY_GROUPS
+            .into_iter()
+            .find(|group| lists(&self.api_groups, group))?;
+        (lists(&self.verbs, "use") && lists(&self.resources, "podsecuritypolicies")).then(|| {
+            Permit {
+                api_group,
+                policies: self.names.to_strings(),
+            }
+        })
     }
 }
 
@@ -101,9 +119,18 @@ impl Role {
     /// `None` for a role that can grant no policy, which is nearly all of them.
     pub fn of(object: &RoleObject) -> Option<Self> {
         let permits: Vec<_> = object.rules.iter().filter_map(RoleRule::permit).collect();
-        let aggregates: Vec<_> = object.aggregation.selectors.iter().map(Selector::from).collect();
+        let aggregates: Vec<_> = object
+            .aggregation
+            .selectors
+            .iter()
+            .map(Selector::from)
+            .collect();
         let labels = Labels::from(&object.metadata.labels);
-        (!permits.is_empty() || !aggregates.is_empty()).then_some(Self { labels, permits, aggregates })
+        (!permits.is_empty() || !aggregates.is_empty()).then_some(Self {
+            labels,
+            permits,
+            aggregates,
+        })
     }
 }
 
@@ -125,17 +152,26 @@ pub struct Binding {
 
 impl Binding {
     pub fn of(object: &BindingObject, namespace: &str) -> Self {
-        let subjects = object.subjects.iter().filter_map(|subject| match &*subject.kind {
-            "User" => Some(Subject::User((*subject.name).into())),
-            "Group" => Some(Subject::Group((*subject.name).into())),
-            "ServiceAccount" => {
-                let home = subject.namespace.non_empty().unwrap_or(namespace);
-                Some(Subject::User(format!("system:serviceaccount:{home}:{}", subject.name).into()))
-            }
-            _ => None,
-        });
+        let subjects = object
+            .subjects
+            .iter()
+            .filter_map(|subject| match &*subject.kind {
+                "User" => Some(Subject::User((*subject.name).into())),
+                "Group" => Some(Subject::Group((*subject.name).into())),
+                "ServiceAccount" => {
+                    let home = subject.namespace.non_empty().unwrap_or(namespace);
+                    Some(Subject::User(
+                        format!("system:serviceaccount:{home}:{}", subject.name).into(),
+                    ))
+                }
+                _ => None,
+            });
         let of_cluster_role = object.role.kind == "ClusterRole";
-        Self { role: (*object.role.name).into(), of_cluster_role, subjects: subjects.collect() }
+        Self {
+            role: (*object.role.name).into(),
+            of_cluster_role,
+            subjects: subjects.collect(),
+        }
     }
 }
 
@@ -158,7 +194,10 @@ pub struct Rbac {
 }
 
 /// What Kubernetes' built-in `cluster-admin` role and `system:masters` group have.
-static EVERYTHING: Permit = Permit { api_group: POLICY_GROUPS[0], policies: Vec::new() };
+static EVERYTHING: Permit = Permit {
+    api_group: POLICY_GROUPS[0],
+    policies: Vec::new(),
+};
 
 impl Rbac {
     /// What `user` is granted in `namespace`.
@@ -174,7 +213,9 @@ impl Rbac {
         for (table, scope) in [(&self.cluster_bindings, ""), (&self.bindings, namespace)] {
             let groups = user.groups.iter().map(|group| tag(scope, "Group", group));
             for tag in groups.chain([tag(scope, "User", &user.name)]) {
-                for (_, binding) in table.tagged(scope, tag).filter(|(_, found)| found.subjects.iter().any(names_user))
+                for (_, binding) in table
+                    .tagged(scope, tag)
+                    .filter(|(_, found)| found.subjects.iter().any(names_user))
                 {
                     permits.extend(self.permits_of(binding, scope));
                 }
@@ -186,17 +227,33 @@ impl Rbac {
     /// What a binding in `namespace` grants, following aggregation to any depth.
     pub fn permits_of(&self, binding: &Binding, namespace: &str) -> Vec<&Permit> {
         if !binding.of_cluster_role {
-            return self.roles.get(namespace, &binding.role).iter().flat_map(|role| &role.permits).collect();
+            return self
+                .roles
+                .get(namespace, &binding.role)
+                .iter()
+                .flat_map(|role| &role.permits)
+                .collect();
         }
         let Some(role) = self.cluster_roles.get("", &binding.role) else {
-            return if &*binding.role == "cluster-admin" { vec![&EVERYTHING] } else { Vec::new() };
+            return if &*binding.role == "cluster-admin" {
+                vec![&EVERYTHING]
+            } else {
+                Vec::new()
+            };
         };
         let (mut permits, mut pending, mut seen) = (Vec::new(), vec![role], BTreeSet::new());
         while let Some(role) = pending.pop() {
             permits.extend(&role.permits);
             for selector in &role.aggregates {
-                let members = self.cluster_roles.within("").filter(|(_, member)| selector.matches(&member.labels));
-                pending.extend(members.filter(|(name, _)| seen.insert(*name)).map(|(_, member)| member));
+                let members = self
+                    .cluster_roles
+                    .within("")
+                    .filter(|(_, member)| selector.matches(&member.labels));
+                pending.extend(
+                    members
+                        .filter(|(name, _)| seen.insert(*name))
+                        .map(|(_, member)| member),
+                );
             }
         }
         permits

@@ -64,7 +64,11 @@ view! {
 
 impl<'a> User<'a> {
     pub fn new(name: &'a str, groups: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { name: name.into(), groups: groups.into_iter().map(Text::from).collect(), ..Self::default() }
+        Self {
+            name: name.into(),
+            groups: groups.into_iter().map(Text::from).collect(),
+            ..Self::default()
+        }
     }
 
     /// Whether this is one of Kubernetes' own controllers that make pods or claims for a workload.
@@ -81,6 +85,8 @@ impl<'a> User<'a> {
         ];
         let account = self.name.strip_prefix("system:serviceaccount:kube-system:");
         self.name == "system:kube-controller-manager"
-            || account.and_then(|name| name.strip_suffix("-controller")).is_some_and(|name| controllers.contains(&name))
+            || account
+                .and_then(|name| name.strip_suffix("-controller"))
+                .is_some_and(|name| controllers.contains(&name))
     }
 }

@@ -3,7 +3,9 @@
 use std::fmt;
 
 /// What a Policy makes of a rule. Ordered from weakest to strongest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, schemars::JsonSchema,
+)]
 pub enum Action {
     Skip,
     Audit,
@@ -38,7 +40,9 @@ pub enum Nature {
 
 impl Rule {
     pub fn family(&self) -> &'static str {
-        self.id.split_once('/').map_or(self.id, |(family, _)| family)
+        self.id
+            .split_once('/')
+            .map_or(self.id, |(family, _)| family)
     }
 
     /// Whether `name` is this rule's id or family.
@@ -68,7 +72,13 @@ pub struct Example {
 
 impl Example {
     pub const fn new(frame: &'static str, bad: &'static str, good: &'static str) -> Self {
-        Self { policy: "", given: "", frame, bad, good }
+        Self {
+            policy: "",
+            given: "",
+            frame,
+            bad,
+            good,
+        }
     }
 
     pub const fn policy(self, policy: &'static str) -> Self {
@@ -81,14 +91,23 @@ impl Example {
 
     pub fn manifest(&self, ending: &str) -> String {
         let indentation = self.frame.rsplit('\n').next().unwrap_or_default();
-        format!("{}{}\n", self.frame, ending.replace('\n', &format!("\n{indentation}")))
+        format!(
+            "{}{}\n",
+            self.frame,
+            ending.replace('\n', &format!("\n{indentation}"))
+        )
     }
 
     /// The file to pass as `--policy`.
     pub fn configuration(&self) -> Option<String> {
-        let head = "apiVersion: plimsoll.dev/v1\nkind: Policy\nmetadata: {name: example}\nspec:\n  ";
-        let policy = (!self.policy.is_empty()).then(|| format!("{head}{}\n", self.policy.replace('\n', "\n  ")));
+        let head =
+            "apiVersion: plimsoll.dev/v1\nkind: Policy\nmetadata: {name: example}\nspec:\n  ";
+        let policy = (!self.policy.is_empty())
+            .then(|| format!("{head}{}\n", self.policy.replace('\n', "\n  ")));
         let given = (!self.given.is_empty()).then(|| format!("{}\n", self.given));
-        policy.into_iter().chain(given).reduce(|policy, given| format!("{policy}---\n{given}"))
+        policy
+            .into_iter()
+            .chain(given)
+            .reduce(|policy, given| format!("{policy}---\n{given}"))
     }
 }

@@ -31,7 +31,10 @@ pub struct Table<T> {
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { records: BTreeMap::new(), index: BTreeSet::new() }
+        Self {
+            records: BTreeMap::new(),
+            index: BTreeSet::new(),
+        }
     }
 }
 
@@ -43,7 +46,12 @@ impl<T: Record> Table<T> {
     /// Stores a record, or with `None` removes it. Cluster-scoped records have an empty namespace.
     pub fn set(&mut self, namespace: &str, name: &str, record: Option<T>) {
         let key: Arc<str> = key(namespace, name).into();
-        for tag in self.records.remove(&key).iter().flat_map(|old| old.tags(namespace)) {
+        for tag in self
+            .records
+            .remove(&key)
+            .iter()
+            .flat_map(|old| old.tags(namespace))
+        {
             self.index.remove(&(tag, key.clone()));
         }
         let Some(record) = record else { return };
@@ -51,7 +59,8 @@ impl<T: Record> Table<T> {
         if T::ANY_ONE_TAG {
             tags = self.rarest(tags).into_iter().collect();
         }
-        self.index.extend(tags.into_iter().map(|tag| (tag, key.clone())));
+        self.index
+            .extend(tags.into_iter().map(|tag| (tag, key.clone())));
         self.records.insert(key, record);
     }
 
@@ -60,28 +69,47 @@ impl<T: Record> Table<T> {
     }
 
     /// The names and records of one namespace.
-    pub fn within<'a>(&'a self, namespace: &str) -> impl Iterator<Item = (&'a str, &'a T)> + use<'a, T> {
+    pub fn within<'a>(
+        &'a self,
+        namespace: &str,
+    ) -> impl Iterator<Item = (&'a str, &'a T)> + use<'a, T> {
         let (first, end) = (key(namespace, ""), [namespace, "0"].concat());
-        let range = self.records.range::<str, _>((Bound::Included(&*first), Bound::Excluded(&*end)));
+        let range = self
+            .records
+            .range::<str, _>((Bound::Included(&*first), Bound::Excluded(&*end)));
         let prefix = first.len();
         range.map(move |(key, record)| (&key[prefix..], record))
     }
 
     /// Every namespace, name and record.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str, &T)> {
-        self.records.iter().filter_map(|(key, record)| key.split_once('/').map(|(space, name)| (space, name, record)))
+        self.records.iter().filter_map(|(key, record)| {
+            key.split_once('/')
+                .map(|(space, name)| (space, name, record))
+        })
     }
 
-    pub fn tagged<'a>(&'a self, namespace: &'a str, tag: Tag) -> impl Iterator<Item = (&'a str, &'a T)> {
-        self.keys(tag)
-            .filter_map(move |key| Some((key.strip_prefix(namespace)?.strip_prefix('/')?, self.records.get(key)?)))
+    pub fn tagged<'a>(
+        &'a self,
+        namespace: &'a str,
+        tag: Tag,
+    ) -> impl Iterator<Item = (&'a str, &'a T)> {
+        self.keys(tag).filter_map(move |key| {
+            Some((
+                key.strip_prefix(namespace)?.strip_prefix('/')?,
+                self.records.get(key)?,
+            ))
+        })
     }
 
     /// The tag that the fewest records carry, found by walking all of them in step until one runs out.
     pub fn rarest(&self, tags: Vec<Tag>) -> Option<Tag> {
         let mut walks: Vec<_> = tags.into_iter().map(|tag| (tag, self.keys(tag))).collect();
         while walks.len() > 1 {
-            if let Some(tag) = walks.iter_mut().find_map(|(tag, keys)| keys.next().is_none().then_some(*tag)) {
+            if let Some(tag) = walks
+                .iter_mut()
+                .find_map(|(tag, keys)| keys.next().is_none().then_some(*tag))
+            {
                 return Some(tag);
             }
         }
@@ -89,6 +117,9 @@ impl<T: Record> Table<T> {
     }
 
     fn keys(&self, tag: Tag) -> impl Iterator<Item = &str> {
-        self.index.range((tag, Arc::default())..).take_while(move |entry| entry.0 == tag).map(|entry| &*entry.1)
+        self.index
+            .range((tag, Arc::default())..)
+            .take_while(move |entry| entry.0 == tag)
+            .map(|entry| &*entry.1)
     }
 }

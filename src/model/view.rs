@@ -67,22 +67,35 @@ pub struct FieldError {
 
 impl FieldError {
     pub fn new(path: impl Into<Path>, cause: impl Into<String>) -> Self {
-        Self { path: path.into(), cause: cause.into() }
+        Self {
+            path: path.into(),
+            cause: cause.into(),
+        }
     }
 }
 
 impl From<serde_path_to_error::Error<serde_json::Error>> for FieldError {
     fn from(error: serde_path_to_error::Error<serde_json::Error>) -> Self {
         use serde_path_to_error::Segment;
-        let path = error.path().iter().fold(Path::default(), |path, segment| match segment {
-            Segment::Seq { index } => path.index(*index),
-            Segment::Map { key } => path.key(key.clone()),
-            Segment::Enum { .. } | Segment::Unknown => path,
-        });
+        let path = error
+            .path()
+            .iter()
+            .fold(Path::default(), |path, segment| match segment {
+                Segment::Seq { index } => path.index(*index),
+                Segment::Map { key } => path.key(key.clone()),
+                Segment::Enum { .. } | Segment::Unknown => path,
+            });
         // The position is within JSON that the user never saw.
         let cause = error.inner().to_string();
-        let position = format!(" at line {} column {}", error.inner().line(), error.inner().column());
-        Self::new(path, super::words::printable(cause.trim_end_matches(&position)))
+        let position = format!(
+            " at line {} column {}",
+            error.inner().line(),
+            error.inner().column()
+        );
+        Self::new(
+            path,
+            super::words::printable(cause.trim_end_matches(&position)),
+        )
     }
 }
 
@@ -95,7 +108,8 @@ thread_local! {
 
 fn spend<T, E: de::Error>() -> Result<(), E> {
     let left = VIEW_BYTES_LEFT.get().checked_sub(size_of::<T>());
-    left.map(|left| VIEW_BYTES_LEFT.set(left)).ok_or_else(|| E::custom("too many entries to judge"))
+    left.map(|left| VIEW_BYTES_LEFT.set(left))
+        .ok_or_else(|| E::custom("too many entries to judge"))
 }
 
 /// Decodes without tracking paths, for callers that have no use for the cause.
@@ -108,7 +122,9 @@ pub fn try_decode<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T
 pub fn decode<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, FieldError> {
     try_decode(json).map_err(|error| {
         VIEW_BYTES_LEFT.set(VIEW_BYTES);
-        match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json)) {
+        match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(
+            json,
+        )) {
             Err(located) => located.into(),
             Ok(_) => FieldError::new(Path::default(), error.to_string()),
         }
@@ -127,7 +143,11 @@ pub fn refuse_too_wide(json: &str) -> Result<(), FieldError> {
         in_string ^= byte == b'"' && !escaped;
         escaped = byte == b'\\' && !escaped;
     }
-    if values > MOST_VALUES { Err(FieldError::new("spec", "too many entries to judge")) } else { Ok(()) }
+    if values > MOST_VALUES {
+        Err(FieldError::new("spec", "too many entries to judge"))
+    } else {
+        Ok(())
+    }
 }
 
 /// A string that borrows from the JSON unless it holds escapes. Absent reads as empty.
@@ -202,13 +222,19 @@ pub struct List<T> {
 
 impl<T> Default for List<T> {
     fn default() -> Self {
-        Self { present: false, items: Vec::new() }
+        Self {
+            present: false,
+            items: Vec::new(),
+        }
     }
 }
 
 impl<T> FromIterator<T> for List<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        Self { present: true, items: items.into_iter().collect() }
+        Self {
+            present: true,
+            items: items.into_iter().collect(),
+        }
     }
 }
 
@@ -250,7 +276,10 @@ impl<'a, T: Deserialize<'a>> Deserialize<'a> for List<T> {
                     }
                     items.push(item);
                 }
-                Ok(List { present: true, items })
+                Ok(List {
+                    present: true,
+                    items,
+                })
             }
         }
         deserializer.deserialize_seq(Items(PhantomData))
@@ -266,13 +295,17 @@ pub struct Map<'a, V = Text<'a>> {
 
 impl<V> Default for Map<'_, V> {
     fn default() -> Self {
-        Self { present: false, entries: Vec::new() }
+        Self {
+            present: false,
+            entries: Vec::new(),
+        }
     }
 }
 
 impl<V> Map<'_, V> {
     pub fn get(&self, key: &str) -> Option<&V> {
-        self.iter().find_map(|(name, value)| (name == key).then_some(value))
+        self.iter()
+            .find_map(|(name, value)| (name == key).then_some(value))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &V)> {
@@ -296,7 +329,10 @@ impl<'a, V: Deserialize<'a> + Default> Deserialize<'a> for Map<'a, V> {
                     spend::<(Text, V), M::Error>()?;
                     entries.push((key, value.unwrap_or_default()));
                 }
-                Ok(Map { present: true, entries })
+                Ok(Map {
+                    present: true,
+                    entries,
+                })
             }
         }
         deserializer.deserialize_map(Entries(PhantomData))
@@ -308,5 +344,6 @@ pub type Raw<'a> = Option<&'a serde_json::value::RawValue>;
 
 /// Decodes a part that only advice depends on: one that is absent or malformed reads as empty.
 pub fn peek<'a, T: Deserialize<'a> + Default>(raw: Raw<'a>) -> T {
-    raw.and_then(|raw| try_decode(raw.get()).ok()).unwrap_or_default()
+    raw.and_then(|raw| try_decode(raw.get()).ok())
+        .unwrap_or_default()
 }

@@ -37,7 +37,12 @@ pub struct Violation {
 }
 
 impl Violation {
-    pub fn new(rule: &'static Rule, path: Path, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub fn new(
+        rule: &'static Rule,
+        path: Path,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
         Self {
             rule,
             path,
@@ -88,17 +93,29 @@ impl Violation {
     }
 
     pub fn edit(&mut self, path: Path, value: impl Into<Value>) -> &mut Self {
-        self.edits.push(Edit { path, value: value.into() });
+        self.edits.push(Edit {
+            path,
+            value: value.into(),
+        });
         self
     }
 
     /// Lets those that were there before an update warn at most, so that an old fault never blocks a change.
     pub fn spare_existing(after: &mut [Violation], before: &[Violation]) {
         let key = |violation: &Violation| {
-            (violation.rule.id, violation.identity.clone().unwrap_or_else(|| violation.path.to_string()))
+            (
+                violation.rule.id,
+                violation
+                    .identity
+                    .clone()
+                    .unwrap_or_else(|| violation.path.to_string()),
+            )
         };
         let existing: HashSet<_> = before.iter().map(key).collect();
-        for violation in after.iter_mut().filter(|violation| existing.contains(&key(violation))) {
+        for violation in after
+            .iter_mut()
+            .filter(|violation| existing.contains(&key(violation)))
+        {
             violation.at_most(Action::Warn);
         }
     }
@@ -115,18 +132,36 @@ impl<'a> Report<'a> {
         Self { rule, found }
     }
 
-    pub fn add(&mut self, path: Path, message: impl Into<String>, fix: impl Into<String>) -> &mut Violation {
-        self.found.push_mut(Violation::new(self.rule, path, message, fix))
+    pub fn add(
+        &mut self,
+        path: Path,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> &mut Violation {
+        self.found
+            .push_mut(Violation::new(self.rule, path, message, fix))
     }
 
     /// Reports an unset field, with the value to give it.
-    pub fn fill(&mut self, path: Path, message: impl Into<String>, value: impl Into<Value>) -> &mut Violation {
+    pub fn fill(
+        &mut self,
+        path: Path,
+        message: impl Into<String>,
+        value: impl Into<Value>,
+    ) -> &mut Violation {
         let value = value.into();
-        self.add(path.clone(), message, format!("set it to {value}")).edit(path, value)
+        self.add(path.clone(), message, format!("set it to {value}"))
+            .edit(path, value)
     }
 
     /// Reports a list that lacks an item.
-    pub fn append(&mut self, list: Path, message: impl Into<String>, item: Value) -> &mut Violation {
-        self.add(list.clone(), message, format!("add {item}")).edit(list.end(), item)
+    pub fn append(
+        &mut self,
+        list: Path,
+        message: impl Into<String>,
+        item: Value,
+    ) -> &mut Violation {
+        self.add(list.clone(), message, format!("add {item}"))
+            .edit(list.end(), item)
     }
 }

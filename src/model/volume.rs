@@ -60,16 +60,26 @@ impl<'a> Volume<'a> {
 
     /// The field name of its source. The API server makes a volume without one an `emptyDir`.
     pub fn source(&self) -> &str {
-        let fields = || self.0.iter().filter(|(key, value)| *key != "name" && value.is_some()).map(|(key, _)| key);
-        fields().find(|key| SOURCES.contains(key)).or_else(|| fields().next()).unwrap_or("emptyDir")
+        let fields = || {
+            self.0
+                .iter()
+                .filter(|(key, value)| *key != "name" && value.is_some())
+                .map(|(key, _)| key)
+        };
+        fields()
+            .find(|key| SOURCES.contains(key))
+            .or_else(|| fields().next())
+            .unwrap_or("emptyDir")
     }
 
     pub fn host_path(&self) -> Option<Text<'a>> {
-        self.field("hostPath").map(|source| peek::<Source>(Some(source)).path)
+        self.field("hostPath")
+            .map(|source| peek::<Source>(Some(source)).path)
     }
 
     pub fn driver(&self, source: &str) -> Option<Text<'a>> {
-        self.field(source).map(|source| peek::<Source>(Some(source)).driver)
+        self.field(source)
+            .map(|source| peek::<Source>(Some(source)).driver)
     }
 }
 

@@ -27,26 +27,45 @@ pub fn clip(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text.to_owned();
     }
-    text.chars().take(limit.saturating_sub(3)).chain("...".chars()).collect()
+    text.chars()
+        .take(limit.saturating_sub(3))
+        .chain("...".chars())
+        .collect()
 }
 
 /// The candidate with the fewest edits from `word`, ignoring case, and that number.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<(&'a str, usize)> {
+pub fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<(&'a str, usize)> {
     let word = clip(word, 100).to_lowercase();
-    let distances = candidates.into_iter().map(|name| (name, strsim::osa_distance(&word, &name.to_lowercase())));
+    let distances = candidates
+        .into_iter()
+        .map(|name| (name, strsim::osa_distance(&word, &name.to_lowercase())));
     distances.min_by_key(|(_, distance)| *distance)
 }
 
 /// `unknown WHAT "word"; did you mean "nearest"?`
-pub fn unknown<'a>(what: &str, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let hint = nearest(word, candidates).map(|(name, _)| format!("; did you mean {name:?}?")).unwrap_or_default();
+pub fn unknown<'a>(
+    what: &str,
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> String {
+    let hint = nearest(word, candidates)
+        .map(|(name, _)| format!("; did you mean {name:?}?"))
+        .unwrap_or_default();
     format!("unknown {what} {:?}{hint}", clip(word, 100))
 }
 
 /// Items separated by commas: the first ten, then a count of the rest.
 pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
-    let shown = items.by_ref().take(10).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    let shown = items
+        .by_ref()
+        .take(10)
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ");
     match items.count() {
         0 if shown.is_empty() => "none".to_owned(),
         0 => shown,
@@ -56,13 +75,18 @@ pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 
 /// `1 pod`, `2 pods`.
 pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
+    format!(
+        "{count} {noun}{}",
+        if count == N::from(1) { "" } else { "s" }
+    )
 }
 
 /// A lower-case name of dot-separated DNS labels, as most Kubernetes objects must have.
 pub fn is_dns_subdomain(name: &str) -> bool {
     let is_label = |label: &str| {
-        let allowed = label.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+        let allowed = label
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
         allowed && !label.is_empty() && !label.starts_with('-') && !label.ends_with('-')
     };
     name.len() <= 253 && name.split('.').all(is_label)

@@ -47,7 +47,11 @@ impl<'a> WorkloadObject<'a> {
     pub fn template_json(&self, kind: Kind) -> &'a str {
         let template = match kind {
             Kind::PodTemplate => self.template,
-            Kind::CronJob => self.spec.job_template.as_ref().and_then(|job| job.spec.template),
+            Kind::CronJob => self
+                .spec
+                .job_template
+                .as_ref()
+                .and_then(|job| job.spec.template),
             _ => self.spec.template,
         };
         template.map_or("{}", |template| template.get())
@@ -59,13 +63,16 @@ impl<'a> WorkloadObject<'a> {
 
     fn in_template<T: serde::Deserialize<'a>>(&self, kind: Kind) -> Result<T, FieldError> {
         let base = Path::from(kind.pod_path().unwrap_or_default());
-        decode(self.template_json(kind)).map_err(|error| FieldError::new(error.path.below(&base), error.cause))
+        decode(self.template_json(kind))
+            .map_err(|error| FieldError::new(error.path.below(&base), error.cause))
     }
 
     pub fn is_finished(&self) -> bool {
-        let ends =
-            |condition: &Condition| matches!(&*condition.kind, "Complete" | "Failed") && condition.status == "True";
-        matches!(&*self.status.phase, "Succeeded" | "Failed") || self.status.conditions.iter().any(ends)
+        let ends = |condition: &Condition| {
+            matches!(&*condition.kind, "Complete" | "Failed") && condition.status == "True"
+        };
+        matches!(&*self.status.phase, "Succeeded" | "Failed")
+            || self.status.conditions.iter().any(ends)
     }
 }
 
@@ -101,26 +108,54 @@ impl Workload {
         let spec = &object.spec;
         let exactly = |count: i32| PodCount::Exactly(count.try_into().unwrap_or(0));
         let pods = match kind {
-            _ if object.is_finished() || spec.suspend || !object.metadata.deletion_timestamp.is_empty() => exactly(0),
+            _ if object.is_finished()
+                || spec.suspend
+                || !object.metadata.deletion_timestamp.is_empty() =>
+            {
+                exactly(0)
+            }
             Kind::Pod => exactly(1),
-            Kind::Job => exactly(spec.parallelism.unwrap_or(1).min(spec.completions.unwrap_or(i32::MAX))),
+            Kind::Job => exactly(
+                spec.parallelism
+                    .unwrap_or(1)
+                    .min(spec.completions.unwrap_or(i32::MAX)),
+            ),
             Kind::CronJob => PodCount::AtTimes,
-            Kind::DaemonSet => object.status.scheduled.filter(|&nodes| nodes > 0).map_or(PodCount::OnEachNode, exactly),
+            Kind::DaemonSet => object
+                .status
+                .scheduled
+                .filter(|&nodes| nodes > 0)
+                .map_or(PodCount::OnEachNode, exactly),
             _ => exactly(spec.replicas.unwrap_or(1)),
         };
         let pod_labels = match kind {
             Kind::Pod => Labels::from(&object.metadata.labels),
-            _ => Labels::from(&object.in_template::<TemplateMetadata>(kind)?.metadata.labels),
+            _ => Labels::from(
+                &object
+                    .in_template::<TemplateMetadata>(kind)?
+                    .metadata
+                    .labels,
+            ),
         };
-        let dns_server =
-            (kind == Kind::Deployment).then(|| DnsServer::of(object.template_json(kind))).flatten().map(Box::new);
-        Ok(Some(Self { pod_labels, pods, owner: owner.map(Box::new), dns_server }))
+        let dns_server = (kind == Kind::Deployment)
+            .then(|| DnsServer::of(object.template_json(kind)))
+            .flatten()
+            .map(Box::new);
+        Ok(Some(Self {
+            pod_labels,
+            pods,
+            owner: owner.map(Box::new),
+            dns_server,
+        }))
     }
 }
 
 impl Record for Workload {
     fn tags(&self, namespace: &str) -> Vec<Tag> {
-        self.pod_labels.iter().map(|(key, value)| tag(namespace, key, value)).collect()
+        self.pod_labels
+            .iter()
+            .map(|(key, value)| tag(namespace, key, value))
+            .collect()
     }
 }
 
@@ -146,10 +181,18 @@ pub struct Autoscaler {
 
 impl From<&AutoscalerObject<'_>> for Autoscaler {
     fn from(object: &AutoscalerObject) -> Self {
-        let AutoscalerSpec { target, min_replicas, .. } = &object.spec;
+        let AutoscalerSpec {
+            target,
+            min_replicas,
+            ..
+        } = &object.spec;
         // A workload scaled to zero blocks nothing, so the count that matters is the lowest above it.
         let floor = min_replicas.unwrap_or(1).max(1);
-        Self { target_kind: (*target.kind).into(), target_name: (*target.name).into(), floor }
+        Self {
+            target_kind: (*target.kind).into(),
+            target_name: (*target.name).into(),
+            floor,
+        }
     }
 }
 

@@ -41,18 +41,30 @@ impl Config {
                 Resource::SecurityPolicy(_) => {}
             }
         }
-        config.policies.sort_by(|left, right| (left.priority, &left.name).cmp(&(right.priority, &right.name)));
-        config.exceptions.sort_by(|left, right| left.name.cmp(&right.name));
-        config.security_policies.sort_by(|left, right| left.name.cmp(&right.name));
+        config
+            .policies
+            .sort_by(|left, right| (left.priority, &left.name).cmp(&(right.priority, &right.name)));
+        config
+            .exceptions
+            .sort_by(|left, right| left.name.cmp(&right.name));
+        config
+            .security_policies
+            .sort_by(|left, right| left.name.cmp(&right.name));
         for (position, policy) in config.policies.iter().enumerate() {
             config.policy_positions.insert(&policy.selector, position);
         }
         for exception in &config.exceptions {
             if exception.namespaces.is_empty() {
-                config.other_exceptions.insert(&exception.namespace_selector, exception.clone());
+                config
+                    .other_exceptions
+                    .insert(&exception.namespace_selector, exception.clone());
             }
             for namespace in &exception.namespaces {
-                config.exceptions_by_namespace.entry(namespace.clone()).or_default().push(exception.clone());
+                config
+                    .exceptions_by_namespace
+                    .entry(namespace.clone())
+                    .or_default()
+                    .push(exception.clone());
             }
         }
         config
@@ -60,13 +72,28 @@ impl Config {
 
     pub fn settings(&self, namespace_labels: &Labels) -> Arc<Settings> {
         let selects = |index: &usize| self.policies[*index].selector.matches(namespace_labels);
-        let mut matching: Vec<_> = self.policy_positions.near(namespace_labels).copied().filter(selects).collect();
+        let mut matching: Vec<_> = self
+            .policy_positions
+            .near(namespace_labels)
+            .copied()
+            .filter(selects)
+            .collect();
         matching.sort_unstable();
-        if let Some(settings) = self.layerings.read().unwrap_or_else(PoisonError::into_inner).get(&matching) {
+        if let Some(settings) = self
+            .layerings
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&matching)
+        {
             return settings.clone();
         }
-        let settings = Arc::new(Settings::layered(matching.iter().map(|&index| &*self.policies[index])));
-        let mut layerings = self.layerings.write().unwrap_or_else(PoisonError::into_inner);
+        let settings = Arc::new(Settings::layered(
+            matching.iter().map(|&index| &*self.policies[index]),
+        ));
+        let mut layerings = self
+            .layerings
+            .write()
+            .unwrap_or_else(PoisonError::into_inner);
         if layerings.len() >= MOST_LAYERINGS {
             layerings.clear();
         }
@@ -75,19 +102,34 @@ impl Config {
     }
 
     /// The Exceptions that may apply in a namespace.
-    pub(super) fn exceptions_near(&self, namespace: &str, labels: &Labels) -> impl Iterator<Item = &Arc<Exception>> {
-        self.exceptions_by_namespace.get(namespace).into_iter().flatten().chain(self.other_exceptions.near(labels))
+    pub(super) fn exceptions_near(
+        &self,
+        namespace: &str,
+        labels: &Labels,
+    ) -> impl Iterator<Item = &Arc<Exception>> {
+        self.exceptions_by_namespace
+            .get(namespace)
+            .into_iter()
+            .flatten()
+            .chain(self.other_exceptions.near(labels))
     }
 
     /// Each Policy's value for one setting, by its JSON pointer within `spec`.
     fn values_of(&self, pointer: &str) -> impl Iterator<Item = &serde_json::Value> {
-        self.policies.iter().filter_map(move |policy| policy.layer.as_ref().ok()?.pointer(pointer))
+        self.policies
+            .iter()
+            .filter_map(move |policy| policy.layer.as_ref().ok()?.pointer(pointer))
     }
 
     /// Every namespace in which some Policy, or the built-in one, may run the `coredns` rules.
     pub fn coredns_namespaces(&self) -> impl Iterator<Item = &str> {
-        let named = self.values_of("/coreDNS/namespaces").filter_map(serde_json::Value::as_array).flatten();
-        named.filter_map(serde_json::Value::as_str).chain(["kube-system"])
+        let named = self
+            .values_of("/coreDNS/namespaces")
+            .filter_map(serde_json::Value::as_array)
+            .flatten();
+        named
+            .filter_map(serde_json::Value::as_str)
+            .chain(["kube-system"])
     }
 
     pub fn counts_nodes(&self) -> bool {
@@ -95,7 +137,8 @@ impl Config {
     }
 
     pub fn enables_security_policies(&self) -> bool {
-        self.values_of("/podSecurityPolicy/enabled").any(|enabled| enabled == true)
+        self.values_of("/podSecurityPolicy/enabled")
+            .any(|enabled| enabled == true)
     }
 
     /// Something amiss in the whole that no single object shows.
@@ -113,6 +156,9 @@ impl Config {
             .flatten()
             .filter_map(serde_json::Value::as_str);
         let missing = listed.find(|name| *name != "*" && names().all(|known| known != *name))?;
-        Some(format!("podSecurityPolicy.use lists the {}", crate::model::words::unknown("policy", missing, names())))
+        Some(format!(
+            "podSecurityPolicy.use lists the {}",
+            crate::model::words::unknown("policy", missing, names())
+        ))
     }
 }

@@ -135,30 +135,68 @@ impl CoreDns {
     pub(super) fn validate(&self) -> Result<(), FieldError> {
         let at = |field| Path::from("spec.coreDNS").join(field);
         require(
-            self.namespaces.iter().flatten().all(|name| is_dns_label(name)),
+            self.namespaces
+                .iter()
+                .flatten()
+                .all(|name| is_dns_label(name)),
             at("namespaces"),
             "must be names of namespaces",
         )?;
-        let is_class = self.priority_class_name.as_ref().is_none_or(|name| name.is_empty() || is_dns_subdomain(name));
-        require(is_class, at("priorityClassName"), "is not the name of a priority class")?;
-        let is_single =
-            self.liveness_probe.as_ref().and_then(|probe| probe.success_threshold).is_none_or(|count| count.get() == 1);
+        let is_class = self
+            .priority_class_name
+            .as_ref()
+            .is_none_or(|name| name.is_empty() || is_dns_subdomain(name));
+        require(
+            is_class,
+            at("priorityClassName"),
+            "is not the name of a priority class",
+        )?;
+        let is_single = self
+            .liveness_probe
+            .as_ref()
+            .and_then(|probe| probe.success_threshold)
+            .is_none_or(|count| count.get() == 1);
         require(is_single, at("livenessProbe.successThreshold"), "must be 1")?;
-        for name in self.resources.requests.iter().chain(&self.resources.limits).flat_map(BTreeMap::keys) {
+        for name in self
+            .resources
+            .requests
+            .iter()
+            .chain(&self.resources.limits)
+            .flat_map(BTreeMap::keys)
+        {
             let known = ["cpu", "memory", "ephemeral-storage"];
-            require(known.contains(&&**name), at("resources"), crate::model::words::unknown("resource", name, known))?;
+            require(
+                known.contains(&&**name),
+                at("resources"),
+                crate::model::words::unknown("resource", name, known),
+            )?;
         }
         for (key, value) in self.node_selector.iter().flatten() {
             checked(Requirement::equals(key, value), at("nodeSelector"))?;
         }
-        for key in self.pod_annotations.iter().chain(&self.prometheus.service.annotations).flat_map(BTreeMap::keys) {
-            checked(Requirement::equals(key, ""), at(""))
-                .map_err(|error| FieldError::new(error.path, format!("{key:?} is not a valid annotation key")))?;
+        for key in self
+            .pod_annotations
+            .iter()
+            .chain(&self.prometheus.service.annotations)
+            .flat_map(BTreeMap::keys)
+        {
+            checked(Requirement::equals(key, ""), at("")).map_err(|error| {
+                FieldError::new(error.path, format!("{key:?} is not a valid annotation key"))
+            })?;
         }
-        self.affinity.iter().try_for_each(|affinity| fits::<Affinity>(affinity, at("affinity"), &[]))?;
-        for (index, constraint) in self.topology_spread_constraints.iter().flatten().enumerate() {
+        self.affinity
+            .iter()
+            .try_for_each(|affinity| fits::<Affinity>(affinity, at("affinity"), &[]))?;
+        for (index, constraint) in self
+            .topology_spread_constraints
+            .iter()
+            .flatten()
+            .enumerate()
+        {
             require(
-                constraint.get("maxSkew").is_none_or(|skew| skew.as_u64() > Some(0)),
+                constraint
+                    .get("maxSkew")
+                    .is_none_or(|skew| skew.as_u64() > Some(0)),
                 at("topologySpreadConstraints").index(index),
                 "maxSkew must be at least 1",
             )?;
@@ -170,7 +208,10 @@ impl CoreDns {
         }
         for (index, toleration) in self.tolerations.iter().flatten().enumerate() {
             let is_set = |field| toleration.get(field).is_some_and(|value| value != "");
-            let consistent = if toleration.get("operator").is_some_and(|operator| operator == "Exists") {
+            let consistent = if toleration
+                .get("operator")
+                .is_some_and(|operator| operator == "Exists")
+            {
                 !is_set("value")
             } else {
                 is_set("key")
@@ -180,11 +221,19 @@ impl CoreDns {
                 at("tolerations").index(index),
                 "the operator Exists takes no value, and Equal needs a key",
             )?;
-            let timed =
-                !is_set("tolerationSeconds") || toleration.get("effect").is_some_and(|effect| effect == "NoExecute");
-            require(timed, at("tolerations").index(index).key("tolerationSeconds"), "needs the effect NoExecute")?;
-            let choices: Choices =
-                &[("operator", &["Exists", "Equal"]), ("effect", &["NoSchedule", "PreferNoSchedule", "NoExecute"])];
+            let timed = !is_set("tolerationSeconds")
+                || toleration
+                    .get("effect")
+                    .is_some_and(|effect| effect == "NoExecute");
+            require(
+                timed,
+                at("tolerations").index(index).key("tolerationSeconds"),
+                "needs the effect NoExecute",
+            )?;
+            let choices: Choices = &[
+                ("operator", &["Exists", "Equal"]),
+                ("effect", &["NoSchedule", "PreferNoSchedule", "NoExecute"]),
+            ];
             fits::<Toleration>(toleration, at("tolerations").index(index), choices)?;
         }
         Ok(())
@@ -201,7 +250,11 @@ fn fits<T: DeserializeOwned + Serialize>(
     choices: Choices,
 ) -> Result<(), FieldError> {
     for (field, valid) in choices {
-        if let Some(word) = fields.get(*field).and_then(Value::as_str).filter(|word| !valid.contains(word)) {
+        if let Some(word) = fields
+            .get(*field)
+            .and_then(Value::as_str)
+            .filter(|word| !valid.contains(word))
+        {
             return Err(FieldError::new(
                 path.key(*field),
                 crate::model::words::unknown("value", word, valid.iter().copied()),
@@ -212,7 +265,11 @@ fn fits<T: DeserializeOwned + Serialize>(
     let typed: T = serde_path_to_error::deserialize(&written)
         .map_err(FieldError::from)
         .map_err(|error| FieldError::new(error.path.below(&path), error.cause))?;
-    same(&written, &serde_json::to_value(typed).unwrap_or_default(), path)
+    same(
+        &written,
+        &serde_json::to_value(typed).unwrap_or_default(),
+        path,
+    )
 }
 
 fn same(written: &Value, understood: &Value, path: Path) -> Result<(), FieldError> {
@@ -225,7 +282,11 @@ fn same(written: &Value, understood: &Value, path: Path) -> Result<(), FieldErro
         same(value, &understood[key], path.clone().key(key.clone()))?;
     }
     for key in understood.as_object().into_iter().flat_map(Map::keys) {
-        require(written.get(key).is_some(), path.clone(), format!("missing field {key:?}"))?;
+        require(
+            written.get(key).is_some(),
+            path.clone(),
+            format!("missing field {key:?}"),
+        )?;
     }
     let mut items = written.as_array().into_iter().flatten().enumerate();
     items.try_for_each(|(index, item)| same(item, &understood[index], path.clone().index(index)))

@@ -32,15 +32,30 @@ pub fn definitions() -> [Value; 3] {
     ]
 }
 
-fn definition<Spec: JsonSchema>(kind: Kind, short_names: &[&str], columns: &[(&str, &str, &str)]) -> Value {
+fn definition<Spec: JsonSchema>(
+    kind: Kind,
+    short_names: &[&str],
+    columns: &[(&str, &str, &str)],
+) -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    let spec = structural(&settings.into_generator().into_root_schema_for::<Spec>().to_value());
+    let spec = structural(
+        &settings
+            .into_generator()
+            .into_root_schema_for::<Spec>()
+            .to_value(),
+    );
     let common = [
-        ("Ready", "string", ".status.conditions[?(@.type==\"Ready\")].status"),
+        (
+            "Ready",
+            "string",
+            ".status.conditions[?(@.type==\"Ready\")].status",
+        ),
         ("Age", "date", ".metadata.creationTimestamp"),
     ];
-    let columns =
-        columns.iter().chain(&common).map(|(name, kind, path)| json!({"name": name, "type": kind, "jsonPath": path}));
+    let columns = columns
+        .iter()
+        .chain(&common)
+        .map(|(name, kind, path)| json!({"name": name, "type": kind, "jsonPath": path}));
     let mut names = json!({
         "kind": kind.name(), "plural": kind.plural(), "singular": kind.name().to_lowercase(), "categories": ["plimsoll"],
     });
@@ -81,14 +96,23 @@ fn definition<Spec: JsonSchema>(kind: Kind, short_names: &[&str], columns: &[(&s
 /// deletes the live object.
 fn structural(schema: &Value) -> Value {
     let mut result = json!({});
-    let mut description = schema["description"].as_str().unwrap_or_default().replace('\n', " ");
+    let mut description = schema["description"]
+        .as_str()
+        .unwrap_or_default()
+        .replace('\n', " ");
     let choices = schema["enum"]
         .as_array()
         .or(schema["items"]["enum"].as_array())
         .or(schema["additionalProperties"]["enum"].as_array());
     if let Some(choices) = choices.filter(|_| !description.is_empty()) {
-        description +=
-            &format!(" Values: {}.", choices.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "));
+        description += &format!(
+            " Values: {}.",
+            choices
+                .iter()
+                .filter_map(Value::as_str)
+                .collect::<Vec<_>>()
+                .join(", ")
+        );
     }
     if !description.is_empty() {
         result["description"] = description.into();
@@ -109,9 +133,15 @@ fn structural(schema: &Value) -> Value {
     }
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let mut property = structural(property);
-        if schema["required"].as_array().is_some_and(|required| required.contains(&json!(name))) {
-            property["description"] =
-                format!("{} Required.", property["description"].as_str().unwrap_or_default()).into();
+        if schema["required"]
+            .as_array()
+            .is_some_and(|required| required.contains(&json!(name)))
+        {
+            property["description"] = format!(
+                "{} Required.",
+                property["description"].as_str().unwrap_or_default()
+            )
+            .into();
         }
         property["nullable"] = true.into();
         result["properties"][name] = property;

@@ -78,20 +78,32 @@ impl Exception {
     }
 
     pub fn expires_soon(&self, now: Timestamp) -> bool {
-        self.expires.is_some_and(|expires| expires.duration_since(now) <= Self::NOTICE)
+        self.expires
+            .is_some_and(|expires| expires.duration_since(now) <= Self::NOTICE)
     }
 
     pub(super) fn parse(name: &str, written: &Value, catalog: Catalog) -> Result<Self, FieldError> {
         refuse_blanks(written, Path::from("spec"))?;
         let spec: ExceptionSpec = strict(written)?;
         let scoped = spec.namespaces.is_some() || spec.namespace_selector.is_some();
-        require(scoped, "spec", "set namespaces or namespaceSelector; `namespaceSelector: {}` means all namespaces")?;
-        require(!spec.reason.trim().is_empty(), "spec.reason", "say why the Exception is needed")?;
+        require(
+            scoped,
+            "spec",
+            "set namespaces or namespaceSelector; `namespaceSelector: {}` means all namespaces",
+        )?;
+        require(
+            !spec.reason.trim().is_empty(),
+            "spec.reason",
+            "say why the Exception is needed",
+        )?;
         for (index, rule) in spec.rules.iter().enumerate() {
             check_rule_name(rule, catalog, Path::from("spec.rules").index(index))?;
         }
-        let mut covered = catalog.iter().filter(|rule| spec.rules.iter().any(|name| rule.answers_to(name)));
-        let values_apply = spec.values.is_none() || covered.any(|rule| rule.nature == Nature::CheckValues);
+        let mut covered = catalog
+            .iter()
+            .filter(|rule| spec.rules.iter().any(|name| rule.answers_to(name)));
+        let values_apply =
+            spec.values.is_none() || covered.any(|rule| rule.nature == Nature::CheckValues);
         require(
             values_apply,
             "spec.values",
@@ -101,23 +113,39 @@ impl Exception {
         let selector = |selector: Option<LabelSelector>, field| {
             selector.map_or(Ok(Selector::default()), |selector| selector.compile(field))
         };
-        let images =
-            each(spec.images, "spec.images", "an image reference", |image| !image.contains(char::is_whitespace))?;
-        let names = each(spec.names, "spec.names", "a name", |name| !name.contains(['/', ' ']))?;
+        let images = each(spec.images, "spec.images", "an image reference", |image| {
+            !image.contains(char::is_whitespace)
+        })?;
+        let names = each(spec.names, "spec.names", "a name", |name| {
+            !name.contains(['/', ' '])
+        })?;
         let expires = spec.expires.map(|text| {
-            let cause = format!("{text:?} is not a time with its zone, such as 2027-06-30T00:00:00Z");
-            text.parse().map_err(|_| FieldError::new("spec.expires", cause))
+            let cause =
+                format!("{text:?} is not a time with its zone, such as 2027-06-30T00:00:00Z");
+            text.parse()
+                .map_err(|_| FieldError::new("spec.expires", cause))
         });
         Ok(Self {
             name: name.to_owned(),
             reason: spec.reason,
             expires: expires.transpose()?,
             rules: spec.rules,
-            namespaces: each(spec.namespaces, "spec.namespaces", "a namespace's name", is_dns_label)?,
+            namespaces: each(
+                spec.namespaces,
+                "spec.namespaces",
+                "a namespace's name",
+                is_dns_label,
+            )?,
             namespace_selector: selector(spec.namespace_selector, "spec.namespaceSelector")?,
-            images: images.iter().map(|pattern| ImageGlob::new(pattern)).collect(),
+            images: images
+                .iter()
+                .map(|pattern| ImageGlob::new(pattern))
+                .collect(),
             kinds: checked_kinds(spec.kinds.unwrap_or_default())?,
-            names: names.iter().map(|pattern| WildMatch::new(pattern)).collect(),
+            names: names
+                .iter()
+                .map(|pattern| WildMatch::new(pattern))
+                .collect(),
             selector: selector(spec.selector, "spec.selector")?,
             service_accounts: each(
                 spec.service_accounts,
@@ -127,7 +155,12 @@ impl Exception {
             )?,
             users: each(spec.users, "spec.users", "a user's name", |_| true)?,
             groups: each(spec.groups, "spec.groups", "a group's name", |_| true)?,
-            values: spec.values.into_iter().flatten().map(|word| word.0).collect(),
+            values: spec
+                .values
+                .into_iter()
+                .flatten()
+                .map(|word| word.0)
+                .collect(),
         })
     }
 }
@@ -137,7 +170,11 @@ fn refuse_blanks(value: &Value, path: Path) -> Result<(), FieldError> {
     for (key, child) in value.as_object().into_iter().flatten() {
         let path = path.clone().key(key.clone());
         let blank = child.is_null() || child.as_array().is_some_and(Vec::is_empty);
-        require(!blank, path.clone(), "is empty; fill it in, or remove it to match everything")?;
+        require(
+            !blank,
+            path.clone(),
+            "is empty; fill it in, or remove it to match everything",
+        )?;
         refuse_blanks(child, path)?;
     }
     Ok(())
@@ -150,22 +187,34 @@ fn each(
     is_valid: impl Fn(&str) -> bool,
 ) -> Result<Vec<String>, FieldError> {
     let items = items.unwrap_or_default();
-    match items.iter().position(|item| item.is_empty() || !is_valid(item)) {
-        Some(index) => {
-            Err(FieldError::new(Path::from(field).index(index), format!("{:?} is not {what}", items[index])))
-        }
+    match items
+        .iter()
+        .position(|item| item.is_empty() || !is_valid(item))
+    {
+        Some(index) => Err(FieldError::new(
+            Path::from(field).index(index),
+            format!("{:?} is not {what}", items[index]),
+        )),
         None => Ok(items),
     }
 }
 
 /// An operator's kind can head a controller chain, so only a near miss of a known kind is an error.
 fn checked_kinds(kinds: Vec<String>) -> Result<Vec<String>, FieldError> {
-    for (index, kind) in kinds.iter().enumerate().filter(|(_, kind)| Kind::named(kind).is_none()) {
-        let is_kind = kind.starts_with(char::is_uppercase) && kind.chars().all(char::is_alphanumeric);
+    for (index, kind) in kinds
+        .iter()
+        .enumerate()
+        .filter(|(_, kind)| Kind::named(kind).is_none())
+    {
+        let is_kind =
+            kind.starts_with(char::is_uppercase) && kind.chars().all(char::is_alphanumeric);
         let near = nearest(kind, Kind::ALL.iter().map(|kind| kind.name()));
         if let Some((known, _)) = near.filter(|(_, distance)| *distance <= 1 || !is_kind) {
             let cause = format!("unknown kind {kind:?}; did you mean {known:?}?");
-            return Err(FieldError::new(Path::from("spec.kinds").index(index), cause));
+            return Err(FieldError::new(
+                Path::from("spec.kinds").index(index),
+                cause,
+            ));
         }
     }
     Ok(kinds)

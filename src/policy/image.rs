@@ -5,12 +5,25 @@ use wildmatch::WildMatch;
 /// The registry and the rest of a reference, with what a container runtime implies written out.
 fn normalise(reference: &str) -> (&str, String) {
     let is_registry = |first: &str| first.contains(['.', ':', '*']) || first == "localhost";
-    let (registry, rest) =
-        reference.split_once('/').filter(|(first, _)| is_registry(first)).unwrap_or(("docker.io", reference));
-    let registry = if registry == "index.docker.io" { "docker.io" } else { registry };
-    let library =
-        if registry == "docker.io" && !rest.contains('/') && !rest.starts_with('*') { "library/" } else { "" };
-    let tag = if rest.contains([':', '@']) || rest.ends_with('*') { "" } else { ":latest" };
+    let (registry, rest) = reference
+        .split_once('/')
+        .filter(|(first, _)| is_registry(first))
+        .unwrap_or(("docker.io", reference));
+    let registry = if registry == "index.docker.io" {
+        "docker.io"
+    } else {
+        registry
+    };
+    let library = if registry == "docker.io" && !rest.contains('/') && !rest.starts_with('*') {
+        "library/"
+    } else {
+        ""
+    };
+    let tag = if rest.contains([':', '@']) || rest.ends_with('*') {
+        ""
+    } else {
+        ":latest"
+    };
     (registry, format!("{library}{rest}{tag}"))
 }
 
@@ -18,8 +31,13 @@ fn normalise(reference: &str) -> (&str, String) {
 pub fn any_version(reference: &str) -> Option<String> {
     let (registry, rest) = normalise(reference);
     let is_reference = !reference.is_empty()
-        && reference.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:@".contains(&byte));
-    Some(format!("{registry}/{}*", &rest[..=rest.find([':', '@']).filter(|_| is_reference)?]))
+        && reference
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-/:@".contains(&byte));
+    Some(format!(
+        "{registry}/{}*",
+        &rest[..=rest.find([':', '@']).filter(|_| is_reference)?]
+    ))
 }
 
 /// Matches the registry apart from the rest, so that `*.example.com/*` cannot match `evil.io/a.example.com/b`.
@@ -33,7 +51,10 @@ impl ImageGlob {
     pub fn new(pattern: &str) -> Self {
         let any_registry = pattern.starts_with('*') && !pattern.contains('/');
         let (registry, rest) = normalise(pattern);
-        Self { registry: WildMatch::new(if any_registry { "*" } else { registry }), rest: WildMatch::new(&rest) }
+        Self {
+            registry: WildMatch::new(if any_registry { "*" } else { registry }),
+            rest: WildMatch::new(&rest),
+        }
     }
 
     pub fn matches(&self, image: &str) -> bool {
@@ -52,7 +73,11 @@ mod tests {
             ("docker.io/library/nginx:*", "nginx", true),
             ("nginx:*", "index.docker.io/library/nginx:1.27", true),
             ("nginx", "nginx:1.27", false),
-            ("docker.io/istio/proxyv2:*", "istio/proxyv2:1.24@sha256:00", true),
+            (
+                "docker.io/istio/proxyv2:*",
+                "istio/proxyv2:1.24@sha256:00",
+                true,
+            ),
             ("istio/proxyv2:*", "evil.example/istio/proxyv2:1", false),
             ("istio/proxyv2:*", "istio/proxyv2-evil:1", false),
             ("docker.io/*", "istio/proxyv2:1", true),
@@ -61,7 +86,11 @@ mod tests {
             ("localhost:5000/app", "localhost:5000/app:latest", true),
             ("*", "a.example.com/app:1", true),
         ] {
-            assert_eq!(ImageGlob::new(pattern).matches(image), expected, "{pattern} against {image}");
+            assert_eq!(
+                ImageGlob::new(pattern).matches(image),
+                expected,
+                "{pattern} against {image}"
+            );
         }
     }
 }

@@ -39,7 +39,11 @@ impl Version {
             return Some(Self::LATEST);
         }
         let minor = text.strip_prefix("v1.")?;
-        minor.parse().ok().filter(|number: &u32| number.to_string() == minor).map(Self)
+        minor
+            .parse()
+            .ok()
+            .filter(|number: &u32| number.to_string() == minor)
+            .map(Self)
     }
 }
 
@@ -48,7 +52,9 @@ impl TryFrom<serde_json::Value> for Version {
 
     fn try_from(value: serde_json::Value) -> Result<Self, String> {
         let version = value.as_str().and_then(Self::parse);
-        version.ok_or_else(|| format!("unknown version {value}; write \"latest\", or a release such as \"v1.34\""))
+        version.ok_or_else(|| {
+            format!("unknown version {value}; write \"latest\", or a release such as \"v1.34\"")
+        })
     }
 }
 
@@ -70,7 +76,10 @@ pub struct Standard {
 
 impl Standard {
     pub const fn latest(level: Level) -> Self {
-        Self { level, version: Version::LATEST }
+        Self {
+            level,
+            version: Version::LATEST,
+        }
     }
 
     pub fn since(self, minor: u32) -> bool {

@@ -109,7 +109,9 @@ pub struct Range {
 
 impl Range {
     pub fn any_holds(ranges: &[Range], value: i64) -> bool {
-        ranges.iter().any(|range| (range.min..=range.max).contains(&value))
+        ranges
+            .iter()
+            .any(|range| (range.min..=range.max).contains(&value))
     }
 }
 
@@ -171,7 +173,10 @@ impl IdStrategy {
     }
 
     pub fn default_id(&self) -> Option<i64> {
-        self.ranges.first().filter(|_| self.rule == Strategy::MustRunAs).map(|range| range.min)
+        self.ranges
+            .first()
+            .filter(|_| self.rule == Strategy::MustRunAs)
+            .map(|range| range.min)
     }
 
     pub fn allows(&self, id: i64) -> bool {
@@ -221,7 +226,9 @@ pub fn admits(list: &[String], item: &str) -> bool {
 }
 
 pub fn sysctl_matches(pattern: &str, name: &str) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+    pattern
+        .strip_suffix('*')
+        .map_or(pattern == name, |prefix| name.starts_with(prefix))
 }
 
 /// A policy spells one kind of volume differently from a pod.

@@ -50,7 +50,11 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn action(&self, violation: &Violation) -> Action {
-        let configured = if violation.binding { Action::Enforce } else { self.settings.action(violation.rule) };
+        let configured = if violation.binding {
+            Action::Enforce
+        } else {
+            self.settings.action(violation.rule)
+        };
         configured.min(violation.cap)
     }
 
@@ -61,24 +65,43 @@ impl<'a> Scope<'a> {
 
     /// Of the Exceptions that excuse it, the one that lasts longest.
     pub fn exception_for(&self, violation: &Violation) -> Option<&'a Arc<Exception>> {
-        let excuses = |exception: &&Arc<Exception>| !violation.binding && self.excuses(exception, violation);
-        let matching = self.config.exceptions_near(self.namespace, self.namespace_labels).filter(excuses);
-        matching.min_by_key(|exception| std::cmp::Reverse(exception.expires.unwrap_or(Timestamp::MAX)))
+        let excuses =
+            |exception: &&Arc<Exception>| !violation.binding && self.excuses(exception, violation);
+        let matching = self
+            .config
+            .exceptions_near(self.namespace, self.namespace_labels)
+            .filter(excuses);
+        matching
+            .min_by_key(|exception| std::cmp::Reverse(exception.expires.unwrap_or(Timestamp::MAX)))
     }
 
     /// The workload at the top of the controller chain, and the operator's resource above it if there is one.
     pub fn top_owners(&self) -> &[Owner] {
         self.owners.get_or_init(|| {
-            let mut chain = self.facts.controller_chain(self.namespace, self.subject.metadata);
-            chain.split_off(chain.iter().rposition(|owner| owner.known.is_some()).unwrap_or(0))
+            let mut chain = self
+                .facts
+                .controller_chain(self.namespace, self.subject.metadata);
+            chain.split_off(
+                chain
+                    .iter()
+                    .rposition(|owner| owner.known.is_some())
+                    .unwrap_or(0),
+            )
         })
     }
 
     fn excuses(&self, exception: &Exception, violation: &Violation) -> bool {
-        let Subject { user, pod, metadata, .. } = self.subject;
+        let Subject {
+            user,
+            pod,
+            metadata,
+            ..
+        } = self.subject;
         let labelled = pod.map_or(metadata, |pod| pod.metadata);
         let account = || pod.map(|pod| pod.spec.service_account().unwrap_or("default"));
-        std::iter::once(violation.rule).chain(violation.serves).any(|rule| covers(exception, rule, violation))
+        std::iter::once(violation.rule)
+            .chain(violation.serves)
+            .any(|rule| covers(exception, rule, violation))
             && !exception.is_expired(self.now)
             && exception.namespace_selector.matches(self.namespace_labels)
             && any_or_unset(&exception.users, |name| user.name == &**name)
@@ -94,13 +117,21 @@ impl<'a> Scope<'a> {
         exception.images.is_empty()
             || match (&violation.image, self.subject.pod) {
                 (Some(image), _) => listed(image),
-                (None, Some(pod)) => pod.spec.images().next().is_some() && pod.spec.images().all(listed),
+                (None, Some(pod)) => {
+                    pod.spec.images().next().is_some() && pod.spec.images().all(listed)
+                }
                 (None, None) => false,
             }
     }
 
     fn names_subject(&self, exception: &Exception, violation: &Violation) -> bool {
-        let Subject { kind, metadata, pod, user, inheritance } = self.subject;
+        let Subject {
+            kind,
+            metadata,
+            pod,
+            user,
+            inheritance,
+        } = self.subject;
         let named = |kind: &str, name: &str| {
             any_or_unset(&exception.kinds, |listed| listed == kind)
                 && any_or_unset(&exception.names, |glob| glob.matches(name))
@@ -125,10 +156,20 @@ impl<'a> Scope<'a> {
         };
         // A StatefulSet's claims have no owner reference, but are named TEMPLATE-SET-ORDINAL.
         let of_stateful_set = || {
-            let stem = metadata.name.rsplit_once('-').filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok());
-            stem.is_some_and(|(stem, _)| stem.match_indices('-').any(|(at, _)| named("StatefulSet", &stem[at + 1..])))
+            let stem = metadata
+                .name
+                .rsplit_once('-')
+                .filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok());
+            stem.is_some_and(|(stem, _)| {
+                stem.match_indices('-')
+                    .any(|(at, _)| named("StatefulSet", &stem[at + 1..]))
+            })
         };
-        inherits && self.top_owners().iter().any(|owner| named(&owner.kind, &owner.name))
+        inherits
+            && self
+                .top_owners()
+                .iter()
+                .any(|owner| named(&owner.kind, &owner.name))
             || inherits
                 && kind == Kind::PersistentVolumeClaim
                 && (user.is_workload_controller() || user.name.is_empty())
@@ -153,5 +194,8 @@ fn covers(exception: &Exception, rule: &Rule, violation: &Violation) -> bool {
         !value.is_empty() && listed.trim_end_matches('/') == value.trim_end_matches('/')
     };
     exception.rules.iter().any(|name| rule.answers_to(name))
-        && violation.value.iter().any(|value| exception.values.iter().any(|listed| same(listed, value)))
+        && violation
+            .value
+            .iter()
+            .any(|value| exception.values.iter().any(|listed| same(listed, value)))
 }

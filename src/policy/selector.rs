@@ -37,20 +37,47 @@ impl LabelSelector {
             let path = Path::from(field).key("matchLabels").key(key.clone());
             requirements.push(checked(Requirement::equals(key, value), path)?);
         }
-        for (index, LabelExpression { key, operator, values }) in self.match_expressions.iter().flatten().enumerate() {
+        for (
+            index,
+            LabelExpression {
+                key,
+                operator,
+                values,
+            },
+        ) in self.match_expressions.iter().flatten().enumerate()
+        {
             let values = values.clone().unwrap_or_default();
             let path = Path::from(field).key("matchExpressions").index(index);
-            requirements.push(checked(Requirement { key: key.clone(), operator: *operator, values }, path)?);
+            requirements.push(checked(
+                Requirement {
+                    key: key.clone(),
+                    operator: *operator,
+                    values,
+                },
+                path,
+            )?);
         }
         Ok(Selector(requirements.into()))
     }
 }
 
 pub(super) fn checked(requirement: Requirement, path: Path) -> Result<Requirement, FieldError> {
-    let Requirement { key, operator, values } = &requirement;
+    let Requirement {
+        key,
+        operator,
+        values,
+    } = &requirement;
     let is_value = |text: &str| {
-        let edges = text.bytes().take(1).chain(text.bytes().last()).all(|byte| byte.is_ascii_alphanumeric());
-        edges && text.len() <= 63 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        let edges = text
+            .bytes()
+            .take(1)
+            .chain(text.bytes().last())
+            .all(|byte| byte.is_ascii_alphanumeric());
+        edges
+            && text.len() <= 63
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
     };
     let (prefix, name) = key.split_once('/').unwrap_or(("none", key));
     let cause = if name.is_empty() || !is_value(name) || !is_dns_subdomain(prefix) {
@@ -58,7 +85,14 @@ pub(super) fn checked(requirement: Requirement, path: Path) -> Result<Requiremen
     } else if let Some(value) = values.iter().find(|value| !is_value(value)) {
         format!("{value:?} is not a valid label value, so it would never match")
     } else if matches!(operator, Operator::In | Operator::NotIn) == values.is_empty() {
-        format!("the operator {operator:?} {}", if values.is_empty() { "needs values" } else { "takes no values" })
+        format!(
+            "the operator {operator:?} {}",
+            if values.is_empty() {
+                "needs values"
+            } else {
+                "takes no values"
+            }
+        )
     } else {
         return Ok(requirement);
     };
@@ -73,22 +107,33 @@ pub(super) struct ByLabel<T> {
 
 impl<T> Default for ByLabel<T> {
     fn default() -> Self {
-        Self { filed: HashMap::new(), unfiled: Vec::new() }
+        Self {
+            filed: HashMap::new(),
+            unfiled: Vec::new(),
+        }
     }
 }
 
 impl<T> ByLabel<T> {
     pub fn insert(&mut self, selector: &Selector, item: T) {
         match selector.required_labels().next() {
-            Some((key, value)) => {
-                self.filed.entry(key.to_owned()).or_default().entry(value.to_owned()).or_default().push(item)
-            }
+            Some((key, value)) => self
+                .filed
+                .entry(key.to_owned())
+                .or_default()
+                .entry(value.to_owned())
+                .or_default()
+                .push(item),
             None => self.unfiled.push(item),
         }
     }
 
     /// Every item whose selector may match these labels.
     pub fn near<'a>(&'a self, labels: &Labels) -> impl Iterator<Item = &'a T> {
-        labels.iter().filter_map(|(key, value)| self.filed.get(key)?.get(value)).flatten().chain(&self.unfiled)
+        labels
+            .iter()
+            .filter_map(|(key, value)| self.filed.get(key)?.get(value))
+            .flatten()
+            .chain(&self.unfiled)
     }
 }

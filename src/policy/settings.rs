@@ -42,7 +42,8 @@ pub struct Settings {
 
 impl Settings {
     pub(super) fn layered<'a>(policies: impl Iterator<Item = &'a Policy>) -> Self {
-        let (mut written, mut origins, mut names, mut invalid) = (built_in(), BTreeMap::new(), Vec::new(), None);
+        let (mut written, mut origins, mut names, mut invalid) =
+            (built_in(), BTreeMap::new(), Vec::new(), None);
         for policy in policies {
             names.push(policy.name.clone());
             let mut layer = match &policy.layer {
@@ -56,28 +57,50 @@ impl Settings {
                 fields.retain(|key, _| key != "namespaceSelector" && key != "priority");
             }
             if let Some(rules) = written.get_mut("rules").and_then(Value::as_object_mut) {
-                rules.retain(|id, _| id.split_once('/').is_none_or(|(family, _)| layer["rules"].get(family).is_none()));
+                rules.retain(|id, _| {
+                    id.split_once('/')
+                        .is_none_or(|(family, _)| layer["rules"].get(family).is_none())
+                });
             }
-            merge(&mut written, layer, "", &mut |path| drop(origins.insert(path.to_owned(), policy.name.clone())));
+            merge(&mut written, layer, "", &mut |path| {
+                drop(origins.insert(path.to_owned(), policy.name.clone()))
+            });
         }
         let spec = PolicySpec::deserialize(&written).unwrap_or_else(|error| {
             invalid.get_or_insert((names.last().cloned().unwrap_or_default(), error.to_string()));
             PolicySpec::default()
         });
-        let written = if let Value::Object(fields) = written { fields } else { Map::new() };
-        Self { spec, written, policies: names, invalid, origins }
+        let written = if let Value::Object(fields) = written {
+            fields
+        } else {
+            Map::new()
+        };
+        Self {
+            spec,
+            written,
+            policies: names,
+            invalid,
+            origins,
+        }
     }
 
     /// The Policy that set a value, or any value below it. `None` means built in.
     pub fn origin(&self, setting: &str) -> Option<&Arc<str>> {
         let below = || {
-            self.origins.iter().find(|(path, _)| path.strip_prefix(setting).is_some_and(|rest| rest.starts_with('.')))
+            self.origins.iter().find(|(path, _)| {
+                path.strip_prefix(setting)
+                    .is_some_and(|rest| rest.starts_with('.'))
+            })
         };
-        self.origins.get(setting).or_else(|| below().map(|(_, policy)| policy))
+        self.origins
+            .get(setting)
+            .or_else(|| below().map(|(_, policy)| policy))
     }
 
     pub fn action(&self, rule: &Rule) -> Action {
-        self.entry(rule).map_or(rule.built_in, |(_, action)| action).min(self.cap())
+        self.entry(rule)
+            .map_or(rule.built_in, |(_, action)| action)
+            .min(self.cap())
     }
 
     /// The Policy that gave a rule its action.
@@ -95,8 +118,15 @@ impl Settings {
 
     fn entry(&self, rule: &Rule) -> Option<(&str, Action)> {
         let rules = self.spec.rules.as_ref()?;
-        let of_family = || rules.get_key_value(rule.family()).filter(|_| rule.built_in != Action::Skip);
-        rules.get_key_value(rule.id).or_else(of_family).map(|(name, action)| (&**name, *action))
+        let of_family = || {
+            rules
+                .get_key_value(rule.family())
+                .filter(|_| rule.built_in != Action::Skip)
+        };
+        rules
+            .get_key_value(rule.id)
+            .or_else(of_family)
+            .map(|(name, action)| (&**name, *action))
     }
 }
 
@@ -108,7 +138,11 @@ fn merge(base: &mut Value, layer: Value, path: &str, note: &mut impl FnMut(&str)
                 *base = Value::Object(Map::new());
             }
             for (key, value) in fields {
-                let below = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
+                let below = if path.is_empty() {
+                    key.clone()
+                } else {
+                    format!("{path}.{key}")
+                };
                 merge(&mut base[&key], value, &below, note);
             }
         }

@@ -177,8 +177,16 @@ impl JsonSchema for Word {
     }
 }
 
-pub(super) fn require(holds: bool, path: impl Into<Path>, cause: impl Into<String>) -> Result<(), FieldError> {
-    if holds { Ok(()) } else { Err(FieldError::new(path, cause)) }
+pub(super) fn require(
+    holds: bool,
+    path: impl Into<Path>,
+    cause: impl Into<String>,
+) -> Result<(), FieldError> {
+    if holds {
+        Ok(())
+    } else {
+        Err(FieldError::new(path, cause))
+    }
 }
 
 impl PolicySpec {
@@ -202,43 +210,97 @@ impl PolicySpec {
 
 impl Storage {
     fn validate(&self) -> Result<(), FieldError> {
-        let StorageDefaults { storage_class_name, access_modes, size } = &self.defaults;
-        let sizes = [("minSize", &self.min_size), ("defaults.size", size), ("maxSize", &self.max_size)];
+        let StorageDefaults {
+            storage_class_name,
+            access_modes,
+            size,
+        } = &self.defaults;
+        let sizes = [
+            ("minSize", &self.min_size),
+            ("defaults.size", size),
+            ("maxSize", &self.max_size),
+        ];
         let mut smaller: Option<(&str, &Quantity)> = None;
-        for (field, size) in sizes.into_iter().filter_map(|(field, size)| Some((field, size.as_ref()?))) {
+        for (field, size) in sizes
+            .into_iter()
+            .filter_map(|(field, size)| Some((field, size.as_ref()?)))
+        {
             let path = || Path::from("spec.storage").join(field);
             let is_size = size.is_positive() && !size.as_str().ends_with(['m', 'u', 'n']);
-            require(is_size, path(), format!("{size} is not a size in bytes; write it like 500Mi or 10Gi"))?;
+            require(
+                is_size,
+                path(),
+                format!("{size} is not a size in bytes; write it like 500Mi or 10Gi"),
+            )?;
             if let Some((other, lower)) = smaller.replace((field, size)) {
-                require(lower <= size, path(), format!("{size} is less than {other}, {lower}"))?;
+                require(
+                    lower <= size,
+                    path(),
+                    format!("{size} is less than {other}, {lower}"),
+                )?;
             }
         }
         let is_class = |class: &String| class.is_empty() || is_dns_subdomain(class);
-        if let Some(class) = self.allowed_classes.iter().flatten().find(|class| !is_class(class)) {
-            return Err(FieldError::new("spec.storage.allowedClasses", format!("{class:?} is not a class name")));
+        if let Some(class) = self
+            .allowed_classes
+            .iter()
+            .flatten()
+            .find(|class| !is_class(class))
+        {
+            return Err(FieldError::new(
+                "spec.storage.allowedClasses",
+                format!("{class:?} is not a class name"),
+            ));
         }
         if let Some(class) = storage_class_name {
             let path = "spec.storage.defaults.storageClassName";
-            require(is_class(class), path, format!("{class:?} is not a class name"))?;
-            let allowed = self.allowed_classes.as_ref().is_none_or(|allowed| allowed.contains(class));
-            require(allowed, path, format!("{class:?} is not among allowedClasses"))?;
+            require(
+                is_class(class),
+                path,
+                format!("{class:?} is not a class name"),
+            )?;
+            let allowed = self
+                .allowed_classes
+                .as_ref()
+                .is_none_or(|allowed| allowed.contains(class));
+            require(
+                allowed,
+                path,
+                format!("{class:?} is not among allowedClasses"),
+            )?;
         }
         let modes = access_modes.as_deref().unwrap_or_default();
         let valid = modes.len() == 1 || !modes.contains(&AccessMode::ReadWriteOncePod);
-        require(valid, "spec.storage.defaults.accessModes", "ReadWriteOncePod must be the only mode")
+        require(
+            valid,
+            "spec.storage.defaults.accessModes",
+            "ReadWriteOncePod must be the only mode",
+        )
     }
 }
 
 impl Dns {
     fn validate(&self) -> Result<(), FieldError> {
-        require(self.ndots.is_none_or(|ndots| ndots <= 15), "spec.dns.ndots", "resolvers accept 0 to 15")?;
+        require(
+            self.ndots.is_none_or(|ndots| ndots <= 15),
+            "spec.dns.ndots",
+            "resolvers accept 0 to 15",
+        )?;
         let options = self.options.as_deref().unwrap_or_default();
         for (index, DnsOption { name, value }) in options.iter().enumerate() {
             let path = || Path::from("spec.dns.options").index(index);
-            let is_word =
-                |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b':');
+            let is_word = |text: &str| {
+                !text.is_empty()
+                    && text
+                        .bytes()
+                        .all(|byte| byte.is_ascii_graphic() && byte != b':')
+            };
             let valid = is_word(name) && value.as_ref().is_none_or(|value| is_word(&value.0));
-            require(valid, path(), "write an option like {name: timeout, value: \"2\"}, without spaces or colons")?;
+            require(
+                valid,
+                path(),
+                "write an option like {name: timeout, value: \"2\"}, without spaces or colons",
+            )?;
             require(name != "ndots", path(), "set ndots in spec.dns.ndots")?;
             require(
                 options[..index].iter().all(|other| other.name != *name),

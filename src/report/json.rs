@@ -22,10 +22,9 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         #[serde(flatten)]
         scanned: &'a Option<super::Scanned>,
     }
-    let errors = report
-        .errors
-        .iter()
-        .map(|error| json!({"file": error.file, "line": line(&error.location), "message": error.cause}));
+    let errors = report.errors.iter().map(
+        |error| json!({"file": error.file, "line": line(&error.location), "message": error.cause}),
+    );
     let skipped = Some(report.skipped).filter(|&files| files > 0);
     let output = Output {
         results: &report.objects,

@@ -9,14 +9,24 @@ use crate::model::words::printable;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let group = |object: &Judged| {
-        printable(object.location.as_ref().map_or(&object.namespace, |location| &location.source.name))
+        printable(
+            object
+                .location
+                .as_ref()
+                .map_or(&object.namespace, |location| &location.source.name),
+        )
     };
     let mut junit = quick_junit::Report::new("plimsoll");
-    for objects in report.objects.chunk_by(|left, right| group(left) == group(right)) {
+    for objects in report
+        .objects
+        .chunk_by(|left, right| group(left) == group(right))
+    {
         let mut suite = TestSuite::new(group(&objects[0]));
         for object in objects {
-            let (failing, others): (Vec<_>, Vec<_>) =
-                object.findings.iter().partition(|placed| report.fail_on.fails(placed.finding.effect));
+            let (failing, others): (Vec<_>, Vec<_>) = object
+                .findings
+                .iter()
+                .partition(|placed| report.fail_on.fails(placed.finding.effect));
             let mut status = TestCaseStatus::success();
             if let Some(Placed { finding, .. }) = failing.first() {
                 status = TestCaseStatus::non_success(NonSuccessKind::Failure);
@@ -48,8 +58,12 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 fn lines(findings: &[&Placed]) -> String {
     let line = |Placed { finding, location }: &&Placed| {
-        let (violation, place) =
-            (&finding.violation, location.as_ref().map(|location| format!("line {}: ", location.line())));
+        let (violation, place) = (
+            &finding.violation,
+            location
+                .as_ref()
+                .map(|location| format!("line {}: ", location.line())),
+        );
         format!(
             "{}{} {}: {}: {}. Fix: {}\n",
             place.unwrap_or_default(),

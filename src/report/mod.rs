@@ -68,7 +68,8 @@ pub enum FailOn {
 
 impl FailOn {
     pub fn fails(self, effect: Effect) -> bool {
-        effect == Effect::Deny && self != FailOn::Never || effect == Effect::Warn && self == FailOn::Warn
+        effect == Effect::Deny && self != FailOn::Never
+            || effect == Effect::Warn && self == FailOn::Warn
     }
 }
 
@@ -96,18 +97,24 @@ pub struct Placed {
 
 impl Judged {
     pub fn has(&self, effect: Effect) -> bool {
-        self.findings.iter().any(|placed| placed.finding.effect == effect)
+        self.findings
+            .iter()
+            .any(|placed| placed.finding.effect == effect)
     }
 
     pub fn has_pods(&self) -> bool {
         !self.images.is_empty()
-            || crate::model::kind::Kind::of(&self.api_version, &self.kind).is_some_and(|kind| kind.pod_path().is_some())
+            || crate::model::kind::Kind::of(&self.api_version, &self.kind)
+                .is_some_and(|kind| kind.pod_path().is_some())
     }
 
     /// `Deployment shop/web`
     pub fn title(&self) -> String {
         let separator = if self.namespace.is_empty() { "" } else { "/" };
-        crate::model::words::printable(format!("{} {}{separator}{}", self.kind, self.namespace, self.name))
+        crate::model::words::printable(format!(
+            "{} {}{separator}{}",
+            self.kind, self.namespace, self.name
+        ))
     }
 }
 
@@ -122,7 +129,12 @@ pub struct Summary {
 
 impl Report {
     pub fn summary(&self) -> Summary {
-        let with = |effect| self.objects.iter().filter(|object| object.has(effect)).count();
+        let with = |effect| {
+            self.objects
+                .iter()
+                .filter(|object| object.has(effect))
+                .count()
+        };
         Summary {
             objects: self.objects.len(),
             denied: with(Effect::Deny),
@@ -133,7 +145,13 @@ impl Report {
 
     pub fn exit_status(&self) -> u8 {
         let mut findings = self.objects.iter().flat_map(|object| &object.findings);
-        if self.errors.is_empty() { findings.any(|placed| self.fail_on.fails(placed.finding.effect)).into() } else { 2 }
+        if self.errors.is_empty() {
+            findings
+                .any(|placed| self.fail_on.fails(placed.finding.effect))
+                .into()
+        } else {
+            2
+        }
     }
 
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {

@@ -11,8 +11,10 @@ use crate::model::rule::Rule;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let (mut rules, mut results) = (Vec::<&Rule>::new(), Vec::new());
-    for (object, placed) in
-        report.objects.iter().flat_map(|object| object.findings.iter().map(move |placed| (object, placed)))
+    for (object, placed) in report
+        .objects
+        .iter()
+        .flat_map(|object| object.findings.iter().map(move |placed| (object, placed)))
     {
         let violation = &placed.finding.violation;
         let level = match placed.finding.effect {
@@ -20,13 +22,15 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             Effect::Warn => "warning",
             Effect::Patch | Effect::Audit => "note",
         };
-        let index = rules.iter().position(|rule| *rule == violation.rule).unwrap_or(rules.len());
+        let index = rules
+            .iter()
+            .position(|rule| *rule == violation.rule)
+            .unwrap_or(rules.len());
         if index == rules.len() {
             rules.push(violation.rule);
         }
         let mut location = placed.location.as_ref().map_or(json!({}), physical);
-        location["logicalLocations"] =
-            json!([{"name": object.name, "fullyQualifiedName": format!("{}: {}", object.title(), violation.path)}]);
+        location["logicalLocations"] = json!([{"name": object.name, "fullyQualifiedName": format!("{}: {}", object.title(), violation.path)}]);
         results.push(json!({
             "ruleId": violation.rule.id, "ruleIndex": index, "level": level, "locations": [location],
             "message": message(&format!("{}: {}. Fix: {}", object.title(), violation.message, violation.fix)),

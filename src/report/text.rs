@@ -19,20 +19,34 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         for excused in &object.excused {
             let (rule, name) = (excused.rule.id, &excused.exception.name);
-            writeln!(out, "excused[{rule}]: {}: {}, by Exception {name:?}\n", object.title(), excused.path)?;
+            writeln!(
+                out,
+                "excused[{rule}]: {}: {}, by Exception {name:?}\n",
+                object.title(),
+                excused.path
+            )?;
         }
     }
     if let Some(scanned) = &report.scanned {
-        let blockers = scanned
-            .drain_blockers
-            .iter()
-            .map(|blocker| format!("{} {}/{}: {}", blocker.kind, blocker.namespace, blocker.name, blocker.reason));
+        let blockers = scanned.drain_blockers.iter().map(|blocker| {
+            format!(
+                "{} {}/{}: {}",
+                blocker.kind, blocker.namespace, blocker.name, blocker.reason
+            )
+        });
         section("Would block a node drain today:", blockers, out)?;
-        let until =
-            |expires: &Option<String>| expires.as_ref().map(|time| format!(" (until {time})")).unwrap_or_default();
+        let until = |expires: &Option<String>| {
+            expires
+                .as_ref()
+                .map(|time| format!(" (until {time})"))
+                .unwrap_or_default()
+        };
         section(
             "Exceptions to review:",
-            scanned.exceptions.iter().map(|note| format!("{}: {}{}", note.name, note.state, until(&note.expires))),
+            scanned
+                .exceptions
+                .iter()
+                .map(|note| format!("{}: {}{}", note.name, note.state, until(&note.expires))),
             out,
         )?;
     }
@@ -46,17 +60,35 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         summary.patched
     )?;
     if report.skipped > 0 {
-        write!(out, "; {} skipped as no manifest", counted(report.skipped, "file"))?;
+        write!(
+            out,
+            "; {} skipped as no manifest",
+            counted(report.skipped, "file")
+        )?;
     }
     if !report.errors.is_empty() {
-        write!(out, "; {} in the input", counted(report.errors.len(), "error"))?;
+        write!(
+            out,
+            "; {} in the input",
+            counted(report.errors.len(), "error")
+        )?;
     }
     writeln!(out)
 }
 
-fn section(title: &str, lines: impl Iterator<Item = String>, out: &mut dyn Write) -> io::Result<()> {
-    let lines: String = lines.map(|line| format!("  {}\n", printable(line))).collect();
-    if lines.is_empty() { Ok(()) } else { writeln!(out, "{title}\n{lines}") }
+fn section(
+    title: &str,
+    lines: impl Iterator<Item = String>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let lines: String = lines
+        .map(|line| format!("  {}\n", printable(line)))
+        .collect();
+    if lines.is_empty() {
+        Ok(())
+    } else {
+        writeln!(out, "{title}\n{lines}")
+    }
 }
 
 fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {
@@ -74,8 +106,13 @@ fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {
         group = group.element(snippet(location));
     }
     group = group.element(Level::NOTE.with_name(Some("field")).message(&field));
-    let remedy = if finding.effect == Effect::Patch { "Plimsoll will" } else { "fix" };
-    Renderer::styled().render(&[group.element(Level::HELP.with_name(Some(remedy)).message(&violation.fix))])
+    let remedy = if finding.effect == Effect::Patch {
+        "Plimsoll will"
+    } else {
+        "fix"
+    };
+    Renderer::styled()
+        .render(&[group.element(Level::HELP.with_name(Some(remedy)).message(&violation.fix))])
 }
 
 pub fn error(error: &InputError) -> String {
@@ -91,6 +128,8 @@ fn snippet(location: &Location) -> Snippet<'_, annotate_snippets::Annotation<'_>
     let start = text.floor_char_boundary(line.start.max(at.saturating_sub(CONTEXT)));
     let end = text.floor_char_boundary(line.end.min(at + CONTEXT));
     let marked = at - start..text.floor_char_boundary(span.end.clamp(at, end)) - start;
-    let snippet = Snippet::source(&text[start..end]).line_start(location.line()).path(printable(&*source.name));
+    let snippet = Snippet::source(&text[start..end])
+        .line_start(location.line())
+        .path(printable(&*source.name));
     snippet.annotation(AnnotationKind::Primary.span(marked))
 }

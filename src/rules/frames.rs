@@ -12,9 +12,11 @@ macro_rules! pod {
 
 pub const POD: &str = pod!("  ");
 pub const CONTAINER: &str = pod!("      ");
-pub const BUDGET: &str = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec:\n  ";
+pub const BUDGET: &str =
+    "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec:\n  ";
 pub const WEB_BUDGET: &str = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec:\n  selector: {matchLabels: {app: web}}\n  ";
-pub const CLAIM: &str = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\nspec:\n  ";
+pub const CLAIM: &str =
+    "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\nspec:\n  ";
 
 /// A Deployment of `app: web` pods, whose `spec` goes on with `$ending`.
 macro_rules! web_deployment {

@@ -11,7 +11,11 @@ pub static CANNOT_JUDGE: Rule = Rule {
     nature: Nature::Check,
     summary: "The object, its namespace or a Policy that selects it could not be read.",
     why: "A pod that cannot be judged is denied, so that a fault never opens a hole. Other kinds get a warning.",
-    example: Example::new(super::frames::POD, "hostNetwork: \"false\"", "hostNetwork: false"),
+    example: Example::new(
+        super::frames::POD,
+        "hostNetwork: \"false\"",
+        "hostNetwork: false",
+    ),
 };
 
 pub static INVALID_RESOURCE: Rule = Rule {

@@ -14,11 +14,18 @@ use crate::model::request::Request;
 
 /// `Err` is for a body so malformed that it has no uid to answer.
 pub(super) async fn answer(server: &Server, route: Route, body: &[u8]) -> Result<Vec<u8>, String> {
-    let text = std::str::from_utf8(body).map_err(|error| format!("the body is not UTF-8: {error}"))?;
+    let text =
+        std::str::from_utf8(body).map_err(|error| format!("the body is not UTF-8: {error}"))?;
     let review = match Review::parse(text) {
         Ok(review) => review,
-        Err(Malformed { uid: None, cause, .. }) => return Err(cause),
-        Err(Malformed { uid: Some(uid), api_version, cause }) => {
+        Err(Malformed {
+            uid: None, cause, ..
+        }) => return Err(cause),
+        Err(Malformed {
+            uid: Some(uid),
+            api_version,
+            cause,
+        }) => {
             server.metrics.reject("malformed");
             return Ok(response::refusal(api_version, &uid, cause));
         }
@@ -32,17 +39,29 @@ pub(super) async fn answer(server: &Server, route: Route, body: &[u8]) -> Result
     if let Some(line) = decisions::line(route, &review, &outcome) {
         server.log.decision(line);
     }
-    Ok(response::answer(&review, request.map(|request| request.object), &outcome))
+    Ok(response::answer(
+        &review,
+        request.map(|request| request.object),
+        &outcome,
+    ))
 }
 
 async fn judge(server: &Server, route: Route, request: &Request<'_>) -> Outcome {
     let (store, arrived) = (&server.store, Instant::now());
     let (mut fetched, mut answers) = (None, Answers::default());
-    let mut blind =
-        (!store.is_ready()).then(|| "Plimsoll has not yet read the cluster's namespaces and policies".to_owned());
-    if let Some((client, _)) = server.cluster.as_ref().filter(|_| blind.is_none() && request.kind.is_namespaced()) {
+    let mut blind = (!store.is_ready())
+        .then(|| "Plimsoll has not yet read the cluster's namespaces and policies".to_owned());
+    if let Some((client, _)) = server
+        .cluster
+        .as_ref()
+        .filter(|_| blind.is_none() && request.kind.is_namespaced())
+    {
         // A namespace and its first pod can arrive together, ahead of the watch.
-        let is_known = store.facts().namespaces.get("", request.namespace).is_some();
+        let is_known = store
+            .facts()
+            .namespaces
+            .get("", request.namespace)
+            .is_some();
         if !is_known {
             match Box::pin(cluster::fetch_namespace(client, request.namespace)).await {
                 Ok(labels) => fetched = labels,
@@ -61,13 +80,30 @@ async fn judge(server: &Server, route: Route, request: &Request<'_>) -> Outcome 
                 answers: &answers,
                 ..snapshot
             };
-            engine::evaluate(&snapshot, request, if route == Route::Mutate { Phase::Mutate } else { Phase::Validate })
+            engine::evaluate(
+                &snapshot,
+                request,
+                if route == Route::Mutate {
+                    Phase::Mutate
+                } else {
+                    Phase::Validate
+                },
+            )
         };
-        let (Some((_, authorizer)), Some(question), None) = (&server.cluster, &outcome.question, &answers.failure)
+        let (Some((_, authorizer)), Some(question), None) =
+            (&server.cluster, &outcome.question, &answers.failure)
         else {
             return outcome;
         };
-        if !Box::pin(authorizer.settle(request.user, request.namespace, question, &mut answers, arrived)).await {
+        if !Box::pin(authorizer.settle(
+            request.user,
+            request.namespace,
+            question,
+            &mut answers,
+            arrived,
+        ))
+        .await
+        {
             return outcome;
         }
     }

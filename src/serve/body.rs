@@ -64,11 +64,18 @@ impl Body<'_> {
 
 impl Budget {
     pub fn new() -> Self {
-        Self { small: Semaphore::new(SMALL_SHARE), large: Semaphore::new(LARGE_SHARE), large_turn: Semaphore::new(1) }
+        Self {
+            small: Semaphore::new(SMALL_SHARE),
+            large: Semaphore::new(LARGE_SHARE),
+            large_turn: Semaphore::new(1),
+        }
     }
 
     pub async fn read(&self, incoming: Incoming) -> Result<Body<'_>, Refusal> {
-        let declared = incoming.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
+        let declared = incoming
+            .size_hint()
+            .exact()
+            .map(|length| usize::try_from(length).unwrap_or(usize::MAX));
         if declared.is_some_and(|length| length > LARGEST) {
             return Err(Refusal::TooLarge);
         }
@@ -86,15 +93,22 @@ impl Budget {
         let (mut buffer, mut share, mut is_large) = (Vec::new(), None::<SemaphorePermit>, false);
         loop {
             let frame = if share.is_some() {
-                timeout(STALL, incoming.frame()).await.map_err(|_| Refusal::Slow)?
+                timeout(STALL, incoming.frame())
+                    .await
+                    .map_err(|_| Refusal::Slow)?
             } else {
                 incoming.frame().await
             };
             let Some(frame) = frame else { break };
-            let Ok(data) = frame.map_err(|_| Refusal::Broken)?.into_data() else { continue };
+            let Ok(data) = frame.map_err(|_| Refusal::Broken)?.into_data() else {
+                continue;
+            };
             // Most reviews arrive in one piece, and are judged where they lie.
             if declared == Some(data.len()) && data.len() <= SMALL {
-                return Ok(Body { bytes: data, _share: None });
+                return Ok(Body {
+                    bytes: data,
+                    _share: None,
+                });
             }
             let length = buffer.len() + data.len();
             if length > LARGEST {
@@ -104,26 +118,45 @@ impl Budget {
             // it may need: bodies that each held a part could wait for each other.
             if length <= SMALL {
                 *queued = true;
-                let more = self.small.acquire_many(data.len() as u32).await.map_err(|_| Refusal::Busy)?;
+                let more = self
+                    .small
+                    .acquire_many(data.len() as u32)
+                    .await
+                    .map_err(|_| Refusal::Busy)?;
                 *queued = false;
                 match &mut share {
                     Some(share) => share.merge(more),
                     None => share = Some(more),
                 }
-                buffer.reserve(declared.unwrap_or(0).min(SMALL).saturating_sub(buffer.len()));
+                buffer.reserve(
+                    declared
+                        .unwrap_or(0)
+                        .min(SMALL)
+                        .saturating_sub(buffer.len()),
+                );
             } else if !is_large {
                 let whole = declared.unwrap_or(LARGEST);
                 // Those in the queue may hold only half of the small share.
-                if self.large.available_permits() < whole && self.small.available_permits() < SMALL_SHARE / 2 {
+                if self.large.available_permits() < whole
+                    && self.small.available_permits() < SMALL_SHARE / 2
+                {
                     return Err(Refusal::Busy);
                 }
                 *queued = true;
-                share = Some(self.large.acquire_many(whole as u32).await.map_err(|_| Refusal::Busy)?);
+                share = Some(
+                    self.large
+                        .acquire_many(whole as u32)
+                        .await
+                        .map_err(|_| Refusal::Busy)?,
+                );
                 (*queued, is_large) = (false, true);
                 buffer.reserve_exact(whole.saturating_sub(buffer.len()));
             }
             buffer.extend_from_slice(&data);
         }
-        Ok(Body { bytes: buffer.into(), _share: share })
+        Ok(Body {
+            bytes: buffer.into(),
+            _share: share,
+        })
     }
 }

@@ -33,9 +33,17 @@ pub struct Ticket {
 
 impl Connections {
     pub fn new() -> Arc<Self> {
-        let descriptors = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX);
-        let limit = descriptors.saturating_sub(RESERVED_DESCRIPTORS).clamp(8, MOST_CONNECTIONS) as usize;
-        Arc::new(Self { open: Mutex::default(), limit, ticks: AtomicU64::new(1) })
+        let descriptors = rustix::process::getrlimit(rustix::process::Resource::Nofile)
+            .current
+            .unwrap_or(u64::MAX);
+        let limit = descriptors
+            .saturating_sub(RESERVED_DESCRIPTORS)
+            .clamp(8, MOST_CONNECTIONS) as usize;
+        Arc::new(Self {
+            open: Mutex::default(),
+            limit,
+            ticks: AtomicU64::new(1),
+        })
     }
 
     fn open(&self) -> MutexGuard<'_, HashMap<u64, Arc<Activity>>> {
@@ -49,27 +57,47 @@ impl Connections {
     /// The ticket, and whether another connection had to go.
     pub fn admit(self: &Arc<Self>) -> (Ticket, bool) {
         let evicted = self.count() >= self.limit && self.evict();
-        let (id, activity) = (self.ticks.fetch_add(1, Ordering::Relaxed), Arc::new(Activity::default()));
+        let (id, activity) = (
+            self.ticks.fetch_add(1, Ordering::Relaxed),
+            Arc::new(Activity::default()),
+        );
         self.open().insert(id, activity.clone());
-        (Ticket { connections: self.clone(), id, activity }, evicted)
+        (
+            Ticket {
+                connections: self.clone(),
+                id,
+                activity,
+            },
+            evicted,
+        )
     }
 
     /// Closes the oldest connection that never got an answer, or else the one that has been idle longest. The newest
     /// quarter is spared, since a handshake takes a moment.
     pub fn evict(&self) -> bool {
         let mut open = self.open();
-        let mut ranked: Vec<_> =
-            open.iter().map(|(id, activity)| (*id, activity.answered.load(Ordering::Relaxed))).collect();
+        let mut ranked: Vec<_> = open
+            .iter()
+            .map(|(id, activity)| (*id, activity.answered.load(Ordering::Relaxed)))
+            .collect();
         ranked.sort_unstable();
         ranked.truncate(ranked.len() - ranked.len() / 4);
-        let victim = ranked.into_iter().min_by_key(|(_, answered)| *answered).and_then(|(id, _)| open.remove(&id));
-        victim.map(|activity| activity.evicted.notify_one()).is_some()
+        let victim = ranked
+            .into_iter()
+            .min_by_key(|(_, answered)| *answered)
+            .and_then(|(id, _)| open.remove(&id));
+        victim
+            .map(|activity| activity.evicted.notify_one())
+            .is_some()
     }
 }
 
 impl Ticket {
     pub fn note_answer(&self) {
-        self.activity.answered.store(self.connections.ticks.fetch_add(1, Ordering::Relaxed), Ordering::Relaxed);
+        self.activity.answered.store(
+            self.connections.ticks.fetch_add(1, Ordering::Relaxed),
+            Ordering::Relaxed,
+        );
     }
 
     pub async fn evicted(&self) {

@@ -20,7 +20,11 @@ pub fn line(route: Route, review: &Review, outcome: &Outcome) -> Option<Vec<u8>>
         () if !outcome.excused.is_empty() => "excused",
         () => return None,
     };
-    let reported = || [Effect::Deny, Effect::Warn, Effect::Audit].into_iter().flat_map(|effect| outcome.with(effect));
+    let reported = || {
+        [Effect::Deny, Effect::Warn, Effect::Audit]
+            .into_iter()
+            .flat_map(|effect| outcome.with(effect))
+    };
     let rules: BTreeSet<_> = reported()
         .map(|finding| finding.violation.rule.id)
         .chain(outcome.excused.iter().map(|excused| excused.rule.id))
@@ -34,8 +38,11 @@ pub fn line(route: Route, review: &Review, outcome: &Outcome) -> Option<Vec<u8>>
             "policy": finding.policy,
         })
     });
-    let excused: BTreeSet<_> =
-        outcome.excused.iter().map(|excused| (excused.rule.id, &excused.exception.name)).collect();
+    let excused: BTreeSet<_> = outcome
+        .excused
+        .iter()
+        .map(|excused| (excused.rule.id, &excused.exception.name))
+        .collect();
     let mut line = json!({
         "timestamp": Timestamp::now().to_string(),
         "decision": decision,

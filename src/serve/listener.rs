@@ -29,7 +29,9 @@ const DRAIN_DEADLINE: Duration = Duration::from_secs(15);
 const READ_BUFFER: usize = 32 << 10;
 
 pub async fn bind(address: SocketAddr) -> Result<TcpListener, Error> {
-    TcpListener::bind(address).await.map_err(|source| Error::Listen { address, source })
+    TcpListener::bind(address)
+        .await
+        .map_err(|source| Error::Listen { address, source })
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -46,13 +48,30 @@ pub struct Listeners {
 }
 
 impl Listeners {
-    pub fn start(server: &Arc<Server>, webhook: TcpListener, tls: rustls::ServerConfig, probes: TcpListener) -> Self {
+    pub fn start(
+        server: &Arc<Server>,
+        webhook: TcpListener,
+        tls: rustls::ServerConfig,
+        probes: TcpListener,
+    ) -> Self {
         let (stage, connections) = (watch::Sender::new(Stage::Serving), Connections::new());
-        let accepting = [(webhook, Some(TlsAcceptor::from(Arc::new(tls)))), (probes, None)].map(|(listener, tls)| {
-            let port = Port { server: server.clone(), tls, stage: stage.subscribe() };
+        let accepting = [
+            (webhook, Some(TlsAcceptor::from(Arc::new(tls)))),
+            (probes, None),
+        ]
+        .map(|(listener, tls)| {
+            let port = Port {
+                server: server.clone(),
+                tls,
+                stage: stage.subscribe(),
+            };
             tokio::spawn(port.accept(listener, connections.clone()))
         });
-        Self { stage, accepting, connections }
+        Self {
+            stage,
+            accepting,
+            connections,
+        }
     }
 
     /// Stops accepting, and waits for the answer to every request that was.
@@ -112,7 +131,9 @@ impl Port {
     async fn connect(self, stream: TcpStream, ticket: Arc<Ticket>) {
         // Without it an answer can wait for an acknowledgement, but still arrives.
         let _ = stream.set_nodelay(true);
-        let Some(tls) = self.tls.clone() else { return Box::pin(self.speak(stream, false, ticket)).await };
+        let Some(tls) = self.tls.clone() else {
+            return Box::pin(self.speak(stream, false, ticket)).await;
+        };
         match timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await {
             Ok(Ok(stream)) => {
                 let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
@@ -142,9 +163,14 @@ impl Port {
         let io = TokioIo::new(stream);
         if is_http2 {
             let mut builder = http2::Builder::new(TokioExecutor::new());
-            builder.timer(TokioTimer::new()).keep_alive_interval(IDLE_TIMEOUT).max_concurrent_streams(100);
-            self.until_closing(builder.serve_connection(io, service), |connection| connection.graceful_shutdown())
-                .await;
+            builder
+                .timer(TokioTimer::new())
+                .keep_alive_interval(IDLE_TIMEOUT)
+                .max_concurrent_streams(100);
+            self.until_closing(builder.serve_connection(io, service), |connection| {
+                connection.graceful_shutdown()
+            })
+            .await;
         } else {
             let mut builder = http1::Builder::new();
             builder
@@ -152,13 +178,19 @@ impl Port {
                 .header_read_timeout(IDLE_TIMEOUT)
                 .max_buf_size(READ_BUFFER)
                 .auto_date_header(false);
-            self.until_closing(builder.serve_connection(io, service), |connection| connection.graceful_shutdown())
-                .await;
+            self.until_closing(builder.serve_connection(io, service), |connection| {
+                connection.graceful_shutdown()
+            })
+            .await;
         }
     }
 
     /// A connection's errors are its client's: a reset, a timeout or bad HTTP.
-    async fn until_closing<C: Future>(mut self, connection: C, wind_down: impl FnOnce(Pin<&mut C>)) {
+    async fn until_closing<C: Future>(
+        mut self,
+        connection: C,
+        wind_down: impl FnOnce(Pin<&mut C>),
+    ) {
         let mut connection = pin!(connection);
         tokio::select! {
             biased;

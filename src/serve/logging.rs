@@ -28,17 +28,22 @@ pub struct Log {
 impl Log {
     pub fn start() -> io::Result<Self> {
         let (queue, messages) = mpsc::sync_channel(MOST_QUEUED);
-        std::thread::Builder::new().name("log".to_owned()).spawn(move || {
-            for message in messages {
-                // A log that cannot be written has nowhere to say so.
-                match message {
-                    Message::Decision(line) => drop(io::stdout().write_all(&line)),
-                    Message::Event(line) => drop(io::stderr().write_all(&line)),
-                    Message::Flush(done) => drop(done.send(())),
+        std::thread::Builder::new()
+            .name("log".to_owned())
+            .spawn(move || {
+                for message in messages {
+                    // A log that cannot be written has nowhere to say so.
+                    match message {
+                        Message::Decision(line) => drop(io::stdout().write_all(&line)),
+                        Message::Event(line) => drop(io::stderr().write_all(&line)),
+                        Message::Flush(done) => drop(done.send(())),
+                    }
                 }
-            }
-        })?;
-        let log = Self { queue, dropped: Arc::default() };
+            })?;
+        let log = Self {
+            queue,
+            dropped: Arc::default(),
+        };
         let writer = log.clone();
         let format = tracing_subscriber::fmt()
             .json()

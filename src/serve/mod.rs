@@ -60,25 +60,41 @@ pub struct Options {
 
 /// Accepts `:8443` and `localhost:8443` too.
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let host = |name: &str, address: &str| text.strip_prefix(name).map(|port| format!("{address}:{port}"));
-    let full = host(":", "0.0.0.0").or(host("localhost:", "127.0.0.1")).unwrap_or(text.to_owned());
-    full.parse().map_err(|_| "write an IP address and a port, such as 0.0.0.0:8443")
+    let host = |name: &str, address: &str| {
+        text.strip_prefix(name)
+            .map(|port| format!("{address}:{port}"))
+    };
+    let full = host(":", "0.0.0.0")
+        .or(host("localhost:", "127.0.0.1"))
+        .unwrap_or(text.to_owned());
+    full.parse()
+        .map_err(|_| "write an IP address and a port, such as 0.0.0.0:8443")
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    let parsed = text.parse::<jiff::SignedDuration>().ok().and_then(|signed| signed.try_into().ok());
+    let parsed = text
+        .parse::<jiff::SignedDuration>()
+        .ok()
+        .and_then(|signed| signed.try_into().ok());
     parsed.ok_or("write a duration with its unit, such as 5s or 720h")
 }
 
 fn lifetime(text: &str) -> Result<Duration, &'static str> {
     let valid = Duration::from_secs(10)..=Duration::from_hours(87_600);
-    Some(duration(text)?).filter(|lifetime| valid.contains(lifetime)).ok_or("it must be from 10s to 87600h")
+    Some(duration(text)?)
+        .filter(|lifetime| valid.contains(lifetime))
+        .ok_or("it must be from 10s to 87600h")
 }
 
 fn installation(text: &str) -> Result<Installation, &'static str> {
-    let parts = text.split_once('/').filter(|(namespace, name)| is_dns_label(namespace) && is_dns_label(name));
+    let parts = text
+        .split_once('/')
+        .filter(|(namespace, name)| is_dns_label(namespace) && is_dns_label(name));
     parts
-        .map(|(namespace, name)| Installation { namespace: namespace.to_owned(), name: name.to_owned() })
+        .map(|(namespace, name)| Installation {
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        })
         .ok_or("write it like plimsoll/plimsoll")
 }
 
@@ -86,14 +102,19 @@ fn installation(text: &str) -> Result<Installation, &'static str> {
 pub enum Error {
     #[error("a policy file cannot be used")]
     Policy(Vec<InputError>),
-    #[error("a certificate is needed: pass --cert-dir or --manage-certs, or --no-cluster for a throwaway one")]
+    #[error(
+        "a certificate is needed: pass --cert-dir or --manage-certs, or --no-cluster for a throwaway one"
+    )]
     NoCertificate,
     #[error(transparent)]
     Certificate(#[from] certs::Error),
     #[error(transparent)]
     Cluster(#[from] cluster::Error),
     #[error("cannot listen on {address}: {source}")]
-    Listen { address: SocketAddr, source: std::io::Error },
+    Listen {
+        address: SocketAddr,
+        source: std::io::Error,
+    },
     #[error("cannot start: {0}")]
     System(#[from] std::io::Error),
     #[error("cannot register the metrics: {0}")]
@@ -112,9 +133,16 @@ struct Server {
     stopping: AtomicBool,
 }
 
-pub fn run(options: Options, policy_paths: Vec<PathBuf>, excluded: Vec<String>) -> Result<(), Error> {
+pub fn run(
+    options: Options,
+    policy_paths: Vec<PathBuf>,
+    excluded: Vec<String>,
+) -> Result<(), Error> {
     let log = logging::Log::start()?;
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(WORKERS).enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(WORKERS)
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(serve(options, policy_paths, excluded, log.clone()));
     runtime.shutdown_background();
     log.flush();
@@ -127,23 +155,43 @@ async fn serve(
     excluded: Vec<String>,
     log: logging::Log,
 ) -> Result<(), Error> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let (store, metrics) = (Arc::new(Store::new(!options.no_cluster)), metrics::Metrics::new()?);
-    policy_files::follow(policy_paths, store.clone(), metrics.file_errors()).map_err(Error::Policy)?;
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
+    let (store, metrics) = (
+        Arc::new(Store::new(!options.no_cluster)),
+        metrics::Metrics::new()?,
+    );
+    policy_files::follow(policy_paths, store.clone(), metrics.file_errors())
+        .map_err(Error::Policy)?;
 
-    let client = if options.no_cluster { None } else { Some(options.connection.connect().await?) };
+    let client = if options.no_cluster {
+        None
+    } else {
+        Some(options.connection.connect().await?)
+    };
     let certificate = Arc::new(Served::default());
     match (options.cert_dir, &client) {
         (Some(directory), _) => certs::follow_directory(directory, certificate.clone())?,
         (None, None) => certs::throwaway(&certificate)?,
         (None, Some(client)) => {
             let installation = options.manage_certs.ok_or(Error::NoCertificate)?;
-            certs::manage(client.clone(), installation, options.cert_lifetime, certificate.clone());
+            certs::manage(
+                client.clone(),
+                installation,
+                options.cert_lifetime,
+                certificate.clone(),
+            );
         }
     }
     let tls = certs::server_config(certificate.clone(), options.client_ca.as_deref())?;
 
-    let host = if options.no_cluster { [127, 0, 0, 1] } else { [0; 4] };
+    let host = if options.no_cluster {
+        [127, 0, 0, 1]
+    } else {
+        [0; 4]
+    };
     let webhook = listener::bind(options.listen.unwrap_or((host, 8443).into())).await?;
     let probes = listener::bind(options.metrics_listen.unwrap_or((host, 9090).into())).await?;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), listen = %webhook.local_addr()?, metrics = %probes.local_addr()?, "listening");

@@ -22,26 +22,45 @@ struct Contents {
 impl Contents {
     fn read(paths: &[PathBuf]) -> Self {
         let mut inputs = Inputs::default();
-        Self { sources: manifest::read_sources(paths, &mut inputs), errors: inputs.errors }
+        Self {
+            sources: manifest::read_sources(paths, &mut inputs),
+            errors: inputs.errors,
+        }
     }
 
     fn is_same_as(&self, other: &Self) -> bool {
         self.sources == other.sources
-            && self.errors.iter().map(ToString::to_string).eq(other.errors.iter().map(ToString::to_string))
+            && self
+                .errors
+                .iter()
+                .map(ToString::to_string)
+                .eq(other.errors.iter().map(ToString::to_string))
     }
 
     fn install(&self, store: &Store) -> Result<(), Vec<InputError>> {
-        let mut inputs = Inputs { errors: self.errors.clone(), ..Inputs::default() };
-        self.sources.iter().for_each(|source| manifest::parse(source, Role::Configuration, &mut inputs));
+        let mut inputs = Inputs {
+            errors: self.errors.clone(),
+            ..Inputs::default()
+        };
+        self.sources
+            .iter()
+            .for_each(|source| manifest::parse(source, Role::Configuration, &mut inputs));
         let loaded = Loaded::from_inputs(&inputs, "default")?;
-        loaded.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        loaded
+            .warnings
+            .iter()
+            .for_each(|warning| tracing::warn!("{warning}"));
         store.set_files(loaded);
         Ok(())
     }
 }
 
 /// A bad file stops start-up. A bad reload keeps the last good files in force.
-pub fn follow(paths: Vec<PathBuf>, store: Arc<Store>, errors: IntGauge) -> Result<(), Vec<InputError>> {
+pub fn follow(
+    paths: Vec<PathBuf>,
+    store: Arc<Store>,
+    errors: IntGauge,
+) -> Result<(), Vec<InputError>> {
     let mut seen = Contents::read(&paths);
     seen.install(&store)?;
     // Standard input and pipes can be read only once.

@@ -43,7 +43,11 @@ struct Status {
 
 /// Never 422 `Invalid`: on that, `kubectl apply --force` deletes the live object.
 fn forbidden(message: String) -> Option<Status> {
-    Some(Status { code: 403, reason: "Forbidden", message })
+    Some(Status {
+        code: 403,
+        reason: "Forbidden",
+        message,
+    })
 }
 
 fn encode(api_version: &str, response: Response) -> Vec<u8> {
@@ -56,12 +60,26 @@ fn encode(api_version: &str, response: Response) -> Vec<u8> {
     }
     let mut json = Vec::with_capacity(1024);
     // Strings and maps with string keys always serialise.
-    let _ = serde_json::to_writer(&mut json, &Envelope { api_version, kind: "AdmissionReview", response });
+    let _ = serde_json::to_writer(
+        &mut json,
+        &Envelope {
+            api_version,
+            kind: "AdmissionReview",
+            response,
+        },
+    );
     json
 }
 
 pub fn refusal(api_version: &str, uid: &str, cause: String) -> Vec<u8> {
-    encode(api_version, Response { uid, status: forbidden(cause), ..Response::default() })
+    encode(
+        api_version,
+        Response {
+            uid,
+            status: forbidden(cause),
+            ..Response::default()
+        },
+    )
 }
 
 pub fn answer(review: &Review, object: Option<Object>, outcome: &Outcome) -> Vec<u8> {
@@ -77,17 +95,25 @@ pub fn answer(review: &Review, object: Option<Object>, outcome: &Outcome) -> Vec
         let patch = match object {
             Object::Pod(pod) => Some(outcome.patch(pod)),
             // Without knowing its parents, a patch could overwrite them.
-            Object::Json(json) => decode::<Value>(json).ok().map(|whole| outcome.patch(&whole)),
+            Object::Json(json) => decode::<Value>(json)
+                .ok()
+                .map(|whole| outcome.patch(&whole)),
         };
-        response.patch =
-            patch.and_then(|patch| serde_json::to_vec(&patch).ok()).map(|json| BASE64_STANDARD.encode(json));
+        response.patch = patch
+            .and_then(|patch| serde_json::to_vec(&patch).ok())
+            .map(|json| BASE64_STANDARD.encode(json));
         response.patch_type = response.patch.as_ref().map(|_| "JSONPatch");
     }
     if outcome.has(Effect::Audit) {
-        let findings = outcome
-            .with(Effect::Audit)
-            .map(|finding| format!("{} at {}", finding.violation.rule.id, finding.violation.path));
-        response.audit_annotations.insert("findings", listed(findings));
+        let findings = outcome.with(Effect::Audit).map(|finding| {
+            format!(
+                "{} at {}",
+                finding.violation.rule.id, finding.violation.path
+            )
+        });
+        response
+            .audit_annotations
+            .insert("findings", listed(findings));
     }
     if !outcome.excused.is_empty() {
         let uses: BTreeSet<_> = outcome
@@ -95,27 +121,52 @@ pub fn answer(review: &Review, object: Option<Object>, outcome: &Outcome) -> Vec
             .iter()
             .map(|excused| format!("{} for {}", excused.exception.name, excused.rule.id))
             .collect();
-        response.audit_annotations.insert("exceptions", listed(uses));
+        response
+            .audit_annotations
+            .insert("exceptions", listed(uses));
     }
-    response.audit_annotations.extend(outcome.chosen.clone().map(|policy| ("psp", policy)));
+    response
+        .audit_annotations
+        .extend(outcome.chosen.clone().map(|policy| ("psp", policy)));
     encode(review.api_version, response)
 }
 
 fn line(Finding { violation, .. }: &Finding) -> String {
-    let field = if violation.path.is_root() { String::new() } else { format!("{}: ", violation.path) };
-    format!("{field}{}. Fix: {} [{}]", violation.message.trim_end_matches('.'), violation.fix, violation.rule.id)
-        .replace("?. Fix", "? Fix")
+    let field = if violation.path.is_root() {
+        String::new()
+    } else {
+        format!("{}: ", violation.path)
+    };
+    format!(
+        "{field}{}. Fix: {} [{}]",
+        violation.message.trim_end_matches('.'),
+        violation.fix,
+        violation.rule.id
+    )
+    .replace("?. Fix", "? Fix")
 }
 
 /// A short first line, then one for each problem. It must stand alone: Helm and events show nothing else.
 fn denial(review: &Review, outcome: &Outcome) -> String {
     let count = outcome.with(Effect::Deny).count();
     let kind = review.kind.map_or("the object", |kind| kind.name());
-    let name = if outcome.name.is_empty() { String::new() } else { format!(" {:?}", clip(&outcome.name, 253)) };
+    let name = if outcome.name.is_empty() {
+        String::new()
+    } else {
+        format!(" {:?}", clip(&outcome.name, 253))
+    };
     let mut message = format!("{kind}{name} has {}:", counted(count, "problem"));
-    message.extend(outcome.with(Effect::Deny).take(MOST_DENIALS).map(|finding| format!("\n  - {}", line(finding))));
+    message.extend(
+        outcome
+            .with(Effect::Deny)
+            .take(MOST_DENIALS)
+            .map(|finding| format!("\n  - {}", line(finding))),
+    );
     if count > MOST_DENIALS {
-        message += &format!("\n  and {} more; plimsoll check lists them all", count - MOST_DENIALS);
+        message += &format!(
+            "\n  and {} more; plimsoll check lists them all",
+            count - MOST_DENIALS
+        );
     }
     message
 }
@@ -126,7 +177,11 @@ fn warnings(outcome: &Outcome) -> Vec<String> {
         length += warning.len();
         length <= WARNING_CHARACTERS
     };
-    let mut warnings: Vec<_> = outcome.with(Effect::Warn).map(line).take_while(fits).collect();
+    let mut warnings: Vec<_> = outcome
+        .with(Effect::Warn)
+        .map(line)
+        .take_while(fits)
+        .collect();
     let rest = outcome.with(Effect::Warn).count() - warnings.len();
     warnings.extend((rest > 0).then(|| format!("and {rest} more; plimsoll check lists them all")));
     warnings

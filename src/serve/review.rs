@@ -108,39 +108,56 @@ impl<'a> Review<'a> {
             return Ok(review);
         }
         let envelope = decode(text).map_err(|error| error.to_string());
-        envelope.and_then(|envelope| Self::new(envelope, |raw: &'a RawValue| Payload::Json(raw.get()))).map_err(
-            |cause| Malformed {
+        envelope
+            .and_then(|envelope| Self::new(envelope, |raw: &'a RawValue| Payload::Json(raw.get())))
+            .map_err(|cause| Malformed {
                 api_version: VERSIONS[0],
                 uid: try_decode::<OnlyUid>(text)
                     .ok()
                     .and_then(|review| review.request.uid.non_empty().map(str::to_owned)),
                 cause: format!("not a valid AdmissionReview: {cause}"),
-            },
-        )
+            })
     }
 
     fn new<O>(
-        Envelope { api_version, kind, request, .. }: Envelope<'a, Option<O>>,
+        Envelope {
+            api_version,
+            kind,
+            request,
+            ..
+        }: Envelope<'a, Option<O>>,
         wrap: fn(O) -> Payload<'a>,
     ) -> Result<Self, String> {
-        let version =
-            VERSIONS.into_iter().find(|version| api_version == *version).filter(|_| kind == "AdmissionReview");
-        let api_version =
-            version.ok_or_else(|| format!("expected kind AdmissionReview and apiVersion {}", VERSIONS[0]))?;
+        let version = VERSIONS
+            .into_iter()
+            .find(|version| api_version == *version)
+            .filter(|_| kind == "AdmissionReview");
+        let api_version = version.ok_or_else(|| {
+            format!(
+                "expected kind AdmissionReview and apiVersion {}",
+                VERSIONS[0]
+            )
+        })?;
         let operation = request.operation.ok_or("request.operation is missing")?;
         let writes = matches!(operation, Operation::Create | Operation::Update);
         let lacks = [
             ("uid", request.uid.is_empty()),
             ("kind.kind", request.kind.kind.is_empty()),
             ("object", writes && request.object.is_none()),
-            ("oldObject", operation == Operation::Update && request.old_object.is_none()),
+            (
+                "oldObject",
+                operation == Operation::Update && request.old_object.is_none(),
+            ),
         ];
         if let Some((field, _)) = lacks.into_iter().find(|(_, missing)| *missing) {
             return Err(format!("request.{field} is missing"));
         }
         let resource = request.resource;
-        let scaled =
-            || Kind::ALL.iter().find(|kind| resource.resource == kind.plural() && resource.group == kind.group());
+        let scaled = || {
+            Kind::ALL
+                .iter()
+                .find(|kind| resource.resource == kind.plural() && resource.group == kind.group())
+        };
         let target = match &*request.sub_resource {
             "" => Some(Target::Object),
             "ephemeralcontainers" => Some(Target::EphemeralContainers),
@@ -157,7 +174,10 @@ impl<'a> Review<'a> {
             dry_run: request.dry_run,
             target: target.filter(|_| writes),
             object: request.object.map(wrap),
-            old: request.old_object.filter(|_| operation == Operation::Update).map(wrap),
+            old: request
+                .old_object
+                .filter(|_| operation == Operation::Update)
+                .map(wrap),
         })
     }
 
@@ -167,7 +187,11 @@ impl<'a> Review<'a> {
         Some(Request {
             kind,
             target: self.target?,
-            namespace: if kind.is_namespaced() { &self.namespace } else { "" },
+            namespace: if kind.is_namespaced() {
+                &self.namespace
+            } else {
+                ""
+            },
             user: &self.user,
             object: self.object.as_ref()?.object(),
             old: self.old.as_ref().map(Payload::object),

@@ -9,13 +9,20 @@ use crate::support::cluster::Cluster;
 use crate::support::{BINARY, Folder, command, eventually, repository, run};
 
 fn run_page(page: &str, shell: impl Fn() -> Command) {
-    let (text, folder) = (std::fs::read_to_string(repository(page)).unwrap(), Folder::new());
+    let (text, folder) = (
+        std::fs::read_to_string(repository(page)).unwrap(),
+        Folder::new(),
+    );
     for name in ["examples", "charts", "certs"] {
         std::os::unix::fs::symlink(repository(name), folder.path(name)).unwrap();
     }
     for block in text.split("```").skip(1).step_by(2) {
         let (language, body) = block.split_once('\n').unwrap();
-        if let Some(name) = body.lines().next().and_then(|line| line.strip_prefix("# ")).filter(|_| language == "yaml")
+        if let Some(name) = body
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("# "))
+            .filter(|_| language == "yaml")
         {
             folder.write(name, body);
         }
@@ -23,25 +30,42 @@ fn run_page(page: &str, shell: impl Fn() -> Command) {
             let ran = folder.plimsoll("check --select plimsoll -", body);
             assert_eq!(ran.status, 0, "{page}: {}{}", ran.stdout, ran.stderr);
         }
-        for step in format!("\n{body}").split("\n$ ").skip(1).filter(|_| language == "console") {
+        for step in format!("\n{body}")
+            .split("\n$ ")
+            .skip(1)
+            .filter(|_| language == "console")
+        {
             let (line, expected) = step.split_once('\n').unwrap_or((step, ""));
             let attempt = || {
                 run(
-                    shell().args(["-o", "pipefail", "-c", &format!("exec 2>&1; {line}")]).current_dir(folder.path("")),
+                    shell()
+                        .args(["-o", "pipefail", "-c", &format!("exec 2>&1; {line}")])
+                        .current_dir(folder.path("")),
                     "",
                 )
             };
             let matches = |output: &str| {
-                let mut parts = expected.lines().flat_map(|line| line.split("...")).map(str::trim);
-                parts.try_fold(output, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+                let mut parts = expected
+                    .lines()
+                    .flat_map(|line| line.split("..."))
+                    .map(str::trim);
+                parts
+                    .try_fold(output, |rest, part| Some(rest.split_once(part)?.1))
+                    .is_some()
             };
             // What controllers make takes a moment to appear.
             if line.starts_with("kubectl") && line.contains(" get ") {
                 eventually(line, || matches(&attempt().stdout));
             }
             let ran = attempt();
-            let may_fail = ["error", "Error", "denied"].iter().any(|word| expected.contains(word));
-            assert!(matches(&ran.stdout) && (ran.status == 0 || may_fail), "{page}: $ {line}\n{}", ran.stdout);
+            let may_fail = ["error", "Error", "denied"]
+                .iter()
+                .any(|word| expected.contains(word));
+            assert!(
+                matches(&ran.stdout) && (ran.status == 0 || may_fail),
+                "{page}: $ {line}\n{}",
+                ran.stdout
+            );
         }
     }
 }
@@ -54,7 +78,9 @@ fn offline_examples_run() {
     let names = std::fs::read_dir(repository("docs"))
         .unwrap()
         .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    let pages = names.filter(|page| page.ends_with(".md") && page != "docs/rules.md" && !GUIDES.contains(&&**page));
+    let pages = names.filter(|page| {
+        page.ends_with(".md") && page != "docs/rules.md" && !GUIDES.contains(&&**page)
+    });
     pages
         .chain(["README.md", "certs/README.md"].map(String::from))
         .for_each(|page| run_page(&page, || command("bash")));
@@ -72,5 +98,11 @@ fn guides_run_against_a_cluster() {
 
 #[test]
 fn generated_files_are_current() {
-    run(command(repository("scripts/generate")).arg("--check").env("PLIMSOLL", BINARY), "").ok();
+    run(
+        command(repository("scripts/generate"))
+            .arg("--check")
+            .env("PLIMSOLL", BINARY),
+        "",
+    )
+    .ok();
 }

@@ -27,7 +27,11 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     });
     // With `<` escaped, no text can close the element that holds it.
     let data = data.to_string().replace('<', "\\u003c");
-    let (page, style, script) = (include_str!("page.html"), include_str!("page.css"), include_str!("page.js"));
+    let (page, style, script) = (
+        include_str!("page.html"),
+        include_str!("page.css"),
+        include_str!("page.js"),
+    );
     write!(
         out,
         "{page}<style>\n{style}</style>\n<script id=\"data\" type=\"application/json\">{data}</script>\n<script>\n{script}</script>\n"

@@ -20,7 +20,10 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
 
 fn check(part: Part, report: &mut Report) {
     let Part::Config(config) = part else { return };
-    let (corefile, enabled) = (&config.corefile, config.scope.settings.spec.core_dns.add_plugins == Some(true));
+    let (corefile, enabled) = (
+        &config.corefile,
+        config.scope.settings.spec.core_dns.add_plugins == Some(true),
+    );
     let Some((text, block)) = config
         .text
         .zip(corefile.main_block())
@@ -28,7 +31,11 @@ fn check(part: Part, report: &mut Report) {
     else {
         return;
     };
-    let Some(closing) = block.closing.as_ref().filter(|brace| brace.file.is_none() && brace.starts_line) else {
+    let Some(closing) = block
+        .closing
+        .as_ref()
+        .filter(|brace| brace.file.is_none() && brace.starts_line)
+    else {
         return;
     };
 
@@ -38,26 +45,45 @@ fn check(part: Part, report: &mut Report) {
         "loop" if !super::forward_loop::circular_upstreams(corefile).is_empty() => false,
         _ => !block.has_unseen_plugins || matches!(name, "health" | "reload" | "loadbalance"),
     };
-    let added: Vec<_> = super::missing_plugin::lacking(corefile).filter(|plugin| is_safe(plugin.name)).collect();
+    let added: Vec<_> = super::missing_plugin::lacking(corefile)
+        .filter(|plugin| is_safe(plugin.name))
+        .collect();
     let line_start = |offset: usize| text[..offset].rfind('\n').map_or(0, |at| at + 1);
-    let neighbour =
-        block.plugins.iter().map(|plugin| &plugin.name).rfind(|name| name.file.is_none() && name.starts_line);
+    let neighbour = block
+        .plugins
+        .iter()
+        .map(|plugin| &plugin.name)
+        .rfind(|name| name.file.is_none() && name.starts_line);
     let indentation = neighbour.map_or("    ", |name| &text[line_start(name.offset)..name.offset]);
     let (before, after) = text.split_at(line_start(closing.offset));
-    let newline = if before.ends_with("\r\n") { "\r\n" } else { "\n" };
-    let lines: String =
-        added.iter().flat_map(|plugin| plugin.lines).flat_map(|line| [indentation, line, newline]).collect();
+    let newline = if before.ends_with("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let lines: String = added
+        .iter()
+        .flat_map(|plugin| plugin.lines)
+        .flat_map(|line| [indentation, line, newline])
+        .collect();
     let patched = [before, &lines, after].concat();
 
     if !added.is_empty() && config.parse(&patched).faults.is_empty() {
         let names = listed(added.iter().map(|plugin| plugin.name));
         config
-            .add(report, config.place(None), "the Corefile lacks recommended plugins", format!("add {names}"))
+            .add(
+                report,
+                config.place(None),
+                "the Corefile lacks recommended plugins",
+                format!("add {names}"),
+            )
             .edit("data.Corefile".into(), patched);
     }
 }
 
 fn is_port_taken(corefile: &Corefile, plugin: &str) -> bool {
     let port = Some(crate::corefile::default_port(plugin));
-    ["health", "ready", "prometheus"].into_iter().any(|other| other != plugin && corefile.ports(other).contains(&port))
+    ["health", "ready", "prometheus"]
+        .into_iter()
+        .any(|other| other != plugin && corefile.ports(other).contains(&port))
 }

@@ -28,19 +28,31 @@ pub(super) fn circular_upstreams(corefile: &Corefile) -> Vec<&Token> {
     // Beyond this many blocks the search would cost more than a loop is likely.
     let blocks = &corefile.blocks[..corefile.blocks.len().min(32)];
     let upstreams = |from: usize| {
-        let forwards = blocks[from].plugins.iter().filter(|plugin| plugin.name.text == "forward");
-        forwards.flat_map(|forward| forward.arguments().iter().skip(1)).take(16)
+        let forwards = blocks[from]
+            .plugins
+            .iter()
+            .filter(|plugin| plugin.name.text == "forward");
+        forwards
+            .flat_map(|forward| forward.arguments().iter().skip(1))
+            .take(16)
     };
     // A query stays in its zone, so it reaches the block that it came from, or one for the root.
     let receivers = |from: usize, upstream: &Token| -> Vec<usize> {
-        let Some(address) = upstream_address(&upstream.text) else { return Vec::new() };
+        let Some(address) = upstream_address(&upstream.text) else {
+            return Vec::new();
+        };
         let takes = |to: &usize| {
-            listens(&blocks[*to], address) && (*to == from || blocks[*to].zones().any(|zone| zone.name == "."))
+            listens(&blocks[*to], address)
+                && (*to == from || blocks[*to].zones().any(|zone| zone.name == "."))
         };
         (0..blocks.len()).filter(takes).collect()
     };
     let next: Vec<Vec<_>> = (0..blocks.len())
-        .map(|from| upstreams(from).flat_map(|upstream| receivers(from, upstream)).collect())
+        .map(|from| {
+            upstreams(from)
+                .flat_map(|upstream| receivers(from, upstream))
+                .collect()
+        })
         .collect();
     let returns = |start: usize, mut pending: Vec<usize>| {
         let mut seen = BTreeSet::new();
@@ -50,21 +62,30 @@ pub(super) fn circular_upstreams(corefile: &Corefile) -> Vec<&Token> {
         }
         seen.contains(&start)
     };
-    let all = (0..blocks.len()).flat_map(|from| upstreams(from).map(move |upstream| (from, upstream)));
-    all.filter(|(from, upstream)| returns(*from, receivers(*from, upstream))).map(|(_, upstream)| upstream).collect()
+    let all =
+        (0..blocks.len()).flat_map(|from| upstreams(from).map(move |upstream| (from, upstream)));
+    all.filter(|(from, upstream)| returns(*from, receivers(*from, upstream)))
+        .map(|(_, upstream)| upstream)
+        .collect()
 }
 
 fn listens(block: &Block, address: SocketAddr) -> bool {
     let (bound, ip) = (block.bound_addresses(), address.ip());
-    let on_address =
-        if bound.is_empty() { ip.is_loopback() || ip.is_unspecified() } else { bound.contains(&&*ip.to_string()) };
+    let on_address = if bound.is_empty() {
+        ip.is_loopback() || ip.is_unspecified()
+    } else {
+        bound.contains(&&*ip.to_string())
+    };
     on_address && block.zones().any(|zone| zone.port == address.port())
 }
 
 fn check(part: Part, report: &mut Report) {
     let Part::Config(config) = part else { return };
     for upstream in circular_upstreams(&config.corefile) {
-        let message = format!("the upstream {} is CoreDNS itself, so queries would loop", upstream.text);
+        let message = format!(
+            "the upstream {} is CoreDNS itself, so queries would loop",
+            upstream.text
+        );
         config.add(
             report,
             config.place(Some(upstream)),

@@ -34,12 +34,19 @@ fn check(part: Part, report: &mut Report) {
     let container = server.container();
     // Of two fields that contradict each other, the first that is ours takes the value beside it.
     let mut settle = |choices: Vec<(&str, Path, Value)>| {
-        if let Some((_, path, value)) = choices.into_iter().find(|(rule, path, _)| is_leftover(server, rule, path)) {
+        if let Some((_, path, value)) = choices
+            .into_iter()
+            .find(|(rule, path, _)| is_leftover(server, rule, path))
+        {
             report.fill(path, "an earlier patch contradicts this change", value);
         }
     };
 
-    for (name, limit) in container["resources"]["limits"].as_object().into_iter().flatten() {
+    for (name, limit) in container["resources"]["limits"]
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
         let request = &container["resources"]["requests"][name];
         if Quantity::deserialize(request)
             .ok()
@@ -56,31 +63,66 @@ fn check(part: Part, report: &mut Report) {
     let (sleep, grace) = (server.record.pre_stop_seconds, server.record.grace_seconds);
     if sleep > grace {
         settle(vec![
-            ("pre-stop", server.container_path("lifecycle.preStop.sleep.seconds"), json!(grace.div_ceil(2))),
-            ("grace-period", server.pod_path("terminationGracePeriodSeconds"), json!(sleep)),
+            (
+                "pre-stop",
+                server.container_path("lifecycle.preStop.sleep.seconds"),
+                json!(grace.div_ceil(2)),
+            ),
+            (
+                "grace-period",
+                server.pod_path("terminationGracePeriodSeconds"),
+                json!(sleep),
+            ),
         ]);
     }
-    let (rolling, fields) = (&server.deployment["spec"]["strategy"]["rollingUpdate"], ["maxSurge", "maxUnavailable"]);
-    if fields.iter().all(|field| Amount::deserialize(&rolling[field]).is_ok_and(|amount| amount.of(1) == 0)) {
+    let (rolling, fields) = (
+        &server.deployment["spec"]["strategy"]["rollingUpdate"],
+        ["maxSurge", "maxUnavailable"],
+    );
+    if fields
+        .iter()
+        .all(|field| Amount::deserialize(&rolling[field]).is_ok_and(|amount| amount.of(1) == 0))
+    {
         settle(
             fields
-                .map(|field| ("rolling-update", Path::from("spec.strategy.rollingUpdate").key(field), json!("25%")))
+                .map(|field| {
+                    (
+                        "rolling-update",
+                        Path::from("spec.strategy.rollingUpdate").key(field),
+                        json!("25%"),
+                    )
+                })
                 .into(),
         );
     }
     for field in ["livenessProbe", "readinessProbe"] {
-        if ["exec", "tcpSocket", "grpc"].iter().any(|handler| container[field][handler].is_object()) {
-            settle(vec![("probes", server.container_path(field).key("httpGet"), Value::Null)]);
+        if ["exec", "tcpSocket", "grpc"]
+            .iter()
+            .any(|handler| container[field][handler].is_object())
+        {
+            settle(vec![(
+                "probes",
+                server.container_path(field).key("httpGet"),
+                Value::Null,
+            )]);
         }
     }
 }
 
 /// Whether a rule of ours has patched this Deployment, and this write leaves the field as it was.
 fn is_leftover(server: &Server, rule: &str, path: &Path) -> bool {
-    let patched =
-        server.scope.subject.metadata.annotation(crate::model::metadata::PATCHED_ANNOTATION).unwrap_or_default();
+    let patched = server
+        .scope
+        .subject
+        .metadata
+        .annotation(crate::model::metadata::PATCHED_ANNOTATION)
+        .unwrap_or_default();
     let value = value_at(server.deployment, path.segments());
-    patched.split(',').any(|id| id.strip_prefix("coredns/") == Some(rule))
+    patched
+        .split(',')
+        .any(|id| id.strip_prefix("coredns/") == Some(rule))
         && value.is_some()
-        && server.old.is_none_or(|old| value_at(old, path.segments()) == value)
+        && server
+            .old
+            .is_none_or(|old| value_at(old, path.segments()) == value)
 }

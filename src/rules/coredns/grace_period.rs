@@ -10,8 +10,12 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
         nature: Nature::Patch,
         summary: "Sets coreDNS.terminationGracePeriodSeconds.",
         why: "Opt-in. The API server fills in 30 before any webhook runs, so that value counts as unset.",
-        example: Example::new(super::IN_POD, "dnsPolicy: Default", "terminationGracePeriodSeconds: 60")
-            .policy("coreDNS: {terminationGracePeriodSeconds: 60}"),
+        example: Example::new(
+            super::IN_POD,
+            "dnsPolicy: Default",
+            "terminationGracePeriodSeconds: 60",
+        )
+        .policy("coreDNS: {terminationGracePeriodSeconds: 60}"),
     },
     check,
 };
@@ -19,12 +23,19 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
 fn check(part: Part, report: &mut Report) {
     let Part::Server(server) = part else { return };
     if let Some(seconds) = replacement(server) {
-        report.fill(server.pod_path("terminationGracePeriodSeconds"), "CoreDNS has the default grace period", seconds);
+        report.fill(
+            server.pod_path("terminationGracePeriodSeconds"),
+            "CoreDNS has the default grace period",
+            seconds,
+        );
     }
 }
 
 pub(super) fn replacement(server: &Server) -> Option<u64> {
-    let wanted = server.settings.termination_grace_period_seconds.map(u64::from)?;
+    let wanted = server
+        .settings
+        .termination_grace_period_seconds
+        .map(u64::from)?;
     // The API server refuses a sleep that outlasts the grace period.
     let fits = wanted >= server.record.pre_stop_seconds && wanted != DEFAULT_GRACE_SECONDS;
     (fits && server.record.grace_seconds == DEFAULT_GRACE_SECONDS).then_some(wanted)

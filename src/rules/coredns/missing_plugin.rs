@@ -29,7 +29,12 @@ pub(super) struct Recommended {
 }
 
 const RECOMMENDED: [Recommended; 8] = [
-    Recommended { name: "errors", lines: &["errors"], process_wide: false, without: "failures are not logged" },
+    Recommended {
+        name: "errors",
+        lines: &["errors"],
+        process_wide: false,
+        without: "failures are not logged",
+    },
     Recommended {
         name: "health",
         lines: &["health {", "    lameduck 5s", "}"],
@@ -48,14 +53,24 @@ const RECOMMENDED: [Recommended; 8] = [
         process_wide: false,
         without: "there are no metrics",
     },
-    Recommended { name: "cache", lines: &["cache 30"], process_wide: false, without: "every query goes upstream" },
+    Recommended {
+        name: "cache",
+        lines: &["cache 30"],
+        process_wide: false,
+        without: "every query goes upstream",
+    },
     Recommended {
         name: "loop",
         lines: &["loop"],
         process_wide: false,
         without: "a forwarding loop goes unnoticed until memory runs out",
     },
-    Recommended { name: "reload", lines: &["reload"], process_wide: true, without: "edits wait for a restart" },
+    Recommended {
+        name: "reload",
+        lines: &["reload"],
+        process_wide: true,
+        without: "edits wait for a restart",
+    },
     Recommended {
         name: "loadbalance",
         lines: &["loadbalance"],
@@ -65,9 +80,17 @@ const RECOMMENDED: [Recommended; 8] = [
 ];
 
 pub(super) fn lacking(corefile: &Corefile) -> impl Iterator<Item = &'static Recommended> {
-    let in_main_block = |name| corefile.main_block().is_some_and(|block| block.plugin(name).is_some());
+    let in_main_block = |name| {
+        corefile
+            .main_block()
+            .is_some_and(|block| block.plugin(name).is_some())
+    };
     RECOMMENDED.iter().filter(move |plugin| {
-        if plugin.process_wide { corefile.plugins(plugin.name).next().is_none() } else { !in_main_block(plugin.name) }
+        if plugin.process_wide {
+            corefile.plugins(plugin.name).next().is_none()
+        } else {
+            !in_main_block(plugin.name)
+        }
     })
 }
 
@@ -84,8 +107,14 @@ fn check(part: Part, report: &mut Report) {
             format!("add {name} to this server block"),
         );
     }
-    if let Some(health) = config.corefile.plugins("health").next().filter(|_| config.corefile.lameduck().is_none()) {
-        let message = "without lameduck in health, a stopping pod drops the queries that still reach it";
+    if let Some(health) = config
+        .corefile
+        .plugins("health")
+        .next()
+        .filter(|_| config.corefile.lameduck().is_none())
+    {
+        let message =
+            "without lameduck in health, a stopping pod drops the queries that still reach it";
         config.add(
             report,
             config.place(Some(&health.name)),

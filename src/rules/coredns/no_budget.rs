@@ -23,9 +23,24 @@ spec: {maxUnavailable: 1, selector: {matchLabels: {k8s-app: kube-dns}}}",
 };
 
 fn check(part: Part, report: &mut Report) {
-    let Part::Server(Server { scope, workload, .. }) = part else { return };
-    let world = World { facts: scope.facts, namespace: scope.namespace, change: None };
-    if scope.facts.knows(Kind::PodDisruptionBudget) && world.budgets_over(&workload.pod_labels).is_empty() {
-        report.add("spec.selector".into(), "no PodDisruptionBudget covers CoreDNS", "add one with maxUnavailable: 1");
+    let Part::Server(Server {
+        scope, workload, ..
+    }) = part
+    else {
+        return;
+    };
+    let world = World {
+        facts: scope.facts,
+        namespace: scope.namespace,
+        change: None,
+    };
+    if scope.facts.knows(Kind::PodDisruptionBudget)
+        && world.budgets_over(&workload.pod_labels).is_empty()
+    {
+        report.add(
+            "spec.selector".into(),
+            "no PodDisruptionBudget covers CoreDNS",
+            "add one with maxUnavailable: 1",
+        );
     }
 }

@@ -10,8 +10,12 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
         nature: Nature::Patch,
         summary: "Adds coreDNS.nodeSelector's labels.",
         why: "Opt-in. A key that the pod sets is kept.",
-        example: Example::new(super::IN_POD, "nodeSelector: {}", "nodeSelector: {kubernetes.io/os: linux}")
-            .policy("coreDNS: {nodeSelector: {kubernetes.io/os: linux}}"),
+        example: Example::new(
+            super::IN_POD,
+            "nodeSelector: {}",
+            "nodeSelector: {kubernetes.io/os: linux}",
+        )
+        .policy("coreDNS: {nodeSelector: {kubernetes.io/os: linux}}"),
     },
     check,
 };
@@ -19,6 +23,11 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
 fn check(part: Part, report: &mut Report) {
     let Part::Server(server) = part else { return };
     if let Some(labels) = &server.settings.node_selector {
-        fill_keys(&server.pod()["nodeSelector"], server.pod_path("nodeSelector"), labels, report);
+        fill_keys(
+            &server.pod()["nodeSelector"],
+            server.pod_path("nodeSelector"),
+            labels,
+            report,
+        );
     }
 }

@@ -19,6 +19,11 @@ fn check(part: Part, report: &mut Report) {
     let Part::Server(server) = part else { return };
     if let Some(annotations) = &server.settings.pod_annotations {
         let present = &server.deployment["spec"]["template"]["metadata"]["annotations"];
-        fill_keys(present, "spec.template.metadata.annotations".into(), annotations, report);
+        fill_keys(
+            present,
+            "spec.template.metadata.annotations".into(),
+            annotations,
+            report,
+        );
     }
 }

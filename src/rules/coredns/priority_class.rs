@@ -10,7 +10,11 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
         nature: Nature::Patch,
         summary: "Sets CoreDNS's priority class.",
         why: "Built in: system-cluster-critical, so that DNS is scheduled first and evicted last.",
-        example: Example::new(super::IN_POD, "dnsPolicy: Default", "priorityClassName: system-cluster-critical"),
+        example: Example::new(
+            super::IN_POD,
+            "dnsPolicy: Default",
+            "priorityClassName: system-cluster-critical",
+        ),
     },
     check,
 };
@@ -18,7 +22,16 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
 fn check(part: Part, report: &mut Report) {
     let Part::Server(server) = part else { return };
     let unset = is_unset(&server.pod()["priorityClassName"]) && server.pod()["priority"].is_null();
-    if let Some(class) = server.settings.priority_class_name.as_deref().filter(|class| unset && !class.is_empty()) {
-        report.fill(server.pod_path("priorityClassName"), "CoreDNS has no priority class", class);
+    if let Some(class) = server
+        .settings
+        .priority_class_name
+        .as_deref()
+        .filter(|class| unset && !class.is_empty())
+    {
+        report.fill(
+            server.pod_path("priorityClassName"),
+            "CoreDNS has no priority class",
+            class,
+        );
     }
 }

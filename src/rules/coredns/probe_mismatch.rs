@@ -36,16 +36,27 @@ fn check(part: Part, report: &mut Report) {
                             report,
                             config.place(None),
                             &message,
-                            format!("add \"{} :{}\", or remove the probe first", probe.plugin, probe.port),
+                            format!(
+                                "add \"{} :{}\", or remove the probe first",
+                                probe.plugin, probe.port
+                            ),
                         )
                         .at_most(cap(&config.corefile));
                 }
             }
         }
         Part::Server(server) => {
-            let Some(corefile) = &server.corefile else { return };
-            for Probe { field, plugin, port } in unserved(server.record, corefile) {
-                let message = format!("the {field} needs {plugin} on port {port}, which the Corefile lacks");
+            let Some(corefile) = &server.corefile else {
+                return;
+            };
+            for Probe {
+                field,
+                plugin,
+                port,
+            } in unserved(server.record, corefile)
+            {
+                let message =
+                    format!("the {field} needs {plugin} on port {port}, which the Corefile lacks");
                 report
                     .add(
                         server.container_path(field),
@@ -61,7 +72,10 @@ fn check(part: Part, report: &mut Report) {
 
 fn unserved<'a>(server: &'a DnsServer, corefile: &'a Corefile) -> impl Iterator<Item = &'a Probe> {
     server.probes.iter().filter(|probe| {
-        corefile.ports(probe.plugin).iter().all(|port| port.is_some_and(|port| u64::from(port) != probe.port))
+        corefile
+            .ports(probe.plugin)
+            .iter()
+            .all(|port| port.is_some_and(|port| u64::from(port) != probe.port))
     })
 }
 

@@ -14,22 +14,42 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
         nature: Nature::Patch,
         summary: "Sets coreDNS.rollingUpdate.",
         why: "Opt-in. The API server fills in 25% before any webhook runs, so that value counts as unset.",
-        example: Example::new(super::IN_DEPLOYMENT, "strategy: {}", "strategy: {rollingUpdate: {maxUnavailable: 1}}")
-            .policy("coreDNS: {rollingUpdate: {maxUnavailable: 1}}"),
+        example: Example::new(
+            super::IN_DEPLOYMENT,
+            "strategy: {}",
+            "strategy: {rollingUpdate: {maxUnavailable: 1}}",
+        )
+        .policy("coreDNS: {rollingUpdate: {maxUnavailable: 1}}"),
     },
     check,
 };
 
 fn check(part: Part, report: &mut Report) {
     let Part::Server(server) = part else { return };
-    let (strategy, wanted) = (&server.deployment["spec"]["strategy"], &server.settings.rolling_update);
-    let fields = [("maxUnavailable", wanted.max_unavailable), ("maxSurge", wanted.max_surge)].map(|(field, wanted)| {
+    let (strategy, wanted) = (
+        &server.deployment["spec"]["strategy"],
+        &server.settings.rolling_update,
+    );
+    let fields = [
+        ("maxUnavailable", wanted.max_unavailable),
+        ("maxSurge", wanted.max_surge),
+    ]
+    .map(|(field, wanted)| {
         let written = Amount::deserialize(&strategy["rollingUpdate"][field]).unwrap_or(API_DEFAULT);
-        (field, written, wanted.filter(|wanted| written == API_DEFAULT && *wanted != API_DEFAULT))
+        (
+            field,
+            written,
+            wanted.filter(|wanted| written == API_DEFAULT && *wanted != API_DEFAULT),
+        )
     });
     // The API server refuses a rollout that may neither add nor remove a pod.
-    let stalls = fields.iter().all(|(_, written, wanted)| wanted.unwrap_or(*written).of(1) == 0);
-    for (field, _, wanted) in fields.into_iter().filter(|_| !stalls && strategy["type"] != "Recreate") {
+    let stalls = fields
+        .iter()
+        .all(|(_, written, wanted)| wanted.unwrap_or(*written).of(1) == 0);
+    for (field, _, wanted) in fields
+        .into_iter()
+        .filter(|_| !stalls && strategy["type"] != "Recreate")
+    {
         let value = match wanted {
             Some(Amount::Count(count)) => json!(count),
             Some(percent) => json!(percent.to_string()),

@@ -57,7 +57,9 @@ impl<'a> Server<'a> {
     }
 
     pub(super) fn container_path(&self, fields: &'static str) -> Path {
-        self.pod_path("containers").index(self.record.container).join(fields)
+        self.pod_path("containers")
+            .index(self.record.container)
+            .join(fields)
     }
 
     /// The replicas that it asks for. `None` where it leaves the count to an autoscaler.
@@ -68,18 +70,44 @@ impl<'a> Server<'a> {
             .within(self.scope.namespace)
             .find(|(_, found)| name == &*found.target_name)
             .map(|(_, found)| found.floor.into());
-        let mut deployments =
-            facts.workloads.get(&Kind::Deployment).into_iter().flat_map(|table| table.within(self.scope.namespace));
-        let proportional = deployments.any(|(name, _)| name.contains("dns") && name.contains("autoscaler"));
-        floor.or_else(|| (!proportional).then(|| self.deployment["spec"]["replicas"].as_u64().unwrap_or(1)))
+        let mut deployments = facts
+            .workloads
+            .get(&Kind::Deployment)
+            .into_iter()
+            .flat_map(|table| table.within(self.scope.namespace));
+        let proportional =
+            deployments.any(|(name, _)| name.contains("dns") && name.contains("autoscaler"));
+        floor.or_else(|| {
+            (!proportional).then(|| self.deployment["spec"]["replicas"].as_u64().unwrap_or(1))
+        })
     }
 }
 
 pub(super) fn stored_corefile(server: &DnsServer, scope: &Scope) -> Option<Corefile> {
-    let stored = scope.facts.corefiles.get(scope.namespace).filter(|_| scope.facts.knows(Kind::ConfigMap))?;
-    let text = server.config_maps.iter().find_map(|name| stored.get(name))?;
-    let extra_plugins = scope.settings.spec.core_dns.extra_plugins.as_deref().unwrap_or_default();
-    Some(Corefile::parse(text, Surroundings { files: &[], extra_plugins })).filter(Corefile::starts)
+    let stored = scope
+        .facts
+        .corefiles
+        .get(scope.namespace)
+        .filter(|_| scope.facts.knows(Kind::ConfigMap))?;
+    let text = server
+        .config_maps
+        .iter()
+        .find_map(|name| stored.get(name))?;
+    let extra_plugins = scope
+        .settings
+        .spec
+        .core_dns
+        .extra_plugins
+        .as_deref()
+        .unwrap_or_default();
+    Some(Corefile::parse(
+        text,
+        Surroundings {
+            files: &[],
+            extra_plugins,
+        },
+    ))
+    .filter(Corefile::starts)
 }
 
 /// Null, an empty string, list or map.
@@ -91,8 +119,17 @@ pub(super) fn is_unset(value: &Value) -> bool {
 }
 
 /// Fills in the keys that a map of strings lacks.
-pub(super) fn fill_keys(present: &Value, path: Path, wanted: &BTreeMap<String, String>, report: &mut Report) {
+pub(super) fn fill_keys(
+    present: &Value,
+    path: Path,
+    wanted: &BTreeMap<String, String>,
+    report: &mut Report,
+) {
     for (key, value) in wanted.iter().filter(|(key, _)| present.get(key).is_none()) {
-        report.fill(path.clone().key(key.clone()), format!("CoreDNS lacks {key:?}"), value.as_str());
+        report.fill(
+            path.clone().key(key.clone()),
+            format!("CoreDNS lacks {key:?}"),
+            value.as_str(),
+        );
     }
 }

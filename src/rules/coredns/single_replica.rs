@@ -19,13 +19,12 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
 fn check(part: Part, report: &mut Report) {
     let Part::Server(server) = part else { return };
     if server.replicas() == Some(1) {
-        let known =
-            [Kind::Deployment, Kind::HorizontalPodAutoscaler].into_iter().all(|kind| server.scope.facts.knows(kind));
+        let known = [Kind::Deployment, Kind::HorizontalPodAutoscaler]
+            .into_iter()
+            .all(|kind| server.scope.facts.knows(kind));
         let message = "CoreDNS runs a single replica, so losing one pod stops cluster DNS";
-        report.add("spec.replicas".into(), message, "run at least 2").at_most(if known {
-            Action::Enforce
-        } else {
-            Action::Warn
-        });
+        report
+            .add("spec.replicas".into(), message, "run at least 2")
+            .at_most(if known { Action::Enforce } else { Action::Warn });
     }
 }

@@ -26,7 +26,11 @@ fn check(part: Part, report: &mut Report) {
     let Part::Server(server) = part else { return };
     let (pod, selector) = (server.pod(), &server.deployment["spec"]["selector"]);
     let mut affinity = server.settings.affinity.clone().unwrap_or_default();
-    let constraints = server.settings.topology_spread_constraints.as_deref().unwrap_or_default();
+    let constraints = server
+        .settings
+        .topology_spread_constraints
+        .as_deref()
+        .unwrap_or_default();
     if is_unset(&pod["topologySpreadConstraints"]) {
         if constraints.is_empty() && !is_unset(selector) {
             let term = json!({"labelSelector": selector, "topologyKey": "kubernetes.io/hostname"});
@@ -36,14 +40,25 @@ fn check(part: Part, report: &mut Report) {
         } else if !constraints.is_empty() {
             let mut constraints = constraints.to_vec();
             for constraint in &mut constraints {
-                constraint.entry("labelSelector").or_insert(selector.clone());
+                constraint
+                    .entry("labelSelector")
+                    .or_insert(selector.clone());
             }
-            report.fill(server.pod_path("topologySpreadConstraints"), "CoreDNS has no spread constraints", constraints);
+            report.fill(
+                server.pod_path("topologySpreadConstraints"),
+                "CoreDNS has no spread constraints",
+                constraints,
+            );
         }
     }
-    for (kind, value) in
-        affinity.into_iter().filter(|(kind, value)| is_unset(&pod["affinity"][kind]) && !is_unset(value))
+    for (kind, value) in affinity
+        .into_iter()
+        .filter(|(kind, value)| is_unset(&pod["affinity"][kind]) && !is_unset(value))
     {
-        report.fill(server.pod_path("affinity").key(kind.clone()), format!("CoreDNS has no {kind}"), value);
+        report.fill(
+            server.pod_path("affinity").key(kind.clone()),
+            format!("CoreDNS has no {kind}"),
+            value,
+        );
     }
 }

@@ -24,12 +24,21 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
 
 fn check(part: Part, report: &mut Report) {
     let Part::Server(server) = part else { return };
-    let present = server.pod()["tolerations"].as_array().map_or(&[][..], Vec::as_slice);
-    for wanted in server.settings.tolerations.iter().flatten().map(|fields| Value::Object(fields.clone())) {
+    let present = server.pod()["tolerations"]
+        .as_array()
+        .map_or(&[][..], Vec::as_slice);
+    for wanted in server
+        .settings
+        .tolerations
+        .iter()
+        .flatten()
+        .map(|fields| Value::Object(fields.clone()))
+    {
         let covers = |own: &Value| {
             let any_key = is_unset(&own["key"]) && own["operator"] == "Exists";
             let same_effect = is_unset(&own["effect"]) || own["effect"] == wanted["effect"];
-            any_key && same_effect || own["key"] == wanted["key"] && (same_effect || is_unset(&wanted["effect"]))
+            any_key && same_effect
+                || own["key"] == wanted["key"] && (same_effect || is_unset(&wanted["effect"]))
         };
         if !present.iter().any(covers) {
             report.append(

@@ -22,7 +22,10 @@ pub(super) static RULE: DnsRule = DnsRule {
 };
 
 fn check(pod: &Pod, _: &Scope, report: &mut Report) {
-    if pod.spec.host_network && matches!(&*pod.spec.dns_policy, "" | "ClusterFirst") && !pod.spec.runs_on_windows() {
+    if pod.spec.host_network
+        && matches!(&*pod.spec.dns_policy, "" | "ClusterFirst")
+        && !pod.spec.runs_on_windows()
+    {
         report.add(
             pod.path("spec.dnsPolicy"),
             "with hostNetwork, ClusterFirst uses the node's resolver, so Service names will not resolve",

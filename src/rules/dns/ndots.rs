@@ -13,7 +13,11 @@ pub(super) static RULE: DnsRule = DnsRule {
         summary: "Sets ndots on new Linux pods that use cluster DNS.",
         why: "With Kubernetes' 5, a name of up to four dots is first tried in every search domain. The built-in 4 \
               is the lowest value that keeps every in-cluster name working on musl.",
-        example: Example::new(frames::POD, "dnsConfig: {}", "dnsConfig: {options: [{name: ndots, value: \"4\"}]}"),
+        example: Example::new(
+            frames::POD,
+            "dnsConfig: {}",
+            "dnsConfig: {options: [{name: ndots, value: \"4\"}]}",
+        ),
     },
     check,
 };

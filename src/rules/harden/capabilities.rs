@@ -27,10 +27,15 @@ pub(super) static RULE: Hardening = Hardening {
 
 fn fill(pod: &Pod, _: &Scope, report: &mut Report) {
     for container in pod.containers() {
-        if container.security.capabilities.drop.is_empty() && container.security.privileged != Some(true) {
+        if container.security.capabilities.drop.is_empty()
+            && container.security.privileged != Some(true)
+        {
             let path = container.path("securityContext.capabilities.drop");
             let message = format!("{container} drops no capabilities");
-            report.fill(path, message, json!(["ALL"])).of(container).serving(&pss::capabilities::RULE.rule);
+            report
+                .fill(path, message, json!(["ALL"]))
+                .of(container)
+                .serving(&pss::capabilities::RULE.rule);
         }
     }
 }

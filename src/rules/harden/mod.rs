@@ -15,8 +15,12 @@ struct Hardening {
     fill: fn(&Pod, &Scope, &mut Report),
 }
 
-static RULES: &[&Hardening] =
-    &[&seccomp::RULE, &capabilities::RULE, &privilege_escalation::RULE, &run_as_non_root::RULE];
+static RULES: &[&Hardening] = &[
+    &seccomp::RULE,
+    &capabilities::RULE,
+    &privilege_escalation::RULE,
+    &run_as_non_root::RULE,
+];
 
 pub(super) fn rules() -> impl Iterator<Item = &'static Rule> {
     RULES.iter().map(|hardening| &hardening.rule)
@@ -47,9 +51,17 @@ fn fewest_holders<'a>(
     suits: impl Fn(&Container) -> bool,
 ) -> Vec<Holder<'a>> {
     let is_excused = |container: Container| {
-        scope.exception_for(Violation::new(rule, Default::default(), "", "").of(container).serving(control)).is_some()
+        scope
+            .exception_for(
+                Violation::new(rule, Default::default(), "", "")
+                    .of(container)
+                    .serving(control),
+            )
+            .is_some()
     };
-    let all_alike = lacking.clone().all(|container| suits(&container) && !is_excused(container));
+    let all_alike = lacking
+        .clone()
+        .all(|container| suits(&container) && !is_excused(container));
     if suits_pod && pod.is_whole() && all_alike {
         lacking.take(1).map(|_| pod.holder()).collect()
     } else {

@@ -25,10 +25,15 @@ pub(super) static RULE: Hardening = Hardening {
 
 fn fill(pod: &Pod, _: &Scope, report: &mut Report) {
     for container in pod.containers() {
-        if container.security.allow_privilege_escalation.is_none() && !container.security.must_escalate() {
+        if container.security.allow_privilege_escalation.is_none()
+            && !container.security.must_escalate()
+        {
             let path = container.path("securityContext.allowPrivilegeEscalation");
             let message = format!("{container} leaves allowPrivilegeEscalation unset");
-            report.fill(path, message, false).of(container).serving(&pss::privilege_escalation::RULE.rule);
+            report
+                .fill(path, message, false)
+                .of(container)
+                .serving(&pss::privilege_escalation::RULE.rule);
         }
     }
 }

@@ -29,13 +29,24 @@ fn fill(pod: &Pod, scope: &Scope, report: &mut Report) {
         return;
     }
     let is_non_root = |user: Option<i64>| user.is_some_and(|id| id > 0);
-    let lacking = pod.containers().filter(|container| container.security.run_as_non_root.is_none());
-    let suits = |container: &Container| is_non_root(container.security.run_as_user.or(of_pod.run_as_user));
+    let lacking = pod
+        .containers()
+        .filter(|container| container.security.run_as_non_root.is_none());
+    let suits =
+        |container: &Container| is_non_root(container.security.run_as_user.or(of_pod.run_as_user));
     let control = &pss::run_as_non_root::RULE.rule;
-    for holder in
-        super::fewest_holders(pod, scope, (&RULE.rule, control), is_non_root(of_pod.run_as_user), lacking, suits)
-    {
+    for holder in super::fewest_holders(
+        pod,
+        scope,
+        (&RULE.rule, control),
+        is_non_root(of_pod.run_as_user),
+        lacking,
+        suits,
+    ) {
         let message = format!("{holder} leaves runAsNonRoot unset");
-        report.fill(holder.path("runAsNonRoot"), message, true).of(holder).serving(control);
+        report
+            .fill(holder.path("runAsNonRoot"), message, true)
+            .of(holder)
+            .serving(control);
     }
 }

@@ -26,18 +26,29 @@ pub(super) static RULE: Hardening = Hardening {
 
 fn fill(pod: &Pod, scope: &Scope, report: &mut Report) {
     // The API server refuses a field that contradicts an annotation.
-    let says_otherwise =
-        |annotation: Option<&str>| annotation.is_some_and(|name| !matches!(name, "runtime/default" | "docker/default"));
-    if pod.spec.security.seccomp.is_some() || says_otherwise(pod.metadata.annotation(SECCOMP_POD_ANNOTATION)) {
+    let says_otherwise = |annotation: Option<&str>| {
+        annotation.is_some_and(|name| !matches!(name, "runtime/default" | "docker/default"))
+    };
+    if pod.spec.security.seccomp.is_some()
+        || says_otherwise(pod.metadata.annotation(SECCOMP_POD_ANNOTATION))
+    {
         return;
     }
-    let lacking = pod.containers().filter(|container| container.security.seccomp.is_none());
-    let suits = |container: &Container| !says_otherwise(pod.container_annotation(SECCOMP_ANNOTATION_PREFIX, container));
+    let lacking = pod
+        .containers()
+        .filter(|container| container.security.seccomp.is_none());
+    let suits = |container: &Container| {
+        !says_otherwise(pod.container_annotation(SECCOMP_ANNOTATION_PREFIX, container))
+    };
     let control = &pss::seccomp::RULE.rule;
     for holder in super::fewest_holders(pod, scope, (&RULE.rule, control), true, lacking, suits) {
         let message = format!("{holder} has no seccomp profile");
         report
-            .fill(holder.path("seccompProfile"), message, json!({"type": "RuntimeDefault"}))
+            .fill(
+                holder.path("seccompProfile"),
+                message,
+                json!({"type": "RuntimeDefault"}),
+            )
             .of(holder)
             .serving(control);
     }

@@ -47,23 +47,40 @@ pub(super) struct Covered<'a> {
 impl<'a> Case<'a> {
     /// Takes in the budgets over the object in both `states`: a workload that leaves a budget can strand the rest.
     pub fn new(world: &'a World<'a>, states: [&'a World<'a>; 2]) -> Self {
-        let over_subjects =
-            states.iter().flat_map(|state| state.subjects()).flat_map(|member| world.budgets_over(member.labels));
+        let over_subjects = states
+            .iter()
+            .flat_map(|state| state.subjects())
+            .flat_map(|member| world.budgets_over(member.labels));
         let (side, mut budgets): (_, Vec<_>) = match world.change {
-            Some(Change::Budget(name, budget)) => {
-                (Side::Budget, budget.map(|budget| (name, budget)).into_iter().collect())
-            }
+            Some(Change::Budget(name, budget)) => (
+                Side::Budget,
+                budget.map(|budget| (name, budget)).into_iter().collect(),
+            ),
             Some(Change::Workload(kind, ..)) => (Side::Workload(kind), over_subjects.collect()),
             _ => (Side::Autoscaler, over_subjects.collect()),
         };
         budgets.sort_by_key(|(name, _)| *name);
         budgets.dedup_by_key(|(name, _)| *name);
         let cover = |(name, budget): (&'a str, &'a Budget)| {
-            let members = budget.selector.as_ref().map(|selector| world.selected_by(selector)).unwrap_or_default();
-            Covered { name, budget, members }
+            let members = budget
+                .selector
+                .as_ref()
+                .map(|selector| world.selected_by(selector))
+                .unwrap_or_default();
+            Covered {
+                name,
+                budget,
+                members,
+            }
         };
         let unknown = NEEDED.into_iter().find(|kind| !world.facts.knows(*kind));
-        Self { world, side, subjects: world.subjects(), budgets: budgets.into_iter().map(cover).collect(), unknown }
+        Self {
+            world,
+            side,
+            subjects: world.subjects(),
+            budgets: budgets.into_iter().map(cover).collect(),
+            unknown,
+        }
     }
 
     /// The budget being judged, if it is one.
@@ -75,9 +92,10 @@ impl<'a> Case<'a> {
     pub fn concerns(&self, member: &Member) -> bool {
         match self.side {
             Side::Budget => true,
-            Side::Workload(_) => {
-                self.subjects.iter().any(|subject| (subject.kind, subject.name) == (member.kind, member.name))
-            }
+            Side::Workload(_) => self
+                .subjects
+                .iter()
+                .any(|subject| (subject.kind, subject.name) == (member.kind, member.name)),
             Side::Autoscaler => false,
         }
     }
@@ -96,7 +114,9 @@ impl<'a> Case<'a> {
     pub fn selection_path(&self) -> Path {
         match self.side {
             Side::Budget => "spec.selector".into(),
-            Side::Workload(kind) => Path::from(kind.pod_path().unwrap_or_default()).join("metadata.labels"),
+            Side::Workload(kind) => {
+                Path::from(kind.pod_path().unwrap_or_default()).join("metadata.labels")
+            }
             Side::Autoscaler => "spec.scaleTargetRef".into(),
         }
     }
@@ -111,15 +131,23 @@ impl<'a> Case<'a> {
         fix: impl Into<String>,
     ) -> &'r mut Violation {
         if let Some(kind) = self.unknown {
-            message += &format!(" (judged without {}, which could not be read)", kind.plural());
+            message += &format!(
+                " (judged without {}, which could not be read)",
+                kind.plural()
+            );
         }
-        let stops =
-            !self.subjects.is_empty() && self.subjects.iter().all(|subject| subject.pods == PodCount::Exactly(0));
-        report.add(path, message, fix).at_most(if self.unknown.is_some() || stops {
-            Action::Warn
-        } else {
-            covered.cap()
-        })
+        let stops = !self.subjects.is_empty()
+            && self
+                .subjects
+                .iter()
+                .all(|subject| subject.pods == PodCount::Exactly(0));
+        report
+            .add(path, message, fix)
+            .at_most(if self.unknown.is_some() || stops {
+                Action::Warn
+            } else {
+                covered.cap()
+            })
     }
 }
 
@@ -129,17 +157,25 @@ impl<'a> Covered<'a> {
     }
 
     pub fn running(&self) -> impl Iterator<Item = &Member<'a>> {
-        self.members.iter().filter(|member| member.pods != PodCount::Exactly(0))
+        self.members
+            .iter()
+            .filter(|member| member.pods != PodCount::Exactly(0))
     }
 
     pub fn pods(&self, of: impl Fn(&Member) -> bool) -> u64 {
-        self.members.iter().filter(|member| of(member)).map(Member::count).sum()
+        self.members
+            .iter()
+            .filter(|member| of(member))
+            .map(Member::count)
+            .sum()
     }
 
     /// A workload that keeps the disruption controller from counting. Bare pods do that only when they are alone.
     pub fn unscalable(&self) -> Option<&Member<'a>> {
         let only_bare = self.running().all(|member| member.kind == Kind::Pod);
         let mut candidates = self.running().filter(|member| !member.kind.has_scale());
-        candidates.find(|member| member.kind != Kind::Pod || only_bare).filter(|_| self.budget.limit.needs_scale())
+        candidates
+            .find(|member| member.kind != Kind::Pod || only_bare)
+            .filter(|_| self.budget.limit.needs_scale())
     }
 }

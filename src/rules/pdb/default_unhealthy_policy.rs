@@ -20,7 +20,13 @@ pub(super) static RULE: Rule = Rule {
 
 pub fn fill(budget: &BudgetObject, scope: &Scope, found: &mut Vec<Violation>) {
     let unset = budget.spec.unhealthy_policy.is_empty() && budget.metadata.owners.is_empty();
-    if let Some(policy) = scope.settings.spec.disruption_budgets.unhealthy_pod_eviction_policy.filter(|_| unset) {
+    if let Some(policy) = scope
+        .settings
+        .spec
+        .disruption_budgets
+        .unhealthy_pod_eviction_policy
+        .filter(|_| unset)
+    {
         Report::new(&RULE, found)
             .fill(
                 "spec.unhealthyPodEvictionPolicy".into(),

@@ -20,10 +20,18 @@ fn check(case: &Case, report: &mut Report) {
     if !matches!(case.side, Side::Workload(_)) || case.unknown.is_some() {
         return;
     }
-    for member in case.subjects.iter().filter(|member| member.kind.has_scale() && member.count() > 1) {
+    for member in case
+        .subjects
+        .iter()
+        .filter(|member| member.kind.has_scale() && member.count() > 1)
+    {
         if case.world.budgets_over(member.labels).is_empty() {
             let message = format!("no PodDisruptionBudget covers {member}");
-            report.add("spec.replicas".into(), message, "add a budget with maxUnavailable: 1");
+            report.add(
+                "spec.replicas".into(),
+                message,
+                "add a budget with maxUnavailable: 1",
+            );
         }
     }
 }

@@ -38,7 +38,10 @@ static RULES: &[&BudgetRule] = &[
 ];
 
 pub(super) fn rules() -> impl Iterator<Item = &'static Rule> {
-    RULES.iter().map(|budget| &budget.rule).chain([&default_unhealthy_policy::RULE])
+    RULES
+        .iter()
+        .map(|budget| &budget.rule)
+        .chain([&default_unhealthy_policy::RULE])
 }
 
 /// Judges one object's change from `before` to `after`. Only a violation that the change adds can deny it.
@@ -46,11 +49,18 @@ pub fn judge(before: Change, after: Change, scope: &Scope, found: &mut Vec<Viola
     if before == after {
         return;
     }
-    let world = |change| World { facts: scope.facts, namespace: scope.namespace, change: Some(change) };
+    let world = |change| World {
+        facts: scope.facts,
+        namespace: scope.namespace,
+        change: Some(change),
+    };
     let (before, after) = (world(before), world(after));
     let violations_in = |world| {
         let (case, mut violations) = (Case::new(world, [&before, &after]), Vec::new());
-        for budget in RULES.iter().filter(|budget| scope.settings.action(&budget.rule) != Action::Skip) {
+        for budget in RULES
+            .iter()
+            .filter(|budget| scope.settings.action(&budget.rule) != Action::Skip)
+        {
             (budget.check)(&case, &mut Report::new(&budget.rule, &mut violations));
         }
         violations
@@ -64,5 +74,9 @@ pub fn judge(before: Change, after: Change, scope: &Scope, found: &mut Vec<Viola
 
 /// Databases' operators block drains on purpose, and refusing them can itself break a failover.
 fn cap_for(budget: &Budget) -> Action {
-    if budget.operator_owned { Action::Warn } else { Action::Enforce }
+    if budget.operator_owned {
+        Action::Warn
+    } else {
+        Action::Enforce
+    }
 }

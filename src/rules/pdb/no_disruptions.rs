@@ -24,27 +24,59 @@ fn check(case: &Case, report: &mut Report) {
     for covered in &case.budgets {
         let limit = covered.budget.limit;
         // Other rules give the cause in these cases, and a DaemonSet's count may be unknown.
-        let is_explained = limit.is_zero() && case.side == Side::Budget || covered.unscalable().is_some();
-        if is_explained || covered.members.iter().any(|member| member.pods == PodCount::OnEachNode) {
+        let is_explained =
+            limit.is_zero() && case.side == Side::Budget || covered.unscalable().is_some();
+        if is_explained
+            || covered
+                .members
+                .iter()
+                .any(|member| member.pods == PodCount::OnEachNode)
+        {
             continue;
         }
-        let (healthy, expected) = (covered.pods(|_| true), covered.pods(|member| member.kind.has_scale()));
+        let (healthy, expected) = (
+            covered.pods(|_| true),
+            covered.pods(|member| member.kind.has_scale()),
+        );
         let (desired, arithmetic) = match limit {
             Limit::MinAvailable(amount @ Amount::Percent(_)) => {
                 let desired = amount.of(expected);
-                let verb = if amount.is_exact(expected) { "is" } else { "rounds up to" };
-                (desired, format!("minAvailable {amount} of {expected} {verb} {desired}"))
+                let verb = if amount.is_exact(expected) {
+                    "is"
+                } else {
+                    "rounds up to"
+                };
+                (
+                    desired,
+                    format!("minAvailable {amount} of {expected} {verb} {desired}"),
+                )
             }
-            Limit::MinAvailable(amount) => (amount.of(healthy), format!("{limit} with {}", counted(healthy, "pod"))),
-            Limit::MaxUnavailable(amount) => (expected.saturating_sub(amount.of(expected)), limit.to_string()),
+            Limit::MinAvailable(amount) => (
+                amount.of(healthy),
+                format!("{limit} with {}", counted(healthy, "pod")),
+            ),
+            Limit::MaxUnavailable(amount) => (
+                expected.saturating_sub(amount.of(expected)),
+                limit.to_string(),
+            ),
             Limit::Neither => (healthy, format!("it sets {limit}")),
         };
         if healthy == 0 || healthy > desired {
             continue;
         }
-        let message =
-            format!("budget {:?} allows no eviction of {}: {arithmetic}", covered.name, listed(covered.running()));
-        let mut fix = format!("use maxUnavailable: 1{}", if case.side == Side::Budget { "" } else { " in the budget" });
+        let message = format!(
+            "budget {:?} allows no eviction of {}: {arithmetic}",
+            covered.name,
+            listed(covered.running())
+        );
+        let mut fix = format!(
+            "use maxUnavailable: 1{}",
+            if case.side == Side::Budget {
+                ""
+            } else {
+                " in the budget"
+            }
+        );
         if covered.running().any(|member| !member.kind.has_scale()) {
             fix = if healthy > 1 {
                 format!("use minAvailable: {} in the budget", healthy - 1)
@@ -54,7 +86,8 @@ fn check(case: &Case, report: &mut Report) {
         } else if let Some(enough) = enough_pods(limit) {
             fix += &format!(", or run at least {enough} replicas");
         }
-        case.add(report, covered, case.count_path(limit), message, fix).identity(covered.name);
+        case.add(report, covered, case.count_path(limit), message, fix)
+            .identity(covered.name);
     }
 }
 
@@ -62,7 +95,9 @@ fn check(case: &Case, report: &mut Report) {
 fn enough_pods(limit: Limit) -> Option<u64> {
     match limit {
         Limit::MinAvailable(Amount::Count(count)) => Some(u64::from(count) + 1),
-        Limit::MinAvailable(Amount::Percent(percent @ ..100)) => Some(100_u64.div_ceil((100 - percent).into())),
+        Limit::MinAvailable(Amount::Percent(percent @ ..100)) => {
+            Some(100_u64.div_ceil((100 - percent).into()))
+        }
         _ => None,
     }
 }

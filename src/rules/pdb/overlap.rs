@@ -22,16 +22,20 @@ fn check(case: &Case, report: &mut Report) {
     let mut seen = BTreeSet::new();
     for covered in &case.budgets {
         for member in covered.running().filter(|member| case.concerns(member)) {
-            for (other, budget) in
-                case.world.budgets_over(member.labels).into_iter().filter(|(name, _)| *name != covered.name)
+            for (other, budget) in case
+                .world
+                .budgets_over(member.labels)
+                .into_iter()
+                .filter(|(name, _)| *name != covered.name)
             {
                 let (first, second) = (covered.name.min(other), covered.name.max(other));
                 let identity = format!("{first}/{second}/{}/{}", member.kind, member.name);
                 if !seen.insert(identity.clone()) {
                     continue;
                 }
-                let message =
-                    format!("budgets {first:?} and {second:?} both select {member}, so no eviction can succeed");
+                let message = format!(
+                    "budgets {first:?} and {second:?} both select {member}, so no eviction can succeed"
+                );
                 let violation = case.add(
                     report,
                     covered,

@@ -21,10 +21,19 @@ pub(super) static RULE: BudgetRule = BudgetRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    if let Some(own) =
-        case.own_budget().filter(|own| own.budget.selector.as_ref().is_some_and(|selector| selector.0.is_empty()))
-    {
+    if let Some(own) = case.own_budget().filter(|own| {
+        own.budget
+            .selector
+            .as_ref()
+            .is_some_and(|selector| selector.0.is_empty())
+    }) {
         let message = "the empty selector covers every pod in the namespace";
-        report.add("spec.selector".into(), message, "select one workload's pods with matchLabels").at_most(own.cap());
+        report
+            .add(
+                "spec.selector".into(),
+                message,
+                "select one workload's pods with matchLabels",
+            )
+            .at_most(own.cap());
     }
 }

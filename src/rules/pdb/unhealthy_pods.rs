@@ -22,7 +22,12 @@ pub(super) static RULE: BudgetRule = BudgetRule {
 
 fn check(case: &Case, report: &mut Report) {
     if let Some(own) = case.own_budget().filter(|own| !own.budget.evicts_unhealthy) {
-        let (path, message) = ("spec.unhealthyPodEvictionPolicy".into(), "pods that are not ready would block a drain");
-        report.add(path, message, "set unhealthyPodEvictionPolicy: AlwaysAllow").at_most(own.cap());
+        let (path, message) = (
+            "spec.unhealthyPodEvictionPolicy".into(),
+            "pods that are not ready would block a drain",
+        );
+        report
+            .add(path, message, "set unhealthyPodEvictionPolicy: AlwaysAllow")
+            .at_most(own.cap());
     }
 }

@@ -18,12 +18,15 @@ pub(super) static RULE: BudgetRule = BudgetRule {
 
 fn check(case: &Case, report: &mut Report) {
     for covered in &case.budgets {
-        let Some(member) = covered.unscalable() else { continue };
+        let Some(member) = covered.unscalable() else {
+            continue;
+        };
         let message = format!(
             "budget {:?} selects {member}, which has no scale, so with {} it allows no eviction",
             covered.name, covered.budget.limit
         );
         let fix = "give those pods labels that the budget does not select, or use an integer minAvailable";
-        case.add(report, covered, case.selection_path(), message, fix).identity(covered.name);
+        case.add(report, covered, case.selection_path(), message, fix)
+            .identity(covered.name);
     }
 }

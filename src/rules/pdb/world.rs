@@ -35,7 +35,11 @@ pub struct Member<'a> {
 
 impl Member<'_> {
     pub fn count(&self) -> u64 {
-        if let PodCount::Exactly(count) = self.pods { count.into() } else { 0 }
+        if let PodCount::Exactly(count) = self.pods {
+            count.into()
+        } else {
+            0
+        }
     }
 }
 
@@ -57,18 +61,28 @@ impl<'a> World<'a> {
             .iter()
             .map(|(key, value)| tag(self.namespace, key, value))
             .chain([Budget::broad_tag(self.namespace)]);
-        let mut budgets: Vec<_> = tags.flat_map(|tag| self.facts.budgets.tagged(self.namespace, tag)).collect();
+        let mut budgets: Vec<_> = tags
+            .flat_map(|tag| self.facts.budgets.tagged(self.namespace, tag))
+            .collect();
         if let Some(Change::Budget(name, budget)) = self.change {
             budgets.retain(|(other, _)| *other != name);
             budgets.extend(budget.map(|budget| (name, budget)));
         }
-        budgets.retain(|(_, budget)| budget.selector.as_ref().is_some_and(|selector| selector.matches(labels)));
+        budgets.retain(|(_, budget)| {
+            budget
+                .selector
+                .as_ref()
+                .is_some_and(|selector| selector.matches(labels))
+        });
         budgets.sort_by_key(|(name, _)| *name);
         budgets
     }
 
     pub fn selected_by(&self, selector: &Selector) -> Vec<Member<'a>> {
-        let tags: Vec<_> = selector.required_labels().map(|(key, value)| tag(self.namespace, key, value)).collect();
+        let tags: Vec<_> = selector
+            .required_labels()
+            .map(|(key, value)| tag(self.namespace, key, value))
+            .collect();
         let mut workloads = Vec::new();
         for (&kind, table) in &self.facts.workloads {
             let with_kind = |(name, workload)| (kind, name, workload);
@@ -83,18 +97,26 @@ impl<'a> World<'a> {
         }
         workloads.retain(|(_, _, workload)| selector.matches(&workload.pod_labels));
         workloads.sort_by_key(|(kind, name, _)| (*kind, *name));
-        workloads.into_iter().map(|(kind, name, workload)| self.member(kind, name, workload)).collect()
+        workloads
+            .into_iter()
+            .map(|(kind, name, workload)| self.member(kind, name, workload))
+            .collect()
     }
 
     /// The workload that changed, or those that the changed autoscaler scales.
     pub(super) fn subjects(&self) -> Vec<Member<'a>> {
         match self.change {
-            Some(Change::Workload(kind, name, Some(workload))) => vec![self.member(kind, name, workload)],
+            Some(Change::Workload(kind, name, Some(workload))) => {
+                vec![self.member(kind, name, workload)]
+            }
             Some(Change::Autoscaler(_, Some(autoscaler))) => {
                 let name = &*autoscaler.target_name;
                 if let Some(kind) = Kind::named(&autoscaler.target_kind) {
                     let target = self.facts.workload(kind, self.namespace, name);
-                    return target.map(|workload| self.member(kind, name, workload)).into_iter().collect();
+                    return target
+                        .map(|workload| self.member(kind, name, workload))
+                        .into_iter()
+                        .collect();
                 }
                 let sets = self
                     .facts
@@ -103,9 +125,12 @@ impl<'a> World<'a> {
                     .into_iter()
                     .flat_map(|table| table.within(self.namespace));
                 let owned = sets.filter(|(name, set)| {
-                    scale_target(Kind::ReplicaSet, name, set) == (&autoscaler.target_kind, &autoscaler.target_name)
+                    scale_target(Kind::ReplicaSet, name, set)
+                        == (&autoscaler.target_kind, &autoscaler.target_name)
                 });
-                owned.map(|(name, set)| self.member(Kind::ReplicaSet, name, set)).collect()
+                owned
+                    .map(|(name, set)| self.member(Kind::ReplicaSet, name, set))
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -113,17 +138,31 @@ impl<'a> World<'a> {
 
     fn member(&self, kind: Kind, name: &'a str, workload: &'a Workload) -> Member<'a> {
         let target = scale_target(kind, name, workload);
-        let mut autoscalers: Vec<_> =
-            self.facts.autoscalers.tagged(self.namespace, tag(self.namespace, target.0, target.1)).collect();
+        let mut autoscalers: Vec<_> = self
+            .facts
+            .autoscalers
+            .tagged(self.namespace, tag(self.namespace, target.0, target.1))
+            .collect();
         if let Some(Change::Autoscaler(name, autoscaler)) = self.change {
             autoscalers.retain(|(other, _)| *other != name);
             autoscalers.extend(autoscaler.map(|autoscaler| (name, autoscaler)));
         }
-        let floors = autoscalers.iter().filter(|(_, found)| (&*found.target_kind, &*found.target_name) == target);
+        let floors = autoscalers
+            .iter()
+            .filter(|(_, found)| (&*found.target_kind, &*found.target_name) == target);
         // An autoscaler leaves a workload at zero alone.
-        let floor = floors.map(|(_, found)| found.floor).min().filter(|_| workload.pods != PodCount::Exactly(0));
+        let floor = floors
+            .map(|(_, found)| found.floor)
+            .min()
+            .filter(|_| workload.pods != PodCount::Exactly(0));
         let pods = floor.map_or(workload.pods, PodCount::Exactly);
-        Member { kind, name, labels: &workload.pod_labels, pods, autoscaled: floor.is_some() }
+        Member {
+            kind,
+            name,
+            labels: &workload.pod_labels,
+            pods,
+            autoscaled: floor.is_some(),
+        }
     }
 }
 

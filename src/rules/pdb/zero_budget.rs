@@ -20,12 +20,16 @@ pub(super) static RULE: BudgetRule = BudgetRule {
 fn check(case: &Case, report: &mut Report) {
     if let Some(own) = case.own_budget().filter(|own| own.budget.limit.is_zero()) {
         let limit = own.budget.limit;
-        let message = format!("with {limit}, no pod can ever be evicted, so node drains would hang");
+        let message =
+            format!("with {limit}, no pod can ever be evicted, so node drains would hang");
         let fix = if let Limit::MinAvailable(_) = limit {
             "replace it with maxUnavailable: 1"
         } else {
             "set maxUnavailable: 1"
         };
-        report.add(limit.path(), message, fix).identity("").at_most(own.cap());
+        report
+            .add(limit.path(), message, fix)
+            .identity("")
+            .at_most(own.cap());
     }
 }

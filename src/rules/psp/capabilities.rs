@@ -33,29 +33,57 @@ fn check(trial: &mut Trial) {
         let written = &container.security.capabilities;
         for (index, name) in written.add.iter().enumerate() {
             if !admits(&spec.allowed_capabilities, name)
-                && spec.default_add_capabilities.iter().all(|added| **added != **name)
+                && spec
+                    .default_add_capabilities
+                    .iter()
+                    .all(|added| **added != **name)
             {
-                let path = container.path("securityContext.capabilities.add").index(index);
+                let path = container
+                    .path("securityContext.capabilities.add")
+                    .index(index);
                 let fix = format!(
                     "remove it; allowed capabilities: {}",
-                    listed(spec.allowed_capabilities.iter().chain(&spec.default_add_capabilities))
+                    listed(
+                        spec.allowed_capabilities
+                            .iter()
+                            .chain(&spec.default_add_capabilities)
+                    )
                 );
-                trial.fail(path, format!("{container} adds the capability {name:?}"), fix).of(container).value(name);
+                trial
+                    .fail(
+                        path,
+                        format!("{container} adds the capability {name:?}"),
+                        fix,
+                    )
+                    .of(container)
+                    .value(name);
             }
         }
-        let adds =
-            spec.default_add_capabilities.iter().filter(|name| !written.drop.has(name) && !written.add.has(name));
-        let drops = spec.required_drop_capabilities.iter().filter(|name| !written.drop.has(name));
+        let adds = spec
+            .default_add_capabilities
+            .iter()
+            .filter(|name| !written.drop.has(name) && !written.add.has(name));
+        let drops = spec
+            .required_drop_capabilities
+            .iter()
+            .filter(|name| !written.drop.has(name));
         let gains: [Vec<_>; 2] = [adds.collect(), drops.collect()];
         if gains.iter().all(Vec::is_empty) {
             continue;
         }
         // If either list gains a name, the plugin sorted both and dropped their repeats.
-        for ((field, list), gained) in
-            [("capabilities.add", &written.add), ("capabilities.drop", &written.drop)].into_iter().zip(gains)
+        for ((field, list), gained) in [
+            ("capabilities.add", &written.add),
+            ("capabilities.drop", &written.drop),
+        ]
+        .into_iter()
+        .zip(gains)
         {
-            let names: BTreeSet<&str> =
-                list.iter().map(|name| &**name).chain(gained.into_iter().map(String::as_str)).collect();
+            let names: BTreeSet<&str> = list
+                .iter()
+                .map(|name| &**name)
+                .chain(gained.into_iter().map(String::as_str))
+                .collect();
             if !names.iter().copied().eq(list.iter().map(|name| &**name)) {
                 trial.default(container.into(), field, json!(names));
             }

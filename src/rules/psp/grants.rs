@@ -39,61 +39,122 @@ pub(super) struct Grants<'a> {
 
 impl<'a> Grants<'a> {
     pub fn of(admission: &'a Admission<'a>) -> Self {
-        let Admission { pod, scope, origin, .. } = admission;
+        let Admission {
+            pod, scope, origin, ..
+        } = admission;
         let (rbac, namespace) = (&scope.facts.rbac, scope.namespace);
         let named_later = pod.is_template() || *origin == Origin::File;
-        let service_account = pod.spec.service_account().or(named_later.then_some("default"));
-        let stored_owner = || pod.metadata.controller().filter(|_| *origin == Origin::Stored)?.known;
-        let controller = if pod.is_template() { Some(scope.subject.kind) } else { stored_owner() }.map(controller_of);
+        let service_account = pod
+            .spec
+            .service_account()
+            .or(named_later.then_some("default"));
+        let stored_owner = || {
+            pod.metadata
+                .controller()
+                .filter(|_| *origin == Origin::Stored)?
+                .known
+        };
+        let controller = if pod.is_template() {
+            Some(scope.subject.kind)
+        } else {
+            stored_owner()
+        }
+        .map(controller_of);
         let mut permits = match controller {
             Some(name) => {
-                as_service_account("kube-system", name, &["system:authenticated"], |user| rbac.permits(user, namespace))
+                as_service_account("kube-system", name, &["system:authenticated"], |user| {
+                    rbac.permits(user, namespace)
+                })
             }
             None => rbac.permits(scope.subject.user, namespace),
         };
         if let Some(name) = service_account {
-            permits.extend(as_service_account(namespace, name, &[], |user| rbac.permits(user, namespace)));
+            permits.extend(as_service_account(namespace, name, &[], |user| {
+                rbac.permits(user, namespace)
+            }));
         }
-        Self { admission, service_account, controller, permits }
+        Self {
+            admission,
+            service_account,
+            controller,
+            permits,
+        }
     }
 
     /// Whether a Policy makes it usable without a grant.
     pub fn is_listed(&self, policy: &str) -> bool {
-        admits(self.admission.scope.settings.spec.pod_security_policy.usable.as_deref().unwrap_or_default(), policy)
+        admits(
+            self.admission
+                .scope
+                .settings
+                .spec
+                .pod_security_policy
+                .usable
+                .as_deref()
+                .unwrap_or_default(),
+            policy,
+        )
     }
 
     pub fn may_use(&self, policy: &str) -> bool {
-        let Admission { pod, origin, answers, .. } = self.admission;
+        let Admission {
+            pod,
+            origin,
+            answers,
+            ..
+        } = self.admission;
         // Who created a stored bare pod is not recorded, only the policy that they used.
         let was_used = *origin == Origin::Stored
             && self.controller.is_none()
             && pod.metadata.annotation(super::choice::CHOSEN) == Some(policy);
-        let suggested = || answers.all_allowed || was_used || self.permits.iter().any(|permit| permit.covers(policy));
+        let suggested = || {
+            answers.all_allowed
+                || was_used
+                || self.permits.iter().any(|permit| permit.covers(policy))
+        };
         self.is_listed(policy)
-            || answers.failure.is_none() && answers.by_policy.get(policy).copied().unwrap_or_else(suggested)
+            || answers.failure.is_none()
+                && answers
+                    .by_policy
+                    .get(policy)
+                    .copied()
+                    .unwrap_or_else(suggested)
     }
 
     /// Says whose grant is missing. `wanted` are the policies that would admit the pod.
     pub fn refusal(&self, wanted: &[String]) -> Violation {
-        let Admission { pod, scope, answers, .. } = self.admission;
+        let Admission {
+            pod,
+            scope,
+            answers,
+            ..
+        } = self.admission;
         let requester = match (self.controller, scope.subject.user.name.non_empty()) {
             (Some(controller), _) => format!("the {controller}"),
             (None, Some(name)) => format!("user {name:?}"),
             (None, None) => "the requester".to_owned(),
         };
-        let account = self.service_account.map(|name| format!("service account {name:?}"));
-        let who = account.as_ref().map_or(requester.clone(), |account| format!("{requester} or {account}"));
+        let account = self
+            .service_account
+            .map(|name| format!("service account {name:?}"));
+        let who = account.as_ref().map_or(requester.clone(), |account| {
+            format!("{requester} or {account}")
+        });
         let (message, fix) = match &answers.failure {
             Some(cause) => (
                 format!("cannot tell which PodSecurityPolicies {who} may use: {cause}"),
-                "try again; if it persists, check that Plimsoll may create SubjectAccessReviews".to_owned(),
+                "try again; if it persists, check that Plimsoll may create SubjectAccessReviews"
+                    .to_owned(),
             ),
             None if scope.config.security_policies.is_empty() => (
                 "no working PodSecurityPolicy is loaded".to_owned(),
                 "create one, or set podSecurityPolicy.enabled: false".to_owned(),
             ),
             None => (
-                format!("no PodSecurityPolicy is granted to {who} in namespace {:?}", scope.namespace),
+                format!(
+                    "no PodSecurityPolicy is granted to {who} in namespace {:?}",
+                    scope.namespace
+                ),
                 format!(
                     "grant {} the RBAC verb \"use\" on a policy; those that would admit this pod: {}",
                     account.unwrap_or(requester),
@@ -101,7 +162,12 @@ impl<'a> Grants<'a> {
                 ),
             ),
         };
-        Violation::new(&NO_POLICY, pod.path("spec.serviceAccountName"), message, fix)
+        Violation::new(
+            &NO_POLICY,
+            pod.path("spec.serviceAccountName"),
+            message,
+            fix,
+        )
     }
 }
 

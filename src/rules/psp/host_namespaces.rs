@@ -25,7 +25,11 @@ fn check(trial: &mut Trial) {
         };
         if !allowed {
             let message = format!("the pod shares the node's {namespace} namespace");
-            trial.fail(trial.pod.path("spec").key(field), message, format!("remove {field}: true"));
+            trial.fail(
+                trial.pod.path("spec").key(field),
+                message,
+                format!("remove {field}: true"),
+            );
         }
     }
 }

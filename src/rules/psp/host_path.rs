@@ -18,28 +18,62 @@ pub(super) static RULE: Control = Control {
             "volumes: [{name: host, hostPath: {path: /var/log/app}}]",
         )
         .policy(super::ENABLED)
-        .given(super::open_policy!("allowedHostPaths: [{pathPrefix: /var/log}]")),
+        .given(super::open_policy!(
+            "allowedHostPaths: [{pathPrefix: /var/log}]"
+        )),
     },
     check,
 };
 
 fn check(trial: &mut Trial) {
     let allowed = &trial.spec.allowed_host_paths;
-    for (index, volume) in trial.pod.spec.volumes.iter().enumerate().filter(|_| !allowed.is_empty()) {
-        let Some(path) = volume.host_path() else { continue };
+    for (index, volume) in trial
+        .pod
+        .spec
+        .volumes
+        .iter()
+        .enumerate()
+        .filter(|_| !allowed.is_empty())
+    {
+        let Some(path) = volume.host_path() else {
+            continue;
+        };
         let name = volume.name();
-        let matching = || allowed.iter().filter(|entry| is_below(&path, &entry.path_prefix));
+        let matching = || {
+            allowed
+                .iter()
+                .filter(|entry| is_below(&path, &entry.path_prefix))
+        };
         if matching().next().is_none() {
-            let field = trial.pod.path("spec.volumes").index(index).join("hostPath.path");
-            let fix = format!("use a path below {}", listed(allowed.iter().map(|entry| &entry.path_prefix)));
-            trial.fail(field, format!("volume {name:?} mounts the node's {path:?}"), fix).value(&path);
+            let field = trial
+                .pod
+                .path("spec.volumes")
+                .index(index)
+                .join("hostPath.path");
+            let fix = format!(
+                "use a path below {}",
+                listed(allowed.iter().map(|entry| &entry.path_prefix))
+            );
+            trial
+                .fail(
+                    field,
+                    format!("volume {name:?} mounts the node's {path:?}"),
+                    fix,
+                )
+                .value(&path);
         } else if matching().all(|entry| entry.read_only) {
             for container in trial.pod.containers() {
                 let mounts: List<Mount> = peek(container.volume_mounts);
-                if let Some(index) = mounts.iter().position(|mount| mount.name == name && !mount.read_only) {
+                if let Some(index) = mounts
+                    .iter()
+                    .position(|mount| mount.name == name && !mount.read_only)
+                {
                     let field = container.path("volumeMounts").index(index).key("readOnly");
                     let message = format!("{container} can write to the node's {path:?}");
-                    trial.fail(field, message, "set readOnly: true").of(container).value(&path);
+                    trial
+                        .fail(field, message, "set readOnly: true")
+                        .of(container)
+                        .value(&path);
                 }
             }
         }
@@ -48,6 +82,9 @@ fn check(trial: &mut Trial) {
 
 /// Whole segments, after dropping one trailing slash. The plugin cleaned up nothing else.
 fn is_below(path: &str, prefix: &str) -> bool {
-    let rest = path.strip_suffix('/').unwrap_or(path).strip_prefix(prefix.strip_suffix('/').unwrap_or(prefix));
+    let rest = path
+        .strip_suffix('/')
+        .unwrap_or(path)
+        .strip_prefix(prefix.strip_suffix('/').unwrap_or(prefix));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

@@ -27,8 +27,18 @@ fn check(trial: &mut Trial) {
     for container in trial.pod.containers() {
         for (path, port) in trial.pod.host_ports(container) {
             if port > 0 && !Range::any_holds(allowed, port.into()) {
-                let fix = format!("expose it with a Service; allowed host ports: {}", listed(allowed));
-                trial.fail(path, format!("{container} opens port {port} on the node"), fix).of(container).value(port);
+                let fix = format!(
+                    "expose it with a Service; allowed host ports: {}",
+                    listed(allowed)
+                );
+                trial
+                    .fail(
+                        path,
+                        format!("{container} opens port {port} on the node"),
+                        fix,
+                    )
+                    .of(container)
+                    .value(port);
             }
         }
     }

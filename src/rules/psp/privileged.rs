@@ -24,7 +24,13 @@ fn check(trial: &mut Trial) {
     for container in trial.pod.containers() {
         if container.security.privileged == Some(true) && !trial.spec.privileged {
             let path = container.path("securityContext.privileged");
-            trial.fail(path, format!("{container} runs privileged"), "remove privileged: true").of(container);
+            trial
+                .fail(
+                    path,
+                    format!("{container} runs privileged"),
+                    "remove privileged: true",
+                )
+                .of(container);
         }
     }
 }

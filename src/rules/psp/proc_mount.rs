@@ -24,11 +24,20 @@ pub(super) static RULE: Control = Control {
 fn check(trial: &mut Trial) {
     let allowed = &trial.spec.allowed_proc_mount_types;
     for container in trial.pod.containers() {
-        let mount = container.security.proc_mount.as_deref().unwrap_or("Default");
+        let mount = container
+            .security
+            .proc_mount
+            .as_deref()
+            .unwrap_or("Default");
         if !(admits(allowed, mount) || allowed.is_empty() && mount == "Default") {
-            let fix = format!("set procMount: {}", allowed.first().map_or("Default", String::as_str));
+            let fix = format!(
+                "set procMount: {}",
+                allowed.first().map_or("Default", String::as_str)
+            );
             let message = format!("{container} mounts /proc as {mount:?}");
-            trial.fail(container.path("securityContext.procMount"), message, fix).of(container);
+            trial
+                .fail(container.path("securityContext.procMount"), message, fix)
+                .of(container);
         }
     }
 }

@@ -17,10 +17,14 @@ pub fn field(name: &str) -> Option<Value> {
     match name {
         "runtime/default" | "docker/default" => Some(json!({"type": "RuntimeDefault"})),
         "unconfined" => Some(json!({"type": "Unconfined"})),
-        _ => name.strip_prefix("localhost/").map(|path| json!({"type": "Localhost", "localhostProfile": path})),
+        _ => name
+            .strip_prefix("localhost/")
+            .map(|path| json!({"type": "Localhost", "localhostProfile": path})),
     }
 }
 
 pub fn describe(system: &str, name: Option<&str>) -> String {
-    name.map_or(format!("no {system} profile"), |name| format!("the {system} profile {name:?}"))
+    name.map_or(format!("no {system} profile"), |name| {
+        format!("the {system} profile {name:?}")
+    })
 }

@@ -30,7 +30,9 @@ fn check(trial: &mut Trial) {
             Some(false) => {
                 let path = container.path("securityContext.readOnlyRootFilesystem");
                 let message = format!("{container} can write to its root filesystem");
-                trial.fail(path, message, "set readOnlyRootFilesystem: true").of(container);
+                trial
+                    .fail(path, message, "set readOnlyRootFilesystem: true")
+                    .of(container);
             }
             Some(true) => {}
         }

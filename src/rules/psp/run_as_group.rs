@@ -9,9 +9,15 @@ pub(super) static RULE: Control = Control {
         nature: Nature::Check,
         summary: "A container's primary group is not allowed.",
         why: "Follows runAsGroup. MustRunAs defaults to the start of the first range.",
-        example: Example::new(frames::POD, "securityContext: {runAsGroup: 0}", "securityContext: {runAsGroup: 1000}")
-            .policy(super::ENABLED)
-            .given(super::open_policy!("runAsGroup: {rule: MustRunAs, ranges: [{min: 1, max: 65535}]}")),
+        example: Example::new(
+            frames::POD,
+            "securityContext: {runAsGroup: 0}",
+            "securityContext: {runAsGroup: 1000}",
+        )
+        .policy(super::ENABLED)
+        .given(super::open_policy!(
+            "runAsGroup: {rule: MustRunAs, ranges: [{min: 1, max: 65535}]}"
+        )),
     },
     check,
 };

@@ -29,7 +29,10 @@ pub(super) static RULE: Control = Control {
 
 fn check(trial: &mut Trial) {
     let pod = trial.pod;
-    let annotated = pod.metadata.annotation(SECCOMP_POD_ANNOTATION).filter(|name| !name.is_empty());
+    let annotated = pod
+        .metadata
+        .annotation(SECCOMP_POD_ANNOTATION)
+        .filter(|name| !name.is_empty());
     let field = pod.spec.security.seccomp.as_deref().map(profile::name);
     // The plugin copied the field to the annotation, and that counted as a change when it chose a policy.
     trial.counts_as_changed = pod.is_whole() && field.is_some() && annotated.is_none();
@@ -41,7 +44,9 @@ fn check(trial: &mut Trial) {
     }
     for container in pod.containers() {
         let own = container.security.seccomp.as_deref().map(profile::name);
-        let annotated = pod.container_annotation(SECCOMP_ANNOTATION_PREFIX, &container).filter(|name| !name.is_empty());
+        let annotated = pod
+            .container_annotation(SECCOMP_ANNOTATION_PREFIX, &container)
+            .filter(|name| !name.is_empty());
         if own.is_some() || annotated.is_some() {
             settle(trial, container.into(), own.as_deref(), annotated, None);
         } else if !pod.is_whole() {
@@ -50,7 +55,13 @@ fn check(trial: &mut Trial) {
     }
 }
 
-fn settle(trial: &mut Trial, holder: Holder, field: Option<&str>, annotated: Option<&str>, default: Option<&str>) {
+fn settle(
+    trial: &mut Trial,
+    holder: Holder,
+    field: Option<&str>,
+    annotated: Option<&str>,
+    default: Option<&str>,
+) {
     let name = field.or(annotated).or(default);
     match (field, annotated, name.and_then(profile::field)) {
         (None, Some(_), Some(value)) => trial.copy_to_field(holder, "seccompProfile", value),
@@ -72,6 +83,8 @@ fn settle(trial: &mut Trial, holder: Holder, field: Option<&str>, annotated: Opt
         } else {
             format!("use an allowed profile: {}", listed(allowed))
         };
-        trial.fail(holder.path("seccompProfile"), message, fix).of(holder);
+        trial
+            .fail(holder.path("seccompProfile"), message, fix)
+            .of(holder);
     }
 }

@@ -31,7 +31,11 @@ pub(super) static RULE: Control = Control {
 
 fn check(trial: &mut Trial) {
     let strategy = &trial.spec.se_linux;
-    let Some(required) = strategy.se_linux_options.as_ref().filter(|_| strategy.rule == Strategy::MustRunAs) else {
+    let Some(required) = strategy
+        .se_linux_options
+        .as_ref()
+        .filter(|_| strategy.rule == Strategy::MustRunAs)
+    else {
         return;
     };
     for (holder, options) in trial.pod.profiles(|security| security.selinux.as_deref()) {
@@ -45,10 +49,16 @@ fn check(trial: &mut Trial) {
             ("type", &options.kind, &required.kind),
             ("level", &options.level, &required.level),
         ] {
-            if **actual != **wanted && !(field == "level" && sorted_level(actual) == sorted_level(wanted)) {
+            if **actual != **wanted
+                && !(field == "level" && sorted_level(actual) == sorted_level(wanted))
+            {
                 let message = format!("{holder} has the SELinux {field} {actual:?}");
                 trial
-                    .fail(holder.path("seLinuxOptions").key(field), message, format!("set it to {wanted:?}"))
+                    .fail(
+                        holder.path("seLinuxOptions").key(field),
+                        message,
+                        format!("set it to {wanted:?}"),
+                    )
                     .of(holder);
             }
         }
@@ -57,7 +67,9 @@ fn check(trial: &mut Trial) {
 
 /// Categories may come in any order. Repeats count, and ranges are not expanded.
 fn sorted_level(level: &str) -> (&str, Vec<&str>) {
-    let Some((sensitivity, categories)) = level.split_once(':') else { return (level, Vec::new()) };
+    let Some((sensitivity, categories)) = level.split_once(':') else {
+        return (level, Vec::new());
+    };
     let mut categories: Vec<_> = categories.split(',').collect();
     categories.sort_unstable();
     (sensitivity, categories)

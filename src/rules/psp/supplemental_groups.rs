@@ -32,8 +32,16 @@ fn check(trial: &mut Trial) {
     if let Some(default) = strategy.default_id().filter(|_| groups.is_empty()) {
         trial.default(holder, "supplementalGroups", [default]);
     }
-    for (index, id) in groups.iter().enumerate().filter(|(_, id)| !strategy.allows(**id)) {
+    for (index, id) in groups
+        .iter()
+        .enumerate()
+        .filter(|(_, id)| !strategy.allows(**id))
+    {
         let message = format!("the pod has the supplemental group {id}");
-        trial.fail(holder.path("supplementalGroups").index(index), message, super::use_an_id(strategy));
+        trial.fail(
+            holder.path("supplementalGroups").index(index),
+            message,
+            super::use_an_id(strategy),
+        );
     }
 }

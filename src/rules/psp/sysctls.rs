@@ -25,7 +25,11 @@ pub(super) static RULE: Control = Control {
 fn check(trial: &mut Trial) {
     for (index, sysctl) in trial.pod.spec.security.sysctls.iter().enumerate() {
         let name = with_dots(&sysctl.name);
-        let is_in = |patterns: &[String]| patterns.iter().any(|pattern| sysctl_matches(pattern, &name));
+        let is_in = |patterns: &[String]| {
+            patterns
+                .iter()
+                .any(|pattern| sysctl_matches(pattern, &name))
+        };
         let fault = if is_in(&trial.spec.forbidden_sysctls) {
             "forbidden"
         } else if pss::safe_since(&name) != Some(0) && !is_in(&trial.spec.allowed_unsafe_sysctls) {
@@ -33,8 +37,18 @@ fn check(trial: &mut Trial) {
         } else {
             continue;
         };
-        let path = trial.pod.path("spec.securityContext.sysctls").index(index).key("name");
-        trial.fail(path, format!("the pod sets the {fault} sysctl {:?}", sysctl.name), "remove it").value(&sysctl.name);
+        let path = trial
+            .pod
+            .path("spec.securityContext.sysctls")
+            .index(index)
+            .key("name");
+        trial
+            .fail(
+                path,
+                format!("the pod sets the {fault} sysctl {:?}", sysctl.name),
+                "remove it",
+            )
+            .value(&sysctl.name);
     }
 }
 

@@ -16,9 +16,13 @@ pub(super) static DEFAULTS: Rule = Rule {
     summary: "Fills in the chosen policy's defaults.",
     why: "Workloads rely on them for their user, groups, capabilities and profiles. A pod that still lacks one after \
           all patches is denied. An Exception for a psp rule also leaves out that rule's defaults.",
-    example: Example::new(frames::CONTAINER, "securityContext: {}", "securityContext: {readOnlyRootFilesystem: true}")
-        .policy(super::ENABLED)
-        .given(super::open_policy!("readOnlyRootFilesystem: true")),
+    example: Example::new(
+        frames::CONTAINER,
+        "securityContext: {}",
+        "securityContext: {readOnlyRootFilesystem: true}",
+    )
+    .policy(super::ENABLED)
+    .given(super::open_policy!("readOnlyRootFilesystem: true")),
 };
 
 pub(super) struct Trial<'a> {
@@ -59,9 +63,15 @@ impl<'a> Trial<'a> {
         trial
     }
 
-    pub fn fail(&mut self, path: Path, fault: impl Into<String>, fix: impl Into<String>) -> &mut Violation {
+    pub fn fail(
+        &mut self,
+        path: Path,
+        fault: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> &mut Violation {
         let message = format!("PodSecurityPolicy {:?}: {}", self.policy.name, fault.into());
-        self.failures.push_mut(Violation::new(self.rule, path, message, fix))
+        self.failures
+            .push_mut(Violation::new(self.rule, path, message, fix))
     }
 
     /// A default for a field of a security context.
@@ -70,8 +80,14 @@ impl<'a> Trial<'a> {
     }
 
     pub fn default_at(&mut self, holder: Holder, path: Path, value: impl Into<Value>) {
-        let message = format!("PodSecurityPolicy {:?}: {holder} lacks a default", self.policy.name);
-        Report::new(&DEFAULTS, &mut self.defaults).fill(path, message, value).of(holder).serving(self.rule);
+        let message = format!(
+            "PodSecurityPolicy {:?}: {holder} lacks a default",
+            self.policy.name
+        );
+        Report::new(&DEFAULTS, &mut self.defaults)
+            .fill(path, message, value)
+            .of(holder)
+            .serving(self.rule);
     }
 
     pub fn copy_to_field(&mut self, holder: Holder, field: &'static str, value: Value) {
@@ -79,17 +95,29 @@ impl<'a> Trial<'a> {
             "PodSecurityPolicy {:?}: {holder} names its profile only in an annotation, which has no effect",
             self.policy.name
         );
-        Report::new(&DEFAULTS, &mut self.copies).fill(holder.path(field), message, value).of(holder).serving(self.rule);
+        Report::new(&DEFAULTS, &mut self.copies)
+            .fill(holder.path(field), message, value)
+            .of(holder)
+            .serving(self.rule);
     }
 
     /// Checks and defaults a user or group that containers inherit from the pod.
-    pub fn inherited_id(&mut self, strategy: &IdStrategy, field: &'static str, read: fn(&Security) -> Option<i64>) {
+    pub fn inherited_id(
+        &mut self,
+        strategy: &IdStrategy,
+        field: &'static str,
+        read: fn(&Security) -> Option<i64>,
+    ) {
         for container in self.pod.containers() {
             match (self.pod.effective(container, read), strategy.default_id()) {
                 (None, Some(default)) => self.default(container.into(), field, default),
                 (Some((holder, id)), _) if !strategy.allows(id) => {
-                    self.fail(holder.path(field), format!("{container} has {field} {id}"), super::use_an_id(strategy))
-                        .of(container);
+                    self.fail(
+                        holder.path(field),
+                        format!("{container} has {field} {id}"),
+                        super::use_an_id(strategy),
+                    )
+                    .of(container);
                 }
                 _ => {}
             }

@@ -85,7 +85,8 @@ fn check(trial: &mut Trial) {
 }
 
 fn holds_only_the_token(volume: &Volume) -> bool {
-    let is_namespace = |item: &DownwardItem| item.path == "namespace" && item.field.path == "metadata.namespace";
+    let is_namespace =
+        |item: &DownwardItem| item.path == "namespace" && item.field.path == "metadata.namespace";
     let is_usual = |source: &Projection| {
         source.token.path == "token" && source.token.audience.is_empty()
             || source.config_map.name == "kube-root-ca.crt"

@@ -24,17 +24,42 @@ pub(super) static RULE: Control = Control {
 
 fn check(pod: &Pod, _: Standard, report: &mut Report) {
     for (holder, security) in pod.security_contexts() {
-        if let Some(profile) = security.apparmor.as_ref().filter(|profile| !profile.confines()) {
+        if let Some(profile) = security
+            .apparmor
+            .as_ref()
+            .filter(|profile| !profile.confines())
+        {
             let message = format!("{holder} sets the AppArmor profile {:?}", profile.kind);
-            report.add(holder.path("appArmorProfile.type"), message, "use RuntimeDefault or Localhost").of(holder);
+            report
+                .add(
+                    holder.path("appArmorProfile.type"),
+                    message,
+                    "use RuntimeDefault or Localhost",
+                )
+                .of(holder);
         }
     }
     for (key, profile) in pod.metadata.annotations.iter() {
-        let Some(name) = key.strip_prefix(APPARMOR_ANNOTATION_PREFIX) else { continue };
-        if !(profile.is_empty() || *profile == "runtime/default" || profile.starts_with("localhost/")) {
-            let message = format!("an annotation gives container {name:?} the AppArmor profile {profile:?}");
-            let holder = pod.containers().find(|container| container.name == name).map_or(pod.holder(), Holder::from);
-            report.add(pod.annotation_path(key), message, "use runtime/default or localhost/NAME").of(holder);
+        let Some(name) = key.strip_prefix(APPARMOR_ANNOTATION_PREFIX) else {
+            continue;
+        };
+        if !(profile.is_empty()
+            || *profile == "runtime/default"
+            || profile.starts_with("localhost/"))
+        {
+            let message =
+                format!("an annotation gives container {name:?} the AppArmor profile {profile:?}");
+            let holder = pod
+                .containers()
+                .find(|container| container.name == name)
+                .map_or(pod.holder(), Holder::from);
+            report
+                .add(
+                    pod.annotation_path(key),
+                    message,
+                    "use runtime/default or localhost/NAME",
+                )
+                .of(holder);
         }
     }
 }

@@ -43,18 +43,38 @@ fn check(pod: &Pod, standard: Standard, report: &mut Report) {
     if restricted && super::spares_windows(pod, standard) {
         return;
     }
-    let allowed: &[&str] = if restricted { &["NET_BIND_SERVICE"] } else { &BASELINE };
+    let allowed: &[&str] = if restricted {
+        &["NET_BIND_SERVICE"]
+    } else {
+        &BASELINE
+    };
     for container in pod.containers() {
         let capabilities = &container.security.capabilities;
-        for (index, name) in capabilities.add.iter().enumerate().filter(|(_, name)| !allowed.contains(&&***name)) {
-            let path = container.path("securityContext.capabilities.add").index(index);
+        for (index, name) in capabilities
+            .add
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| !allowed.contains(&&***name))
+        {
+            let path = container
+                .path("securityContext.capabilities.add")
+                .index(index);
             let message = format!("{container} adds the capability {name:?}");
-            report.add(path, message, "remove it from capabilities.add").of(container).value(name);
+            report
+                .add(path, message, "remove it from capabilities.add")
+                .of(container)
+                .value(name);
         }
         if restricted && !capabilities.drop.has("ALL") {
             let path = container.path("securityContext.capabilities.drop");
             let message = format!("{container} does not drop all capabilities");
-            report.add(path, message, "set securityContext.capabilities.drop: [ALL]").of(container);
+            report
+                .add(
+                    path,
+                    message,
+                    "set securityContext.capabilities.drop: [ALL]",
+                )
+                .of(container);
         }
     }
 }

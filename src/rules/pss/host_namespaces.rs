@@ -20,6 +20,10 @@ pub(super) static RULE: Control = Control {
 fn check(pod: &Pod, _: Standard, report: &mut Report) {
     for (field, namespace) in pod.spec.host_namespaces() {
         let message = format!("the pod shares the node's {namespace} namespace");
-        report.add(pod.path("spec").key(field), message, format!("remove {field}: true"));
+        report.add(
+            pod.path("spec").key(field),
+            message,
+            format!("remove {field}: true"),
+        );
     }
 }

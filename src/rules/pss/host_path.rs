@@ -26,7 +26,9 @@ pub(super) static RULE: Control = Control {
 fn check(pod: &Pod, _: Standard, report: &mut Report) {
     const FIX: &str = "use an emptyDir or a persistentVolumeClaim";
     for (index, volume) in pod.spec.volumes.iter().enumerate() {
-        let Some(path) = volume.host_path() else { continue };
+        let Some(path) = volume.host_path() else {
+            continue;
+        };
         let name = volume.name();
         report
             .add(
@@ -37,12 +39,17 @@ fn check(pod: &Pod, _: Standard, report: &mut Report) {
             .value(&path);
         // A new debug container answers for its own mounts, or any image could use what was excused for another.
         for container in pod.containers().filter(|_| !pod.is_whole()) {
-            if let Some(mount) =
-                peek::<List<Mount>>(container.volume_mounts).iter().position(|mount| mount.name == name)
+            if let Some(mount) = peek::<List<Mount>>(container.volume_mounts)
+                .iter()
+                .position(|mount| mount.name == name)
             {
                 let message = format!("{container} mounts the node's {path:?}");
                 report
-                    .add(container.path("volumeMounts").index(mount), message, "remove the mount")
+                    .add(
+                        container.path("volumeMounts").index(mount),
+                        message,
+                        "remove the mount",
+                    )
                     .of(container)
                     .value(&path);
             }

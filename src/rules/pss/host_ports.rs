@@ -26,7 +26,11 @@ fn check(pod: &Pod, _: Standard, report: &mut Report) {
     for container in pod.containers() {
         for (path, port) in pod.host_ports(container) {
             let message = format!("{container} opens port {port} on the node");
-            let culprit = if pod.spec.host_network { "hostNetwork" } else { "hostPort" };
+            let culprit = if pod.spec.host_network {
+                "hostNetwork"
+            } else {
+                "hostPort"
+            };
             let fix = format!("remove {culprit} and expose the port with a Service");
             report.add(path, message, fix).of(container).value(port);
         }

@@ -34,11 +34,19 @@ fn check(pod: &Pod, standard: Standard, report: &mut Report) {
             ("lifecycle.postStart", &container.lifecycle.post_start),
             ("lifecycle.preStop", &container.lifecycle.pre_stop),
         ] {
-            for (method, endpoint) in [("httpGet", &handler.http_get), ("tcpSocket", &handler.tcp_socket)] {
-                if let Some(host) = endpoint.as_ref().and_then(|endpoint| endpoint.host.non_empty()) {
+            for (method, endpoint) in [
+                ("httpGet", &handler.http_get),
+                ("tcpSocket", &handler.tcp_socket),
+            ] {
+                if let Some(host) = endpoint
+                    .as_ref()
+                    .and_then(|endpoint| endpoint.host.non_empty())
+                {
                     let path = container.path(field).key(method).key("host");
                     let message = format!("the {field} of {container} names the host {host:?}");
-                    report.add(path, message, "remove host, so that it goes to the pod").of(container);
+                    report
+                        .add(path, message, "remove host, so that it goes to the pod")
+                        .of(container);
                 }
             }
         }

@@ -22,8 +22,17 @@ pub(super) static RULE: Control = Control {
 };
 
 fn check(pod: &Pod, _: Standard, report: &mut Report) {
-    for (holder, _) in pod.security_contexts().filter(|(_, security)| security.windows.host_process) {
+    for (holder, _) in pod
+        .security_contexts()
+        .filter(|(_, security)| security.windows.host_process)
+    {
         let message = format!("{holder} runs as a Windows host process");
-        report.add(holder.path("windowsOptions.hostProcess"), message, "remove hostProcess: true").of(holder);
+        report
+            .add(
+                holder.path("windowsOptions.hostProcess"),
+                message,
+                "remove hostProcess: true",
+            )
+            .of(holder);
     }
 }

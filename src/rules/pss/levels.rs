@@ -41,18 +41,40 @@ pub fn demands(settings: &Settings, labels: &Labels) -> Vec<Demand> {
         (Action::Audit, names!("audit"), configured.audit),
     ] {
         // Kubernetes reads a label that it cannot parse as restricted at latest when it enforces, and else ignores it.
-        let fallback = if action == Action::Enforce { Level::Restricted } else { Level::Privileged };
-        let labelled = labels.get(label).map(|name| Level::parse(name).unwrap_or(fallback));
-        let labelled_version = labels.get(version_label).map(|text| Version::parse(text).unwrap_or(Version::LATEST));
+        let fallback = if action == Action::Enforce {
+            Level::Restricted
+        } else {
+            Level::Privileged
+        };
+        let labelled = labels
+            .get(label)
+            .map(|name| Level::parse(name).unwrap_or(fallback));
+        let labelled_version = labels
+            .get(version_label)
+            .map(|text| Version::parse(text).unwrap_or(Version::LATEST));
         if let Some(level) = labelled {
-            let standard = Standard { level, version: labelled_version.unwrap_or(Version::LATEST) };
-            demands.push(Demand { standard, action, source: Source::Label(label) });
+            let standard = Standard {
+                level,
+                version: labelled_version.unwrap_or(Version::LATEST),
+            };
+            demands.push(Demand {
+                standard,
+                action,
+                source: Source::Label(label),
+            });
         }
         let Some(level) = level else { continue };
         let built_in = settings.origin(setting).is_none();
         if !(built_in && (labelled.is_some() || crate::rules::psp::is_enforced(settings))) {
-            let version = labelled_version.filter(|_| built_in).or(configured.version).unwrap_or(Version::LATEST);
-            demands.push(Demand { standard: Standard { level, version }, action, source: Source::Setting(setting) });
+            let version = labelled_version
+                .filter(|_| built_in)
+                .or(configured.version)
+                .unwrap_or(Version::LATEST);
+            demands.push(Demand {
+                standard: Standard { level, version },
+                action,
+                source: Source::Setting(setting),
+            });
         }
     }
     demands
@@ -61,7 +83,12 @@ pub fn demands(settings: &Settings, labels: &Labels) -> Vec<Demand> {
 /// Reports each fault once, under the strongest demand that it breaks.
 pub fn judge(pod: &Pod, scope: &Scope, found: &mut Vec<Violation>) {
     let mut seen = HashSet::new();
-    for Demand { standard, action, source } in demands(scope.settings, scope.namespace_labels) {
+    for Demand {
+        standard,
+        action,
+        source,
+    } in demands(scope.settings, scope.namespace_labels)
+    {
         for mut violation in super::check(pod, standard) {
             if !seen.insert((violation.rule.id, violation.path.clone())) {
                 continue;

@@ -58,7 +58,10 @@ pub(super) fn rules() -> impl Iterator<Item = &'static Rule> {
 /// Every way in which a pod falls short of one standard.
 pub fn check(pod: &Pod, standard: Standard) -> Vec<Violation> {
     let mut found = Vec::new();
-    for control in CONTROLS.iter().filter(|_| standard.level != Level::Privileged) {
+    for control in CONTROLS
+        .iter()
+        .filter(|_| standard.level != Level::Privileged)
+    {
         (control.check)(pod, standard, &mut Report::new(&control.rule, &mut found));
     }
     found.retain(|violation| pod.is_whole() || violation.image.is_some());

@@ -26,9 +26,18 @@ fn check(pod: &Pod, standard: Standard, report: &mut Report) {
     if !standard.restricted_since(8) || super::spares_windows(pod, standard) {
         return;
     }
-    for container in pod.containers().filter(|container| container.security.allow_privilege_escalation != Some(false)) {
+    for container in pod
+        .containers()
+        .filter(|container| container.security.allow_privilege_escalation != Some(false))
+    {
         let path = container.path("securityContext.allowPrivilegeEscalation");
         let message = format!("{container} allows privilege escalation");
-        report.add(path, message, "set securityContext.allowPrivilegeEscalation: false").of(container);
+        report
+            .add(
+                path,
+                message,
+                "set securityContext.allowPrivilegeEscalation: false",
+            )
+            .of(container);
     }
 }

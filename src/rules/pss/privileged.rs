@@ -23,8 +23,17 @@ pub(super) static RULE: Control = Control {
 };
 
 fn check(pod: &Pod, _: Standard, report: &mut Report) {
-    for container in pod.containers().filter(|container| container.security.privileged == Some(true)) {
+    for container in pod
+        .containers()
+        .filter(|container| container.security.privileged == Some(true))
+    {
         let message = format!("{container} runs privileged");
-        report.add(container.path("securityContext.privileged"), message, "remove privileged: true").of(container);
+        report
+            .add(
+                container.path("securityContext.privileged"),
+                message,
+                "remove privileged: true",
+            )
+            .of(container);
     }
 }

@@ -27,9 +27,20 @@ fn check(pod: &Pod, standard: Standard, report: &mut Report) {
         return;
     }
     for container in pod.containers() {
-        if let Some(mount) = container.security.proc_mount.as_ref().filter(|mount| **mount != "Default") {
+        if let Some(mount) = container
+            .security
+            .proc_mount
+            .as_ref()
+            .filter(|mount| **mount != "Default")
+        {
             let message = format!("{container} mounts /proc as {mount:?}");
-            report.add(container.path("securityContext.procMount"), message, "remove procMount").of(container);
+            report
+                .add(
+                    container.path("securityContext.procMount"),
+                    message,
+                    "remove procMount",
+                )
+                .of(container);
         }
     }
 }

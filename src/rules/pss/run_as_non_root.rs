@@ -13,8 +13,12 @@ pub(in crate::rules) static RULE: Control = Control {
         summary: "A container may run as root.",
         why: "Restricted requires runAsNonRoot: true on the pod or on every container. From v1.35, a pod with \
               hostUsers: false is spared.",
-        example: Example::new(frames::POD, "securityContext: {}", "securityContext: {runAsNonRoot: true}")
-            .policy("podSecurity: {enforce: restricted}"),
+        example: Example::new(
+            frames::POD,
+            "securityContext: {}",
+            "securityContext: {runAsNonRoot: true}",
+        )
+        .policy("podSecurity: {enforce: restricted}"),
     },
     check,
 };
@@ -24,14 +28,21 @@ fn check(pod: &Pod, standard: Standard, report: &mut Report) {
         return;
     }
     // `false` on the pod is reported once, there, unless only new containers are judged.
-    let settled_by_pod = pod.spec.security.run_as_non_root.is_some_and(|non_root| non_root || pod.is_whole());
+    let settled_by_pod = pod
+        .spec
+        .security
+        .run_as_non_root
+        .is_some_and(|non_root| non_root || pod.is_whole());
     for (holder, security) in pod.security_contexts() {
         let message = match (security.run_as_non_root, holder) {
             (Some(false), _) => format!("{holder} sets runAsNonRoot: false"),
             (None, Holder::Container(_)) if !settled_by_pod => format!("{holder} may run as root"),
             _ => continue,
         };
-        let fix = "set securityContext.runAsNonRoot: true, and a runAsUser if the image's user is root";
-        report.add(holder.path("runAsNonRoot"), message, fix).of(holder);
+        let fix =
+            "set securityContext.runAsNonRoot: true, and a runAsUser if the image's user is root";
+        report
+            .add(holder.path("runAsNonRoot"), message, fix)
+            .of(holder);
     }
 }

@@ -12,8 +12,12 @@ pub(super) static RULE: Control = Control {
         nature: Nature::Check,
         summary: "The pod or a container sets user 0.",
         why: "Forbidden at restricted from v1.23. From v1.35, a pod with hostUsers: false is spared.",
-        example: Example::new(frames::POD, "securityContext: {runAsUser: 0}", "securityContext: {runAsUser: 10001}")
-            .policy("podSecurity: {enforce: restricted}"),
+        example: Example::new(
+            frames::POD,
+            "securityContext: {runAsUser: 0}",
+            "securityContext: {runAsUser: 10001}",
+        )
+        .policy("podSecurity: {enforce: restricted}"),
     },
     check,
 };
@@ -24,8 +28,17 @@ fn check(pod: &Pod, standard: Standard, report: &mut Report) {
     }
     // Where only new containers are judged, each answers for the user that it inherits.
     let inherited = pod.spec.security.run_as_user.filter(|_| !pod.is_whole());
-    for (holder, _) in pod.security_contexts().filter(|(_, security)| security.run_as_user.or(inherited) == Some(0)) {
+    for (holder, _) in pod
+        .security_contexts()
+        .filter(|(_, security)| security.run_as_user.or(inherited) == Some(0))
+    {
         let message = format!("{holder} runs as user 0");
-        report.add(holder.path("runAsUser"), message, "set runAsUser to a non-zero id").of(holder);
+        report
+            .add(
+                holder.path("runAsUser"),
+                message,
+                "set runAsUser to a non-zero id",
+            )
+            .of(holder);
     }
 }

@@ -23,9 +23,13 @@ pub(super) static RULE: Control = Control {
 
 fn check(pod: &Pod, standard: Standard, report: &mut Report) {
     for (holder, security) in pod.security_contexts() {
-        let Some(options) = &security.selinux else { continue };
-        let confined = matches!(&*options.kind, "" | "container_t" | "container_init_t" | "container_kvm_t")
-            || options.kind == "container_engine_t" && standard.since(31);
+        let Some(options) = &security.selinux else {
+            continue;
+        };
+        let confined = matches!(
+            &*options.kind,
+            "" | "container_t" | "container_init_t" | "container_kvm_t"
+        ) || options.kind == "container_engine_t" && standard.since(31);
         for (field, value, allowed) in [
             ("type", &options.kind, confined),
             ("user", &options.user, options.user.is_empty()),
@@ -34,7 +38,9 @@ fn check(pod: &Pod, standard: Standard, report: &mut Report) {
             if !allowed {
                 let message = format!("{holder} sets the SELinux {field} {value:?}");
                 let fix = format!("remove seLinuxOptions.{field}");
-                report.add(holder.path("seLinuxOptions").key(field), message, fix).of(holder);
+                report
+                    .add(holder.path("seLinuxOptions").key(field), message, fix)
+                    .of(holder);
             }
         }
     }

@@ -42,14 +42,25 @@ const SAFE: [(&str, u32); 14] = [
 
 /// The first version in which a sysctl counts as safe.
 pub fn safe_since(name: &str) -> Option<u32> {
-    SAFE.iter().find(|(safe, _)| *safe == name).map(|(_, minor)| *minor)
+    SAFE.iter()
+        .find(|(safe, _)| *safe == name)
+        .map(|(_, minor)| *minor)
 }
 
 fn check(pod: &Pod, standard: Standard, report: &mut Report) {
     for (index, Named { name, .. }) in pod.spec.security.sysctls.iter().enumerate() {
         if !safe_since(name).is_some_and(|minor| standard.since(minor)) {
-            let path = pod.path("spec.securityContext.sysctls").index(index).key("name");
-            report.add(path, format!("the pod sets the unsafe sysctl {name:?}"), "remove it").value(name);
+            let path = pod
+                .path("spec.securityContext.sysctls")
+                .index(index)
+                .key("name");
+            report
+                .add(
+                    path,
+                    format!("the pod sets the unsafe sysctl {name:?}"),
+                    "remove it",
+                )
+                .value(name);
         }
     }
 }

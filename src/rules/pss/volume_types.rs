@@ -44,7 +44,11 @@ fn check(pod: &Pod, standard: Standard, report: &mut Report) {
         if source != "hostPath" && !RESTRICTED_SOURCES.contains(&source) {
             let path = pod.path("spec.volumes").index(index).key(source.to_owned());
             let message = format!("volume {:?} is of the kind {source:?}", volume.name());
-            report.add(path, message, "reach the storage through a persistentVolumeClaim");
+            report.add(
+                path,
+                message,
+                "reach the storage through a persistentVolumeClaim",
+            );
         }
     }
 }

@@ -23,15 +23,24 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    let Some(class) = case.new_class() else { return };
-    let Some(allowed) = case.storage.allowed_access_modes.as_ref().and_then(|by_class| by_class.get(class)) else {
+    let Some(class) = case.new_class() else {
+        return;
+    };
+    let Some(allowed) = case
+        .storage
+        .allowed_access_modes
+        .as_ref()
+        .and_then(|by_class| by_class.get(class))
+    else {
         return;
     };
     for (index, mode) in case.claim.spec.access_modes.iter().enumerate() {
         if allowed.iter().all(|listed| listed.to_string() != **mode) {
             let message = format!("the class {class:?} does not allow {mode:?}");
             let fix = format!("use another class, or one of: {}", listed(allowed));
-            report.add(case.path("spec.accessModes").index(index), message, fix).under("storage.allowedAccessModes");
+            report
+                .add(case.path("spec.accessModes").index(index), message, fix)
+                .under("storage.allowedAccessModes");
         }
     }
 }

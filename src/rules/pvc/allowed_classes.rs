@@ -23,11 +23,20 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    let (Some(allowed), Some(class)) = (&case.storage.allowed_classes, case.new_class()) else { return };
+    let (Some(allowed), Some(class)) = (&case.storage.allowed_classes, case.new_class()) else {
+        return;
+    };
     if allowed.iter().all(|name| name != class) {
-        let fix = format!("set storageClassName to one of: {}", listed(allowed.iter().map(|name| format!("{name:?}"))));
+        let fix = format!(
+            "set storageClassName to one of: {}",
+            listed(allowed.iter().map(|name| format!("{name:?}")))
+        );
         report
-            .add(case.class_path(), format!("the class {class:?} is not allowed here"), fix)
+            .add(
+                case.class_path(),
+                format!("the class {class:?} is not allowed here"),
+                fix,
+            )
             .under("storage.allowedClasses");
     }
 }

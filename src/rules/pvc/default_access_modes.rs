@@ -20,10 +20,21 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    let modes: Vec<_> = case.storage.defaults.access_modes.iter().flatten().map(ToString::to_string).collect();
+    let modes: Vec<_> = case
+        .storage
+        .defaults
+        .access_modes
+        .iter()
+        .flatten()
+        .map(ToString::to_string)
+        .collect();
     if case.claim.spec.access_modes.is_empty() && !modes.is_empty() {
         report
-            .fill(case.path("spec.accessModes"), "the claim has no access modes", modes)
+            .fill(
+                case.path("spec.accessModes"),
+                "the claim has no access modes",
+                modes,
+            )
             .under("storage.defaults.accessModes");
     }
 }

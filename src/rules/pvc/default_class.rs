@@ -23,12 +23,23 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    let Some(class) = case.storage.defaults.storage_class_name.as_deref() else { return };
-    let annotated = case.claim.metadata.annotation(BETA_CLASS_ANNOTATION).is_some();
-    let replaceable = |present: &str| present != class && case.json.is_some_and(|json| !client_sent_class(json));
+    let Some(class) = case.storage.defaults.storage_class_name.as_deref() else {
+        return;
+    };
+    let annotated = case
+        .claim
+        .metadata
+        .annotation(BETA_CLASS_ANNOTATION)
+        .is_some();
+    let replaceable =
+        |present: &str| present != class && case.json.is_some_and(|json| !client_sent_class(json));
     if !annotated && case.claim.spec.class.as_deref().is_none_or(replaceable) {
         report
-            .fill(case.path("spec.storageClassName"), "the claim names no class", class)
+            .fill(
+                case.path("spec.storageClassName"),
+                "the claim names no class",
+                class,
+            )
             .under("storage.defaults.storageClassName");
     }
 }

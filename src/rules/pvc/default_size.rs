@@ -21,8 +21,15 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 
 fn check(case: &Case, report: &mut Report) {
     let limit = case.claim.spec.resources.limits.storage.as_ref();
-    if let Some(size) = limit.or(case.storage.defaults.size.as_ref()).filter(|_| case.claim.size().is_none()) {
-        let violation = report.fill(case.size_path(), "the claim requests no size", size.as_str());
+    if let Some(size) = limit
+        .or(case.storage.defaults.size.as_ref())
+        .filter(|_| case.claim.size().is_none())
+    {
+        let violation = report.fill(
+            case.size_path(),
+            "the claim requests no size",
+            size.as_str(),
+        );
         violation.setting = limit.is_none().then_some("storage.defaults.size");
     }
 }

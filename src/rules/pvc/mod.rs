@@ -61,7 +61,15 @@ impl<'a> Case<'a> {
         origin: Origin,
         scope: &'a Scope<'a>,
     ) -> Self {
-        Self { claim, old, json: None, base, origin, scope, storage: &scope.settings.spec.storage }
+        Self {
+            claim,
+            old,
+            json: None,
+            base,
+            origin,
+            scope,
+            storage: &scope.settings.spec.storage,
+        }
     }
 
     pub fn fill(mut self, json: &'a str, found: &mut Vec<Violation>) {
@@ -90,17 +98,27 @@ impl<'a> Case<'a> {
         let facts = self.scope.facts;
         let ours = || {
             let default = Violation::new(&default_class::RULE.rule, Path::default(), "", "");
-            let applies = self.is_template() && !self.claim.is_tied() && self.scope.enforces(&default);
-            self.storage.defaults.storage_class_name.as_deref().filter(|_| applies)
+            let applies =
+                self.is_template() && !self.claim.is_tied() && self.scope.enforces(&default);
+            self.storage
+                .defaults
+                .storage_class_name
+                .as_deref()
+                .filter(|_| applies)
         };
         let defaulted_later = self.is_template() || self.origin == Origin::File;
-        let clusters = || facts.default_class().filter(|_| defaulted_later && facts.knows(Kind::StorageClass));
+        let clusters = || {
+            facts
+                .default_class()
+                .filter(|_| defaulted_later && facts.knows(Kind::StorageClass))
+        };
         self.claim.class().or_else(ours).or_else(clusters)
     }
 
     /// The class, if this request sets it.
     fn new_class(&self) -> Option<&'a str> {
-        self.class().filter(|_| self.old.is_none_or(|old| old.class() != self.claim.class()))
+        self.class()
+            .filter(|_| self.old.is_none_or(|old| old.class() != self.claim.class()))
     }
 
     fn path(&self, fields: &'static str) -> Path {

@@ -22,14 +22,33 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    let Some(size) = case.claim.size() else { return };
-    if let Some(min) = case.storage.min_size.as_ref().filter(|min| case.old.is_none() && size < min) {
+    let Some(size) = case.claim.size() else {
+        return;
+    };
+    if let Some(min) = case
+        .storage
+        .min_size
+        .as_ref()
+        .filter(|min| case.old.is_none() && size < min)
+    {
         let message = format!("{size} is less than the minimum here, {min}");
-        report.add(case.size_path(), message, format!("request at least {min}")).under("storage.minSize");
+        report
+            .add(case.size_path(), message, format!("request at least {min}"))
+            .under("storage.minSize");
     }
-    let grows = case.old.and_then(|old| old.size()).is_none_or(|before| size > before);
-    if let Some(max) = case.storage.max_size.as_ref().filter(|max| grows && size > max) {
+    let grows = case
+        .old
+        .and_then(|old| old.size())
+        .is_none_or(|before| size > before);
+    if let Some(max) = case
+        .storage
+        .max_size
+        .as_ref()
+        .filter(|max| grows && size > max)
+    {
         let message = format!("{size} is more than the maximum here, {max}");
-        report.add(case.size_path(), message, format!("request at most {max}")).under("storage.maxSize");
+        report
+            .add(case.size_path(), message, format!("request at most {max}"))
+            .under("storage.maxSize");
     }
 }

@@ -21,17 +21,28 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 fn check(case: &Case, report: &mut Report) {
     let (claim, facts) = (case.claim, case.scope.facts);
     // Binding is itself an update that sets volumeName, and must never be refused.
-    let is_new = case.old.is_none() && claim.status.phase != "Bound" && facts.knows(Kind::PersistentVolume);
+    let is_new =
+        case.old.is_none() && claim.status.phase != "Bound" && facts.knows(Kind::PersistentVolume);
     let name = &claim.spec.volume_name;
-    let Some(volume) = facts.volumes.get("", name).filter(|_| is_new) else { return };
+    let Some(volume) = facts.volumes.get("", name).filter(|_| is_new) else {
+        return;
+    };
     let mut add = |path, fault: String, fix: String| {
-        report.add(path, format!("the claim can never bind: volume {name:?} {fault}"), fix);
+        report.add(
+            path,
+            format!("the claim can never bind: volume {name:?} {fault}"),
+            fix,
+        );
     };
 
     let own_name = format!("{}/{}", case.scope.namespace, claim.metadata.name);
     match &volume.claim {
         Some(holder) if volume.released || **holder != own_name && !case.is_template() => {
-            let state = if volume.released { "was released by" } else { "belongs to" };
+            let state = if volume.released {
+                "was released by"
+            } else {
+                "belongs to"
+            };
             add(
                 case.path("spec.volumeName"),
                 format!("{state} the claim {holder}"),
@@ -50,13 +61,23 @@ fn check(case: &Case, report: &mut Report) {
             format!("set storageClassName: {:?}", volume.class),
         );
     }
-    if let Some((size, capacity)) =
-        claim.size().zip(volume.capacity.as_ref()).filter(|(size, capacity)| size > capacity)
+    if let Some((size, capacity)) = claim
+        .size()
+        .zip(volume.capacity.as_ref())
+        .filter(|(size, capacity)| size > capacity)
     {
-        add(case.size_path(), format!("holds {capacity}, less than {size}"), format!("request at most {capacity}"));
+        add(
+            case.size_path(),
+            format!("holds {capacity}, less than {size}"),
+            format!("request at most {capacity}"),
+        );
     }
     for (index, mode) in claim.spec.access_modes.iter().enumerate() {
-        if volume.access_modes.iter().all(|offered| **offered != **mode) {
+        if volume
+            .access_modes
+            .iter()
+            .all(|offered| **offered != **mode)
+        {
             add(
                 case.path("spec.accessModes").index(index),
                 format!("does not offer {mode:?}"),
@@ -65,7 +86,15 @@ fn check(case: &Case, report: &mut Report) {
         }
     }
     if volume.is_block != (claim.spec.volume_mode == "Block") {
-        let mode = if volume.is_block { "Block" } else { "Filesystem" };
-        add(case.path("spec.volumeMode"), format!("has the mode {mode}"), format!("set volumeMode: {mode}"));
+        let mode = if volume.is_block {
+            "Block"
+        } else {
+            "Filesystem"
+        };
+        add(
+            case.path("spec.volumeMode"),
+            format!("has the mode {mode}"),
+            format!("set volumeMode: {mode}"),
+        );
     }
 }

@@ -28,17 +28,32 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 
 fn check(case: &Case, report: &mut Report) {
     let facts = case.scope.facts;
-    let Some(class) = case.new_class().filter(|class| !class.is_empty()) else { return };
+    let Some(class) = case.new_class().filter(|class| !class.is_empty()) else {
+        return;
+    };
     let names = || facts.classes.within("").map(|(name, _)| name);
     let decidable = facts.knows(Kind::StorageClass) && (facts.live || names().next().is_some());
-    let exists =
-        facts.classes.get("", class).is_some() || facts.volumes.tagged("", tag("", "class", class)).next().is_some();
+    let exists = facts.classes.get("", class).is_some()
+        || facts
+            .volumes
+            .tagged("", tag("", "class", class))
+            .next()
+            .is_some();
     if decidable && !exists && case.claim.spec.volume_name.is_empty() {
-        let fix = nearest(class, names())
-            .map_or("create it".to_owned(), |(name, _)| format!("create it, or use one that exists, such as {name:?}"));
-        let cap = if facts.knows(Kind::PersistentVolume) { Action::Enforce } else { Action::Warn };
+        let fix = nearest(class, names()).map_or("create it".to_owned(), |(name, _)| {
+            format!("create it, or use one that exists, such as {name:?}")
+        });
+        let cap = if facts.knows(Kind::PersistentVolume) {
+            Action::Enforce
+        } else {
+            Action::Warn
+        };
         report
-            .add(case.class_path(), format!("there is no StorageClass {class:?}, so the claim would stay Pending"), fix)
+            .add(
+                case.class_path(),
+                format!("there is no StorageClass {class:?}, so the claim would stay Pending"),
+                fix,
+            )
             .at_most(cap);
     }
 }

@@ -11,7 +11,13 @@ use crate::support::server::create;
 use crate::support::{BINARY, Folder, Ran, assert_has, check, eventually, rules, run, stream};
 
 fn plimsoll(cluster: &Cluster, arguments: &str) -> Ran {
-    run(cluster.command(BINARY).args(arguments.split_whitespace()).args(["--namespace", cluster.namespace]), "")
+    run(
+        cluster
+            .command(BINARY)
+            .args(arguments.split_whitespace())
+            .args(["--namespace", cluster.namespace]),
+        "",
+    )
 }
 
 #[test]
@@ -21,10 +27,17 @@ fn check_audit_and_the_webhook_agree() {
         policy(
             json!({"podSecurity": {"warn": "restricted", "harden": true}, "storage": {"maxSize": "1Mi"}, "rules": {"pdb/unhealthy-pods": "Warn"}}),
         ),
-        exception("agent", json!({"rules": ["pss/host-namespaces"], "names": ["agent"]})),
+        exception(
+            "agent",
+            json!({"rules": ["pss/host-namespaces"], "names": ["agent"]}),
+        ),
     ];
     let objects = [
-        workload("Deployment", "agent", merged(privileged(), json!({"hostNetwork": true}))),
+        workload(
+            "Deployment",
+            "agent",
+            merged(privileged(), json!({"hostNetwork": true})),
+        ),
         deployment("web", 3),
         budget("web", json!({"minAvailable": "67%"})),
         claim("data", json!({})),
@@ -36,17 +49,26 @@ fn check_audit_and_the_webhook_agree() {
     cluster.pods("agent", 1);
     let audited = plimsoll(
         &cluster,
-        &format!("audit --output json --policy {}", folder.write("policy.yaml", stream(&configuration))),
+        &format!(
+            "audit --output json --policy {}",
+            folder.write("policy.yaml", stream(&configuration))
+        ),
     )
     .json();
     let audited = audited["results"].as_array().unwrap();
     assert_eq!(audited.len(), objects.len());
 
     let server = cluster.serve(&configuration);
-    for (object, checked) in objects.iter().zip(check(&configuration, &objects, "--namespace agree")) {
+    for (object, checked) in
+        objects
+            .iter()
+            .zip(check(&configuration, &objects, "--namespace agree"))
+    {
         let scanned = audited
             .iter()
-            .find(|result| (&result["kind"], &result["name"]) == (&checked["kind"], &checked["name"]))
+            .find(|result| {
+                (&result["kind"], &result["name"]) == (&checked["kind"], &checked["name"])
+            })
             .unwrap();
         let findings = |result: &Value| -> BTreeSet<_> {
             result["findings"]
@@ -57,17 +79,28 @@ fn check_audit_and_the_webhook_agree() {
                 .collect()
         };
         assert_eq!(findings(scanned), findings(&checked));
-        let answer = server.ask("validate", &create(&server.mutate(&create(&cluster.place(object.clone())))));
+        let answer = server.ask(
+            "validate",
+            &create(&server.mutate(&create(&cluster.place(object.clone())))),
+        );
         let named_in = |text: String| {
             let mut ids: Vec<_> = text
                 .split(" [")
-                .filter_map(|rest| Some(rest.split_once(']')?.0.to_owned()).filter(|id| id.contains('/')))
+                .filter_map(|rest| {
+                    Some(rest.split_once(']')?.0.to_owned()).filter(|id| id.contains('/'))
+                })
                 .collect();
             ids.sort();
             ids
         };
-        assert_eq!(named_in(answer["status"].to_string()), rules(&checked, "deny"));
-        assert_eq!(named_in(answer["warnings"].to_string()), rules(&checked, "warn"));
+        assert_eq!(
+            named_in(answer["status"].to_string()),
+            rules(&checked, "deny")
+        );
+        assert_eq!(
+            named_in(answer["warnings"].to_string()),
+            rules(&checked, "warn")
+        );
     }
 }
 
@@ -75,12 +108,23 @@ fn check_audit_and_the_webhook_agree() {
 fn a_scan_names_drain_blockers_idle_exceptions_and_what_it_may_not_list() {
     let cluster = Cluster::take("scanned");
     cluster.install_definitions();
-    cluster.kubectl("label namespace scanned team=payments").ok();
+    cluster
+        .kubectl("label namespace scanned team=payments")
+        .ok();
     let soon = (jiff::Timestamp::now() + jiff::SignedDuration::from_hours(48)).to_string();
     let here = |name, spec| {
-        exception(name, merged(json!({"rules": ["pss"], "namespaces": ["scanned"], "namespaceSelector": null}), spec))
+        exception(
+            name,
+            merged(
+                json!({"rules": ["pss"], "namespaces": ["scanned"], "namespaceSelector": null}),
+                spec,
+            ),
+        )
     };
-    let bare = merged(named(pod(json!({})), "bare"), json!({"metadata": {"labels": {"app": "bare"}}}));
+    let bare = merged(
+        named(pod(json!({})), "bare"),
+        json!({"metadata": {"labels": {"app": "bare"}}}),
+    );
     cluster
         .apply(&[
             here("idle", json!({"names": ["gone"]})),
@@ -98,40 +142,85 @@ fn a_scan_names_drain_blockers_idle_exceptions_and_what_it_may_not_list() {
         .ok();
     // Sound by its arithmetic, but one of its two pods is not there to spare.
     cluster.mark_ready(&cluster.pods("web", 2)[0]);
-    eventually("the controller has counted", || cluster.get("pdb web")["status"]["currentHealthy"] == 1);
+    eventually("the controller has counted", || {
+        cluster.get("pdb web")["status"]["currentHealthy"] == 1
+    });
 
     let output = plimsoll(&cluster, "audit --output json").json();
     let pairs = |key: &str, second: &str| -> Vec<_> {
-        output[key].as_array().unwrap().iter().map(|item| json!([item["name"], item[second]])).collect()
+        output[key]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| json!([item["name"], item[second]]))
+            .collect()
     };
-    assert_eq!(pairs("drainBlockers", "kind"), [json!(["bare", "Pod"]), json!(["web", "Deployment"])]);
-    assert_eq!(pairs("exceptions", "state"), [json!(["ending", "expiring"]), json!(["idle", "unused"])]);
-    let page = crate::offline::formats::browse(&plimsoll(&cluster, "audit --output html --team-label team").ok(), "");
-    assert_has(&page, &[">payments</span>", "allows no disruption at present", ">unused</td>"]);
+    assert_eq!(
+        pairs("drainBlockers", "kind"),
+        [json!(["bare", "Pod"]), json!(["web", "Deployment"])]
+    );
+    assert_eq!(
+        pairs("exceptions", "state"),
+        [json!(["ending", "expiring"]), json!(["idle", "unused"])]
+    );
+    let page = crate::offline::formats::browse(
+        &plimsoll(&cluster, "audit --output html --team-label team").ok(),
+        "",
+    );
+    assert_has(
+        &page,
+        &[
+            ">payments</span>",
+            "allows no disruption at present",
+            ">unused</td>",
+        ],
+    );
 
-    let kubeconfig =
-        limited(&cluster, json!([reading("apps", &["*"], &["list"]), reading("", &["namespaces"], &["get"])]));
+    let kubeconfig = limited(
+        &cluster,
+        json!([
+            reading("apps", &["*"], &["list"]),
+            reading("", &["namespaces"], &["get"])
+        ]),
+    );
     let partial = plimsoll(&cluster, &format!("audit --kubeconfig {kubeconfig}"));
     assert_has(&partial.stdout, &["pss/privileged"]);
-    partial.failed(2, &["pods: not scanned", "policies: not scanned", "poddisruptionbudgets: not scanned"]);
+    partial.failed(
+        2,
+        &[
+            "pods: not scanned",
+            "policies: not scanned",
+            "poddisruptionbudgets: not scanned",
+        ],
+    );
 }
 
 #[test]
 fn a_suggestion_admits_what_runs_sidecars_included() {
     let cluster = Cluster::take("suggested");
     cluster.install_definitions();
-    cluster.apply(&[merged(deployment("web", 2), json!({"spec": {"template": {"spec": {"hostPID": true}}}}))]).ok();
+    cluster
+        .apply(&[merged(
+            deployment("web", 2),
+            json!({"spec": {"template": {"spec": {"hostPID": true}}}}),
+        )])
+        .ok();
     let mut injected = cluster.pods("web", 2).remove(0);
     injected["metadata"] = json!({"name": "injected", "labels": injected["metadata"]["labels"], "ownerReferences": injected["metadata"]["ownerReferences"]});
-    injected["spec"]["initContainers"] =
-        json!([container("mesh", json!({"securityContext": {"capabilities": {"add": ["NET_ADMIN"]}}}))]);
+    injected["spec"]["initContainers"] = json!([container(
+        "mesh",
+        json!({"securityContext": {"capabilities": {"add": ["NET_ADMIN"]}}})
+    )]);
     // Held, so that it is still there when its ReplicaSet finds one pod too many.
     injected["metadata"]["finalizers"] = json!(["example.com/hold"]);
     cluster.apply(&[injected]).ok();
 
     let before = plimsoll(&cluster, "audit --output json").json();
     assert_eq!(
-        (&before["summary"]["objects"], rules(&before["results"][0], "deny")),
+        (
+            &before["summary"]["objects"],
+            rules(&before["results"][0], "deny")
+        ),
         (&json!(1), vec!["pss/capabilities", "pss/host-namespaces"])
     );
     let suggestion = plimsoll(&cluster, "suggest").ok();
@@ -143,7 +232,9 @@ fn a_suggestion_admits_what_runs_sidecars_included() {
 #[test]
 fn the_cron_jobs_account_writes_capped_reports_and_removes_stale_ones() {
     let cluster = Cluster::take("reporter");
-    cluster.helm("install plimsoll charts/plimsoll --set webhook.enabled=false,audit.enabled=true").ok();
+    cluster
+        .helm("install plimsoll charts/plimsoll --set webhook.enabled=false,audit.enabled=true")
+        .ok();
     cluster.add_namespace("reported");
     let arguments = cluster.get("cronjob plimsoll-audit")["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"][0]["args"].take();
     let arguments: Vec<_> = arguments
@@ -154,28 +245,61 @@ fn the_cron_jobs_account_writes_capped_reports_and_removes_stale_ones() {
         .filter(|flag| !flag.starts_with("--policy"))
         .collect();
     let kubeconfig = cluster.kubeconfig_of("plimsoll-audit");
-    let job = || run(cluster.command(BINARY).args(&arguments).args(["--kubeconfig", &kubeconfig]), "");
+    let job = || {
+        run(
+            cluster
+                .command(BINARY)
+                .args(&arguments)
+                .args(["--kubeconfig", &kubeconfig]),
+            "",
+        )
+    };
     job().failed(2, &["wgpolicyk8s.io/v1alpha2, installed?"]);
 
     let version = json!({"name": "v1alpha2", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}});
     let spec = json!({"group": "wgpolicyk8s.io", "scope": "Namespaced", "names": {"kind": "PolicyReport", "plural": "policyreports"}, "versions": [version]});
     cluster.apply(&[json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "policyreports.wgpolicyk8s.io"}, "spec": spec})]).ok();
-    cluster.kubectl("wait --for=condition=Established crd --all").ok();
+    cluster
+        .kubectl("wait --for=condition=Established crd --all")
+        .ok();
     // More than one page of a list, and more findings than a report holds.
-    let wild = merged(privileged(), json!({"hostPID": true, "hostIPC": true, "hostNetwork": true}));
-    let templates: Vec<_> =
-        (0..130).map(|number| workload("PodTemplate", &format!("t{number}"), wild.clone())).collect();
-    cluster.send("create --namespace reported --filename -", &stream(&templates)).ok();
+    let wild = merged(
+        privileged(),
+        json!({"hostPID": true, "hostIPC": true, "hostNetwork": true}),
+    );
+    let templates: Vec<_> = (0..130)
+        .map(|number| workload("PodTemplate", &format!("t{number}"), wild.clone()))
+        .collect();
+    cluster
+        .send(
+            "create --namespace reported --filename -",
+            &stream(&templates),
+        )
+        .ok();
     job().ok();
     let report = cluster.get("policyreport plimsoll --namespace reported");
-    assert_eq!((&report["summary"]["fail"], report["results"].as_array().unwrap().len()), (&json!(520), 500));
     assert_eq!(
-        (&report["results"][499]["result"], &report["metadata"]["annotations"]["plimsoll.dev/omitted-results"]),
+        (
+            &report["summary"]["fail"],
+            report["results"].as_array().unwrap().len()
+        ),
+        (&json!(520), 500)
+    );
+    assert_eq!(
+        (
+            &report["results"][499]["result"],
+            &report["metadata"]["annotations"]["plimsoll.dev/omitted-results"]
+        ),
         (&json!("fail"), &json!("150"))
     );
 
-    cluster.kubectl("delete --raw /api/v1/namespaces/reported/podtemplates").ok();
+    cluster
+        .kubectl("delete --raw /api/v1/namespaces/reported/podtemplates")
+        .ok();
     job().ok();
-    assert_eq!(cluster.get("policyreports --namespace reported")["items"], json!([]));
+    assert_eq!(
+        cluster.get("policyreports --namespace reported")["items"],
+        json!([])
+    );
     cluster.helm("uninstall plimsoll").ok();
 }

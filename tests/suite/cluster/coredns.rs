@@ -7,7 +7,10 @@ use crate::support::objects::*;
 use crate::support::{assert_has, eventually, repository, stream};
 
 fn in_system(cluster: &Cluster, arguments: &str, objects: &[Value]) -> crate::support::Ran {
-    cluster.send(&format!("--namespace kube-system {arguments}"), &stream(objects))
+    cluster.send(
+        &format!("--namespace kube-system {arguments}"),
+        &stream(objects),
+    )
 }
 
 #[test]
@@ -27,15 +30,32 @@ fn applying_again_keeps_the_patches_and_starts_no_second_rollout() {
     ] {
         let mut configured = policy(json!({"coreDNS": settings}));
         server.reconfigure(&[configured.clone()]);
-        let apply = || in_system(&cluster, &format!("apply {flags} --filename {}", manifest.display()), &[]).ok();
+        let apply = || {
+            in_system(
+                &cluster,
+                &format!("apply {flags} --filename {}", manifest.display()),
+                &[],
+            )
+            .ok()
+        };
         let stored = || cluster.get("deployment coredns --namespace kube-system")["spec"].take();
         apply();
         let first = stored();
-        assert_has(&first.to_string(), &["system-cluster-critical", "CriticalAddonsOnly", "70Mi"]);
+        assert_has(
+            &first.to_string(),
+            &["system-cluster-critical", "CriticalAddonsOnly", "70Mi"],
+        );
         if settings["nodeSelector"].is_object() {
             assert_has(
                 &first.to_string(),
-                &["170Mi", "a/b", "\"terminationGracePeriodSeconds\":45", "\"sleep\"", "\"maxUnavailable\":1", "zone"],
+                &[
+                    "170Mi",
+                    "a/b",
+                    "\"terminationGracePeriodSeconds\":45",
+                    "\"sleep\"",
+                    "\"maxUnavailable\":1",
+                    "zone",
+                ],
             );
         }
         for _ in 0..2 {
@@ -48,13 +68,26 @@ fn applying_again_keeps_the_patches_and_starts_no_second_rollout() {
         apply();
         in_system(&cluster, "scale deployment coredns --replicas 2", &[]).ok();
         assert_eq!(stored(), first, "{flags}");
-        in_system(&cluster, "set image deployment/coredns coredns=example.com/coredns:2", &[]).ok();
-        assert_eq!(stored()["template"]["metadata"]["annotations"]["new"], "yes");
+        in_system(
+            &cluster,
+            "set image deployment/coredns coredns=example.com/coredns:2",
+            &[],
+        )
+        .ok();
+        assert_eq!(
+            stored()["template"]["metadata"]["annotations"]["new"],
+            "yes"
+        );
         assert_eq!(
             cluster.get("service kube-dns --namespace kube-system")["metadata"]["annotations"]["prometheus.io/port"],
             "9153"
         );
-        in_system(&cluster, &format!("delete --filename {}", manifest.display()), &[]).ok();
+        in_system(
+            &cluster,
+            &format!("delete --filename {}", manifest.display()),
+            &[],
+        )
+        .ok();
     }
 }
 
@@ -70,10 +103,20 @@ fn a_probe_waits_for_its_plugin_and_the_plugin_cannot_go_from_under_it() {
         [dns_server("kube-dns", "example.com/coredns:1")],
     );
     let probe = || {
-        in_system(&cluster, "create --dry-run=server --output json --filename -", &server).json()["spec"]["template"]["spec"]["containers"][0]["readinessProbe"].take()
+        in_system(
+            &cluster,
+            "create --dry-run=server --output json --filename -",
+            &server,
+        )
+        .json()["spec"]["template"]["spec"]["containers"][0]["readinessProbe"]
+            .take()
     };
     let apply = |object: &Value, flags| {
-        in_system(&cluster, &format!("apply {flags} --filename -"), std::slice::from_ref(object))
+        in_system(
+            &cluster,
+            &format!("apply {flags} --filename -"),
+            std::slice::from_ref(object),
+        )
     };
     apply(&without, "").ok();
     assert_eq!(probe(), Value::Null);
@@ -81,9 +124,12 @@ fn a_probe_waits_for_its_plugin_and_the_plugin_cannot_go_from_under_it() {
     eventually("the probe is added", || probe()["httpGet"]["port"] == 8282);
     apply(&server[0], "").ok();
     eventually("removing ready is refused", || {
-        apply(&without, "--dry-run=server").stderr.contains("[coredns/probe-mismatch]")
+        apply(&without, "--dry-run=server")
+            .stderr
+            .contains("[coredns/probe-mismatch]")
     });
-    apply(&corefile(".:53 {\n ready :8282\n cache\n cache\n}"), "").failed(1, &["line 4: cache appears twice"]);
+    apply(&corefile(".:53 {\n ready :8282\n cache\n cache\n}"), "")
+        .failed(1, &["line 4: cache appears twice"]);
     in_system(&cluster, "delete deployment,configmap coredns", &[]).ok();
 }
 
@@ -94,13 +140,27 @@ fn earlier_patches_give_way_to_the_users_own_change() {
         json!({"coreDNS": {"preStopSleep": 20, "rollingUpdate": {"maxSurge": 0}, "readinessProbe": {}}}),
     )]);
     let mut server = dns_server("kube-dns", "example.com/coredns:1");
-    in_system(&cluster, "apply --filename -", &[corefile(".:53 {\n ready\n}")]).ok();
+    in_system(
+        &cluster,
+        "apply --filename -",
+        &[corefile(".:53 {\n ready\n}")],
+    )
+    .ok();
     eventually("the Corefile is known", || {
-        in_system(&cluster, "create --dry-run=server --output json --filename -", std::slice::from_ref(&server))
-            .stdout
-            .contains("/ready")
+        in_system(
+            &cluster,
+            "create --dry-run=server --output json --filename -",
+            std::slice::from_ref(&server),
+        )
+        .stdout
+        .contains("/ready")
     });
-    in_system(&cluster, "apply --filename -", std::slice::from_ref(&server)).ok();
+    in_system(
+        &cluster,
+        "apply --filename -",
+        std::slice::from_ref(&server),
+    )
+    .ok();
 
     server["spec"]["strategy"] = json!({"rollingUpdate": {"maxUnavailable": 0}});
     let pod = &mut server["spec"]["template"]["spec"];
@@ -108,6 +168,9 @@ fn earlier_patches_give_way_to_the_users_own_change() {
     pod["containers"][0]["resources"] = json!({"limits": {"memory": "64Mi"}});
     pod["containers"][0]["readinessProbe"] = json!({"tcpSocket": {"port": 53}});
     let stored = in_system(&cluster, "apply --output json --filename -", &[server]).json();
-    assert_eq!(stored["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["memory"], "64Mi");
+    assert_eq!(
+        stored["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["memory"],
+        "64Mi"
+    );
     in_system(&cluster, "delete deployment,configmap coredns", &[]).ok();
 }

@@ -24,27 +24,53 @@ struct Release {
 impl Release {
     /// No webhook may name the Service until it points at loopback.
     fn install(namespace: &'static str, values: &str) -> Self {
-        let (cluster, port, tenant) = (Cluster::take(namespace), free_port(), format!("{namespace}-tenant"));
+        let (cluster, port, tenant) = (
+            Cluster::take(namespace),
+            free_port(),
+            format!("{namespace}-tenant"),
+        );
         cluster.add_namespace(&tenant);
         let upgrade = |enabled| {
             cluster.helm(&format!("upgrade --install plimsoll charts/plimsoll --set service.port={port},webhook.enabled={enabled} {values}")).ok()
         };
         upgrade(false);
-        cluster.patch("service plimsoll", json!({"spec": {"type": "ExternalName", "externalName": "localhost"}})).ok();
+        cluster
+            .patch(
+                "service plimsoll",
+                json!({"spec": {"type": "ExternalName", "externalName": "localhost"}}),
+            )
+            .ok();
         upgrade(false);
-        assert_eq!(cluster.get("service plimsoll")["spec"]["type"], "ExternalName");
+        assert_eq!(
+            cluster.get("service plimsoll")["spec"]["type"],
+            "ExternalName"
+        );
         upgrade(true);
 
         let arguments: Vec<String> = serde_json::from_value(
-            cluster.get("deployment plimsoll")["spec"]["template"]["spec"]["containers"][0]["args"].take(),
+            cluster.get("deployment plimsoll")["spec"]["template"]["spec"]["containers"][0]["args"]
+                .take(),
         )
         .unwrap();
         let in_pod_only = |flag: &String| {
-            ["serve", "--listen", "--metrics-listen", "--policy"].iter().any(|start| flag.starts_with(start))
+            ["serve", "--listen", "--metrics-listen", "--policy"]
+                .iter()
+                .any(|start| flag.starts_with(start))
         };
-        let mut flags: Vec<_> = arguments.into_iter().filter(|flag| !in_pod_only(flag)).collect();
-        flags.push(format!("--kubeconfig={}", cluster.kubeconfig_of("plimsoll")));
-        Self { cluster, tenant, port, flags }
+        let mut flags: Vec<_> = arguments
+            .into_iter()
+            .filter(|flag| !in_pod_only(flag))
+            .collect();
+        flags.push(format!(
+            "--kubeconfig={}",
+            cluster.kubeconfig_of("plimsoll")
+        ));
+        Self {
+            cluster,
+            tenant,
+            port,
+            flags,
+        }
     }
 
     /// The Service reaches the replica on its port.
@@ -53,7 +79,12 @@ impl Release {
         Server::spawn(
             Command::new(BINARY),
             &[],
-            &self.flags.iter().chain([&listen]).map(String::as_str).collect::<Vec<_>>(),
+            &self
+                .flags
+                .iter()
+                .chain([&listen])
+                .map(String::as_str)
+                .collect::<Vec<_>>(),
         )
     }
 
@@ -64,7 +95,10 @@ impl Release {
     }
 
     fn in_tenant(&self, arguments: &str, object: &Value) -> crate::support::Ran {
-        self.cluster.send(&format!("--namespace {} {arguments}", self.tenant), &object.to_string())
+        self.cluster.send(
+            &format!("--namespace {} {arguments}", self.tenant),
+            &object.to_string(),
+        )
     }
 
     fn create_pod(&self, spec: Value) -> crate::support::Ran {
@@ -72,11 +106,18 @@ impl Release {
     }
 
     fn await_answers(&self) {
-        eventually("the webhook answers", || self.create_pod(privileged()).stderr.contains("pss/privileged"));
+        eventually("the webhook answers", || {
+            self.create_pod(privileged())
+                .stderr
+                .contains("pss/privileged")
+        });
     }
 
     fn secret(&self, key: &str) -> String {
-        let data = self.cluster.kubectl("get secret plimsoll --ignore-not-found --output json").ok();
+        let data = self
+            .cluster
+            .kubectl("get secret plimsoll --ignore-not-found --output json")
+            .ok();
         serde_json::from_str::<Value>(&data)
             .ok()
             .and_then(|secret| secret["data"][key].as_str().map(str::to_owned))
@@ -85,9 +126,15 @@ impl Release {
 
     fn is_published(&self) -> bool {
         let listed = self.cluster.get(CONFIGURATIONS);
-        let entries = listed["items"].as_array().unwrap().iter().flat_map(|item| item["webhooks"].as_array().unwrap());
+        let entries = listed["items"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(|item| item["webhooks"].as_array().unwrap());
         let bundle = self.secret("ca.crt");
-        entries.into_iter().all(|entry| entry["clientConfig"]["caBundle"] == bundle)
+        entries
+            .into_iter()
+            .all(|entry| entry["clientConfig"]["caBundle"] == bundle)
     }
 }
 
@@ -102,11 +149,19 @@ fn replicas_agree_on_one_ca_repair_it_and_leave_nothing_behind() {
     let mut release = Release::install("agreement", "");
     let replicas = [release.replica(release.port), release.replica(0)].map(Server::ready);
     release.await_answers();
-    let [first, second] = [0, 1].map(|index| Connection::open(replicas[index].port).unwrap().certificate());
-    let bundle = String::from_utf8(BASE64_STANDARD.decode(release.secret("ca.crt")).unwrap()).unwrap();
+    let [first, second] = [0, 1].map(|index| {
+        Connection::open(replicas[index].port)
+            .unwrap()
+            .certificate()
+    });
+    let bundle =
+        String::from_utf8(BASE64_STANDARD.decode(release.secret("ca.crt")).unwrap()).unwrap();
     assert!(first == second && bundle.matches("BEGIN").count() == 1 && release.is_published());
     eventually("every watch is allowed", || {
-        !replicas[0].metrics().lines().any(|line| line.starts_with("plimsoll_cache_synced") && line.ends_with(" 0"))
+        !replicas[0]
+            .metrics()
+            .lines()
+            .any(|line| line.starts_with("plimsoll_cache_synced") && line.ends_with(" 0"))
     });
     let kubeconfig = release.cluster.kubeconfig_of("plimsoll");
     for forbidden in [
@@ -118,7 +173,10 @@ fn replicas_agree_on_one_ca_repair_it_and_leave_nothing_behind() {
         "delete validatingwebhookconfigurations",
     ] {
         assert_eq!(
-            release.cluster.kubectl(&format!("--kubeconfig {kubeconfig} auth can-i {forbidden}")).status,
+            release
+                .cluster
+                .kubectl(&format!("--kubeconfig {kubeconfig} auth can-i {forbidden}"))
+                .status,
             1,
             "{forbidden}"
         );
@@ -126,17 +184,25 @@ fn replicas_agree_on_one_ca_repair_it_and_leave_nothing_behind() {
 
     let certificate = release.secret("tls.crt");
     release.cluster.kubectl("delete secret plimsoll").ok();
-    eventually("the Secret is restored", || release.secret("tls.crt") == certificate);
+    eventually("the Secret is restored", || {
+        release.secret("tls.crt") == certificate
+    });
     let overwrite = json!([{"op": "replace", "path": "/webhooks/0/clientConfig/caBundle", "value": BASE64_STANDARD.encode("other")}]);
     release
         .cluster
-        .kubectl(&format!("patch validatingwebhookconfiguration plimsoll --type=json --patch {overwrite}"))
+        .kubectl(&format!(
+            "patch validatingwebhookconfiguration plimsoll --type=json --patch {overwrite}"
+        ))
         .ok();
     eventually("the bundle is repaired", || release.is_published());
 
     release.cluster.restart_api_server();
     eventually("it catches up", || {
-        release.cluster.apply(&[policy(json!({"mode": "Warn"}))]).status == 0
+        release
+            .cluster
+            .apply(&[policy(json!({"mode": "Warn"}))])
+            .status
+            == 0
             && release.create_pod(privileged()).status == 0
     });
 
@@ -144,7 +210,9 @@ fn replicas_agree_on_one_ca_repair_it_and_leave_nothing_behind() {
     release.cluster.helm("uninstall plimsoll").ok();
     assert_eq!(release.cluster.get(CONFIGURATIONS)["items"], json!([]));
     assert_eq!(release.cluster.get("policy test")["spec"]["mode"], "Warn");
-    eventually("the key is collected", || release.secret("tls.key").is_empty());
+    eventually("the key is collected", || {
+        release.secret("tls.key").is_empty()
+    });
 }
 
 #[test]
@@ -160,9 +228,13 @@ fn a_rotation_fails_no_request_and_an_expired_certificate_is_replaced() {
     });
     release.create_pod(json!({})).quiet();
 
-    let expiry = server.metric("certificate_expiry_timestamp_seconds").unwrap();
+    let expiry = server
+        .metric("certificate_expiry_timestamp_seconds")
+        .unwrap();
     drop((server, other));
-    eventually("it has expired", || jiff::Timestamp::now().as_second() as f64 > expiry);
+    eventually("it has expired", || {
+        jiff::Timestamp::now().as_second() as f64 > expiry
+    });
     release.serve();
 }
 
@@ -170,25 +242,52 @@ fn a_rotation_fails_no_request_and_an_expired_certificate_is_replaced() {
 fn with_plimsoll_stopped_only_new_tenant_pods_and_claims_are_refused() {
     let release = Release::install("stopped", "--set excludeNamespaces={default}");
     let (cluster, server) = (&release.cluster, release.serve());
-    let held = merged(pod(json!({})), json!({"metadata": {"finalizers": ["example.com/hold"]}}));
-    for object in [held, deployment("web", 0), claim("data", json!({"storageClassName": "later"}))] {
+    let held = merged(
+        pod(json!({})),
+        json!({"metadata": {"finalizers": ["example.com/hold"]}}),
+    );
+    for object in [
+        held,
+        deployment("web", 0),
+        claim("data", json!({"storageClassName": "later"})),
+    ] {
         release.in_tenant("apply --filename -", &object).ok();
     }
-    cluster.send("apply --namespace kube-system --filename -", &corefile(".:53 {\n errors\n}").to_string()).ok();
+    cluster
+        .send(
+            "apply --namespace kube-system --filename -",
+            &corefile(".:53 {\n errors\n}").to_string(),
+        )
+        .ok();
 
     // Other ConfigMaps, and updates that change nothing we judge, never reach the webhook.
-    let calls =
-        || server.metrics().lines().filter(|line| line.starts_with("plimsoll_requests_total")).collect::<String>();
+    let calls = || {
+        server
+            .metrics()
+            .lines()
+            .filter(|line| line.starts_with("plimsoll_requests_total"))
+            .collect::<String>()
+    };
     let before = calls();
-    cluster.kubectl("create configmap other --namespace kube-system --from-literal a=b").ok();
+    cluster
+        .kubectl("create configmap other --namespace kube-system --from-literal a=b")
+        .ok();
     cluster.kubectl("create deployment other --namespace kube-system --image example.com/other --replicas 0").ok();
-    release.in_tenant("label pod,deployment,pvc --all early=yes", &Value::Null).ok();
+    release
+        .in_tenant("label pod,deployment,pvc --all early=yes", &Value::Null)
+        .ok();
     assert_eq!(calls(), before);
     drop(server);
 
-    release.create_pod(json!({})).failed(1, &["failed calling webhook"]);
-    release.in_tenant("create --filename -", &claim("new", json!({}))).failed(1, &["failed calling webhook"]);
-    release.in_tenant("set image pod/web app=example.com/app:2", &Value::Null).failed(1, &["failed calling webhook"]);
+    release
+        .create_pod(json!({}))
+        .failed(1, &["failed calling webhook"]);
+    release
+        .in_tenant("create --filename -", &claim("new", json!({})))
+        .failed(1, &["failed calling webhook"]);
+    release
+        .in_tenant("set image pod/web app=example.com/app:2", &Value::Null)
+        .failed(1, &["failed calling webhook"]);
     for namespace in ["kube-system", "stopped", "default"] {
         cluster
             .send(
@@ -206,7 +305,8 @@ fn with_plimsoll_stopped_only_new_tenant_pods_and_claims_are_refused() {
         release.in_tenant("apply --filename -", &object).ok();
     }
     eventually("the claim binds", || {
-        cluster.get(&format!("pvc data --namespace {}", release.tenant))["status"]["phase"] == "Bound"
+        cluster.get(&format!("pvc data --namespace {}", release.tenant))["status"]["phase"]
+            == "Bound"
     });
     for change in [
         "label pod,deployment,pvc --all late=yes",
@@ -216,31 +316,58 @@ fn with_plimsoll_stopped_only_new_tenant_pods_and_claims_are_refused() {
     ] {
         release.in_tenant(change, &Value::Null).ok();
     }
-    cluster.send("apply --namespace kube-system --filename -", &corefile(".:53 {\n log\n}").to_string()).ok();
-    cluster.kubectl("delete --namespace kube-system configmap/coredns configmap/other deployment/other").ok();
+    cluster
+        .send(
+            "apply --namespace kube-system --filename -",
+            &corefile(".:53 {\n log\n}").to_string(),
+        )
+        .ok();
+    cluster
+        .kubectl(
+            "delete --namespace kube-system configmap/coredns configmap/other deployment/other",
+        )
+        .ok();
 
-    cluster.kubectl("delete mutatingwebhookconfiguration,validatingwebhookconfiguration plimsoll").ok();
-    eventually("the emergency command has unblocked it", || release.create_pod(json!({})).status == 0);
+    cluster
+        .kubectl("delete mutatingwebhookconfiguration,validatingwebhookconfiguration plimsoll")
+        .ok();
+    eventually("the emergency command has unblocked it", || {
+        release.create_pod(json!({})).status == 0
+    });
 }
 
 #[test]
 fn the_plain_manifests_install_and_delete_cleanly() {
     let cluster = Cluster::take("plain");
-    let rendered = cluster.kubectl(&format!("kustomize {}", crate::support::repository("deploy").display())).ok();
+    let rendered = cluster
+        .kubectl(&format!(
+            "kustomize {}",
+            crate::support::repository("deploy").display()
+        ))
+        .ok();
     // The entries go by URL here, since nothing may dial the Service's cluster address.
     let service = |route| {
         format!(
             "    service:\n      name: plimsoll\n      namespace: plimsoll\n      path: /{route}\n      port: 443\n"
         )
     };
-    let local = ["mutate", "validate"]
-        .iter()
-        .fold(rendered, |text, route| text.replace(&service(route), "    url: https://127.0.0.1:1/\n"));
+    let local = ["mutate", "validate"].iter().fold(rendered, |text, route| {
+        text.replace(&service(route), "    url: https://127.0.0.1:1/\n")
+    });
     assert!(!local.contains("path: /mutate") && !local.contains("path: /validate"));
-    let kubectl = |verb| crate::support::run(cluster.command("kubectl").args([verb, "--filename", "-"]), &local);
+    let kubectl = |verb| {
+        crate::support::run(
+            cluster.command("kubectl").args([verb, "--filename", "-"]),
+            &local,
+        )
+    };
     kubectl("apply").quiet();
     eventually("both replicas are admitted", || {
-        cluster.get("pods --namespace plimsoll")["items"].as_array().unwrap().len() == 2
+        cluster.get("pods --namespace plimsoll")["items"]
+            .as_array()
+            .unwrap()
+            .len()
+            == 2
     });
     kubectl("delete").ok();
     assert_eq!(cluster.get(CONFIGURATIONS)["items"], json!([]));

@@ -12,12 +12,18 @@ use crate::support::{Folder, Process, command_with, eventually, free_port, http,
 #[test]
 fn every_metric_of_the_alerts_and_dashboard_is_scraped() {
     let cluster = Cluster::take("monitored");
-    let server = cluster.serve(&[exception("a", json!({"rules": ["pdb"], "expires": "2999-01-01T00:00:00Z"}))]);
+    let server = cluster.serve(&[exception(
+        "a",
+        json!({"rules": ["pdb"], "expires": "2999-01-01T00:00:00Z"}),
+    )]);
     let (folder, port) = (Folder::new(), free_port());
-    let [alerts, dashboard] =
-        ["alerts.yaml", "dashboard.json"].map(|name| repository("charts/plimsoll/files").join(name));
+    let [alerts, dashboard] = ["alerts.yaml", "dashboard.json"]
+        .map(|name| repository("charts/plimsoll/files").join(name));
     let job = json!({"job_name": "plimsoll", "scrape_interval": "1s", "static_configs": [{"targets": [format!("127.0.0.1:{}", server.metrics_port)]}]});
-    let config = folder.write("prometheus.yaml", json!({"rule_files": [alerts], "scrape_configs": [job]}).to_string());
+    let config = folder.write(
+        "prometheus.yaml",
+        json!({"rule_files": [alerts], "scrape_configs": [job]}).to_string(),
+    );
     let mut prometheus = command_with("prometheus", &["prometheus"]);
     prometheus.args([
         format!("--config.file={config}"),
@@ -26,21 +32,29 @@ fn every_metric_of_the_alerts_and_dashboard_is_scraped() {
     ]);
     let _prometheus = Process(prometheus.stderr(Stdio::null()).spawn().unwrap());
     let query = |expression: &str| {
-        let encoded: String = expression.bytes().map(|byte| format!("%{byte:02x}")).collect();
+        let encoded: String = expression
+            .bytes()
+            .map(|byte| format!("%{byte:02x}"))
+            .collect();
         let reply = http::get(port, &format!("/api/v1/query?query={encoded}")).ok();
-        reply.and_then(|reply| serde_json::from_str::<Value>(&reply.body).ok()).unwrap_or_default()
+        reply
+            .and_then(|reply| serde_json::from_str::<Value>(&reply.body).ok())
+            .unwrap_or_default()
     };
 
     let texts = [alerts, dashboard].map(|path| std::fs::read_to_string(path).unwrap());
-    let words = texts
-        .iter()
-        .flat_map(|text| text.split(|character: char| !character.is_ascii_alphanumeric() && character != '_'));
+    let words = texts.iter().flat_map(|text| {
+        text.split(|character: char| !character.is_ascii_alphanumeric() && character != '_')
+    });
     let names: BTreeSet<_> = words.filter(|word| word.starts_with("plimsoll_")).collect();
     assert!(names.len() > 10);
     for name in names {
         eventually(name, || query(name)["data"]["result"][0].is_object());
     }
-    for panel in serde_json::from_str::<Value>(&texts[1]).unwrap()["panels"].as_array().unwrap() {
+    for panel in serde_json::from_str::<Value>(&texts[1]).unwrap()["panels"]
+        .as_array()
+        .unwrap()
+    {
         for target in panel["targets"].as_array().unwrap() {
             assert_eq!(
                 query(&target["expr"].as_str().unwrap().replace("$job", "plimsoll"))["status"],

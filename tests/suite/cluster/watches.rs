@@ -14,7 +14,9 @@ pub fn limited(cluster: &Cluster, rules: Value) -> String {
     let name = cluster.namespace;
     cluster.apply(&[json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules})]).ok();
     cluster.kubectl("create serviceaccount limited");
-    cluster.kubectl(&format!("create clusterrolebinding {name} --clusterrole={name} --serviceaccount={name}:limited"));
+    cluster.kubectl(&format!(
+        "create clusterrolebinding {name} --clusterrole={name} --serviceaccount={name}:limited"
+    ));
     cluster.kubeconfig_of("limited")
 }
 
@@ -28,7 +30,12 @@ fn an_unseen_namespace_is_fetched_and_pods_are_denied_when_it_cannot_be() {
     let loose = policy(
         json!({"namespaceSelector": {"matchLabels": {"trusted": "yes"}}, "podSecurity": {"enforce": "privileged"}}),
     );
-    let flags = ["--kubeconfig", &limited(&cluster, json!([])), "--cert-dir", &Cluster::file("tls")];
+    let flags = [
+        "--kubeconfig",
+        &limited(&cluster, json!([])),
+        "--cert-dir",
+        &Cluster::file("tls"),
+    ];
     let server = Server::spawn(Command::new(BINARY), &[loose], &flags);
     assert_eq!(server.readiness(), 503);
     server.assert_denies(&create(&pod(json!({}))), &["not yet read"]);
@@ -37,18 +44,34 @@ fn an_unseen_namespace_is_fetched_and_pods_are_denied_when_it_cannot_be() {
     let watching = |verbs| json!([reading("", &["namespaces"], verbs)]);
     limited(&cluster, watching(&["get", "list", "watch"]));
     let server = server.ready();
-    let in_namespace = |name| create(&merged(pod(privileged()), json!({"metadata": {"namespace": name}})));
-    let fetches =
-        || cluster.api_metric(&["apiserver_request_total", "code=\"404\"", "resource=\"namespaces\"", "verb=\"GET\""]);
+    let in_namespace = |name| {
+        create(&merged(
+            pod(privileged()),
+            json!({"metadata": {"namespace": name}}),
+        ))
+    };
+    let fetches = || {
+        cluster.api_metric(&[
+            "apiserver_request_total",
+            "code=\"404\"",
+            "resource=\"namespaces\"",
+            "verb=\"GET\"",
+        ])
+    };
     let before = fetches();
     server.assert_denies(&in_namespace("not-there"), &["pss/privileged"]);
     assert_eq!(fetches(), before + 1.0);
-    cluster.apply(&[namespace("unseen-new", json!({"trusted": "yes"}))]).ok();
+    cluster
+        .apply(&[namespace("unseen-new", json!({"trusted": "yes"}))])
+        .ok();
     assert!(server.allows(&in_namespace("unseen-new")));
 
     limited(&cluster, watching(&["list", "watch"]));
     eventually("the refusal shows", || {
-        server.ask("validate", &in_namespace("not-there")).to_string().contains("cannot read namespace")
+        server
+            .ask("validate", &in_namespace("not-there"))
+            .to_string()
+            .contains("cannot read namespace")
     });
 }
 
@@ -56,14 +79,39 @@ fn an_unseen_namespace_is_fetched_and_pods_are_denied_when_it_cannot_be() {
 fn a_forbidden_watch_denies_nothing_and_says_so() {
     let cluster = Cluster::take("forbidden");
     let verbs = ["get", "list", "watch"];
-    let kubeconfig = limited(&cluster, json!([reading("", &["namespaces"], &verbs), reading("apps", &["*"], &verbs)]));
+    let kubeconfig = limited(
+        &cluster,
+        json!([
+            reading("", &["namespaces"], &verbs),
+            reading("apps", &["*"], &verbs)
+        ]),
+    );
     cluster.apply(&[deployment("web", 1)]).ok();
-    let server =
-        cluster.serve_as(&kubeconfig, &[policy(json!({"rules": {"pdb/no-disruptions": "Enforce", "pvc": "Enforce"}}))]);
-    cluster.try_apply(budget("web", json!({"minAvailable": 1}))).warned(&["pdb/no-disruptions", "could not be read"]);
-    cluster.try_apply(claim("data", json!({"storageClassName": "missing"}))).quiet();
-    cluster.try_apply(budget("web", json!({"maxUnavailable": 0}))).failed(1, &["pdb/zero-budget"]);
-    assert_eq!(server.metric("cache_synced{resource=\"horizontalpodautoscalers\"}"), Some(0.0));
-    assert_eq!(server.metric("cache_synced{resource=\"deployments\"}"), Some(1.0));
-    assert_has(&server.log(), &["rules that need it deny nothing", "storageclasses"]);
+    let server = cluster.serve_as(
+        &kubeconfig,
+        &[policy(
+            json!({"rules": {"pdb/no-disruptions": "Enforce", "pvc": "Enforce"}}),
+        )],
+    );
+    cluster
+        .try_apply(budget("web", json!({"minAvailable": 1})))
+        .warned(&["pdb/no-disruptions", "could not be read"]);
+    cluster
+        .try_apply(claim("data", json!({"storageClassName": "missing"})))
+        .quiet();
+    cluster
+        .try_apply(budget("web", json!({"maxUnavailable": 0})))
+        .failed(1, &["pdb/zero-budget"]);
+    assert_eq!(
+        server.metric("cache_synced{resource=\"horizontalpodautoscalers\"}"),
+        Some(0.0)
+    );
+    assert_eq!(
+        server.metric("cache_synced{resource=\"deployments\"}"),
+        Some(1.0)
+    );
+    assert_has(
+        &server.log(),
+        &["rules that need it deny nothing", "storageclasses"],
+    );
 }

@@ -6,7 +6,10 @@ use crate::support::objects::*;
 use crate::support::{NONE, assert_has, check, rules};
 
 fn warnings(objects: &[Value]) -> Vec<String> {
-    check(&[], objects, "--select pdb").iter().map(|result| rules(result, "warn").join(" ")).collect()
+    check(&[], objects, "--select pdb")
+        .iter()
+        .map(|result| rules(result, "warn").join(" "))
+        .collect()
 }
 
 #[test]
@@ -20,12 +23,31 @@ fn percentages_round_up_in_integers() {
         (95, 20, false),
         (96, 25, false),
     ] {
-        let found =
-            warnings(&[budget("web", json!({"minAvailable": format!("{percent}%")})), deployment("web", replicas)]);
-        assert_eq!(found, [if blocked { "pdb/no-disruptions" } else { "" }; 2], "{percent}% of {replicas}");
+        let found = warnings(&[
+            budget("web", json!({"minAvailable": format!("{percent}%")})),
+            deployment("web", replicas),
+        ]);
+        assert_eq!(
+            found,
+            [if blocked { "pdb/no-disruptions" } else { "" }; 2],
+            "{percent}% of {replicas}"
+        );
     }
-    let result = &check(&[], &[budget("web", json!({"minAvailable": "67%"})), deployment("web", 3)], "")[0];
-    assert_has(&result.to_string(), &["67% of 3 rounds up to 3", "use maxUnavailable: 1, or run at least 4 replicas"]);
+    let result = &check(
+        &[],
+        &[
+            budget("web", json!({"minAvailable": "67%"})),
+            deployment("web", 3),
+        ],
+        "",
+    )[0];
+    assert_has(
+        &result.to_string(),
+        &[
+            "67% of 3 rounds up to 3",
+            "use maxUnavailable: 1, or run at least 4 replicas",
+        ],
+    );
 }
 
 #[test]
@@ -34,29 +56,61 @@ fn workloads_under_one_budget_share_its_allowance() {
         "all",
         json!({"minAvailable": 1, "selector": {"matchLabels": null, "matchExpressions": [{"key": "app", "operator": "Exists"}]}}),
     );
-    assert_eq!(warnings(&[shared.clone(), deployment("a", 1), deployment("b", 1)]), ["", "", ""]);
-    assert_eq!(warnings(&[shared, deployment("a", 1), deployment("b", 0)])[0], "pdb/no-disruptions");
+    assert_eq!(
+        warnings(&[shared.clone(), deployment("a", 1), deployment("b", 1)]),
+        ["", "", ""]
+    );
+    assert_eq!(
+        warnings(&[shared, deployment("a", 1), deployment("b", 0)])[0],
+        "pdb/no-disruptions"
+    );
 }
 
 #[test]
 fn bare_pods_count_and_jobs_have_no_scale() {
-    let bare = merged(pod(json!({})), json!({"metadata": {"labels": {"app": "web"}}}));
+    let bare = merged(
+        pod(json!({})),
+        json!({"metadata": {"labels": {"app": "web"}}}),
+    );
     let one_down = || budget("web", json!({"maxUnavailable": 1}));
-    assert_eq!(warnings(&[one_down(), bare.clone()]), ["pdb/unscalable-owner"; 2]);
+    assert_eq!(
+        warnings(&[one_down(), bare.clone()]),
+        ["pdb/unscalable-owner"; 2]
+    );
     assert_eq!(warnings(&[one_down(), bare, deployment("web", 2)]), [""; 3]);
     assert_eq!(
-        warnings(&[one_down(), workload("Job", "web", json!({})), deployment("web", 2)])[0],
+        warnings(&[
+            one_down(),
+            workload("Job", "web", json!({})),
+            deployment("web", 2)
+        ])[0],
         "pdb/unscalable-owner"
     );
 }
 
 #[test]
 fn an_empty_selector_meant_no_pods_in_v1beta1() {
-    let empty = budget("web", json!({"minAvailable": 1, "selector": {"matchLabels": null}}));
-    assert_eq!(warnings(&[empty.clone(), deployment("web", 1)])[0], "pdb/no-disruptions pdb/selects-everything");
-    let result = &check(&[], &[merged(empty, json!({"apiVersion": "policy/v1beta1"})), deployment("web", 1)], "")[0];
+    let empty = budget(
+        "web",
+        json!({"minAvailable": 1, "selector": {"matchLabels": null}}),
+    );
+    assert_eq!(
+        warnings(&[empty.clone(), deployment("web", 1)])[0],
+        "pdb/no-disruptions pdb/selects-everything"
+    );
+    let result = &check(
+        &[],
+        &[
+            merged(empty, json!({"apiVersion": "policy/v1beta1"})),
+            deployment("web", 1),
+        ],
+        "",
+    )[0];
     assert_eq!(
         (rules(result, "warn"), rules(result, "audit")),
-        (NONE.into(), vec!["pdb/selects-nothing", "pdb/unhealthy-pods"])
+        (
+            NONE.into(),
+            vec!["pdb/selects-nothing", "pdb/unhealthy-pods"]
+        )
     );
 }

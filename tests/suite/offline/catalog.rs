@@ -6,18 +6,37 @@ use crate::support::{Folder, repository};
 fn each_bad_example_draws_its_rule_and_each_good_one_does_not() {
     let reference = std::fs::read_to_string(repository("docs/rules.md")).unwrap();
     let next_week = (jiff::Timestamp::now() + jiff::SignedDuration::from_hours(7 * 24)).to_string();
-    let (folder, entries) = (Folder::new(), reference.split("\n### ").skip(1).collect::<Vec<_>>());
-    assert_eq!(entries.len(), folder.plimsoll("rules", "").ok().lines().count() - 1);
+    let (folder, entries) = (
+        Folder::new(),
+        reference.split("\n### ").skip(1).collect::<Vec<_>>(),
+    );
+    assert_eq!(
+        entries.len(),
+        folder.plimsoll("rules", "").ok().lines().count() - 1
+    );
     for entry in entries {
         let id = entry.lines().next().unwrap();
-        let mut blocks: Vec<_> =
-            entry.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+        let mut blocks: Vec<_> = entry
+            .split("```yaml\n")
+            .skip(1)
+            .map(|rest| rest.split("```").next().unwrap())
+            .collect();
         let (good, bad) = (blocks.pop().unwrap(), blocks.pop().unwrap());
-        folder.write("policy.yaml", blocks.concat().replace("NEXT_WEEK", &next_week));
+        folder.write(
+            "policy.yaml",
+            blocks.concat().replace("NEXT_WEEK", &next_week),
+        );
         let draws = |manifest| {
             let ran = folder.plimsoll("check --policy policy.yaml --output json -", manifest);
-            assert!(ran.status < 2 || id == "plimsoll/cannot-judge", "{id}: {}", ran.stderr);
-            ran.status == 2 || ran.stdout.contains(&format!("\"rule\": \"{id}\",\n          \"action\""))
+            assert!(
+                ran.status < 2 || id == "plimsoll/cannot-judge",
+                "{id}: {}",
+                ran.stderr
+            );
+            ran.status == 2
+                || ran
+                    .stdout
+                    .contains(&format!("\"rule\": \"{id}\",\n          \"action\""))
         };
         assert!(draws(bad), "the bad example of {id} passes");
         assert!(!draws(good), "the good example of {id} fails");
@@ -26,5 +45,7 @@ fn each_bad_example_draws_its_rule_and_each_good_one_does_not() {
 
 #[test]
 fn an_unknown_rule_names_the_nearest() {
-    Folder::new().plimsoll("rules pss/priviliged", "").failed(2, &["did you mean \"pss/privileged\"?"]);
+    Folder::new()
+        .plimsoll("rules pss/priviliged", "")
+        .failed(2, &["did you mean \"pss/privileged\"?"]);
 }

@@ -7,8 +7,20 @@ use crate::support::{Folder, Ran, assert_has, command, repository, run};
 
 fn render(flags: &str) -> Ran {
     let mut helm = command("helm");
-    helm.args(["template", "plimsoll", "charts/plimsoll", "--namespace", "guard", "--kube-version", "1.34.3"]);
-    run(helm.args(flags.split_whitespace()).current_dir(repository("")), "")
+    helm.args([
+        "template",
+        "plimsoll",
+        "charts/plimsoll",
+        "--namespace",
+        "guard",
+        "--kube-version",
+        "1.34.3",
+    ]);
+    run(
+        helm.args(flags.split_whitespace())
+            .current_dir(repository("")),
+        "",
+    )
 }
 
 #[test]
@@ -26,7 +38,9 @@ fn it_renders_the_same_every_time_and_passes_at_restricted() {
     for flags in ["", everything] {
         let rendered = render(flags).ok();
         assert_eq!(render(flags).ok(), rendered);
-        folder.plimsoll("check --policy strict.yaml --fail-on warn -", &rendered).ok();
+        folder
+            .plimsoll("check --policy strict.yaml --fail-on warn -", &rendered)
+            .ok();
     }
     assert_has(
         &render(everything).ok(),
@@ -38,8 +52,15 @@ fn it_renders_the_same_every_time_and_passes_at_restricted() {
             "--client-ca",
         ],
     );
-    assert_has(&render("--set hostNetwork=true,failurePolicy=Ignore").ok(), &["hostNetwork: true"]);
-    assert!(!render("--set failurePolicy=Ignore").ok().contains("failurePolicy: Fail"));
+    assert_has(
+        &render("--set hostNetwork=true,failurePolicy=Ignore").ok(),
+        &["hostNetwork: true"],
+    );
+    assert!(
+        !render("--set failurePolicy=Ignore")
+            .ok()
+            .contains("failurePolicy: Fail")
+    );
 }
 
 #[test]
@@ -53,9 +74,24 @@ fn a_policy_arrives_whole_in_every_form() {
         "--set policy.mode=Warn".to_owned(),
     ] {
         let mut kubectl = command("kubectl");
-        kubectl.args(["annotate", "--local", "--filename", "-", "a=b", "--output", r"jsonpath={.data.policy\.yaml}"]);
-        let mounted = run(&mut kubectl, &render(&format!("{flags} --show-only templates/policy.yaml")).ok()).ok();
-        assert_has(&folder.plimsoll("policy --policy -", &mounted).ok(), &["mode: Warn"]);
+        kubectl.args([
+            "annotate",
+            "--local",
+            "--filename",
+            "-",
+            "a=b",
+            "--output",
+            r"jsonpath={.data.policy\.yaml}",
+        ]);
+        let mounted = run(
+            &mut kubectl,
+            &render(&format!("{flags} --show-only templates/policy.yaml")).ok(),
+        )
+        .ok();
+        assert_has(
+            &folder.plimsoll("policy --policy -", &mounted).ok(),
+            &["mode: Warn"],
+        );
     }
 }
 

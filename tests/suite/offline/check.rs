@@ -44,7 +44,10 @@ fn json_output_gives_file_line_field_and_fix() {
     let result = json!({"file": "app.yaml", "line": 3, "apiVersion": "v1", "kind": "Pod", "namespace": "shop", "name": "web",
                         "allowed": false, "patch": [], "findings": [finding]});
     let summary = json!({"objects": 1, "denied": 1, "patched": 0, "warned": 0});
-    assert_eq!((ran.status, ran.json()), (1, json!({"results": [result], "summary": summary})));
+    assert_eq!(
+        (ran.status, ran.json()),
+        (1, json!({"results": [result], "summary": summary}))
+    );
 }
 
 #[test]
@@ -64,8 +67,10 @@ fn text_output_shows_the_line_and_the_remedy() {
 #[test]
 fn exit_status_follows_fail_on_select_and_exclusions() {
     let folder = Folder::new();
-    folder
-        .write("warn.yaml", "{apiVersion: plimsoll.dev/v1, kind: Policy, metadata: {name: soft}, spec: {mode: Warn}}");
+    folder.write(
+        "warn.yaml",
+        "{apiVersion: plimsoll.dev/v1, kind: Policy, metadata: {name: soft}, spec: {mode: Warn}}",
+    );
     for (flags, status) in [
         ("", 1),
         ("--policy warn.yaml", 0),
@@ -76,7 +81,11 @@ fn exit_status_follows_fail_on_select_and_exclusions() {
         ("--namespace kube-system", 0),
         ("--namespace ops --exclude-namespace ops", 0),
     ] {
-        assert_eq!(folder.plimsoll(&format!("check {flags} -"), POD).status, status, "{flags}");
+        assert_eq!(
+            folder.plimsoll(&format!("check {flags} -"), POD).status,
+            status,
+            "{flags}"
+        );
     }
     // Inputs give context, and never configure.
     assert_eq!(folder.plimsoll("check warn.yaml -", POD).status, 1);
@@ -88,7 +97,11 @@ fn ordinary_variants_give_the_same_result() {
     let json = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"},
                       "spec": {"containers": [{"name": "app", "securityContext": {"privileged": true}}]}});
     let utf16 = |to_bytes: fn(u16) -> [u8; 2]| {
-        format!("\u{feff}{POD}").replace('\n', "\r\n").encode_utf16().flat_map(to_bytes).collect()
+        format!("\u{feff}{POD}")
+            .replace('\n', "\r\n")
+            .encode_utf16()
+            .flat_map(to_bytes)
+            .collect()
     };
     let mut variants: Vec<Vec<u8>> = vec![utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)];
     variants.extend(
@@ -110,28 +123,58 @@ fn ordinary_variants_give_the_same_result() {
         .map(String::into_bytes),
     );
     for variant in variants {
-        assert_eq!(denials(&variant), ["pss/privileged"], "{}", String::from_utf8_lossy(&variant));
+        assert_eq!(
+            denials(&variant),
+            ["pss/privileged"],
+            "{}",
+            String::from_utf8_lossy(&variant)
+        );
     }
 }
 
 #[test]
 fn bad_input_names_file_line_and_cause_and_hides_no_other_finding() {
-    let laughs: String =
-        (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1)).collect();
+    let laughs: String = (1..30)
+        .map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1))
+        .collect();
     for (content, words) in [
-        (POD.replace("true", "\"true\"").into_bytes(), ["bad.yaml:11", "securityContext.privileged: invalid type"]),
-        (POD.replace("      image", "\timage").into(), ["bad.yaml:9", "invalid YAML"]),
-        (POD.replace("name: web", "name: {{ .Values.name }}").into(), ["bad.yaml:4", "unrendered template"]),
-        (POD.replace("kind: Pod\n", "").into(), ["bad.yaml:1", "has no kind"]),
-        (POD.replace("kind: Pod", "kind: pod").into(), ["bad.yaml:2", "did you mean \"Pod\"?"]),
-        (POD.replace("kind: Pod", "kind: Deployment").into(), ["bad.yaml:1", "a Deployment is apps/v1"]),
+        (
+            POD.replace("true", "\"true\"").into_bytes(),
+            ["bad.yaml:11", "securityContext.privileged: invalid type"],
+        ),
+        (
+            POD.replace("      image", "\timage").into(),
+            ["bad.yaml:9", "invalid YAML"],
+        ),
+        (
+            POD.replace("name: web", "name: {{ .Values.name }}").into(),
+            ["bad.yaml:4", "unrendered template"],
+        ),
+        (
+            POD.replace("kind: Pod\n", "").into(),
+            ["bad.yaml:1", "has no kind"],
+        ),
+        (
+            POD.replace("kind: Pod", "kind: pod").into(),
+            ["bad.yaml:2", "did you mean \"Pod\"?"],
+        ),
+        (
+            POD.replace("kind: Pod", "kind: Deployment").into(),
+            ["bad.yaml:1", "a Deployment is apps/v1"],
+        ),
         (
             "apiVersion: apps/v1\nkind: Deployment\nspec:\n  templte: {}\n".into(),
             ["bad.yaml:4", "did you mean \"template\"?"],
         ),
         (b"kind: Pod\n# caf\xe9\n".to_vec(), ["line 2", "not UTF-8"]),
-        (format!("a0: &a0 x\n{laughs}").into(), ["bad.yaml:", "aliases expand"]),
-        (format!("a: {}{}", "[".repeat(150), "]".repeat(150)).into(), ["bad.yaml:1", "nested more than 100"]),
+        (
+            format!("a0: &a0 x\n{laughs}").into(),
+            ["bad.yaml:", "aliases expand"],
+        ),
+        (
+            format!("a: {}{}", "[".repeat(150), "]".repeat(150)).into(),
+            ["bad.yaml:1", "nested more than 100"],
+        ),
     ] {
         let folder = Folder::new();
         folder.write("bad.yaml", content);
@@ -139,8 +182,12 @@ fn bad_input_names_file_line_and_cause_and_hides_no_other_finding() {
         assert_has(&ran.stdout, &["pss/privileged"]);
         ran.failed(2, &words);
     }
-    Folder::new().plimsoll("check -", "").failed(2, &["no Kubernetes objects"]);
-    Folder::new().plimsoll("check missing.yaml", "").failed(2, &["missing.yaml", "No such file"]);
+    Folder::new()
+        .plimsoll("check -", "")
+        .failed(2, &["no Kubernetes objects"]);
+    Folder::new()
+        .plimsoll("check missing.yaml", "")
+        .failed(2, &["missing.yaml", "No such file"]);
 }
 
 #[test]
@@ -149,23 +196,33 @@ fn folders_skip_and_count_what_is_no_manifest() {
     folder.write("apps/web/pod.yml", POD);
     folder.write("apps/Chart.yaml", "apiVersion: v2\nname: web\n");
     folder.write("apps/values.yaml", "replicas: 3\n");
-    folder.write("apps/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n");
+    folder.write(
+        "apps/kustomization.yaml",
+        "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n",
+    );
     folder.write("apps/README.md", "# Web\n");
     folder.write("apps/.git/config.yaml", "[");
     let output = folder.plimsoll("check --output json apps", "").json();
     assert_eq!(
-        (&output["summary"]["objects"], &output["skipped"], &output["errors"]),
+        (
+            &output["summary"]["objects"],
+            &output["skipped"],
+            &output["errors"]
+        ),
         (&json!(1), &json!(4), &Value::Null)
     );
     folder.write("apps/slip.yaml", POD.replace("kind:", "Kind:"));
-    folder.plimsoll("check apps", "").failed(2, &["slip.yaml:1", "has no kind"]);
+    folder
+        .plimsoll("check apps", "")
+        .failed(2, &["slip.yaml:1", "has no kind"]);
 }
 
 #[test]
 fn control_characters_never_reach_the_terminal() {
     let ran = Folder::new().plimsoll(
         "check -",
-        &POD.replace("name: web", "name: \"web\\e[2J\"").replace("name: app", "name: \"a\\u202e\\n\""),
+        &POD.replace("name: web", "name: \"web\\e[2J\"")
+            .replace("name: app", "name: \"a\\u202e\\n\""),
     );
     assert_has(&ran.stdout, &["web\\u{1b}[2J", "a\\u{202e}\\n"]);
 }
@@ -173,12 +230,24 @@ fn control_characters_never_reach_the_terminal() {
 #[test]
 fn no_damage_to_a_manifest_panics() {
     let folder = Folder::new();
-    let damage = prop::collection::vec((0..POD.len(), 0..4_usize, "[-:&*!|>'\"\\[\\]{}#? \n\té<a1]{0,4}"), 1..5);
+    let damage = prop::collection::vec(
+        (
+            0..POD.len(),
+            0..4_usize,
+            "[-:&*!|>'\"\\[\\]{}#? \n\té<a1]{0,4}",
+        ),
+        1..5,
+    );
     let damaged = damage.prop_map(|edits| {
-        edits.into_iter().fold(POD.to_owned(), |mut text, (at, length, insert)| {
-            text.replace_range(text.floor_char_boundary(at)..text.floor_char_boundary(at + length), &insert);
-            text
-        })
+        edits
+            .into_iter()
+            .fold(POD.to_owned(), |mut text, (at, length, insert)| {
+                text.replace_range(
+                    text.floor_char_boundary(at)..text.floor_char_boundary(at + length),
+                    &insert,
+                );
+                text
+            })
     });
     let outcome = seeded(20).run(&prop::collection::vec(damaged, 100), |documents| {
         let ran = folder.plimsoll("check -", &documents.join("\n---\n"));

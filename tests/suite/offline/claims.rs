@@ -13,19 +13,51 @@ fn allowed_classes_pass_an_absent_class_and_read_the_annotation_first() {
         of_class("fast"),
         json!({"metadata": {"annotations": {"volume.beta.kubernetes.io/storage-class": "slow"}}}),
     );
-    let results = check(&configured, &[claim("data", json!({})), of_class("fast"), of_class(""), annotated], "");
-    assert_eq!(results.iter().map(|result| result["allowed"] == true).collect::<Vec<_>>(), [true, true, false, false]);
-    assert_eq!(check(&configured, &[claim("data", json!({})), class("slow", true)], "")[0]["allowed"], false);
+    let results = check(
+        &configured,
+        &[
+            claim("data", json!({})),
+            of_class("fast"),
+            of_class(""),
+            annotated,
+        ],
+        "",
+    );
+    assert_eq!(
+        results
+            .iter()
+            .map(|result| result["allowed"] == true)
+            .collect::<Vec<_>>(),
+        [true, true, false, false]
+    );
+    assert_eq!(
+        check(
+            &configured,
+            &[claim("data", json!({})), class("slow", true)],
+            ""
+        )[0]["allowed"],
+        false
+    );
 }
 
 #[test]
 fn sizes_compare_exactly_across_units() {
-    let configured = [policy(json!({"storage": {"minSize": "1Gi", "maxSize": "2Gi"}}))];
-    for (size, allowed) in
-        [("1024Mi", true), ("1G", false), ("2147483648", true), ("2147483649", false), ("1181116006400m", true)]
-    {
+    let configured = [policy(
+        json!({"storage": {"minSize": "1Gi", "maxSize": "2Gi"}}),
+    )];
+    for (size, allowed) in [
+        ("1024Mi", true),
+        ("1G", false),
+        ("2147483648", true),
+        ("2147483649", false),
+        ("1181116006400m", true),
+    ] {
         let result = &check(&configured, &[claim("data", sized(size))], "")[0];
-        assert_eq!((&result["allowed"], rules(result, "warn").len()), (&json!(allowed), 0), "{size}");
+        assert_eq!(
+            (&result["allowed"], rules(result, "warn").len()),
+            (&json!(allowed), 0),
+            "{size}"
+        );
     }
 }
 
@@ -33,14 +65,36 @@ fn sizes_compare_exactly_across_units() {
 fn a_named_volume_must_fit_in_every_way() {
     for (spec, field) in [
         (json!({}), None),
-        (json!({"storageClassName": "slow"}), Some("spec.storageClassName")),
-        (json!({"capacity": {"storage": "1G"}}), Some("spec.resources.requests.storage")),
-        (json!({"accessModes": ["ReadOnlyMany"]}), Some("spec.accessModes[0]")),
+        (
+            json!({"storageClassName": "slow"}),
+            Some("spec.storageClassName"),
+        ),
+        (
+            json!({"capacity": {"storage": "1G"}}),
+            Some("spec.resources.requests.storage"),
+        ),
+        (
+            json!({"accessModes": ["ReadOnlyMany"]}),
+            Some("spec.accessModes[0]"),
+        ),
         (json!({"volumeMode": "Block"}), Some("spec.volumeMode")),
-        (json!({"claimRef": {"namespace": "shop", "name": "data"}}), Some("spec.volumeName")),
-        (json!({"claimRef": {"namespace": "default", "name": "data"}}), None),
+        (
+            json!({"claimRef": {"namespace": "shop", "name": "data"}}),
+            Some("spec.volumeName"),
+        ),
+        (
+            json!({"claimRef": {"namespace": "default", "name": "data"}}),
+            None,
+        ),
     ] {
-        let result = &check(&[], &[claim("data", json!({"volumeName": "disk"})), volume("disk", spec.clone())], "")[0];
+        let result = &check(
+            &[],
+            &[
+                claim("data", json!({"volumeName": "disk"})),
+                volume("disk", spec.clone()),
+            ],
+            "",
+        )[0];
         assert_eq!(result["findings"][0]["field"].as_str(), field, "{spec}");
     }
 }
@@ -51,10 +105,19 @@ fn templates_are_judged_with_the_default_class_and_never_patched() {
         json!({"storage": {"defaults": {"storageClassName": "fast"}, "allowedAccessModes": {"fast": ["ReadWriteOnce"]}}}),
     )];
     let template = claim("data", json!({"accessModes": ["ReadWriteMany"]}));
-    let set = merged(workload("StatefulSet", "db", json!({})), json!({"spec": {"volumeClaimTemplates": [template]}}));
-    let job =
-        workload("Job", "once", json!({"volumes": [{"name": "data", "ephemeral": {"volumeClaimTemplate": template}}]}));
+    let set = merged(
+        workload("StatefulSet", "db", json!({})),
+        json!({"spec": {"volumeClaimTemplates": [template]}}),
+    );
+    let job = workload(
+        "Job",
+        "once",
+        json!({"volumes": [{"name": "data", "ephemeral": {"volumeClaimTemplate": template}}]}),
+    );
     for result in check(&configured, &[set, job], "") {
-        assert_eq!((rules(&result, "deny"), &result["patch"]), (vec!["pvc/allowed-access-modes"], &json!([])));
+        assert_eq!(
+            (rules(&result, "deny"), &result["patch"]),
+            (vec!["pvc/allowed-access-modes"], &json!([]))
+        );
     }
 }

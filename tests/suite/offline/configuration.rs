@@ -10,7 +10,9 @@ fn policies_layer_by_priority_then_name() {
     let folder = Folder::new();
     let layers = [
         named(
-            policy(json!({"priority": 5, "rules": {"pdb": "Audit", "pdb/overlap": "Warn"}, "dns": {"options": []}})),
+            policy(
+                json!({"priority": 5, "rules": {"pdb": "Audit", "pdb/overlap": "Warn"}, "dns": {"options": []}}),
+            ),
             "a",
         ),
         named(
@@ -20,12 +22,21 @@ fn policies_layer_by_priority_then_name() {
             "b",
         ),
         named(policy(json!({"dns": {"ndots": 3}})), "c"),
-        named(policy(json!({"namespaceSelector": {"matchLabels": {"env": "prod"}}, "mode": "Audit"})), "d"),
+        named(
+            policy(json!({"namespaceSelector": {"matchLabels": {"env": "prod"}}, "mode": "Audit"})),
+            "d",
+        ),
         namespace("shop", json!({"env": "dev"})),
     ];
     folder.write("policy.yaml", stream(&layers));
-    let output = folder.plimsoll("policy --policy policy.yaml --namespace shop", "").ok();
-    let squeezed = output.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    let output = folder
+        .plimsoll("policy --policy policy.yaml --namespace shop", "")
+        .ok();
+    let squeezed = output
+        .split(' ')
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
     assert_has(
         &squeezed,
         &[
@@ -46,41 +57,93 @@ fn policies_layer_by_priority_then_name() {
 fn mode_caps_denials_and_patches() {
     for (mode, action) in [("Warn", "warn"), ("Audit", "audit")] {
         let result = &check(&[policy(json!({"mode": mode}))], &[pod(privileged())], "")[0];
-        assert_eq!(rules(result, action), ["dns/ndots", "dns/options", "pss/privileged"]);
-        assert_eq!((&result["allowed"], &result["patch"]), (&json!(true), &json!([])));
+        assert_eq!(
+            rules(result, action),
+            ["dns/ndots", "dns/options", "pss/privileged"]
+        );
+        assert_eq!(
+            (&result["allowed"], &result["patch"]),
+            (&json!(true), &json!([]))
+        );
     }
 }
 
 #[test]
 fn pss_entries_add_no_control_outside_the_level() {
-    let configured =
-        policy(json!({"rules": {"pss/run-as-non-root": "Enforce"}, "podSecurity": {"warn": "restricted"}}));
-    assert_eq!(rules(&check(&[configured], &[pod(json!({}))], "")[0], "deny"), NONE);
+    let configured = policy(
+        json!({"rules": {"pss/run-as-non-root": "Enforce"}, "podSecurity": {"warn": "restricted"}}),
+    );
+    assert_eq!(
+        rules(&check(&[configured], &[pod(json!({}))], "")[0], "deny"),
+        NONE
+    );
 }
 
 #[test]
 fn mistakes_name_the_line_and_the_nearest_valid_word() {
     for (kind, spec, words) in [
-        ("Policy", "podSecurity: {enfroce: baseline}", "unknown field \"enfroce\"; did you mean \"enforce\"?"),
-        ("Policy", "mode: warn", "unknown value \"warn\"; did you mean \"Warn\"?"),
-        ("Policy", "rules: {host-path: Skip}", "did you mean \"pss/host-path\"?"),
-        ("Policy", "podSecurity: {version: 1.30}", "such as \"v1.34\""),
+        (
+            "Policy",
+            "podSecurity: {enfroce: baseline}",
+            "unknown field \"enfroce\"; did you mean \"enforce\"?",
+        ),
+        (
+            "Policy",
+            "mode: warn",
+            "unknown value \"warn\"; did you mean \"Warn\"?",
+        ),
+        (
+            "Policy",
+            "rules: {host-path: Skip}",
+            "did you mean \"pss/host-path\"?",
+        ),
+        (
+            "Policy",
+            "podSecurity: {version: 1.30}",
+            "such as \"v1.34\"",
+        ),
         ("Policy", "storage: {maxSize: 10GB}", "not a quantity"),
-        ("Policy", "storage: {minSize: 2Gi, maxSize: 1Gi}", "less than minSize"),
+        (
+            "Policy",
+            "storage: {minSize: 2Gi, maxSize: 1Gi}",
+            "less than minSize",
+        ),
         ("Policy", "dns: {ndots: 16}", "0 to 15"),
-        ("Policy", "namespaceSelector: {env: prod}", "unknown field \"env\""),
+        (
+            "Policy",
+            "namespaceSelector: {env: prod}",
+            "unknown field \"env\"",
+        ),
         ("Policy", "{mode: Warn, mode: Audit}", "appears twice"),
-        ("Exception", "{namespaces: [a], rules: [pss], reason: x, image: [a]}", "did you mean \"images\"?"),
-        ("Exception", "{namespaces: [a], rules: [pss], reason: x, images: }", "spec.images: is empty"),
-        ("Exception", "{namespaces: [a], rules: [pss], reason: x, kinds: [Daemonset]}", "did you mean \"DaemonSet\"?"),
-        ("Exception", "{namespaces: [a], rules: [pss], reason: x, expires: tomorrow}", "not a time"),
+        (
+            "Exception",
+            "{namespaces: [a], rules: [pss], reason: x, image: [a]}",
+            "did you mean \"images\"?",
+        ),
+        (
+            "Exception",
+            "{namespaces: [a], rules: [pss], reason: x, images: }",
+            "spec.images: is empty",
+        ),
+        (
+            "Exception",
+            "{namespaces: [a], rules: [pss], reason: x, kinds: [Daemonset]}",
+            "did you mean \"DaemonSet\"?",
+        ),
+        (
+            "Exception",
+            "{namespaces: [a], rules: [pss], reason: x, expires: tomorrow}",
+            "not a time",
+        ),
     ] {
         let folder = Folder::new();
         folder.write(
             "policy.yaml",
             format!("apiVersion: plimsoll.dev/v1\nkind: {kind}\nmetadata: {{name: a}}\nspec:\n  {spec}\n"),
         );
-        folder.plimsoll("serve --no-cluster --policy policy.yaml", "").failed(2, &["policy.yaml:5", words]);
+        folder
+            .plimsoll("serve --no-cluster --policy policy.yaml", "")
+            .failed(2, &["policy.yaml:5", words]);
     }
 }
 
@@ -88,12 +151,20 @@ fn mistakes_name_the_line_and_the_nearest_valid_word() {
 fn a_policy_with_a_mistyped_head_is_never_ignored() {
     for (head, words) in [
         (json!({"kind": "Polcy"}), "did you mean \"Policy\"?"),
-        (json!({"apiVersion": "plimsol.dev/v1"}), "is plimsoll.dev/v1"),
+        (
+            json!({"apiVersion": "plimsol.dev/v1"}),
+            "is plimsoll.dev/v1",
+        ),
         (json!({"apiVersion": "plimsoll.dev/v2"}), "unknown version"),
         (json!({"apiVersion": null}), "has no apiVersion"),
     ] {
         let folder = Folder::new();
-        folder.write("policies/a.yaml", merged(policy(json!({})), head).to_string());
-        folder.plimsoll("policy --policy policies", "").failed(2, &[words]);
+        folder.write(
+            "policies/a.yaml",
+            merged(policy(json!({})), head).to_string(),
+        );
+        folder
+            .plimsoll("policy --policy policies", "")
+            .failed(2, &[words]);
     }
 }

@@ -7,17 +7,28 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
-use crate::support::{Folder, NONE, Process, assert_has, check, command_with, eventually, free_port, http, rules};
+use crate::support::{
+    Folder, NONE, Process, assert_has, check, command_with, eventually, free_port, http, rules,
+};
 
 fn patched(configuration: &[Value], object: &Value) -> Value {
-    let (result, mut object) = (check(configuration, std::slice::from_ref(object), "").remove(0), object.clone());
-    json_patch::patch(&mut object, &serde_json::from_value::<json_patch::Patch>(result["patch"].clone()).unwrap())
-        .unwrap();
+    let (result, mut object) = (
+        check(configuration, std::slice::from_ref(object), "").remove(0),
+        object.clone(),
+    );
+    json_patch::patch(
+        &mut object,
+        &serde_json::from_value::<json_patch::Patch>(result["patch"].clone()).unwrap(),
+    )
+    .unwrap();
     object
 }
 
 fn with_plugins(text: &str) -> String {
-    patched(&[policy(json!({"coreDNS": {"addPlugins": true}}))], &corefile(text))["data"]["Corefile"]
+    patched(
+        &[policy(json!({"coreDNS": {"addPlugins": true}}))],
+        &corefile(text),
+    )["data"]["Corefile"]
         .as_str()
         .unwrap()
         .to_owned()
@@ -29,7 +40,10 @@ impl CoreDns {
     /// `None` if it refuses the file. Every block must bind to loopback.
     fn start(text: &str) -> Option<Self> {
         let folder = Folder::new();
-        let (file, log) = (folder.write("Corefile", text), std::fs::File::create(folder.path("log")).unwrap());
+        let (file, log) = (
+            folder.write("Corefile", text),
+            std::fs::File::create(folder.path("log")).unwrap(),
+        );
         let child = command_with("coredns", &["coredns"])
             .args(["-conf", &file])
             .stdout(log)
@@ -38,7 +52,9 @@ impl CoreDns {
             .unwrap();
         let mut server = Self(Process(child), folder);
         let started = |server: &Self| server.1.read("log").contains("CoreDNS-");
-        eventually("CoreDNS starts or exits", || started(&server) || server.0.0.try_wait().unwrap().is_some());
+        eventually("CoreDNS starts or exits", || {
+            started(&server) || server.0.0.try_wait().unwrap().is_some()
+        });
         started(&server).then_some(server)
     }
 }
@@ -128,11 +144,20 @@ fn verdicts_agree_with_the_real_coredns() {
 
 #[test]
 fn a_patched_corefile_answers_queries_and_probes() {
-    let (upstream, port, health, ready, metrics) = (free_port(), free_port(), free_port(), free_port(), free_port());
-    let _upstream =
-        CoreDns::start(&format!(".:{upstream} {{\nbind 127.0.0.1\nhosts {{\n192.0.2.7 shop.example\n}}\n}}\n"))
-            .unwrap();
-    let text = with_plugins(&format!(".:{port} {{\n  bind 127.0.0.1\n  forward . 127.0.0.1:{upstream}\n}}\n"));
+    let (upstream, port, health, ready, metrics) = (
+        free_port(),
+        free_port(),
+        free_port(),
+        free_port(),
+        free_port(),
+    );
+    let _upstream = CoreDns::start(&format!(
+        ".:{upstream} {{\nbind 127.0.0.1\nhosts {{\n192.0.2.7 shop.example\n}}\n}}\n"
+    ))
+    .unwrap();
+    let text = with_plugins(&format!(
+        ".:{port} {{\n  bind 127.0.0.1\n  forward . 127.0.0.1:{upstream}\n}}\n"
+    ));
     // The added plugins listen on every address at fixed ports, so the test moves them to free ones on loopback.
     let moved = [
         ("health {", format!("health 127.0.0.1:{health} {{")),
@@ -145,11 +170,20 @@ fn a_patched_corefile_answers_queries_and_probes() {
     });
     let _server = CoreDns::start(&text).unwrap();
     for (port, path) in [(health, "/health"), (ready, "/ready")] {
-        eventually(path, || http::get(port, path).is_ok_and(|reply| reply.status == 200));
+        eventually(path, || {
+            http::get(port, path).is_ok_and(|reply| reply.status == 200)
+        });
     }
     let (socket, mut answer) = (UdpSocket::bind("127.0.0.1:0").unwrap(), [0; 512]);
-    socket.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
-    socket.send_to(b"\0\x01\x01\0\0\x01\0\0\0\0\0\0\x04shop\x07example\0\0\x01\0\x01", ("127.0.0.1", port)).unwrap();
+    socket
+        .set_read_timeout(Some(Duration::from_secs(30)))
+        .unwrap();
+    socket
+        .send_to(
+            b"\0\x01\x01\0\0\x01\0\0\0\0\0\0\x04shop\x07example\0\0\x01\0\x01",
+            ("127.0.0.1", port),
+        )
+        .unwrap();
     let length = socket.recv(&mut answer).unwrap();
     assert!(answer[..length].ends_with(&[192, 0, 2, 7]));
 }
@@ -162,20 +196,33 @@ fn a_refusal_gives_the_line_in_the_corefile_and_in_the_manifest() {
         ("cahce", 2, "did you mean \"cache\"?"),
         ("cache {", 2, "never closed"),
     ] {
-        let text = format!(".:53 {{\n {body}\n log\n{}", if words == "never closed" { "" } else { "}" });
+        let text = format!(
+            ".:53 {{\n {body}\n log\n{}",
+            if words == "never closed" { "" } else { "}" }
+        );
         let manifest = format!(
             "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: coredns, namespace: kube-system}}\ndata:\n  Corefile: |\n    {}\n",
             text.replace('\n', "\n    ")
         );
         let ran = Folder::new().plimsoll("check --output json -", &manifest);
         let findings = ran.json()["results"][0]["findings"].clone();
-        let found = findings
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|finding| format!("{} {}", finding["message"], finding["fix"].as_str().unwrap()).contains(words));
-        assert_eq!((ran.status, found.map(|finding| &finding["line"])), (1, Some(&json!(line + 5))), "{findings}");
-        assert_has(found.unwrap()["message"].as_str().unwrap(), &[&format!("line {line}:")]);
+        let found = findings.as_array().unwrap().iter().find(|finding| {
+            format!(
+                "{} {}",
+                finding["message"],
+                finding["fix"].as_str().unwrap()
+            )
+            .contains(words)
+        });
+        assert_eq!(
+            (ran.status, found.map(|finding| &finding["line"])),
+            (1, Some(&json!(line + 5))),
+            "{findings}"
+        );
+        assert_has(
+            found.unwrap()["message"].as_str().unwrap(),
+            &[&format!("line {line}:")],
+        );
     }
 }
 
@@ -183,31 +230,67 @@ fn a_refusal_gives_the_line_in_the_corefile_and_in_the_manifest() {
 fn an_unknown_name_warns_until_it_is_declared_and_other_namespaces_are_ignored() {
     let custom = corefile(".:53 {\n fanout . 192.0.2.1\n}");
     let found = |configuration: &[Value], object: &Value| {
-        check(configuration, std::slice::from_ref(object), "--select coredns/corefile-invalid").remove(0)
+        check(
+            configuration,
+            std::slice::from_ref(object),
+            "--select coredns/corefile-invalid",
+        )
+        .remove(0)
     };
-    assert_eq!(rules(&found(&[], &custom), "warn"), ["coredns/corefile-invalid"]);
-    assert_eq!(found(&[policy(json!({"coreDNS": {"extraPlugins": ["fanout"]}}))], &custom)["findings"], json!([]));
+    assert_eq!(
+        rules(&found(&[], &custom), "warn"),
+        ["coredns/corefile-invalid"]
+    );
+    assert_eq!(
+        found(
+            &[policy(json!({"coreDNS": {"extraPlugins": ["fanout"]}}))],
+            &custom
+        )["findings"],
+        json!([])
+    );
 
     let tenants = merged(corefile("{ {"), json!({"metadata": {"namespace": "shop"}}));
     assert_eq!(found(&[], &tenants)["allowed"], true);
-    assert_eq!(found(&[policy(json!({"coreDNS": {"namespaces": ["shop"]}}))], &tenants)["allowed"], false);
+    assert_eq!(
+        found(
+            &[policy(json!({"coreDNS": {"namespaces": ["shop"]}}))],
+            &tenants
+        )["allowed"],
+        false
+    );
 }
 
 #[test]
 fn fragments_are_checked_alone_and_with_the_corefile_that_imports_them() {
-    let main = [corefile(".:53 {\n cache\n import custom/*.override\n}\nimport /etc/coredns/custom/*.server\n")];
+    let main = [corefile(
+        ".:53 {\n cache\n import custom/*.override\n}\nimport /etc/coredns/custom/*.server\n",
+    )];
     for (key, text, action) in [
-        ("corp.server", "corp.example:53 {\n forward . 192.0.2.1\n}", None),
-        ("corp.server", "corp.example:53 {\n forwrad . 192.0.2.1\n}", Some("deny")),
+        (
+            "corp.server",
+            "corp.example:53 {\n forward . 192.0.2.1\n}",
+            None,
+        ),
+        (
+            "corp.server",
+            "corp.example:53 {\n forwrad . 192.0.2.1\n}",
+            Some("deny"),
+        ),
         ("log.override", "log", None),
         ("log.override", "log {\n class error\n", Some("deny")),
         ("cache.override", "cache 5", Some("warn")),
         ("root.server", ". {\n log\n}", Some("warn")),
     ] {
-        let custom = merged(named(corefile(""), "coredns-custom"), json!({"data": {"Corefile": null, key: text}}));
+        let custom = merged(
+            named(corefile(""), "coredns-custom"),
+            json!({"data": {"Corefile": null, key: text}}),
+        );
         let finding = &check(&main, &[custom], "")[0]["findings"][0];
         assert_eq!(finding["action"].as_str(), action, "{text}: {finding}");
-        assert!(action.is_none() || finding["field"] == format!("data[\"{key}\"]"), "{finding}");
+        assert!(
+            action.is_none() || finding["field"] == format!("data[\"{key}\"]"),
+            "{finding}"
+        );
     }
 }
 
@@ -220,17 +303,27 @@ fn adding_plugins_keeps_every_other_byte_and_one_health() {
     let once = with_plugins(&format!("{head}{tail}"));
     assert_eq!(
         once,
-        format!("{head}\terrors\r\n\tready\r\n\tprometheus :9153\r\n\tloop\r\n\treload\r\n\tloadbalance\r\n{tail}")
+        format!(
+            "{head}\terrors\r\n\tready\r\n\tprometheus :9153\r\n\tloop\r\n\treload\r\n\tloadbalance\r\n{tail}"
+        )
     );
     assert_eq!(with_plugins(&once), once);
     assert_eq!(with_plugins(".:53 {\n cache {\n"), ".:53 {\n cache {\n");
 
     let circular = ".:53 {\n forward . 127.0.0.53\n}";
     assert!(!with_plugins(circular).contains("loop"));
-    assert!(!with_plugins(".:53 {\n forward . 127.0.0.1:54\n}\n.:54 {\n forward . 127.0.0.1\n}").contains("loop"));
+    assert!(
+        !with_plugins(".:53 {\n forward . 127.0.0.1:54\n}\n.:54 {\n forward . 127.0.0.1\n}")
+            .contains("loop")
+    );
     assert!(!with_plugins(".:53 {\n health :8181\n}").contains("ready"));
-    assert!(rules(&check(&[], &[corefile(circular)], "")[0], "warn").contains(&"coredns/forward-loop"));
-    let slow = [corefile(".:53 {\n health {\n lameduck 30s\n }\n}"), dns_server("kube-dns", "example.com/coredns:1")];
+    assert!(
+        rules(&check(&[], &[corefile(circular)], "")[0], "warn").contains(&"coredns/forward-loop")
+    );
+    let slow = [
+        corefile(".:53 {\n health {\n lameduck 30s\n }\n}"),
+        dns_server("kube-dns", "example.com/coredns:1"),
+    ];
     assert!(
         check(&[], &slow, "--select coredns/lameduck")
             .iter()
@@ -248,38 +341,80 @@ fn coredns_is_recognised_in_each_distribution_and_its_neighbours_are_not() {
         "coredns/tolerations",
     ];
     for (label, image, expected) in [
-        ("kube-dns", "example.com/coredns/coredns:v1.12.1", &built_in[..]),
-        ("kube-dns", "example.com:5000/eks/coredns@sha256:00", &built_in),
-        ("kube-dns", "example.com/mirrored-coredns-coredns:1.12.1", &built_in),
-        ("kube-dns", "example.com/hardened-coredns:v1.12.1", &built_in),
+        (
+            "kube-dns",
+            "example.com/coredns/coredns:v1.12.1",
+            &built_in[..],
+        ),
+        (
+            "kube-dns",
+            "example.com:5000/eks/coredns@sha256:00",
+            &built_in,
+        ),
+        (
+            "kube-dns",
+            "example.com/mirrored-coredns-coredns:1.12.1",
+            &built_in,
+        ),
+        (
+            "kube-dns",
+            "example.com/hardened-coredns:v1.12.1",
+            &built_in,
+        ),
         ("coredns", "coredns/coredns", &built_in),
         ("kube-dns", "example.com/k8s-dns-kube-dns:1.23", &NONE),
-        ("coredns-autoscaler", "example.com/coredns/cluster-proportional-autoscaler:1", &NONE),
+        (
+            "coredns-autoscaler",
+            "example.com/coredns/cluster-proportional-autoscaler:1",
+            &NONE,
+        ),
     ] {
         let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "kube-dns", "namespace": "kube-system"},
                              "spec": {"selector": {"k8s-app": label}, "ports": [{"port": 9153}]}});
         let results = check(&[], &[dns_server(label, image), service], "");
         assert_eq!(rules(&results[0], "patch"), expected, "{image}");
-        assert_eq!(results[1]["patch"] == json!([]), expected.is_empty(), "{image}");
+        assert_eq!(
+            results[1]["patch"] == json!([]),
+            expected.is_empty(),
+            "{image}"
+        );
     }
-    let tenants = merged(dns_server("kube-dns", "coredns"), json!({"metadata": {"namespace": "shop"}}));
+    let tenants = merged(
+        dns_server("kube-dns", "coredns"),
+        json!({"metadata": {"namespace": "shop"}}),
+    );
     assert_eq!(check(&[], &[tenants], "")[0]["findings"], json!([]));
 }
 
 #[test]
 fn settings_that_the_api_server_would_refuse_are_errors() {
     for (settings, words) in [
-        (json!({"tolerations": [{"key": "a", "operator": "Exists", "value": "b"}]}), "takes no value"),
-        (json!({"nodeSelector": {"a": "b c"}}), "not a valid label value"),
-        (json!({"affinity": {"nodeAfinity": {}}}), "unknown field \"nodeAfinity\""),
-        (json!({"tolerations": [{"key": "a", "tolerationSeconds": "soon"}]}), "tolerations[0].tolerationSeconds"),
+        (
+            json!({"tolerations": [{"key": "a", "operator": "Exists", "value": "b"}]}),
+            "takes no value",
+        ),
+        (
+            json!({"nodeSelector": {"a": "b c"}}),
+            "not a valid label value",
+        ),
+        (
+            json!({"affinity": {"nodeAfinity": {}}}),
+            "unknown field \"nodeAfinity\"",
+        ),
+        (
+            json!({"tolerations": [{"key": "a", "tolerationSeconds": "soon"}]}),
+            "tolerations[0].tolerationSeconds",
+        ),
         (
             json!({"topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": "zone"}]}),
             "missing field \"whenUnsatisfiable\"",
         ),
     ] {
         Folder::new()
-            .plimsoll("policy --policy -", &policy(json!({"coreDNS": settings})).to_string())
+            .plimsoll(
+                "policy --policy -",
+                &policy(json!({"coreDNS": settings})).to_string(),
+            )
             .failed(2, &[words]);
     }
 }
@@ -292,6 +427,10 @@ fn zones_clash_in_any_spelling_and_an_empty_snippet_is_fine() {
         ("a.example:53 dns://a.example. {\n}", false),
         ("(later) {\n}\n. {\n import later\n}", true),
     ] {
-        assert_eq!(check(&[], &[corefile(text)], "")[0]["allowed"], allowed, "{text}");
+        assert_eq!(
+            check(&[], &[corefile(text)], "")[0]["allowed"],
+            allowed,
+            "{text}"
+        );
     }
 }

@@ -8,10 +8,22 @@ use crate::support::{Folder, assert_has, command, command_with, run, stream};
 const HOSTILE: &str = "</script><img src=x onerror=\"document.title='owned'\">&\u{1}";
 
 fn inputs() -> Folder {
-    let (folder, hostile) =
-        (Folder::new(), json!({"containers": [{"name": HOSTILE, "securityContext": {"privileged": true}}]}));
-    let elsewhere = merged(budget("web", json!({"maxUnavailable": 0})), json!({"metadata": {"namespace": "shop"}}));
-    folder.write("in/a b.yaml", stream(&[workload("Deployment", "web", hostile), elsewhere, deployment("fine", 1)]));
+    let (folder, hostile) = (
+        Folder::new(),
+        json!({"containers": [{"name": HOSTILE, "securityContext": {"privileged": true}}]}),
+    );
+    let elsewhere = merged(
+        budget("web", json!({"maxUnavailable": 0})),
+        json!({"metadata": {"namespace": "shop"}}),
+    );
+    folder.write(
+        "in/a b.yaml",
+        stream(&[
+            workload("Deployment", "web", hostile),
+            elsewhere,
+            deployment("fine", 1),
+        ]),
+    );
     folder.write("in/broken.yaml", "apiVersion: v1\nkind: Pod\nspec: [");
     folder
 }
@@ -23,7 +35,12 @@ fn sarif_names_rule_level_file_and_line() {
     let (run, first) = (&sarif["runs"][0], &sarif["runs"][0]["results"][0]);
     assert_eq!(
         (status, &sarif["version"], &first["level"], &first["ruleId"]),
-        (2, &json!("2.1.0"), &json!("error"), &json!("pss/privileged"))
+        (
+            2,
+            &json!("2.1.0"),
+            &json!("error"),
+            &json!("pss/privileged")
+        )
     );
     assert_eq!(
         first["locations"][0]["physicalLocation"],
@@ -41,7 +58,16 @@ fn sarif_names_rule_level_file_and_line() {
 #[test]
 fn junit_counts_failures_and_errors_and_escapes_text() {
     let xml = inputs().plimsoll("check --output junit in", "").stdout;
-    assert_has(&xml, &["tests=\"4\"", "failures=\"2\"", "errors=\"1\"", "type=\"pdb/zero-budget\"", "&lt;/script&gt;"]);
+    assert_has(
+        &xml,
+        &[
+            "tests=\"4\"",
+            "failures=\"2\"",
+            "errors=\"1\"",
+            "type=\"pdb/zero-budget\"",
+            "&lt;/script&gt;",
+        ],
+    );
     assert!(!xml.contains(['\u{1}']) && !xml.contains("<img"));
 }
 
@@ -69,7 +95,11 @@ pub fn browse(page: &str, script: &str) -> String {
         "--dump-dom",
         &format!("--user-data-dir={}", folder.path("profile")),
     ]);
-    chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    chromium.args(
+        rustix::process::geteuid()
+            .is_root()
+            .then_some("--no-sandbox"),
+    );
     run(chromium.arg(format!("file://{file}")), "").ok()
 }
 
@@ -89,14 +119,23 @@ fn the_html_page_charts_filters_and_keeps_text_as_text() {
     );
     assert!(!whole.contains("<img") && !page.contains("http://") && !page.contains("https://"));
 
-    let by_bar = browse(&page, "document.querySelector('#by-namespace .bar').click()");
+    let by_bar = browse(
+        &page,
+        "document.querySelector('#by-namespace .bar').click()",
+    );
     assert!(by_bar.contains("Findings: 3 of 4") && !by_bar.contains("remove privileged"));
     let search = "const box = document.querySelector('[name=search]'); box.value = 'EVICTED'; box.dispatchEvent(new Event('input', {bubbles: true}))";
-    assert_has(&browse(&page, search), &["Findings: 1 of 4", "set maxUnavailable: 1"]);
+    assert_has(
+        &browse(&page, search),
+        &["Findings: 1 of 4", "set maxUnavailable: 1"],
+    );
 }
 
 #[test]
 fn bash_completes_a_command() {
     let script = "source <(plimsoll completions bash); COMP_WORDS=(plimsoll sug) COMP_CWORD=1; _plimsoll plimsoll sug plimsoll; echo $COMPREPLY";
-    assert_eq!(run(command("bash").args(["-c", script]), "").ok(), "suggest\n");
+    assert_eq!(
+        run(command("bash").args(["-c", script]), "").ok(),
+        "suggest\n"
+    );
 }

@@ -13,10 +13,18 @@ fn within(namespace: &str, object: Value) -> Value {
 #[test]
 fn it_admits_its_input_and_nothing_near_it() {
     let agent = |capability, path| {
-        let spec = json!({"hostPID": true, "volumes": [{"name": "logs", "hostPath": {"path": path}}]});
+        let spec =
+            json!({"hostPID": true, "volumes": [{"name": "logs", "hostPath": {"path": path}}]});
         within(
             "ops",
-            workload("DaemonSet", "agent", merged(spec, secured(json!({"capabilities": {"add": [capability]}})))),
+            workload(
+                "DaemonSet",
+                "agent",
+                merged(
+                    spec,
+                    secured(json!({"capabilities": {"add": [capability]}})),
+                ),
+            ),
         )
     };
     let seen = [
@@ -25,20 +33,42 @@ fn it_admits_its_input_and_nothing_near_it() {
         within("ops", budget("db", json!({"maxUnavailable": 0}))),
     ];
     let folder = Folder::new();
-    folder.write("strict.yaml", policy(json!({"podSecurity": {"enforce": "restricted"}, "priority": 7})).to_string());
-    folder.write("suggested.yaml", folder.plimsoll("suggest --policy strict.yaml -", &stream(&seen)).ok());
+    folder.write(
+        "strict.yaml",
+        policy(json!({"podSecurity": {"enforce": "restricted"}, "priority": 7})).to_string(),
+    );
+    folder.write(
+        "suggested.yaml",
+        folder
+            .plimsoll("suggest --policy strict.yaml -", &stream(&seen))
+            .ok(),
+    );
     let admits = |objects: &[Value]| {
-        folder.plimsoll("check --policy strict.yaml --policy suggested.yaml -", &stream(objects)).status == 0
+        folder
+            .plimsoll(
+                "check --policy strict.yaml --policy suggested.yaml -",
+                &stream(objects),
+            )
+            .status
+            == 0
     };
     assert!(admits(&seen));
     assert_has(
         &folder.read("suggested.yaml"),
-        &["name: suggested-ops\n", "name: suggested-shop\n", "name: suggested-ops.daemonset-agent\n"],
+        &[
+            "name: suggested-ops\n",
+            "name: suggested-shop\n",
+            "name: suggested-ops.daemonset-agent\n",
+        ],
     );
 
-    let with_image =
-        |image: &str| serde_json::from_str(&seen[0].to_string().replace("example.com/app:1", image)).unwrap();
-    assert!(admits(&[with_image("example.com/app:2"), within("ops", pod(json!({})))]));
+    let with_image = |image: &str| {
+        serde_json::from_str(&seen[0].to_string().replace("example.com/app:1", image)).unwrap()
+    };
+    assert!(admits(&[
+        with_image("example.com/app:2"),
+        within("ops", pod(json!({})))
+    ]));
     for other in [
         with_image("example.com/application:1"),
         agent("SYS_ADMIN", "/var/log"),
@@ -54,8 +84,17 @@ fn it_admits_its_input_and_nothing_near_it() {
 
 #[test]
 fn it_says_when_a_label_is_in_the_way() {
-    let objects = [namespace("default", json!({"pod-security.kubernetes.io/enforce": "baseline"})), pod(privileged())];
+    let objects = [
+        namespace(
+            "default",
+            json!({"pod-security.kubernetes.io/enforce": "baseline"}),
+        ),
+        pod(privileged()),
+    ];
     let ran = Folder::new().plimsoll("suggest -", &stream(&objects));
-    assert_has(&ran.stderr, &["Pod default/web stays denied", "Kubernetes itself enforces"]);
+    assert_has(
+        &ran.stderr,
+        &["Pod default/web stays denied", "Kubernetes itself enforces"],
+    );
     assert!(!ran.ok().contains("kind: Exception"));
 }

@@ -16,14 +16,21 @@ const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/control-plane");
 static CONTROL_PLANE: LazyLock<Mutex<Child>> = LazyLock::new(|| {
     let _ = std::fs::remove_dir_all(FOLDER);
     let mut script = command(repository("scripts/control-plane"));
-    let mut child = script.arg(FOLDER).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = script
+        .arg(FOLDER)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     await_ready(&mut child);
     Mutex::new(child)
 });
 
 fn await_ready(control_plane: &mut Child) {
     let mut line = String::new();
-    BufReader::new(control_plane.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+    BufReader::new(control_plane.stdout.as_mut().unwrap())
+        .read_line(&mut line)
+        .unwrap();
     assert_eq!(line, "ready\n");
 }
 
@@ -35,7 +42,10 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn take(namespace: &'static str) -> Self {
-        let cluster = Self { control_plane: CONTROL_PLANE.lock().unwrap_or_else(PoisonError::into_inner), namespace };
+        let cluster = Self {
+            control_plane: CONTROL_PLANE.lock().unwrap_or_else(PoisonError::into_inner),
+            namespace,
+        };
         cluster.add_namespace(namespace);
         cluster
     }
@@ -43,7 +53,9 @@ impl Cluster {
     pub fn add_namespace(&self, name: &str) {
         self.kubectl(&format!("create namespace {name}")).ok();
         eventually("it has a service account", || {
-            self.kubectl(&format!("get serviceaccount default --namespace {name}")).status == 0
+            self.kubectl(&format!("get serviceaccount default --namespace {name}"))
+                .status
+                == 0
         });
     }
 
@@ -53,7 +65,9 @@ impl Cluster {
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = command(program);
-        command.env("KUBECONFIG", Self::file("kubeconfig")).env("KUBECACHEDIR", Self::file("cache"));
+        command
+            .env("KUBECONFIG", Self::file("kubeconfig"))
+            .env("KUBECACHEDIR", Self::file("cache"));
         command
     }
 
@@ -63,13 +77,20 @@ impl Cluster {
     }
 
     pub fn send(&self, arguments: &str, input: &str) -> Ran {
-        run(self.command("kubectl").args(["--namespace", self.namespace]).args(arguments.split_whitespace()), input)
+        run(
+            self.command("kubectl")
+                .args(["--namespace", self.namespace])
+                .args(arguments.split_whitespace()),
+            input,
+        )
     }
 
     pub fn helm(&self, arguments: &str) -> Ran {
         let mut helm = self.command("helm");
         run(
-            helm.args(["--namespace", self.namespace]).args(arguments.split_whitespace()).current_dir(repository("")),
+            helm.args(["--namespace", self.namespace])
+                .args(arguments.split_whitespace())
+                .current_dir(repository("")),
             "",
         )
     }
@@ -93,7 +114,12 @@ impl Cluster {
 
     /// Waits for this many pods with the label `app`.
     pub fn pods(&self, app: &str, count: usize) -> Vec<Value> {
-        let pods = || self.get(&format!("pods --selector app={app}"))["items"].as_array().unwrap().clone();
+        let pods = || {
+            self.get(&format!("pods --selector app={app}"))["items"]
+                .as_array()
+                .unwrap()
+                .clone()
+        };
         eventually(&format!("{app} has {count} pods"), || pods().len() == count);
         pods()
     }
@@ -101,19 +127,37 @@ impl Cluster {
     /// Stands in for the kubelet.
     pub fn mark_ready(&self, pod: &Value) {
         let status = json!({"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}});
-        self.patch(&format!("pod {} --subresource=status", pod["metadata"]["name"].as_str().unwrap()), status).ok();
+        self.patch(
+            &format!(
+                "pod {} --subresource=status",
+                pod["metadata"]["name"].as_str().unwrap()
+            ),
+            status,
+        )
+        .ok();
     }
 
     /// Lets a user edit this namespace, and nothing more.
     pub fn add_editor(&self, user: &str) {
-        self.kubectl(&format!("create rolebinding {user} --clusterrole=edit --user={user}")).ok();
-        eventually("the grant works", || self.kubectl(&format!("auth can-i create pods --as {user}")).status == 0);
+        self.kubectl(&format!(
+            "create rolebinding {user} --clusterrole=edit --user={user}"
+        ))
+        .ok();
+        eventually("the grant works", || {
+            self.kubectl(&format!("auth can-i create pods --as {user}"))
+                .status
+                == 0
+        });
     }
 
     /// A kubeconfig that holds only a service account's token.
     pub fn kubeconfig_of(&self, account: &str) -> String {
-        let token = self.kubectl(&format!("create token {account} --duration=1h")).ok();
-        let mut config = self.kubectl("config view --raw --flatten --output json").json();
+        let token = self
+            .kubectl(&format!("create token {account} --duration=1h"))
+            .ok();
+        let mut config = self
+            .kubectl("config view --raw --flatten --output json")
+            .json();
         config["users"][0]["user"] = json!({"token": token.trim()});
         let path = Self::file(&format!("{}-{account}.kubeconfig", self.namespace));
         std::fs::write(&path, config.to_string()).unwrap();
@@ -121,8 +165,13 @@ impl Cluster {
     }
 
     pub fn install_definitions(&self) {
-        self.send("apply --filename -", &run(Command::new(BINARY).arg("crds"), "").ok()).ok();
-        self.kubectl("wait --for=condition=Established crd --all").ok();
+        self.send(
+            "apply --filename -",
+            &run(Command::new(BINARY).arg("crds"), "").ok(),
+        )
+        .ok();
+        self.kubectl("wait --for=condition=Established crd --all")
+            .ok();
     }
 
     /// Starts Plimsoll as the admin, and registers it.
@@ -131,13 +180,21 @@ impl Cluster {
     }
 
     pub fn serve_as(&self, kubeconfig: &str, configuration: &[Value]) -> Server {
-        let server = Server::start(configuration, &["--kubeconfig", kubeconfig, "--cert-dir", &Self::file("tls")]);
+        let server = Server::start(
+            configuration,
+            &["--kubeconfig", kubeconfig, "--cert-dir", &Self::file("tls")],
+        );
         self.register(server.port);
         server
     }
 
     pub fn register(&self, port: u16) {
-        run(self.command(repository("scripts/register-webhook")).args([FOLDER, &port.to_string()]), "").ok();
+        run(
+            self.command(repository("scripts/register-webhook"))
+                .args([FOLDER, &port.to_string()]),
+            "",
+        )
+        .ok();
     }
 
     pub fn unregister(&self) {
@@ -152,9 +209,12 @@ impl Cluster {
     /// The sum of the API server's own series that hold all of `words`.
     pub fn api_metric(&self, words: &[&str]) -> f64 {
         let metrics = self.kubectl("get --raw /metrics").ok();
-        let matching =
-            metrics.lines().filter(|line| !line.starts_with('#') && words.iter().all(|word| line.contains(word)));
-        matching.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
+        let matching = metrics
+            .lines()
+            .filter(|line| !line.starts_with('#') && words.iter().all(|word| line.contains(word)));
+        matching
+            .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
+            .sum()
     }
 
     pub fn place(&self, object: Value) -> Value {

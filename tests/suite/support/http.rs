@@ -20,10 +20,19 @@ pub fn tcp(port: u16) -> io::Result<TcpStream> {
 
 impl Connection {
     pub fn open(port: u16) -> io::Result<Self> {
-        let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
-        let builder = builder.with_safe_default_protocol_versions().unwrap().dangerous();
-        let config = builder.with_custom_certificate_verifier(Arc::new(AnyCertificate)).with_no_client_auth();
-        let mut session = ClientConnection::new(Arc::new(config), ServerName::try_from("localhost").unwrap()).unwrap();
+        let builder = ClientConfig::builder_with_provider(Arc::new(
+            rustls::crypto::aws_lc_rs::default_provider(),
+        ));
+        let builder = builder
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .dangerous();
+        let config = builder
+            .with_custom_certificate_verifier(Arc::new(AnyCertificate))
+            .with_no_client_auth();
+        let mut session =
+            ClientConnection::new(Arc::new(config), ServerName::try_from("localhost").unwrap())
+                .unwrap();
         let mut stream = tcp(port)?;
         session.complete_io(&mut stream)?;
         Ok(Self(BufReader::new(StreamOwned::new(session, stream))))
@@ -34,7 +43,10 @@ impl Connection {
     }
 
     pub fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.0.get_mut().write_all(bytes).and_then(|()| self.0.get_mut().flush())
+        self.0
+            .get_mut()
+            .write_all(bytes)
+            .and_then(|()| self.0.get_mut().flush())
     }
 
     pub fn send_head(&mut self, route: &str, length: usize) -> io::Result<()> {
@@ -52,7 +64,9 @@ impl Connection {
 }
 
 fn head(route: &str, length: usize) -> String {
-    format!("POST /{route}?timeout=10s HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n")
+    format!(
+        "POST /{route}?timeout=10s HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+    )
 }
 
 #[derive(Debug)]
@@ -77,20 +91,29 @@ fn read_reply(reader: &mut impl BufRead) -> io::Result<Reply> {
         }
     }
     let (head, mut body) = (head.to_lowercase(), String::new());
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let length = head
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     if head.contains("transfer-encoding: chunked") {
         read_chunks(reader, &mut body)?;
     } else {
-        reader.take(length.unwrap_or(u64::MAX)).read_to_string(&mut body)?;
+        reader
+            .take(length.unwrap_or(u64::MAX))
+            .read_to_string(&mut body)?;
     }
-    Ok(Reply { status: head[9..12].parse().unwrap(), closes: head.contains("connection: close"), body })
+    Ok(Reply {
+        status: head[9..12].parse().unwrap(),
+        closes: head.contains("connection: close"),
+        body,
+    })
 }
 
 fn read_chunks(reader: &mut impl BufRead, body: &mut String) -> io::Result<()> {
     loop {
         let mut size = String::new();
         reader.read_line(&mut size)?;
-        let mut chunk = vec![0; usize::from_str_radix(size.trim(), 16).map_err(io::Error::other)? + 2];
+        let mut chunk =
+            vec![0; usize::from_str_radix(size.trim(), 16).map_err(io::Error::other)? + 2];
         reader.read_exact(&mut chunk)?;
         body.push_str(&String::from_utf8_lossy(&chunk[..chunk.len() - 2]));
         if chunk.len() == 2 {
@@ -136,6 +159,8 @@ impl ServerCertVerifier for AnyCertificate {
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        rustls::crypto::aws_lc_rs::default_provider().signature_verification_algorithms.supported_schemes()
+        rustls::crypto::aws_lc_rs::default_provider()
+            .signature_verification_algorithms
+            .supported_schemes()
     }
 }

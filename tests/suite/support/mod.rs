@@ -24,14 +24,29 @@ pub fn repository(path: &str) -> PathBuf {
 /// A command whose PATH has the binary under test, and `programs`, which are installed if they are missing.
 pub fn command_with(program: impl AsRef<std::ffi::OsStr>, programs: &[&str]) -> Command {
     static INSTALLING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    static USUAL: LazyLock<String> = LazyLock::new(|| find(&["etcd", "kube-apiserver", "kubectl", "helm", "openssl"]));
+    static USUAL: LazyLock<String> =
+        LazyLock::new(|| find(&["etcd", "kube-apiserver", "kubectl", "helm", "openssl"]));
     fn find(programs: &[&str]) -> String {
         let _alone = INSTALLING.lock();
-        run(Command::new(repository("scripts/tools")).args(programs), "").ok().trim().to_owned()
+        run(Command::new(repository("scripts/tools")).args(programs), "")
+            .ok()
+            .trim()
+            .to_owned()
     }
-    let more = if programs.is_empty() { String::new() } else { format!(":{}", find(programs)) };
+    let more = if programs.is_empty() {
+        String::new()
+    } else {
+        format!(":{}", find(programs))
+    };
     let mut command = Command::new(program);
-    command.env("PATH", format!("{}:{}{more}", Path::new(BINARY).parent().unwrap().display(), *USUAL));
+    command.env(
+        "PATH",
+        format!(
+            "{}:{}{more}",
+            Path::new(BINARY).parent().unwrap().display(),
+            *USUAL
+        ),
+    );
     command
 }
 
@@ -85,7 +100,12 @@ pub fn assert_has(text: &str, words: &[&str]) {
 }
 
 pub fn run(command: &mut Command, input: &str) -> Ran {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
         // A program that fails early may not read its input.
@@ -93,7 +113,11 @@ pub fn run(command: &mut Command, input: &str) -> Ran {
         child.wait_with_output().unwrap()
     });
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Ran {
+        status: output.status.code().unwrap_or(-1),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 /// A child that ends with its test.
@@ -108,7 +132,8 @@ impl Drop for Process {
 
 /// A port that nothing uses, below the range that the kernel hands out, and never the same one twice.
 pub fn free_port() -> u16 {
-    static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| AtomicU16::new(10_000 + (std::process::id() % 9000) as u16));
+    static NEXT: LazyLock<AtomicU16> =
+        LazyLock::new(|| AtomicU16::new(10_000 + (std::process::id() % 9000) as u16));
     std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed))
         .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
         .unwrap()
@@ -139,12 +164,20 @@ impl Folder {
 
     /// Runs the binary here. No argument may hold a space.
     pub fn plimsoll(&self, arguments: &str, input: &str) -> Ran {
-        run(Command::new(BINARY).current_dir(self.0.path()).args(arguments.split_whitespace()), input)
+        run(
+            Command::new(BINARY)
+                .current_dir(self.0.path())
+                .args(arguments.split_whitespace()),
+            input,
+        )
     }
 }
 
 pub fn stream(objects: &[Value]) -> String {
-    objects.iter().map(|object| format!("---\n{object}\n")).collect()
+    objects
+        .iter()
+        .map(|object| format!("---\n{object}\n"))
+        .collect()
 }
 
 /// The JSON results of `check`, one for each object.
@@ -152,15 +185,24 @@ pub fn stream(objects: &[Value]) -> String {
 pub fn check(configuration: &[Value], objects: &[Value], flags: &str) -> Vec<Value> {
     let folder = Folder::new();
     folder.write("policy.yaml", stream(configuration));
-    let ran = folder.plimsoll(&format!("check --policy policy.yaml --output json {flags} -"), &stream(objects));
+    let ran = folder.plimsoll(
+        &format!("check --policy policy.yaml --output json {flags} -"),
+        &stream(objects),
+    );
     assert!(ran.status < 2, "{}", ran.stderr);
     ran.json()["results"].as_array().unwrap().clone()
 }
 
 /// The sorted rule ids of a result's findings with this action.
 pub fn rules<'a>(result: &'a Value, action: &str) -> Vec<&'a str> {
-    let findings = result["findings"].as_array().unwrap().iter().filter(|finding| finding["action"] == action);
-    let mut rules: Vec<_> = findings.map(|finding| finding["rule"].as_str().unwrap()).collect();
+    let findings = result["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["action"] == action);
+    let mut rules: Vec<_> = findings
+        .map(|finding| finding["rule"].as_str().unwrap())
+        .collect();
     rules.sort_unstable();
     rules
 }
@@ -171,8 +213,13 @@ pub const NONE: [&str; 0] = [];
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
-        std::thread::sleep((started.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(100)));
+        assert!(
+            started.elapsed() < Duration::from_secs(60),
+            "gave up waiting until {what}"
+        );
+        std::thread::sleep(
+            (started.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(100)),
+        );
     }
 }
 

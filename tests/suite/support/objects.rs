@@ -12,7 +12,10 @@ pub fn named(object: Value, name: &str) -> Value {
 }
 
 pub fn container(name: &str, changes: Value) -> Value {
-    merged(json!({"name": name, "image": format!("example.com/{name}:1")}), changes)
+    merged(
+        json!({"name": name, "image": format!("example.com/{name}:1")}),
+        changes,
+    )
 }
 
 /// A pod spec whose one container has this security context.
@@ -31,7 +34,8 @@ pub fn pod(spec: Value) -> Value {
 
 /// A workload whose pods have the label `app: NAME`.
 pub fn workload(kind: &str, name: &str, pod_spec: Value) -> Value {
-    let mut template = json!({"metadata": {"labels": {"app": name}}, "spec": pod(pod_spec)["spec"]});
+    let mut template =
+        json!({"metadata": {"labels": {"app": name}}, "spec": pod(pod_spec)["spec"]});
     if kind.ends_with("Job") {
         template["spec"]["restartPolicy"] = "Never".into();
     }
@@ -39,16 +43,26 @@ pub fn workload(kind: &str, name: &str, pod_spec: Value) -> Value {
         "PodTemplate" => ("v1", json!({"template": template})),
         "ReplicationController" => ("v1", json!({"spec": {"template": template}})),
         "Job" => ("batch/v1", json!({"spec": {"template": template}})),
-        "CronJob" => {
-            ("batch/v1", json!({"spec": {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": {"template": template}}}}))
-        }
-        _ => ("apps/v1", json!({"spec": {"selector": {"matchLabels": {"app": name}}, "template": template}})),
+        "CronJob" => (
+            "batch/v1",
+            json!({"spec": {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": {"template": template}}}}),
+        ),
+        _ => (
+            "apps/v1",
+            json!({"spec": {"selector": {"matchLabels": {"app": name}}, "template": template}}),
+        ),
     };
-    merged(json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}}), body)
+    merged(
+        json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}}),
+        body,
+    )
 }
 
 pub fn deployment(name: &str, replicas: u32) -> Value {
-    merged(workload("Deployment", name, json!({})), json!({"spec": {"replicas": replicas}}))
+    merged(
+        workload("Deployment", name, json!({})),
+        json!({"spec": {"replicas": replicas}}),
+    )
 }
 
 /// A budget over `app: NAME`.
@@ -64,7 +78,10 @@ pub fn autoscaler(name: &str, floor: u32) -> Value {
 }
 
 pub fn claim(name: &str, spec: Value) -> Value {
-    let spec = merged(json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}), spec);
+    let spec = merged(
+        json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}),
+        spec,
+    );
     json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": spec})
 }
 
@@ -73,7 +90,8 @@ pub fn sized(size: &str) -> Value {
 }
 
 pub fn class(name: &str, is_default: bool) -> Value {
-    let annotations = json!({"storageclass.kubernetes.io/is-default-class": is_default.to_string()});
+    let annotations =
+        json!({"storageclass.kubernetes.io/is-default-class": is_default.to_string()});
     json!({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": name, "annotations": annotations},
            "provisioner": "disk.example.com", "allowVolumeExpansion": true})
 }
@@ -101,7 +119,11 @@ pub fn policy(spec: Value) -> Value {
 }
 
 pub fn exception(name: &str, spec: Value) -> Value {
-    own("Exception", name, merged(json!({"namespaceSelector": {}, "reason": "A test."}), spec))
+    own(
+        "Exception",
+        name,
+        merged(json!({"namespaceSelector": {}, "reason": "A test."}), spec),
+    )
 }
 
 pub fn psp(name: &str, spec: Value) -> Value {
@@ -116,7 +138,10 @@ pub fn grant(policy: &str, subject: Value) -> [Value; 2] {
     let head = |kind| json!({"apiVersion": format!("{group}/v1"), "kind": kind, "metadata": {"name": policy}});
     let rule = json!({"apiGroups": ["policy"], "resources": ["podsecuritypolicies"], "verbs": ["use"], "resourceNames": [policy]});
     let binding = json!({"roleRef": {"apiGroup": group, "kind": "Role", "name": policy}, "subjects": [subject]});
-    [merged(head("Role"), json!({"rules": [rule]})), merged(head("RoleBinding"), binding)]
+    [
+        merged(head("Role"), json!({"rules": [rule]})),
+        merged(head("RoleBinding"), binding),
+    ]
 }
 
 pub fn account(name: &str) -> Value {

@@ -43,16 +43,40 @@ impl Server {
             launcher.arg("--listen=127.0.0.1:0");
         }
         let file = |name| File::create(folder.path(name)).unwrap();
-        let process = launcher.args(flags).stdout(file("decisions")).stderr(file("log")).spawn().unwrap();
-        let mut server = Self { process, port: 0, metrics_port: 0, folder, connection: Mutex::default() };
+        let process = launcher
+            .args(flags)
+            .stdout(file("decisions"))
+            .stderr(file("log"))
+            .spawn()
+            .unwrap();
+        let mut server = Self {
+            process,
+            port: 0,
+            metrics_port: 0,
+            folder,
+            connection: Mutex::default(),
+        };
         eventually("it listens", || {
-            assert!(server.process.try_wait().unwrap().is_none(), "{}", server.log());
+            assert!(
+                server.process.try_wait().unwrap().is_none(),
+                "{}",
+                server.log()
+            );
             server.log().contains("\"metrics\"") && server.log().ends_with('\n')
         });
-        let line: Value =
-            serde_json::from_str(server.log().lines().find(|line| line.contains("listening")).unwrap()).unwrap();
-        [server.port, server.metrics_port] =
-            ["listen", "metrics"].map(|key| line[key].as_str().unwrap()["127.0.0.1:".len()..].parse().unwrap());
+        let line: Value = serde_json::from_str(
+            server
+                .log()
+                .lines()
+                .find(|line| line.contains("listening"))
+                .unwrap(),
+        )
+        .unwrap();
+        [server.port, server.metrics_port] = ["listen", "metrics"].map(|key| {
+            line[key].as_str().unwrap()["127.0.0.1:".len()..]
+                .parse()
+                .unwrap()
+        });
         server
     }
 
@@ -75,7 +99,11 @@ impl Server {
 
     /// The value of a series, written without the prefix `plimsoll_`.
     pub fn metric(&self, series: &str) -> Option<f64> {
-        self.metrics().lines().find_map(|line| line.strip_prefix(&format!("plimsoll_{series} "))?.parse().ok())
+        self.metrics().lines().find_map(|line| {
+            line.strip_prefix(&format!("plimsoll_{series} "))?
+                .parse()
+                .ok()
+        })
     }
 
     pub fn reconfigure(&self, configuration: &[Value]) {
@@ -86,12 +114,19 @@ impl Server {
     }
 
     pub fn terminate(&self) {
-        run(Command::new("kill").args(["-TERM", &self.process.id().to_string()]), "").ok();
+        run(
+            Command::new("kill").args(["-TERM", &self.process.id().to_string()]),
+            "",
+        )
+        .ok();
     }
 
     pub fn post(&self, route: &str, body: &[u8]) -> http::Reply {
         let mut connection = self.connection.lock().unwrap();
-        connection.get_or_insert_with(|| Connection::open(self.port).unwrap()).post(route, body).unwrap()
+        connection
+            .get_or_insert_with(|| Connection::open(self.port).unwrap())
+            .post(route, body)
+            .unwrap()
     }
 
     #[track_caller]
@@ -106,8 +141,12 @@ impl Server {
     pub fn patch(&self, review: &Value) -> json_patch::Patch {
         let response = self.ask("mutate", review);
         assert_eq!(response["allowed"], true, "{response}");
-        let decoded = response["patch"].as_str().map(|patch| BASE64_STANDARD.decode(patch).unwrap());
-        decoded.map(|json| serde_json::from_slice(&json).unwrap()).unwrap_or_default()
+        let decoded = response["patch"]
+            .as_str()
+            .map(|patch| BASE64_STANDARD.decode(patch).unwrap());
+        decoded
+            .map(|json| serde_json::from_slice(&json).unwrap())
+            .unwrap_or_default()
     }
 
     /// The review's object after its patch.
@@ -141,7 +180,11 @@ impl Drop for Server {
 }
 
 pub fn create(object: &Value) -> Value {
-    let group = object["apiVersion"].as_str().unwrap().rsplit_once('/').map_or("", |(group, _)| group);
+    let group = object["apiVersion"]
+        .as_str()
+        .unwrap()
+        .rsplit_once('/')
+        .map_or("", |(group, _)| group);
     json!({"kind": "AdmissionReview", "apiVersion": "admission.k8s.io/v1", "request": {
         "uid": "1", "kind": {"group": group, "version": "v1", "kind": object["kind"]},
         "namespace": object["metadata"]["namespace"].as_str().unwrap_or("default"), "operation": "CREATE",
@@ -150,13 +193,22 @@ pub fn create(object: &Value) -> Value {
 }
 
 pub fn update(old: &Value, new: &Value) -> Value {
-    with(create(new), json!({"operation": "UPDATE", "oldObject": old}))
+    with(
+        create(new),
+        json!({"operation": "UPDATE", "oldObject": old}),
+    )
 }
 
 /// The review that `kubectl debug` causes.
 pub fn debug(pod: &Value, container: Value) -> Value {
-    let new = merged(pod.clone(), json!({"spec": {"ephemeralContainers": [container]}}));
-    with(update(pod, &new), json!({"subResource": "ephemeralcontainers"}))
+    let new = merged(
+        pod.clone(),
+        json!({"spec": {"ephemeralContainers": [container]}}),
+    );
+    with(
+        update(pod, &new),
+        json!({"subResource": "ephemeralcontainers"}),
+    )
 }
 
 pub fn by(user: &str, review: Value) -> Value {
@@ -165,6 +217,9 @@ pub fn by(user: &str, review: Value) -> Value {
 
 /// Overrides fields of the review's request.
 pub fn with(mut review: Value, fields: Value) -> Value {
-    review["request"].as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    review["request"]
+        .as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     review
 }

@@ -14,10 +14,16 @@ const MIB: usize = 1 << 20;
 
 fn capped() -> Server {
     let mut shell = command("bash");
-    shell.args(["-c", "ulimit -n 128 -d 393216 && exec \"$0\" \"$@\"", BINARY]);
+    shell.args([
+        "-c",
+        "ulimit -n 128 -d 393216 && exec \"$0\" \"$@\"",
+        BINARY,
+    ]);
     Server::spawn(
         shell,
-        &[policy(json!({"podSecurity": {"enforce": "restricted", "harden": true}}))],
+        &[policy(
+            json!({"podSecurity": {"enforce": "restricted", "harden": true}}),
+        )],
         &["--no-cluster"],
     )
     .ready()
@@ -27,30 +33,49 @@ fn capped() -> Server {
 fn assert_serves(server: &Server) {
     let reply = Connection::open(server.port)
         .unwrap()
-        .post("validate", create(&pod(privileged())).to_string().as_bytes())
+        .post(
+            "validate",
+            create(&pod(privileged())).to_string().as_bytes(),
+        )
         .unwrap();
     assert_has(&reply.body, &["pss/privileged"]);
 }
 
 fn padded(size: usize) -> Vec<u8> {
-    let review =
-        create(&merged(pod(privileged()), json!({"metadata": {"annotations": {"padding": "PADDING"}}}))).to_string();
-    review.replace("PADDING", &"x".repeat(size - review.len() + "PADDING".len())).into_bytes()
+    let review = create(&merged(
+        pod(privileged()),
+        json!({"metadata": {"annotations": {"padding": "PADDING"}}}),
+    ))
+    .to_string();
+    review
+        .replace(
+            "PADDING",
+            &"x".repeat(size - review.len() + "PADDING".len()),
+        )
+        .into_bytes()
 }
 
 #[test]
 fn bodies_are_accepted_up_to_32_mib_and_refused_unread_beyond() {
     let server = capped();
-    assert_has(&server.post("validate", &padded(32 * MIB)).body, &["pss/privileged"]);
+    assert_has(
+        &server.post("validate", &padded(32 * MIB)).body,
+        &["pss/privileged"],
+    );
     let mut connection = Connection::open(server.port).unwrap();
     connection.send_head("validate", 32 * MIB + 1).unwrap();
     assert_eq!(connection.receive().unwrap().status, 413);
 
     let mut endless = Connection::open(server.port).unwrap();
-    endless.send(b"POST /validate HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n").unwrap();
+    endless
+        .send(b"POST /validate HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n")
+        .unwrap();
     let chunk = format!("{MIB:x}\r\n{}\r\n", " ".repeat(MIB));
     assert!((0..100).any(|_| endless.send(chunk.as_bytes()).is_err()));
-    assert_eq!(server.metric("rejected_total{reason=\"too_large\"}"), Some(2.0));
+    assert_eq!(
+        server.metric("rejected_total{reason=\"too_large\"}"),
+        Some(2.0)
+    );
 }
 
 #[test]
@@ -58,14 +83,25 @@ fn large_bodies_neither_exhaust_memory_nor_starve_small_ones() {
     let (server, body) = (capped(), padded(30 * MIB));
     std::thread::scope(|scope| {
         // Together they are twice the limit. Each is judged, told to try again, or cut off.
-        let post = || Connection::open(server.port).unwrap().post("validate", &body).map_or(0, |reply| reply.status);
+        let post = || {
+            Connection::open(server.port)
+                .unwrap()
+                .post("validate", &body)
+                .map_or(0, |reply| reply.status)
+        };
         let clients: Vec<_> = (0..26).map(|_| scope.spawn(post)).collect();
         while clients.iter().any(|client| !client.is_finished()) {
             assert_serves(&server);
         }
-        let statuses: Vec<_> = clients.into_iter().map(|client| client.join().unwrap()).collect();
+        let statuses: Vec<_> = clients
+            .into_iter()
+            .map(|client| client.join().unwrap())
+            .collect();
         assert!(
-            statuses.contains(&200) && statuses.iter().all(|status| [200, 408, 429, 0].contains(status)),
+            statuses.contains(&200)
+                && statuses
+                    .iter()
+                    .all(|status| [200, 408, 429, 0].contains(status)),
             "{statuses:?}"
         );
     });
@@ -77,22 +113,37 @@ fn stalled_uploads_lose_their_share_to_good_requests() {
     let server = capped();
     let stall = |declared, sent| {
         let mut connection = Connection::open(server.port).unwrap();
-        connection.send_head("validate", declared).and_then(|()| connection.send(&vec![b' '; sent])).unwrap();
+        connection
+            .send_head("validate", declared)
+            .and_then(|()| connection.send(&vec![b' '; sent]))
+            .unwrap();
         connection
     };
     let mut stalled = [stall(32 * MIB, MIB), stall(32 * MIB, MIB)];
     for size in [100 << 10, MIB] {
-        assert_has(&server.post("validate", &padded(size)).body, &["pss/privileged"]);
+        assert_has(
+            &server.post("validate", &padded(size)).body,
+            &["pss/privileged"],
+        );
     }
-    assert!(stalled.iter_mut().all(|connection| connection.receive().unwrap().status == 408));
+    assert!(
+        stalled
+            .iter_mut()
+            .all(|connection| connection.receive().unwrap().status == 408)
+    );
 }
 
 #[test]
 fn deep_wide_and_truncated_input_gets_an_answer() {
     let server = capped();
-    let with_spec =
-        |field: &str, value: String| create(&pod(json!({field: "HERE"}))).to_string().replace("\"HERE\"", &value);
-    let (deep, many) = ("[".repeat(MIB) + &"]".repeat(MIB), |count: usize| format!("[{}{{}}]", "{},".repeat(count)));
+    let with_spec = |field: &str, value: String| {
+        create(&pod(json!({field: "HERE"})))
+            .to_string()
+            .replace("\"HERE\"", &value)
+    };
+    let (deep, many) = ("[".repeat(MIB) + &"]".repeat(MIB), |count: usize| {
+        format!("[{}{{}}]", "{},".repeat(count))
+    });
     for (body, words) in [
         (with_spec("unknown", deep.clone()), "pss/seccomp"),
         (with_spec("containers", deep.clone()), "cannot be read"),
@@ -125,9 +176,13 @@ fn deep_wide_and_truncated_input_gets_an_answer() {
         policy(json!({})),
         workload("Deployment", "web", json!({})),
     ] {
-        let review =
-            create(&merged(object, json!({"unknown": "HERE", "spec": {"template": {"unknown": "HERE"}}}))).to_string();
-        let send = |route, value: &str| server.post(route, review.replace("\"HERE\"", value).as_bytes());
+        let review = create(&merged(
+            object,
+            json!({"unknown": "HERE", "spec": {"template": {"unknown": "HERE"}}}),
+        ))
+        .to_string();
+        let send =
+            |route, value: &str| server.post(route, review.replace("\"HERE\"", value).as_bytes());
         for route in ["mutate", "validate"] {
             assert_has(&send(route, &many(200_000)).body, &["too many entries"]);
             assert_eq!(send(route, &deep[MIB - 1000..MIB + 1000]).status, 200);
@@ -143,11 +198,17 @@ fn stalled_handshakes_slow_bodies_and_too_many_connections_are_closed() {
     let mut stalled: Vec<_> = (0..300).map(|_| http::tcp(server.port).unwrap()).collect();
     assert_serves(&server);
     let mut slow = Connection::open(server.port).unwrap();
-    slow.send_head("validate", 100).and_then(|()| slow.send(b"{")).unwrap();
+    slow.send_head("validate", 100)
+        .and_then(|()| slow.send(b"{"))
+        .unwrap();
     assert_serves(&server);
     assert_eq!(slow.receive().unwrap().status, 408);
     // Each read ends, without data, before its own timeout of a minute.
-    assert!(stalled.iter_mut().all(|stream| stream.read(&mut [0]).is_ok_and(|read| read == 0)));
+    assert!(
+        stalled
+            .iter_mut()
+            .all(|stream| stream.read(&mut [0]).is_ok_and(|read| read == 0))
+    );
     // The connection that was in use all along has outlived the flood.
     assert!(!server.allows(&create(&pod(privileged()))));
     assert!(server.metric("rejected_total{reason=\"too_many_connections\"}") > Some(200.0));
@@ -155,18 +216,23 @@ fn stalled_handshakes_slow_bodies_and_too_many_connections_are_closed() {
 
 /// Whether the API server's own types can decode a review's pod.
 fn decodes(review: &Value) -> bool {
-    serde_json::from_value::<k8s_openapi::api::core::v1::Pod>(review["request"]["object"].clone()).is_ok()
+    serde_json::from_value::<k8s_openapi::api::core::v1::Pod>(review["request"]["object"].clone())
+        .is_ok()
 }
 
 fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
     match value {
-        Value::Object(map) => map
-            .iter()
-            .filter(|(key, _)| *key != "fieldsV1")
-            .for_each(|(key, child)| pointers(child, format!("{here}/{}", key.replace('/', "~1")), all)),
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, child)| pointers(child, format!("{here}/{index}"), all))
+        Value::Object(map) => {
+            map.iter()
+                .filter(|(key, _)| *key != "fieldsV1")
+                .for_each(|(key, child)| {
+                    pointers(child, format!("{here}/{}", key.replace('/', "~1")), all)
+                })
         }
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(index, child)| pointers(child, format!("{here}/{index}"), all)),
         _ => {}
     }
     all.push(here);
@@ -187,9 +253,12 @@ fn no_mutation_of_a_real_review_panics_or_admits_what_it_could_not_read() {
         json!({}),
         json!({"a": []}),
     ];
-    let files = std::fs::read_dir(repository("tests/reviews")).unwrap().map(|entry| entry.unwrap().path());
-    let reviews: Vec<Value> =
-        files.map(|path| serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap()).collect();
+    let files = std::fs::read_dir(repository("tests/reviews"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let reviews: Vec<Value> = files
+        .map(|path| serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap())
+        .collect();
     assert!(reviews.len() >= 4);
     let choice = (
         any::<prop::sample::Index>(),
@@ -204,9 +273,11 @@ fn no_mutation_of_a_real_review_panics_or_admits_what_it_could_not_read() {
         pointers(&review, String::new(), &mut places);
         let place = place.get(&places);
         *review.pointer_mut(place).unwrap() = replacement;
-        for (route, body) in
-            [("mutate", &damaged), ("validate", &damaged), ("mutate", &review.to_string().into_bytes())]
-        {
+        for (route, body) in [
+            ("mutate", &damaged),
+            ("validate", &damaged),
+            ("mutate", &review.to_string().into_bytes()),
+        ] {
             let reply = server.post(route, body);
             prop_assert!([200, 400].contains(&reply.status));
         }
@@ -215,10 +286,19 @@ fn no_mutation_of_a_real_review_panics_or_admits_what_it_could_not_read() {
         let is_judged = ["/securityContext", "/hostP"]
             .iter()
             .any(|field| place.starts_with("/request/object/spec") && place.contains(field))
-            || ["", "/spec", "/spec/containers", "/spec/containers/0", "/spec/volumes"]
-                .contains(&place.trim_start_matches("/request/object"));
+            || [
+                "",
+                "/spec",
+                "/spec/containers",
+                "/spec/containers/0",
+                "/spec/volumes",
+            ]
+            .contains(&place.trim_start_matches("/request/object"));
         let is_pod = review["request"]["kind"]["kind"] == "Pod";
-        prop_assert!(!(is_pod && is_judged && !decodes(&review) && reply.body.contains("\"allowed\":true")), "{place}");
+        prop_assert!(
+            !(is_pod && is_judged && !decodes(&review) && reply.body.contains("\"allowed\":true")),
+            "{place}"
+        );
         Ok(())
     });
     outcome.unwrap();

@@ -15,8 +15,13 @@ fn hardened() -> Value {
 fn contains(whole: &Value, part: &Value) -> bool {
     match part {
         Value::Null => true,
-        Value::Object(fields) => fields.iter().all(|(key, value)| contains(&whole[key], value)),
-        Value::Array(items) => items.iter().enumerate().all(|(index, item)| contains(&whole[index], item)),
+        Value::Object(fields) => fields
+            .iter()
+            .all(|(key, value)| contains(&whole[key], value)),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .all(|(index, item)| contains(&whole[index], item)),
         scalar => whole == scalar,
     }
 }
@@ -24,12 +29,19 @@ fn contains(whole: &Value, part: &Value) -> bool {
 /// Pods whose every patched parent is absent, null, empty or filled, with invented fields at each depth.
 pub fn pods() -> impl Strategy<Value = Value> {
     let field = |key: &'static str, filled: Value| {
-        let values =
-            filled.as_array().unwrap().iter().cloned().chain([Value::Null, json!({})]).map(|value| json!({key: value}));
+        let values = filled
+            .as_array()
+            .unwrap()
+            .iter()
+            .cloned()
+            .chain([Value::Null, json!({})])
+            .map(|value| json!({key: value}));
         select(values.chain([json!({})]).collect::<Vec<_>>())
     };
     let join = |mut left: Value, right: Value| {
-        left.as_object_mut().unwrap().extend(right.as_object().unwrap().clone());
+        left.as_object_mut()
+            .unwrap()
+            .extend(right.as_object().unwrap().clone());
         left
     };
     let context = field(
@@ -37,7 +49,9 @@ pub fn pods() -> impl Strategy<Value = Value> {
         json!([{"new": 1}, {"capabilities": null}, {"capabilities": {"drop": [], "add": ["CHOWN"]}}, {"runAsUser": 5}, {"privileged": true}]),
     );
     let containers = prop::collection::vec(
-        context.prop_map(move |context| join(json!({"name": "app", "restartPolicy": "Always"}), context)),
+        context.prop_map(move |context| {
+            join(json!({"name": "app", "restartPolicy": "Always"}), context)
+        }),
         1..3,
     );
     let annotations = field("annotations", json!([{"a/b~c": "on"}]));
@@ -45,7 +59,10 @@ pub fn pods() -> impl Strategy<Value = Value> {
         "dnsConfig",
         json!([{"options": null}, {"options": []}, {"searches": ["a"], "options": [{"name": "edns0", "new": 1}]}]),
     );
-    let pod_context = field("securityContext", json!([{"runAsUser": 7, "new": [9_007_199_254_740_993_u64]}]));
+    let pod_context = field(
+        "securityContext",
+        json!([{"runAsUser": 7, "new": [9_007_199_254_740_993_u64]}]),
+    );
     (annotations, dns, pod_context, containers.clone(), containers).prop_map(move |(annotations, dns, context, init, containers)| {
         let spec = json!({"initContainers": init, "containers": containers, "volumes": [{"name": "v", "new": 1, "emptyDir": {}}]});
         json!({"apiVersion": "v1", "kind": "Pod", "new": true, "metadata": join(json!({"name": "web"}), annotations), "spec": join(join(spec, dns), context)})
@@ -56,16 +73,33 @@ pub fn pods() -> impl Strategy<Value = Value> {
 fn patches_only_add_keep_everything_and_are_idempotent() {
     let defaulting = json!({"privileged": true, "allowedCapabilities": ["CHOWN"], "requiredDropCapabilities": ["KILL"], "readOnlyRootFilesystem": true,
                             "fsGroup": {"rule": "MustRunAs", "ranges": [{"min": 1, "max": 1}]}});
-    let with_psp = vec![policy(json!({"podSecurityPolicy": {"enabled": true, "use": ["*"]}})), psp("a", defaulting)];
+    let with_psp = vec![
+        policy(json!({"podSecurityPolicy": {"enabled": true, "use": ["*"]}})),
+        psp("a", defaulting),
+    ];
     for configuration in [vec![hardened()], with_psp] {
         let server = Server::offline(&configuration);
         let outcome = seeded(100).run(&pods(), |pod| {
-            let (patch, patched) = (json!(server.patch(&create(&pod))), server.mutate(&create(&pod)));
-            prop_assert!(patch.as_array().unwrap().iter().all(|step| step["op"] == "add"));
+            let (patch, patched) = (
+                json!(server.patch(&create(&pod))),
+                server.mutate(&create(&pod)),
+            );
+            prop_assert!(
+                patch
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .all(|step| step["op"] == "add")
+            );
             prop_assert!(contains(&patched, &pod), "{patched}");
             let options = patched["spec"]["dnsConfig"]["options"].as_array().unwrap();
-            prop_assert_eq!(&options[options.len() - 2], &json!({"name": "ndots", "value": "4"}));
-            prop_assert!(server.patch(&create(&patched)).is_empty() && server.allows(&create(&patched)));
+            prop_assert_eq!(
+                &options[options.len() - 2],
+                &json!({"name": "ndots", "value": "4"})
+            );
+            prop_assert!(
+                server.patch(&create(&patched)).is_empty() && server.allows(&create(&patched))
+            );
             // The webhook asks a borrowed view which parents exist, and `check` asks the JSON itself.
             prop_assert_eq!(&check(&configuration, &[pod], "")[0]["patch"], &patch);
             Ok(())
@@ -78,10 +112,21 @@ fn patches_only_add_keep_everything_and_are_idempotent() {
 fn templates_get_no_patch_and_a_pod_always_gets_the_same_bytes() {
     let server = Server::offline(&[hardened()]);
     for kind in ["ReplicaSet", "Deployment", "CronJob"] {
-        assert!(server.patch(&create(&workload(kind, "web", json!({})))).is_empty());
+        assert!(
+            server
+                .patch(&create(&workload(kind, "web", json!({}))))
+                .is_empty()
+        );
     }
     let answer = |dry_run| {
-        server.post("mutate", with(create(&pod(json!({}))), json!({"dryRun": dry_run})).to_string().as_bytes()).body
+        server
+            .post(
+                "mutate",
+                with(create(&pod(json!({}))), json!({"dryRun": dry_run}))
+                    .to_string()
+                    .as_bytes(),
+            )
+            .body
     };
     assert_eq!(answer(false), answer(true));
     assert_has(&answer(false), &["JSONPatch"]);
@@ -91,22 +136,32 @@ fn templates_get_no_patch_and_a_pod_always_gets_the_same_bytes() {
 fn after_a_sidecar_is_injected_only_the_sidecar_changes() {
     let server = Server::offline(&[hardened()]);
     let mut injected = server.mutate(&create(&pod(json!({}))));
-    injected["spec"]["containers"].as_array_mut().unwrap().push(container("proxy", json!({})));
+    injected["spec"]["containers"]
+        .as_array_mut()
+        .unwrap()
+        .push(container("proxy", json!({})));
     let mut expected = injected.clone();
     expected["spec"]["containers"][1]["securityContext"] =
         json!({"capabilities": {"drop": ["ALL"]}, "allowPrivilegeEscalation": false});
     assert_eq!(server.mutate(&create(&injected)), expected);
     assert!(server.patch(&create(&expected)).is_empty());
     // Judging is left to /validate, since a later webhook may yet repair the pod.
-    assert_eq!(Server::offline(&[]).ask("mutate", &create(&pod(privileged())))["allowed"], true);
+    assert_eq!(
+        Server::offline(&[]).ask("mutate", &create(&pod(privileged())))["allowed"],
+        true
+    );
 }
 
 #[test]
 fn the_authors_dns_settings_win() {
     let server = Server::offline(&[]);
-    let own = json!({"dnsConfig": {"options": [{"name": "ndots", "value": "1"}, {"name": "rotate"}]}});
+    let own =
+        json!({"dnsConfig": {"options": [{"name": "ndots", "value": "1"}, {"name": "rotate"}]}});
     let expected = json!([{"name": "ndots", "value": "1"}, {"name": "rotate"}, {"name": "single-request-reopen"}]);
-    assert_eq!(server.mutate(&create(&pod(own)))["spec"]["dnsConfig"]["options"], expected);
+    assert_eq!(
+        server.mutate(&create(&pod(own)))["spec"]["dnsConfig"]["options"],
+        expected
+    );
 
     let coredns = merged(
         pod(json!({"containers": [container("coredns", json!({}))]})),
@@ -123,25 +178,44 @@ fn the_authors_dns_settings_win() {
         assert!(server.patch(&create(&object)).is_empty(), "{object}");
     }
     assert!(
-        !server.patch(&create(&pod(json!({"hostNetwork": true, "dnsPolicy": "ClusterFirstWithHostNet"})))).is_empty()
+        !server
+            .patch(&create(&pod(
+                json!({"hostNetwork": true, "dnsPolicy": "ClusterFirstWithHostNet"})
+            )))
+            .is_empty()
     );
 }
 
 #[test]
 fn ndots_is_four_until_a_policy_opts_in_and_then_broken_names_warn() {
-    let calling =
-        |value| pod(json!({"containers": [container("app", json!({"env": [{"name": "DB", "value": value}]}))]}));
+    let calling = |value| {
+        pod(
+            json!({"containers": [container("app", json!({"env": [{"name": "DB", "value": value}]}))]}),
+        )
+    };
     let warnings = |server: &Server, value| {
-        server.ask("validate", &create(&server.mutate(&create(&calling(value)))))["warnings"].to_string()
+        server.ask(
+            "validate",
+            &create(&server.mutate(&create(&calling(value)))),
+        )["warnings"]
+            .to_string()
     };
     assert_eq!(warnings(&Server::offline(&[]), "db.prod.svc"), "null");
-    let low = Server::offline(&[policy(json!({"dns": {"ndots": 2}})), namespace("prod", json!({}))]);
+    let low = Server::offline(&[
+        policy(json!({"dns": {"ndots": 2}})),
+        namespace("prod", json!({})),
+    ]);
     assert_has(
         &warnings(&low, "postgres://me:secret@db.prod.svc:5432/shop"),
         &["dns/short-names", "db.prod.svc.cluster.local"],
     );
     assert_has(&warnings(&low, "db-0.db.prod"), &["musl"]);
-    for safe in ["db.prod", "db.prod.svc.cluster.local", "api.example.com", "1.2.3"] {
+    for safe in [
+        "db.prod",
+        "db.prod.svc.cluster.local",
+        "api.example.com",
+        "1.2.3",
+    ] {
         assert_eq!(warnings(&low, safe), "null", "{safe}");
     }
 }
