@@ -1,5 +1,12 @@
-//! Splits a Corefile into words. Braces count only as whole words, and `#` starts a comment even inside one.
+//! Splits a Corefile into words. Braces count only as whole words, and `#` starts a comment even
+//! inside one.
 
+use std::iter::Peekable;
+use std::str::CharIndices;
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// A word, without its quotes, and where it was written.
 #[derive(Clone, Debug, Default)]
 pub struct Token {
     pub text: String,
@@ -24,62 +31,102 @@ impl Token {
     }
 }
 
+/// The leading words, up to the next line or opening brace.
+pub(super) fn on_this_line(tokens: &[Token]) -> &[Token] {
+    let end = tokens
+        .iter()
+        .position(|token| token.starts_line || token.text == "{");
+    &tokens[..end.unwrap_or(tokens.len())]
+}
+
+/// The words of one file, without comments.
 pub(super) fn tokens(text: &str, file: Option<usize>) -> Vec<Token> {
-    let mut characters = text
-        .char_indices()
-        .filter(|&(at, character)| (at, character) != (0, '\u{feff}'))
-        .peekable();
-    let (mut tokens, mut line, mut starts_line) = (Vec::new(), 1, true);
-    while let Some((offset, first)) = characters.next() {
-        let mut token = Token {
-            file,
-            line,
-            offset,
-            starts_line,
-            ..Token::default()
-        };
+    let mut lexer = Lexer {
+        characters: text.char_indices().peekable(),
+        line: 1,
+    };
+    lexer.next_if(|first| first == BYTE_ORDER_MARK);
+
+    let mut tokens = Vec::new();
+    let mut starts_line = true;
+    while let Some((offset, first)) = lexer.characters.next() {
         match first {
-            '\n' => (line, starts_line) = (line + 1, true),
-            '#' => {
-                while characters
-                    .next_if(|(_, character)| *character != '\n')
-                    .is_some()
-                {}
+            '\n' => {
+                lexer.line += 1;
+                starts_line = true;
             }
+            '#' => lexer.skip_comment(),
             _ if first.is_whitespace() => {}
-            '"' => {
-                token.unclosed = true;
-                while let Some((_, character)) = characters.next() {
-                    let escaped = characters
-                        .next_if(|_| character == '\\')
-                        .map(|(_, next)| next);
-                    line += usize::from(character == '\n' || escaped == Some('\n'));
-                    match (character, escaped) {
-                        ('"', _) => {
-                            token.unclosed = false;
-                            break;
-                        }
-                        (_, Some('"')) => token.text.push('"'),
-                        _ => token.text.extend([character].into_iter().chain(escaped)),
-                    }
-                }
-                starts_line = false;
-                tokens.push(token);
-            }
             _ => {
-                token.text.push(first);
-                let continues = |(_, character): &(usize, char)| {
-                    *character == '\r' || !character.is_whitespace() && *character != '#'
+                let mut token = Token {
+                    file,
+                    line: lexer.line,
+                    offset,
+                    starts_line,
+                    ..Token::default()
                 };
-                token.text.extend(
-                    std::iter::from_fn(|| characters.next_if(continues))
-                        .map(|(_, character)| character)
-                        .filter(|character| *character != '\r'),
-                );
-                starts_line = false;
+                if first == '"' {
+                    lexer.read_quoted(&mut token);
+                } else {
+                    token.text = lexer.read_bare(first);
+                }
                 tokens.push(token);
+                starts_line = false;
             }
         }
     }
     tokens
+}
+
+struct Lexer<'a> {
+    characters: Peekable<CharIndices<'a>>,
+    line: usize,
+}
+
+impl Lexer<'_> {
+    fn next_if(&mut self, wanted: impl FnOnce(char) -> bool) -> Option<char> {
+        let (_, character) = self.characters.next_if(|(_, next)| wanted(*next))?;
+        Some(character)
+    }
+
+    fn skip_comment(&mut self) {
+        while self.next_if(|character| character != '\n').is_some() {}
+    }
+
+    /// A carriage return is dropped, and does not end the word.
+    fn read_bare(&mut self, first: char) -> String {
+        let continues = |next: char| next == '\r' || !(next.is_whitespace() || next == '#');
+        let mut word = String::from(first);
+        while let Some(character) = self.next_if(continues) {
+            if character != '\r' {
+                word.push(character);
+            }
+        }
+        word
+    }
+
+    /// Reads from after the opening quote. Only a quote can be escaped; other backslashes stay.
+    fn read_quoted(&mut self, token: &mut Token) {
+        while let Some(character) = self.next_in_quotes() {
+            match character {
+                '"' => return,
+                '\\' => match self.next_in_quotes() {
+                    Some('"') => token.text.push('"'),
+                    Some(other) => token.text.extend(['\\', other]),
+                    None => token.text.push('\\'),
+                },
+                _ => token.text.push(character),
+            }
+        }
+        token.unclosed = true;
+    }
+
+    /// A quoted word may span lines, which must still be counted.
+    fn next_in_quotes(&mut self) -> Option<char> {
+        let (_, character) = self.characters.next()?;
+        if character == '\n' {
+            self.line += 1;
+        }
+        Some(character)
+    }
 }

@@ -1,58 +1,55 @@
 //! Groups words into server blocks and plugins, expanding snippets and imports.
 
-use std::collections::HashMap;
-
-use wildmatch::WildMatch;
-
+use super::block::{Block, Plugin};
+use super::fault::Fault;
+use super::imports::{Imports, Surroundings};
 use super::lexer::{self, Token};
-use super::{Block, Corefile, Fault, Plugin, Surroundings, names};
-use crate::model::words::nearest;
+use super::{names, unknown};
 
-/// CoreDNS's own limit on imports, and ours on the words that they may bring in.
-const MOST_IMPORTS: usize = 1000;
-const MOST_WORDS: usize = 200_000;
-const MOST_BYTES: usize = 4 << 20;
+/// The structure of a Corefile, before its arguments and zones are checked.
+#[derive(Default)]
+pub(super) struct Parsed {
+    pub blocks: Vec<Block>,
+    pub faults: Vec<Fault>,
+    /// Whether it imports files that we cannot see, outside any block.
+    pub has_unseen_blocks: bool,
+}
 
-pub(super) fn parse(text: &str, surroundings: Surroundings) -> Corefile {
+/// Reads up to the end, or to the first fault after which the structure cannot be trusted.
+pub(super) fn parse(text: &str, surroundings: Surroundings) -> Parsed {
+    let tokens = lexer::tokens(text, None);
+    let unclosed_quote = tokens
+        .last()
+        .filter(|token| token.unclosed)
+        .map(|quote| Fault::at(quote, "this quote is never closed", "add the closing quote"));
     let mut parser = Parser {
-        pending: Vec::new(),
+        pending: tokens.into_iter().rev().collect(),
         last: Token {
             line: 1,
             ..Token::default()
         },
-        snippets: HashMap::new(),
-        spent: (0, 0, 0),
-        surroundings,
-        corefile: Corefile::default(),
+        imports: Imports::new(surroundings),
+        extra_plugins: surroundings.extra_plugins,
+        parsed: Parsed::default(),
     };
-    let tokens = lexer::tokens(text, None);
-    let unclosed = tokens.last().filter(|token| token.unclosed).cloned();
-    parser.pending.extend(tokens.into_iter().rev());
     while !parser.pending.is_empty() {
         if let Err(fault) = parser.block() {
-            let cause = unclosed.map(|quote| {
-                Fault::at(
-                    &quote,
-                    "this quote is never closed",
-                    "add the closing quote",
-                )
-            });
-            parser.corefile.faults.push(cause.unwrap_or(fault));
+            // An unclosed quote swallows the braces after it, so it is the likelier cause.
+            parser.parsed.faults.push(unclosed_quote.unwrap_or(fault));
             break;
         }
     }
-    parser.corefile
+    parser.parsed
 }
 
 struct Parser<'a> {
     /// In reverse, so that an import's words are pushed in front of the rest.
     pending: Vec<Token>,
+    /// The word read most recently.
     last: Token,
-    snippets: HashMap<String, Vec<Token>>,
-    /// Imports, and the words and bytes that they brought in.
-    spent: (usize, usize, usize),
-    surroundings: Surroundings<'a>,
-    corefile: Corefile,
+    imports: Imports<'a>,
+    extra_plugins: &'a [String],
+    parsed: Parsed,
 }
 
 impl Parser<'_> {
@@ -66,6 +63,12 @@ impl Parser<'_> {
         self.next_if(|_| true)
     }
 
+    /// The next word is 0 ahead.
+    fn peek(&self, ahead: usize) -> Option<&Token> {
+        self.pending.iter().rev().nth(ahead)
+    }
+
+    /// Reads one server block or snippet.
     fn block(&mut self) -> Result<(), Fault> {
         let mut block = Block {
             keys: self.keys()?,
@@ -73,30 +76,14 @@ impl Parser<'_> {
         };
         if self.pending.is_empty() {
             // CoreDNS lets keys without a body pass, and so also a stray brace at the end.
-            block.keys.retain(|key| key.text != "}");
-            self.corefile
-                .blocks
-                .extend(Some(block).filter(|block| !block.keys.is_empty()));
+            self.add_block(block);
             return Ok(());
         }
         if let [key] = &block.keys[..] {
-            if let Some(name) = key
-                .text
-                .strip_prefix('(')
-                .and_then(|name| name.strip_suffix(')'))
-            {
+            if let Some(name) = snippet_name(key) {
                 return self.snippet(key, name);
             }
-            // Two stray braces read as an empty block for the zone "}". A third repeats that zone.
-            if key.text == "}"
-                && (self.pending.last().is_some_and(|next| next.text != "}")
-                    || self
-                        .pending
-                        .iter()
-                        .rev()
-                        .nth(1)
-                        .is_some_and(|after| after.text == "}"))
-            {
+            if key.text == "}" && !self.is_before_one_closing_brace() {
                 return Err(Fault::at(
                     key,
                     "this } closes no block",
@@ -104,95 +91,138 @@ impl Parser<'_> {
                 ));
             }
         }
+        self.body(&mut block)?;
+        self.add_block(block);
+        Ok(())
+    }
+
+    /// Two stray braces read as an empty block for the zone "}". A third repeats that zone.
+    fn is_before_one_closing_brace(&self) -> bool {
+        let is_closing_brace = |ahead| self.peek(ahead).is_some_and(|token| token.text == "}");
+        is_closing_brace(0) && !is_closing_brace(1)
+    }
+
+    /// Leaves out stray braces, and a block that has no other keys.
+    fn add_block(&mut self, mut block: Block) {
+        block.keys.retain(|key| key.text != "}");
+        if !block.keys.is_empty() {
+            self.parsed.blocks.push(block);
+        }
+    }
+
+    /// The words before a block's brace. A comma continues them on the next line.
+    fn keys(&mut self) -> Result<Vec<Token>, Fault> {
+        let mut keys = Vec::new();
+        let mut after_comma = false;
+        loop {
+            let may_start_line = keys.is_empty() || after_comma;
+            let is_key = |next: &Token| next.text != "{" && (may_start_line || !next.starts_line);
+            let Some(mut key) = self.next_if(is_key) else {
+                break;
+            };
+            if key.text == "import" && key.starts_line {
+                self.parsed.has_unseen_blocks |= self.import(&key)?;
+                continue;
+            }
+            after_comma = key.text.ends_with(',');
+            if after_comma {
+                key.text.pop();
+            }
+            keys.push(key);
+        }
+        if after_comma {
+            return Err(Fault::at(
+                &self.last,
+                "no zone follows this comma",
+                "remove the comma",
+            ));
+        }
+        Ok(keys)
+    }
+
+    /// Reads the plugins of a server block, whose braces are optional.
+    fn body(&mut self, block: &mut Block) -> Result<(), Fault> {
         let opening = self.next_if(|token| token.text == "{");
         while let Some(token) = self.next() {
             match &*token.text {
                 "}" => {
-                    block.closing = opening.is_some().then_some(token);
-                    break;
+                    if opening.is_some() {
+                        block.closing = Some(token);
+                    }
+                    return Ok(());
                 }
                 "import" => block.has_unseen_plugins |= self.import(&token)?,
                 _ => {
-                    let fault = names::check_plugin(&token, self.surroundings.extra_plugins);
-                    // After a word that is no name at all, the braces can no longer be trusted.
-                    if let Some(fault) = fault.clone().filter(|_| !names::is_name(&token.text)) {
-                        return Err(fault);
-                    }
-                    self.corefile.faults.extend(fault);
+                    self.check_plugin_name(&token)?;
                     block.plugins.push(self.plugin(token)?);
                 }
             }
         }
         // At the end of the file, a plugin's closing brace serves for its server block too.
-        if let Some(opening) = opening.filter(|_| self.last.text != "}") {
+        if let Some(opening) = opening
+            && self.last.text != "}"
+        {
             return Err(Fault::at(
                 &opening,
                 "this server block is never closed",
                 "add a } on a line of its own",
             ));
         }
-        block.keys.retain(|key| key.text != "}");
-        self.corefile
-            .blocks
-            .extend(Some(block).filter(|block| !block.keys.is_empty()));
         Ok(())
     }
 
-    fn keys(&mut self) -> Result<Vec<Token>, Fault> {
-        let (mut keys, mut comma) = (Vec::<Token>::new(), false);
-        while let Some(mut token) = self
-            .next_if(|token| token.text != "{" && (keys.is_empty() || comma || !token.starts_line))
-        {
-            if token.text == "import" && token.starts_line {
-                self.corefile.has_unseen_blocks |= self.import(&token)?;
-                continue;
-            }
-            comma = token.text.ends_with(',');
-            token.text.truncate(token.text.len() - usize::from(comma));
-            keys.push(token);
+    fn check_plugin_name(&mut self, name: &Token) -> Result<(), Fault> {
+        let Some(fault) = unknown::check_plugin(name, self.extra_plugins) else {
+            return Ok(());
+        };
+        // After a word that is no name at all, the braces can no longer be trusted.
+        if !names::is_name(&name.text) {
+            return Err(fault);
         }
-        if comma {
-            Err(Fault::at(
-                &self.last,
-                "no zone follows this comma",
-                "remove the comma",
-            ))
-        } else {
-            Ok(keys)
-        }
+        self.parsed.faults.push(fault);
+        Ok(())
     }
 
     fn snippet(&mut self, key: &Token, name: &str) -> Result<(), Fault> {
-        if self.snippets.contains_key(name) {
+        if self.imports.has_snippet(name) {
             return Err(Fault::at(
                 key,
                 format!("the snippet {name:?} is defined twice"),
                 "remove or rename one",
             ));
         }
-        let unclosed = || {
-            Fault::at(
+        let Some(body) = self.words_in_braces() else {
+            return Err(Fault::at(
                 key,
                 format!("the snippet {name:?} is not enclosed in braces"),
                 "put { after its name, and } after its last line",
-            )
+            ));
         };
-        self.next_if(|token| token.text == "{")
-            .ok_or_else(unclosed)?;
-        let (mut body, mut depth) = (Vec::new(), 1);
+        self.imports.define_snippet(name, body);
+        Ok(())
+    }
+
+    /// `None` unless an opening brace comes next, and is closed.
+    fn words_in_braces(&mut self) -> Option<Vec<Token>> {
+        self.next_if(|token| token.text == "{")?;
+        let mut words = Vec::new();
+        let mut depth = 0;
         loop {
-            let token = self.next().ok_or_else(unclosed)?;
-            depth += i32::from(token.text == "{") - i32::from(token.text == "}");
-            if depth == 0 {
-                self.snippets.insert(name.to_owned(), body);
-                return Ok(());
+            let token = self.next()?;
+            match &*token.text {
+                "{" => depth += 1,
+                "}" if depth == 0 => return Some(words),
+                "}" => depth -= 1,
+                _ => {}
             }
-            body.push(token);
+            words.push(token);
         }
     }
 
+    /// Reads the rest of a plugin's line, and its block.
     fn plugin(&mut self, name: Token) -> Result<Plugin, Fault> {
-        let (mut rest, mut depth) = (Vec::new(), 0);
+        let mut rest = Vec::new();
+        let mut depth = 0;
         while let Some(token) =
             self.next_if(|token| depth > 0 || !token.starts_line || token.text == "{")
         {
@@ -224,95 +254,39 @@ impl Parser<'_> {
         Ok(Plugin { name, rest })
     }
 
-    /// Puts the imported words next in line. Returns whether some may come from files that we cannot see.
+    /// Puts the imported words next in line. Returns whether some may come from files that we
+    /// cannot see.
     fn import(&mut self, import: &Token) -> Result<bool, Fault> {
-        let target = self.next_if(|token| !token.starts_line && !token.text.is_empty());
-        let Some(target) =
-            target.filter(|_| self.pending.last().is_none_or(|next| next.starts_line))
-        else {
+        let Some(target) = self.only_argument() else {
             return Err(Fault::at(
                 import,
                 "import takes exactly one argument",
                 "name one snippet, file or pattern",
             ));
         };
-        let name = target
-            .text
-            .trim_start_matches("/etc/coredns/")
-            .trim_start_matches("./");
-        if name.matches('*').count() > 1
-            || name.matches('?').count() > 1
-            || name.contains('[') && name.contains(']')
-        {
-            return Err(Fault::at(
-                import,
-                "an import pattern may have only one wildcard",
-                "use a single *",
-            ));
-        }
-        let (glob, folders) = (WildMatch::new(name), name.matches('/').count());
-        let files = self
-            .surroundings
-            .files
-            .iter()
-            .enumerate()
-            .filter(|(_, (path, _))| path.matches('/').count() == folders && glob.matches(path));
-        let (tokens, unseen) = match self.snippets.get(&target.text) {
-            Some(body) => (body.clone(), false),
-            None => {
-                let files: Vec<_> = files.collect();
-                if files.is_empty() && !name.contains(['*', '?']) && !target.is_placeholder() {
-                    let fault = self.missing(&target);
-                    self.corefile.faults.push(fault);
-                }
-                self.spent.2 += files.iter().map(|(_, (_, text))| text.len()).sum::<usize>();
-                (
-                    files
-                        .iter()
-                        .flat_map(|(index, (_, text))| lexer::tokens(text, Some(*index)))
-                        .collect(),
-                    files.is_empty(),
-                )
-            }
+        let Some(mut words) = self
+            .imports
+            .expand(import, &target, &mut self.parsed.faults)?
+        else {
+            return Ok(true);
         };
-        self.spent = (
-            self.spent.0 + 1,
-            self.spent.1 + tokens.len(),
-            self.spent.2 + tokens.iter().map(|token| token.text.len()).sum::<usize>(),
-        );
-        if self.spent.0 > MOST_IMPORTS || self.spent.1 > MOST_WORDS || self.spent.2 > MOST_BYTES {
-            return Err(Fault::at(
-                import,
-                format!("imports expand without end at {:?}", target.text),
-                "break the cycle of snippets or files that import each other",
-            ));
-        }
-        let any = !tokens.is_empty();
-        self.pending.extend(tokens.into_iter().rev());
-        if let Some(first) = self.pending.last_mut().filter(|_| any) {
+        // A snippet's first word may stand on the line of its opening brace.
+        if let Some(first) = words.first_mut() {
             first.starts_line = true;
         }
-        Ok(unseen)
+        self.pending.extend(words.into_iter().rev());
+        Ok(false)
     }
 
-    fn missing(&self, target: &Token) -> Fault {
-        let name = &target.text;
-        let fault = |fix: String| {
-            Fault::at(
-                target,
-                format!("{name:?} is neither a snippet defined above nor a known file"),
-                fix,
-            )
-        };
-        match nearest(name, self.snippets.keys().map(String::as_str))
-            .filter(|(_, distance)| (1..=2).contains(distance))
-        {
-            Some((snippet, _)) => fault(format!("did you mean {snippet:?}?")),
-            // A fragment may use a snippet of the Corefile that imports it.
-            None if name.contains(['/', '.']) || target.file.is_some() => {
-                fault("make sure that the pod mounts it".to_owned()).doubtful()
-            }
-            None => fault("define the snippet before it is imported".to_owned()),
-        }
+    /// The next word, if it is the only one left on this line.
+    fn only_argument(&mut self) -> Option<Token> {
+        let argument = self.next_if(|token| !token.starts_line && !token.text.is_empty())?;
+        let ends_line = self.peek(0).is_none_or(|next| next.starts_line);
+        ends_line.then_some(argument)
     }
+}
+
+/// The key `(name)` defines a snippet.
+fn snippet_name(key: &Token) -> Option<&str> {
+    key.text.strip_prefix('(')?.strip_suffix(')')
 }

@@ -1,22 +1,11 @@
-//! What the common plugins accept. Others are known by name only.
+//! Checks the plugins of one server block: their number, arguments and options.
 
-use super::arguments::Takes::{self, Line, Nothing, Removed, Word};
-use super::arguments::{MANY, OtherLine, check_options};
-use super::values::Value::{
-    self, Address, Any, Duration, Growing, Integer, OneOf, Percentage, Upstream,
-};
-use super::{Block, Fault, Token};
-
-const NO_WORDS: Takes = Line(0, 0, &[]);
-const ANY_WORDS: Takes = Line(0, MANY, &[]);
-const SOME_WORDS: Takes = Line(1, MANY, &[]);
-const COUNT: Value = Integer(0, i64::MAX);
-const POSITIVE: Value = Integer(1, i64::MAX);
-const CACHE_LIMITS: Takes = Line(
-    1,
-    MANY,
-    &[Integer(i64::MIN, i64::MAX), POSITIVE, COUNT, Any],
-);
+use super::block::{Block, Plugin};
+use super::fault::Fault;
+use super::lexer::{Token, on_this_line};
+use super::special;
+use super::syntax::Syntax;
+use super::unknown::unknown_option;
 
 const ONCE_IN_A_BLOCK: [&str; 7] = [
     "cache",
@@ -28,275 +17,117 @@ const ONCE_IN_A_BLOCK: [&str; 7] = [
     "ready",
 ];
 
-struct Syntax {
-    name: &'static str,
-    arguments: Takes,
-    options: &'static [(&'static str, Takes)],
-}
-
-const fn syntax(
-    name: &'static str,
-    arguments: Takes,
-    options: &'static [(&'static str, Takes)],
-) -> Syntax {
-    Syntax {
-        name,
-        arguments,
-        options,
+/// Adds the faults of the block's plugins. The parser has already checked their names.
+pub(super) fn check(block: &Block, faults: &mut Vec<Fault>) {
+    check_repeats(block, faults);
+    for plugin in &block.plugins {
+        check_plugin(plugin, faults);
     }
 }
 
-const SYNTAXES: &[Syntax] = &[
-    syntax(
-        "kubernetes",
-        ANY_WORDS,
-        &[
-            (
-                "pods",
-                Line(1, 1, &[OneOf(&["disabled", "insecure", "verified"])]),
-            ),
-            ("fallthrough", ANY_WORDS),
-            ("ttl", Line(1, MANY, &[Integer(0, 3600), Any])),
-            ("endpoint_pod_names", NO_WORDS),
-            ("noendpoints", NO_WORDS),
-            ("namespaces", SOME_WORDS),
-            ("namespace_labels", SOME_WORDS),
-            ("labels", SOME_WORDS),
-            ("endpoint", SOME_WORDS),
-            ("tls", Line(3, 3, &[])),
-            ("kubeconfig", Line(1, 2, &[])),
-            ("ignore", Line(0, MANY, &[OneOf(&["empty_service"]), Any])),
-            ("multicluster", ANY_WORDS),
-            ("startup_timeout", Line(1, 1, &[Duration(0.0)])),
-            ("apiserver_qps", SOME_WORDS),
-            ("apiserver_burst", SOME_WORDS),
-            ("apiserver_max_inflight", SOME_WORDS),
-            ("upstream", Removed("1.7.0")),
-            ("resyncperiod", Removed("1.7.0")),
-            ("transfer", Removed("1.8.0")),
-        ],
-    ),
-    syntax(
-        "forward",
-        Line(2, 16, &[Any, Upstream]),
-        &[
-            ("except", SOME_WORDS),
-            ("force_tcp", NO_WORDS),
-            ("prefer_udp", NO_WORDS),
-            ("expire", Word(Duration(0.0))),
-            ("max_fails", Word(COUNT)),
-            ("max_concurrent", Word(COUNT)),
-            (
-                "policy",
-                Word(OneOf(&["random", "round_robin", "sequential"])),
-            ),
-            (
-                "health_check",
-                Line(1, MANY, &[Duration(0.0), OneOf(&["no_rec", "domain"]), Any]),
-            ),
-            ("tls", Line(0, 3, &[])),
-            ("tls_servername", Word(Any)),
-            ("next", SOME_WORDS),
-            ("failover", SOME_WORDS),
-            ("failfast_all_unhealthy_upstreams", NO_WORDS),
-            ("max_connect_attempts", Word(COUNT)),
-            ("max_idle_conns", Word(COUNT)),
-        ],
-    ),
-    syntax(
-        "cache",
-        ANY_WORDS,
-        &[
-            ("success", CACHE_LIMITS),
-            ("denial", CACHE_LIMITS),
-            (
-                "prefetch",
-                Line(1, 3, &[COUNT, Duration(f64::MIN), Percentage(10, 90)]),
-            ),
-            (
-                "serve_stale",
-                Line(
-                    0,
-                    3,
-                    &[Duration(0.0), Growing(&["immediate", "verify"]), Any],
-                ),
-            ),
-            ("servfail", Line(1, 1, &[Duration(0.0)])),
-            (
-                "disable",
-                Line(1, MANY, &[OneOf(&["success", "denial"]), Any]),
-            ),
-            ("keepttl", NO_WORDS),
-        ],
-    ),
-    syntax(
-        "health",
-        Line(0, 1, &[Address]),
-        &[("lameduck", Line(1, 1, &[Duration(f64::MIN)]))],
-    ),
-    syntax(
-        "ready",
-        Line(0, 1, &[Address]),
-        &[(
-            "monitor",
-            Line(1, 1, &[OneOf(&["until-ready", "continuously"])]),
-        )],
-    ),
-    // It only logs a port that it cannot open.
-    syntax("prometheus", Line(0, 1, &[Value::HostAndPort]), &[]),
-    syntax(
-        "errors",
-        Line(0, 1, &[OneOf(&["stdout"])]),
-        &[
-            ("consolidate", Line(2, 4, &[Duration(f64::MIN), Any])),
-            ("stacktrace", Nothing),
-        ],
-    ),
-    syntax(
-        "log",
-        ANY_WORDS,
-        &[(
-            "class",
-            Line(1, MANY, &[OneOf(&["all", "success", "denial", "error"])]),
-        )],
-    ),
-    syntax("loop", NO_WORDS, &[]),
-    syntax("reload", Line(0, 2, &[Duration(2.0), Duration(1.0)]), &[]),
-    syntax(
-        "loadbalance",
-        Line(0, 2, &[Growing(&["round_robin", "weighted"]), Any]),
-        &[("reload", Word(Duration(0.0))), ("prefer", SOME_WORDS)],
-    ),
-    syntax(
-        "hosts",
-        ANY_WORDS,
-        &[
-            ("fallthrough", ANY_WORDS),
-            ("no_reverse", Nothing),
-            ("ttl", Line(1, MANY, &[Integer(1, 65535), Any])),
-            ("reload", Line(1, 1, &[Duration(0.0)])),
-        ],
-    ),
-    syntax(
-        "template",
-        Line(
-            2,
-            MANY,
-            &[OneOf(&["IN", "ANY", "CH", "HS", "CS", "NONE"]), Any],
-        ),
-        &[
-            ("match", SOME_WORDS),
-            ("answer", SOME_WORDS),
-            ("additional", SOME_WORDS),
-            ("authority", SOME_WORDS),
-            (
-                "rcode",
-                Word(Growing(&[
-                    "NOERROR",
-                    "FORMERR",
-                    "SERVFAIL",
-                    "NXDOMAIN",
-                    "NOTIMP",
-                    "REFUSED",
-                    "YXDOMAIN",
-                    "YXRRSET",
-                    "NXRRSET",
-                    "NOTAUTH",
-                    "NOTZONE",
-                    "BADSIG",
-                    "BADKEY",
-                    "BADTIME",
-                    "BADMODE",
-                    "BADNAME",
-                    "BADALG",
-                    "BADTRUNC",
-                    "BADCOOKIE",
-                ])),
-            ),
-            ("ederror", Line(1, 2, &[])),
-            ("fallthrough", ANY_WORDS),
-            ("upstream", ANY_WORDS),
-        ],
-    ),
-    syntax("bind", SOME_WORDS, &[("except", SOME_WORDS)]),
-    syntax("autopath", SOME_WORDS, &[]),
-    syntax("bufsize", Line(0, 1, &[Integer(512, 4096)]), &[]),
-    syntax("cancel", Line(0, 1, &[Duration(1e-9)]), &[]),
-    syntax(
-        "acl",
-        ANY_WORDS,
-        &[
-            ("allow", ANY_WORDS),
-            ("block", ANY_WORDS),
-            ("filter", ANY_WORDS),
-            ("drop", ANY_WORDS),
-        ],
-    ),
-    syntax("debug", NO_WORDS, &[]),
-    syntax("whoami", NO_WORDS, &[]),
-    syntax("minimal", NO_WORDS, &[]),
-];
-
-pub(super) fn owner_of_option(word: &str) -> Option<&'static str> {
-    SYNTAXES
-        .iter()
-        .find(|syntax| syntax.options.iter().any(|(option, _)| *option == word))
-        .map(|syntax| syntax.name)
-}
-
-pub(super) fn check(block: &Block, faults: &mut Vec<Fault>) {
+fn check_repeats(block: &Block, faults: &mut Vec<Fault>) {
     for name in ONCE_IN_A_BLOCK {
-        let repeats = block
+        let uses = block
             .plugins
             .iter()
-            .filter(|plugin| plugin.name.text == name)
-            .skip(1);
-        faults.extend(repeats.map(|again| {
-            Fault::at(
-                &again.name,
+            .filter(|plugin| plugin.name.text == name);
+        for repeat in uses.skip(1) {
+            faults.push(Fault::at(
+                &repeat.name,
                 format!("{name} appears twice in one server block, snippets and imports included"),
                 "keep one",
-            )
-        }));
-    }
-    for plugin in &block.plugins {
-        let syntax = SYNTAXES
-            .iter()
-            .find(|syntax| syntax.name == plugin.name.text);
-        match syntax
-            .map_or(Ok(0), |syntax| {
-                syntax.arguments.read(&plugin.name, &plugin.rest)
-            })
-            .and_then(|_| super::special::check(plugin))
-        {
-            Err(fault) if fault.certain => faults.push(fault),
-            doubt => {
-                faults.extend(doubt.err());
-                let other: Option<OtherLine> = match &*plugin.name.text {
-                    "hosts" => Some(host_line),
-                    "reload" => Some(|_, _| Ok(())),
-                    _ => None,
-                };
-                syntax
-                    .into_iter()
-                    .for_each(|syntax| check_options(plugin, syntax.options, other, faults));
-            }
+            ));
         }
     }
 }
 
-/// `hosts` reads any other line as an entry, until `fallthrough`.
-fn host_line(word: &Token, before: &[&str]) -> Result<(), Fault> {
-    let fault = || {
-        Fault::at(
+fn check_plugin(plugin: &Plugin, faults: &mut Vec<Fault>) {
+    let syntax = Syntax::of(&plugin.name.text);
+    if let Err(fault) = check_arguments(plugin, syntax) {
+        let is_certain = fault.certain;
+        faults.push(fault);
+        if is_certain {
+            return;
+        }
+    }
+    if let Some(syntax) = syntax {
+        check_options(plugin, syntax, faults);
+    }
+}
+
+fn check_arguments(plugin: &Plugin, syntax: Option<&Syntax>) -> Result<(), Fault> {
+    if let Some(syntax) = syntax {
+        syntax.arguments.read(&plugin.name, &plugin.rest)?;
+    }
+    special::check(plugin)
+}
+
+/// Checks the block that follows a plugin's arguments.
+fn check_options(plugin: &Plugin, syntax: &Syntax, faults: &mut Vec<Fault>) {
+    let name = syntax.name;
+    let Some((opening, mut rest)) = plugin.block().split_first() else {
+        return;
+    };
+    if opening.starts_line {
+        faults.push(Fault::at(
+            opening,
+            format!("this {{ is not on the line of {name}"),
+            "move it to the end of that line",
+        ));
+        return;
+    }
+
+    let mut after_fallthrough = false;
+    while let [word, following @ ..] = rest {
+        if word.text == "}" {
+            if let Some(extra) = following.first() {
+                faults.push(Fault::at(
+                    extra,
+                    format!("{:?} follows the block of {name}", extra.text),
+                    "put it on its own line",
+                ));
+            }
+            return;
+        }
+        match read_option(syntax, word, following, after_fallthrough) {
+            Ok(count) => rest = &following[count..],
+            Err(fault) => {
+                let is_certain = fault.certain;
+                faults.push(fault);
+                rest = &following[on_this_line(following).len()..];
+                // A newer option may have a block of its own, whose words we cannot judge.
+                let opens_block = rest.first().is_some_and(|next| next.text == "{");
+                if is_certain || opens_block {
+                    return;
+                }
+            }
+        }
+        after_fallthrough |= word.text == "fallthrough";
+    }
+}
+
+/// Checks the option that starts at `word`, and returns how many of the following words it reads.
+fn read_option(
+    syntax: &Syntax,
+    word: &Token,
+    following: &[Token],
+    after_fallthrough: bool,
+) -> Result<usize, Fault> {
+    if let Some(takes) = syntax.option(&word.text) {
+        return takes.read(word, following);
+    }
+    let whole_line = on_this_line(following).len();
+    if word.is_placeholder() {
+        return Ok(whole_line);
+    }
+    match syntax.name {
+        // `hosts` reads any other line as an entry, until `fallthrough`.
+        "hosts" if after_fallthrough => Err(Fault::at(
             word,
             format!("{:?} follows fallthrough in hosts", word.text),
             "move fallthrough to the end of the block",
-        )
-    };
-    if before.contains(&"fallthrough") {
-        Err(fault())
-    } else {
-        Ok(())
+        )),
+        "hosts" | "reload" => Ok(whole_line),
+        _ => Err(unknown_option(syntax, word)),
     }
 }

@@ -1,177 +1,191 @@
 //! Checks of plugins that their table of arguments cannot express.
 
 use regex_syntax::ast::ErrorKind;
+use regex_syntax::ast::parse::Parser;
 
-use super::arguments::Takes::Line;
-use super::arguments::{MANY, on_this_line};
-use super::values::Value::{self, Any, Growing, Integer};
-use super::{Fault, Plugin, Token};
+use super::arguments::MANY;
+use super::arguments::Takes::{self, Line};
+use super::block::Plugin;
+use super::fault::Fault;
+use super::lexer::{Token, on_this_line};
+use super::values::Value::{self, Any, Growing, Integer, OneOf};
 
 const RECORD_TYPE: Value = Growing(&[
     "A", "AAAA", "ANY", "CAA", "CNAME", "DNAME", "DNSKEY", "DS", "HINFO", "HTTPS", "LOC", "MX",
     "NAPTR", "NS", "NSEC", "PTR", "RP", "RRSIG", "SOA", "SPF", "SRV", "SSHFP", "SVCB", "TLSA",
     "TXT", "URI", "AXFR", "IXFR", "CDS", "CERT", "NSEC3", "NULL",
 ]);
+const REWRITE_FIELD: Value = Growing(&["name", "type", "class", "edns0", "ttl", "cname", "rcode"]);
+const REWRITE_RULE: Takes = Line(3, MANY, &[REWRITE_FIELD, Any]);
+const REWRITE_MATCHING: Value = OneOf(&["exact", "prefix", "suffix", "substring", "regex"]);
 
+/// Fails with the plugin's first such fault.
 pub(super) fn check(plugin: &Plugin) -> Result<(), Fault> {
-    let (name, arguments) = (&plugin.name, plugin.arguments());
-    let block = &plugin.rest[arguments.len()..];
-    // The arguments of each use of an option.
-    let uses = |option: &'static str| {
-        let starts = block
-            .iter()
-            .enumerate()
-            .filter(move |(at, word)| word.text == option && (word.starts_line || *at == 1));
-        starts.map(|(at, _)| on_this_line(&block[at + 1..]))
-    };
-    let needless_block = || {
-        Fault::at(
-            name,
-            format!("{} takes no block", name.text),
-            "remove the braces",
-        )
-    };
+    let name = &plugin.name;
+    let arguments = plugin.arguments();
+    let block = plugin.block();
     match (&*name.text, arguments) {
         // A first word that is no integer counts as a zone.
         ("cache", [ttl, ..]) if ttl.text.parse::<i64>().is_ok() => {
             Integer(1, i64::MAX).check(ttl, "cache")
         }
-        ("kubernetes", _)
-            if uses("namespaces").next().is_some() && uses("namespace_labels").next().is_some() =>
-        {
-            Err(Fault::at(
-                name,
-                "kubernetes cannot have both namespaces and namespace_labels",
-                "keep one",
-            ))
-        }
-        ("loadbalance", [policy, _]) if policy.text == "round_robin" => {
-            Line(0, 1, &[]).read(name, arguments).map(drop)
-        }
-        ("loop" | "debug" | "whoami", _) if !block.is_empty() => Err(needless_block()),
+        ("kubernetes", _) => check_kubernetes(plugin),
+        ("loadbalance", [policy, _]) if policy.text == "round_robin" => check_count(plugin, 0, 1),
+        ("loop" | "debug" | "whoami", _) if !block.is_empty() => Err(needless_block(name)),
         // Newer releases give these two options.
-        ("ready" | "prometheus", _) if block.len() == 2 => Err(needless_block().doubtful()),
+        ("ready" | "prometheus", _) if block.len() == 2 => Err(needless_block(name).doubtful()),
         ("autopath", [.., last]) if last.text == "kubernetes" => Err(Fault::at(
             last,
             "autopath reads \"kubernetes\" as a file",
             "write @kubernetes",
         )),
-        ("errors", _) => uses("consolidate")
+        ("errors", _) => uses_of_option(plugin, "consolidate")
             .filter_map(|words| words.get(1))
-            .try_for_each(pattern),
-        ("file", []) => Line(1, MANY, &[]).read(name, arguments).map(drop),
-        ("rewrite", _) => rewrite(plugin),
-        ("template", [_, kind, ..]) => {
-            RECORD_TYPE.check(kind, "template")?;
-            uses("match").flatten().try_for_each(pattern)?;
-            let mut texts = ["answer", "additional", "authority"]
-                .into_iter()
-                .flat_map(uses)
-                .flatten();
-            let unclosed = texts
-                .find(|text| text.text.matches("{{").count() > text.text.matches("}}").count());
-            unclosed.map_or(Ok(()), |text| {
-                Err(Fault::at(
-                    text,
+            .try_for_each(check_pattern),
+        ("file", []) => check_count(plugin, 1, MANY),
+        ("rewrite", _) => check_rewrite(plugin),
+        ("template", [_class, record_type, ..]) => check_template(plugin, record_type),
+        _ => Ok(()),
+    }
+}
+
+/// The arguments of each use of an option.
+fn uses_of_option<'a>(plugin: &'a Plugin, option: &'a str) -> impl Iterator<Item = &'a [Token]> {
+    let block = plugin.block();
+    block.iter().enumerate().filter_map(move |(at, word)| {
+        let follows_opening_brace = at == 1;
+        let is_use = word.text == option && (word.starts_line || follows_opening_brace);
+        is_use.then(|| on_this_line(&block[at + 1..]))
+    })
+}
+
+fn check_count(plugin: &Plugin, min: usize, max: usize) -> Result<(), Fault> {
+    Line(min, max, &[]).read(&plugin.name, plugin.arguments())?;
+    Ok(())
+}
+
+fn needless_block(name: &Token) -> Fault {
+    let message = format!("{} takes no block", name.text);
+    Fault::at(name, message, "remove the braces")
+}
+
+fn check_kubernetes(plugin: &Plugin) -> Result<(), Fault> {
+    let has = |option| uses_of_option(plugin, option).next().is_some();
+    if has("namespaces") && has("namespace_labels") {
+        return Err(Fault::at(
+            &plugin.name,
+            "kubernetes cannot have both namespaces and namespace_labels",
+            "keep one",
+        ));
+    }
+    Ok(())
+}
+
+fn check_template(plugin: &Plugin, record_type: &Token) -> Result<(), Fault> {
+    RECORD_TYPE.check(record_type, "template")?;
+    for pattern in uses_of_option(plugin, "match").flatten() {
+        check_pattern(pattern)?;
+    }
+    for section in ["answer", "additional", "authority"] {
+        for record in uses_of_option(plugin, section).flatten() {
+            let opened = record.text.matches("{{").count();
+            let closed = record.text.matches("}}").count();
+            if opened > closed {
+                return Err(Fault::at(
+                    record,
                     "this template's {{ is never closed",
                     "put the whole record in quotes, and close each {{ with }}",
-                ))
-            })
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_rewrite(plugin: &Plugin) -> Result<(), Fault> {
+    let rule = rewrite_rule(plugin);
+    REWRITE_RULE.read(&plugin.name, &rule)?;
+    let Some((field, arguments)) = rule.split_first() else {
+        return Ok(());
+    };
+    match (&*field.text, arguments) {
+        ("type", [from, to, ..]) => {
+            RECORD_TYPE.check(&in_upper_case(from), "rewrite type")?;
+            RECORD_TYPE.check(&in_upper_case(to), "rewrite type")
+        }
+        ("ttl", [.., seconds]) if !is_number_or_range(&seconds.text) => {
+            Integer(0, i64::MAX).check(seconds, "rewrite ttl")
+        }
+        ("name", [matching, from, _to, more @ ..]) => {
+            let matching = in_lower_case(matching);
+            REWRITE_MATCHING.check(&matching, "rewrite name")?;
+            if let Some(next) = more.first() {
+                OneOf(&["answer"]).check(&in_lower_case(next), "rewrite name")?;
+            }
+            if matching.text == "regex" {
+                check_pattern(from)?;
+            }
+            Ok(())
         }
         _ => Ok(()),
     }
 }
 
-/// Its block only spreads the same words over several lines.
-fn rewrite(plugin: &Plugin) -> Result<(), Fault> {
-    let flatten = |word: &Token| Token {
-        starts_line: false,
-        ..word.clone()
-    };
+/// The words of a `rewrite` as one line that starts with the field, in lower case. Its block only
+/// spreads the same words over several lines.
+fn rewrite_rule(plugin: &Plugin) -> Vec<Token> {
     let mut words: Vec<_> = plugin
         .rest
         .iter()
         .filter(|word| word.text != "{" && word.text != "}")
-        .map(flatten)
+        .map(|word| Token {
+            starts_line: false,
+            ..word.clone()
+        })
         .collect();
-    let is_one_of = |word: Option<&Token>, choices: &[&str]| {
-        word.is_some_and(|word| choices.contains(&&*word.text.to_lowercase()))
-    };
-    if is_one_of(words.first(), &["stop", "continue"]) {
+    let is_mode = |word: &Token| matches!(&*word.text.to_lowercase(), "stop" | "continue");
+    if words.first().is_some_and(is_mode) {
         words.remove(0);
     }
+    if let Some(field) = words.first_mut() {
+        field.text.make_ascii_lowercase();
+    }
     words
-        .iter_mut()
-        .take(1)
-        .for_each(|field| field.text.make_ascii_lowercase());
-    Line(
-        3,
-        MANY,
-        &[
-            Growing(&["name", "type", "class", "edns0", "ttl", "cname", "rcode"]),
-            Any,
-        ],
-    )
-    .read(&plugin.name, &words)?;
+}
 
-    const MATCHING: &[&str] = &["exact", "prefix", "suffix", "substring", "regex"];
-    let lower = |word: &Token| Token {
+fn is_number_or_range(text: &str) -> bool {
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'-')
+}
+
+fn in_lower_case(word: &Token) -> Token {
+    Token {
         text: word.text.to_lowercase(),
         ..word.clone()
-    };
-    match (&*words[0].text, &words[1..]) {
-        ("type", types) => types.iter().take(2).try_for_each(|kind| {
-            RECORD_TYPE.check(
-                &Token {
-                    text: kind.text.to_uppercase(),
-                    ..kind.clone()
-                },
-                "rewrite type",
-            )
-        }),
-        ("ttl", [.., seconds])
-            if !seconds.is_placeholder()
-                && !seconds
-                    .text
-                    .bytes()
-                    .all(|byte| byte.is_ascii_digit() || byte == b'-') =>
-        {
-            Integer(0, i64::MAX).check(seconds, "rewrite ttl")
-        }
-        ("name", [matching, from, _, more @ ..]) => {
-            Value::OneOf(MATCHING).check(&lower(matching), "rewrite name")?;
-            more.first().map_or(Ok(()), |word| {
-                Value::OneOf(&["answer"]).check(&lower(word), "rewrite name")
-            })?;
-            if is_one_of(Some(matching), &["regex"]) {
-                pattern(from)
-            } else {
-                Ok(())
-            }
-        }
-        _ => Ok(()),
     }
 }
 
-/// Only the errors on which Go's and Rust's syntax agree.
-fn pattern(word: &Token) -> Result<(), Fault> {
-    let error = regex_syntax::ast::parse::Parser::new()
-        .parse(&word.text)
-        .err();
-    let shared = |kind: &ErrorKind| {
-        matches!(kind, ErrorKind::GroupUnclosed | ErrorKind::GroupUnopened)
-            || *kind == ErrorKind::RepetitionMissing && word.text.starts_with(['*', '+', '?'])
-    };
-    match error.filter(|error| shared(error.kind()) && !word.is_placeholder()) {
-        Some(error) => Err(Fault::at(
-            word,
-            format!(
-                "{:?} is not a regular expression: {}",
-                word.text,
-                error.kind()
-            ),
-            "correct it",
-        )),
-        None => Ok(()),
+fn in_upper_case(word: &Token) -> Token {
+    Token {
+        text: word.text.to_uppercase(),
+        ..word.clone()
     }
+}
+
+/// Finds only the errors on which Go's and Rust's regular expressions agree.
+fn check_pattern(word: &Token) -> Result<(), Fault> {
+    let Err(error) = Parser::new().parse(&word.text) else {
+        return Ok(());
+    };
+    let kind = error.kind();
+    let go_agrees = match kind {
+        ErrorKind::GroupUnclosed | ErrorKind::GroupUnopened => true,
+        ErrorKind::RepetitionMissing => word.text.starts_with(['*', '+', '?']),
+        _ => false,
+    };
+    if !go_agrees || word.is_placeholder() {
+        return Ok(());
+    }
+    let message = format!("{:?} is not a regular expression: {kind}", word.text);
+    Err(Fault::at(word, message, "correct it"))
 }
