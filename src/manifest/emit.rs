@@ -1,104 +1,112 @@
-//! Writes YAML that kubectl reads back as the same values. General emitters follow YAML 1.2, and leave `on` or
-//! `0644` unquoted.
+//! Writes YAML that kubectl reads back as the same values. General emitters follow YAML 1.2, and
+//! leave `on` or `0644` unquoted.
 
 use serde_json::Value;
+
+use super::scalar;
+use crate::model::words::printable;
 
 /// Lists of scalars up to this long stay on one line.
 const LONGEST_FLOW: usize = 80;
 
+/// A string, in quotes unless it is safe without.
 pub fn text(text: &str) -> String {
-    let is_safe = |byte: u8| byte.is_ascii_alphanumeric() || b"._/-".contains(&byte);
-    let is_plain = text.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '/')
-        && text.bytes().all(is_safe)
-        && super::scalar::resolve(text).is_ok_and(|value| value.is_string());
-    if is_plain {
+    if can_be_plain(text) {
         return text.to_owned();
     }
-    // JSON leaves alone some characters that YAML takes for line breaks or refuses.
-    let escape = |character: char| match character {
+    let json = Value::from(text).to_string();
+    json.chars().map(escape_for_yaml).collect()
+}
+
+fn can_be_plain(text: &str) -> bool {
+    let is_safe = |byte: u8| byte.is_ascii_alphanumeric() || b"._/-".contains(&byte);
+    text.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '/')
+        && text.bytes().all(is_safe)
+        && scalar::resolve(text).is_ok_and(|value| value.is_string())
+}
+
+/// JSON leaves alone some characters that YAML takes for line breaks or refuses.
+fn escape_for_yaml(character: char) -> String {
+    match character {
         '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
             format!("\\u{:04x}", u32::from(character))
         }
         _ => character.to_string(),
-    };
-    Value::from(text).to_string().chars().map(escape).collect()
+    }
 }
 
-/// On one line.
+/// A value on one line.
 pub fn flow(value: &Value) -> String {
     match value {
         Value::String(string) => text(string),
-        Value::Array(items) => format!(
-            "[{}]",
-            items.iter().map(flow).collect::<Vec<_>>().join(", ")
-        ),
+        Value::Array(items) => {
+            let items: Vec<_> = items.iter().map(flow).collect();
+            format!("[{}]", items.join(", "))
+        }
         Value::Object(map) => {
-            format!(
-                "{{{}}}",
-                map.iter()
-                    .map(|(key, value)| format!("{}: {}", text(key), flow(value)))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
+            let entries: Vec<_> = map
+                .iter()
+                .map(|(key, value)| flow_entry(key, value))
+                .collect();
+            format!("{{{}}}", entries.join(", "))
         }
         other => other.to_string(),
     }
 }
 
+fn flow_entry(key: &str, value: &Value) -> String {
+    format!("{}: {}", text(key), flow(value))
+}
+
 fn fits_inline(value: &Value) -> bool {
+    let is_scalar = |item: &Value| !item.is_object() && !item.is_array();
     match value {
-        Value::Array(items) => {
-            items
-                .iter()
-                .all(|item| !item.is_object() && !item.is_array())
-                && flow(value).len() <= LONGEST_FLOW
-        }
+        Value::Array(items) => items.iter().all(is_scalar) && flow(value).len() <= LONGEST_FLOW,
         Value::Object(map) => map.is_empty(),
         _ => true,
     }
 }
 
-/// As unindented lines.
+/// A value as unindented lines.
 pub fn block(value: &Value) -> Vec<String> {
     match value {
-        _ if fits_inline(value) => vec![flow(value)],
-        Value::Array(items) => items.iter().flat_map(item).collect(),
-        _ => value
-            .as_object()
-            .into_iter()
-            .flatten()
+        Value::Array(items) if !fits_inline(value) => items.iter().flat_map(item).collect(),
+        Value::Object(map) if !fits_inline(value) => map
+            .iter()
             .flat_map(|(key, value)| entry(key, value))
             .collect(),
+        _ => vec![flow(value)],
     }
 }
 
+/// One entry of a map, as unindented lines.
 pub fn entry(key: &str, value: &Value) -> Vec<String> {
     if fits_inline(value) {
-        return vec![format!("{}: {}", text(key), flow(value))];
+        return vec![flow_entry(key, value)];
     }
-    [format!("{}:", text(key))]
-        .into_iter()
-        .chain(block(value).into_iter().map(|line| format!("  {line}")))
-        .collect()
+    let mut lines = vec![format!("{}:", text(key))];
+    for line in block(value) {
+        lines.push(format!("  {line}"));
+    }
+    lines
 }
 
+/// One item of a list, as unindented lines.
 pub fn item(value: &Value) -> Vec<String> {
-    block(value)
-        .into_iter()
-        .enumerate()
-        .map(|(index, line)| format!("{} {line}", if index == 0 { '-' } else { ' ' }))
-        .collect()
+    let mut lines = Vec::new();
+    for line in block(value) {
+        let marker = if lines.is_empty() { '-' } else { ' ' };
+        lines.push(format!("{marker} {line}"));
+    }
+    lines
 }
 
 /// One document of a stream, after some lines of comment.
 pub fn document(comments: &[String], value: &Value) -> String {
-    let comments = comments
-        .iter()
-        .map(|comment| format!("# {}", crate::model::words::printable(comment)));
-    ["---".to_owned()]
-        .into_iter()
-        .chain(comments)
-        .chain(block(value))
-        .map(|line| line + "\n")
-        .collect()
+    let mut lines = vec!["---".to_owned()];
+    for comment in comments {
+        lines.push(format!("# {}", printable(comment)));
+    }
+    lines.extend(block(value));
+    lines.join("\n") + "\n"
 }

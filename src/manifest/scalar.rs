@@ -2,7 +2,7 @@
 
 use serde_json::{Number, Value};
 
-/// `Err` for infinity and NaN, which JSON cannot hold.
+/// The value of an unquoted scalar. `Err` for infinity and NaN, which JSON cannot hold.
 pub fn resolve(text: &str) -> Result<Value, String> {
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
@@ -12,20 +12,21 @@ pub fn resolve(text: &str) -> Result<Value, String> {
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
             false.into()
         }
-        ".nan" | ".NaN" | ".NAN" => return Err(not_json(text)),
-        _ if matches!(
-            text.strip_prefix(['+', '-']).unwrap_or(text),
-            ".inf" | ".Inf" | ".INF"
-        ) =>
-        {
-            return Err(not_json(text));
+        _ if is_nan_or_infinity(text) => {
+            return Err(format!(
+                "{text} is not a number that Kubernetes accepts; quote it if it is text"
+            ));
         }
         _ => number(text).map_or_else(|| text.into(), Value::Number),
     })
 }
 
-fn not_json(text: &str) -> String {
-    format!("{text} is not a number that Kubernetes accepts; quote it if it is text")
+fn is_nan_or_infinity(text: &str) -> bool {
+    matches!(text, ".nan" | ".NaN" | ".NAN") || matches!(unsigned(text), ".inf" | ".Inf" | ".INF")
+}
+
+fn unsigned(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
 }
 
 fn number(text: &str) -> Option<Number> {
@@ -33,25 +34,42 @@ fn number(text: &str) -> Option<Number> {
         return None;
     }
     let plain = text.replace('_', "").to_ascii_lowercase();
-    let unsigned = plain.strip_prefix(['+', '-']).unwrap_or(&plain);
-    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8), ("", 10)];
-    let (digits, radix) = prefixed
-        .into_iter()
-        .find_map(|(prefix, radix)| Some((unsigned.strip_prefix(prefix)?, radix)))?;
-    if let Some(magnitude) = u64::from_str_radix(digits, radix)
-        .ok()
-        .filter(|_| !digits.starts_with('+'))
-    {
-        return Number::from_i128(if plain.starts_with('-') {
-            -i128::from(magnitude)
-        } else {
-            magnitude.into()
-        });
+    match integer(&plain) {
+        Some(integer) => Number::from_i128(integer),
+        None => float(&plain),
     }
-    let is_decimal = unsigned
-        .bytes()
-        .all(|byte| byte.is_ascii_digit() || b".e+-".contains(&byte));
-    let float: f64 = plain.parse().ok().filter(|_| is_decimal)?;
+}
+
+fn integer(text: &str) -> Option<i128> {
+    let (digits, radix) = split_radix(unsigned(text));
+    // Rust would accept a second sign here.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
+    Some(if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    })
+}
+
+fn split_radix(text: &str) -> (&str, u32) {
+    for (prefix, radix) in [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8)] {
+        if let Some(digits) = text.strip_prefix(prefix) {
+            return (digits, radix);
+        }
+    }
+    (text, 10)
+}
+
+fn float(text: &str) -> Option<Number> {
+    // Rust would also accept words, as in `-inf`.
+    let is_decimal = |byte: u8| byte.is_ascii_digit() || b".e+-".contains(&byte);
+    if !text.bytes().all(is_decimal) {
+        return None;
+    }
+    let float: f64 = text.parse().ok()?;
     // kubectl writes a whole float without its fraction, so it fits an integer field.
     if float.fract() == 0.0 && float.abs() < 9e15 {
         Some((float as i64).into())
@@ -69,9 +87,11 @@ mod tests {
     #[test]
     fn types_scalars_as_kubectl_does() {
         let expected = json!({
-            "yes": true, "Off": false, "y": true, "yEs": "yEs", "tRue": "tRue", "~": null, "NULL": null,
-            "0644": 420, "0o644": 420, "0x1F": 31, "0b101": 5, "1_000": 1000, "1e3": 1000, "08": 8, "0": 0, "-5": -5,
-            "1.10": 1.1, "1:30": "1:30", "2024-01-02": "2024-01-02", "1.2.3": "1.2.3", "500m": "500m", "-": "-",
+            "yes": true, "Off": false, "y": true, "yEs": "yEs", "tRue": "tRue",
+            "~": null, "NULL": null,
+            "0644": 420, "0o644": 420, "0x1F": 31, "0b101": 5,
+            "1_000": 1000, "1e3": 1000, "08": 8, "0": 0, "-5": -5, "1.10": 1.1,
+            "1:30": "1:30", "2024-01-02": "2024-01-02", "1.2.3": "1.2.3", "500m": "500m", "-": "-",
             "9007199254740993": 9_007_199_254_740_993_u64, "1e999": "1e999",
         });
         for (text, value) in expected.as_object().unwrap() {

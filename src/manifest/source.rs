@@ -9,6 +9,7 @@ use encoding_rs::Encoding;
 
 use crate::model::words::printable;
 
+/// The decoded text of one file, or of standard input.
 #[derive(Debug, PartialEq)]
 pub struct Source {
     pub name: String,
@@ -23,6 +24,7 @@ pub struct Source {
 }
 
 impl Source {
+    /// Decodes UTF-8, or UTF-16 that has a byte order mark. Fails on anything else.
     pub fn new(
         name: String,
         path: Option<PathBuf>,
@@ -40,19 +42,14 @@ impl Source {
             marked,
             line_starts,
         };
-        match source
-            .text
-            .find(|character| character == '\0' || malformed && character == '\u{fffd}')
-        {
-            Some(at) => Err(InputError::in_file(
-                &source.name,
-                format!(
-                    "line {} is not UTF-8 text; save the file as UTF-8",
-                    source.line_of(at)
-                ),
-            )),
-            None => Ok(source),
+        // The decoder puts U+FFFD where it met malformed bytes.
+        let is_not_text = |character| character == '\0' || (malformed && character == '\u{fffd}');
+        if let Some(at) = source.text.find(is_not_text) {
+            let line = source.line_of(at);
+            let cause = format!("line {line} is not UTF-8 text; save the file as UTF-8");
+            return Err(InputError::in_file(&source.name, cause));
         }
+        Ok(source)
     }
 
     /// The same file with other text.
@@ -81,7 +78,7 @@ impl Source {
         }
     }
 
-    /// Counted from one.
+    /// The number of the line that holds `offset`, counted from one.
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)
     }
@@ -89,23 +86,19 @@ impl Source {
     /// The line that holds `offset`, without its ending.
     pub fn line_around(&self, offset: usize) -> Range<usize> {
         let line = self.line_of(offset);
-        let (start, next) = (
-            self.line_starts[line - 1],
-            self.line_starts
-                .get(line)
-                .copied()
-                .unwrap_or(self.text.len()),
-        );
-        start..start + self.text[start..next].trim_end_matches(['\r', '\n']).len()
+        let start = self.line_starts[line - 1];
+        let next_start = self.line_starts.get(line).copied();
+        let with_ending = &self.text[start..next_start.unwrap_or(self.text.len())];
+        start..start + with_ending.trim_end_matches(['\r', '\n']).len()
     }
 }
 
 fn line_starts(text: &str) -> Vec<usize> {
-    [0].into_iter()
-        .chain(text.match_indices('\n').map(|(at, _)| at + 1))
-        .collect()
+    let after_newlines = text.match_indices('\n').map(|(at, _)| at + 1);
+    std::iter::once(0).chain(after_newlines).collect()
 }
 
+/// A range of bytes in a file's text.
 #[derive(Clone, Debug)]
 pub struct Location {
     pub source: Arc<Source>,
@@ -113,6 +106,7 @@ pub struct Location {
 }
 
 impl Location {
+    /// The line on which it starts, counted from one.
     pub fn line(&self) -> usize {
         self.source.line_of(self.span.start)
     }
@@ -127,6 +121,7 @@ pub struct InputError {
 }
 
 impl InputError {
+    /// An error about a file as a whole.
     pub fn in_file(file: &str, cause: impl fmt::Display) -> Self {
         Self {
             file: file.to_owned(),
@@ -135,6 +130,7 @@ impl InputError {
         }
     }
 
+    /// An error about one place in a file.
     pub fn at(location: Location, cause: impl fmt::Display) -> Self {
         Self {
             file: location.source.name.clone(),
@@ -146,16 +142,10 @@ impl InputError {
 
 impl fmt::Display for InputError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let line = self
-            .location
-            .as_ref()
-            .map(|location| format!(":{}", location.line()))
-            .unwrap_or_default();
-        write!(
-            formatter,
-            "{}{line}: {}",
-            printable(&*self.file),
-            self.cause
-        )
+        write!(formatter, "{}", printable(&*self.file))?;
+        if let Some(location) = &self.location {
+            write!(formatter, ":{}", location.line())?;
+        }
+        write!(formatter, ": {}", self.cause)
     }
 }
