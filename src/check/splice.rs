@@ -10,119 +10,159 @@ use crate::manifest::tree::{Content, Entry, Node};
 use crate::model::patch::Edit;
 use crate::model::path::{Path, Segment};
 
+/// One change of a file's text.
 pub struct Splice {
-    range: Range<usize>,
-    text: String,
+    change: Change,
     /// Of two insertions at one place, the deeper goes first.
     depth: usize,
 }
 
+/// Text that takes the place of a range.
+struct Change {
+    range: Range<usize>,
+    text: String,
+}
+
+impl Change {
+    fn insert(at: usize, text: String) -> Self {
+        Self {
+            range: at..at,
+            text,
+        }
+    }
+}
+
+/// The text with every splice made, whatever their order.
 pub fn apply<'a>(text: &str, splices: impl Iterator<Item = &'a Splice>) -> String {
     let mut splices: Vec<_> = splices.collect();
-    splices.sort_by_key(|splice| (splice.range.start, Reverse(splice.depth)));
-    let (mut result, mut copied) = (String::new(), 0);
-    for splice in splices {
-        result.extend([&text[copied..splice.range.start.max(copied)], &splice.text]);
-        copied = copied.max(splice.range.end);
+    splices.sort_by_key(|splice| (splice.change.range.start, Reverse(splice.depth)));
+    let mut result = String::new();
+    let mut copied_to = 0;
+    for Splice { change, .. } in splices {
+        if change.range.start > copied_to {
+            result += &text[copied_to..change.range.start];
+        }
+        result += &change.text;
+        copied_to = copied_to.max(change.range.end);
     }
-    result + &text[copied..]
+    result + &text[copied_to..]
 }
 
 /// Whether the text on the way to a field also stands for other places.
 pub fn crosses_shared(root: &Node, path: &Path) -> bool {
-    let mut segments = path.segments().iter();
-    std::iter::successors(Some(root), |node| Some(node.child(segments.next()?)?.0))
-        .any(|node| node.shared)
+    let mut node = root;
+    for segment in path.segments() {
+        if node.shared {
+            return true;
+        }
+        let Some((child, _)) = node.child(segment) else {
+            return false;
+        };
+        node = child;
+    }
+    node.shared
 }
 
-/// Each edit's parent must exist. An edit that has no safe form is left out, which the caller's reparse notices.
+/// The splices that make these edits in one document. Each edit's parent must exist. An edit that
+/// has no safe form is left out, which the caller's reparse notices.
 pub fn for_edits(text: &str, root: &Node, edits: &[Edit]) -> Vec<Splice> {
-    let is_json = root.flow
-        && text[root.span.start..]
-            .trim_start_matches('{')
-            .trim_start()
-            .starts_with('"');
-    let writer = Writer {
-        text,
-        is_json,
-        newline: if text[root.span.start..]
-            .split_inclusive('\n')
-            .next()
-            .is_some_and(|line| line.ends_with("\r\n"))
-        {
-            "\r\n"
-        } else {
-            "\n"
-        },
-    };
-    let splice = |(index, edit): (usize, &Edit)| {
-        let (last, above) = edit.path.segments().split_last()?;
-        let parent = above
-            .iter()
-            .try_fold(root, |node, segment| Some(node.child(segment)?.0))?;
-        let follows_another = || {
-            edits[..index].iter().any(|other| {
-                other
-                    .path
-                    .segments()
-                    .split_last()
-                    .is_some_and(|(_, other)| other == above)
-            })
-        };
-        let (range, text) = match last {
-            Segment::Key(key) => match parent.entry(key) {
-                Some(entry) => writer.replace(parent, entry, &edit.value)?,
-                None if parent.flow => writer.extend_flow(
-                    parent,
-                    format!(
-                        "{}: {}",
-                        writer.inline(&(**key).into()),
-                        writer.inline(&edit.value)
-                    ),
-                    follows_another,
-                ),
-                None => writer.lines_after(
-                    parent.span.end,
-                    writer.column(parent.span.start),
-                    emit::entry(key, &edit.value),
-                ),
-            },
-            _ if parent.flow => {
-                writer.extend_flow(parent, writer.inline(&edit.value), follows_another)
-            }
-            _ => {
-                let dash = text[..parent.span.start + 1].rfind('-')?;
-                writer.lines_after(
-                    parent.span.end,
-                    writer.column(dash),
-                    emit::item(&edit.value),
-                )
-            }
-        };
-        Some(Splice {
-            range,
-            text,
-            depth: above.len() + usize::from(parent.child(last).is_some()),
-        })
-    };
-    edits.iter().enumerate().filter_map(splice).collect()
+    let writer = Writer::new(text, root);
+    edits
+        .iter()
+        .enumerate()
+        .filter_map(|(index, edit)| writer.splice(root, edit, &edits[..index]))
+        .collect()
 }
 
+fn descend<'a>(root: &'a Node, segments: &[Segment]) -> Option<&'a Node> {
+    let mut node = root;
+    for segment in segments {
+        (node, _) = node.child(segment)?;
+    }
+    Some(node)
+}
+
+fn is_in_parent(edit: &Edit, parent_path: &[Segment]) -> bool {
+    let split = edit.path.segments().split_last();
+    split.is_some_and(|(_, above)| above == parent_path)
+}
+
+/// The span of the entry or item that is written last in a collection.
+fn last_member(parent: &Node) -> Option<Range<usize>> {
+    let spans: Vec<_> = match &parent.content {
+        Content::Map(entries) => entries
+            .iter()
+            .map(|entry| entry.key_span.start..entry.value.span.end)
+            .collect(),
+        Content::List(items) => items.iter().map(|item| item.span.clone()).collect(),
+        Content::Scalar(_) => Vec::new(),
+    };
+    // What is aliased or merged in may be written elsewhere.
+    spans
+        .into_iter()
+        .filter(|span| parent.span.contains(&span.start))
+        .max_by_key(|span| span.start)
+}
+
+/// A file's text, and the style of one document in it.
 struct Writer<'a> {
     text: &'a str,
     is_json: bool,
     newline: &'static str,
 }
 
-type Change = (Range<usize>, String);
+impl<'a> Writer<'a> {
+    fn new(text: &'a str, root: &Node) -> Self {
+        let document = &text[root.span.start..];
+        let from_first_key = document.trim_start_matches('{').trim_start();
+        let first_line = document.split_inclusive('\n').next().unwrap_or_default();
+        Self {
+            text,
+            is_json: root.flow && from_first_key.starts_with('"'),
+            newline: if first_line.ends_with("\r\n") {
+                "\r\n"
+            } else {
+                "\n"
+            },
+        }
+    }
 
-impl Writer<'_> {
+    fn splice(&self, root: &Node, edit: &Edit, earlier_edits: &[Edit]) -> Option<Splice> {
+        let (last, parent_path) = edit.path.segments().split_last()?;
+        let parent = descend(root, parent_path)?;
+        let value = &edit.value;
+        let follows_another = || {
+            earlier_edits
+                .iter()
+                .any(|other| is_in_parent(other, parent_path))
+        };
+        let change = match last {
+            Segment::Key(key) => match parent.entry(key) {
+                Some(entry) => self.replace(parent, entry, value)?,
+                None if parent.flow => {
+                    self.extend_flow(parent, self.inline_entry(key, value), follows_another)
+                }
+                None => self.extend_block_map(parent, key, value),
+            },
+            _ if parent.flow => self.extend_flow(parent, self.inline(value), follows_another),
+            _ => self.extend_block_list(parent, value)?,
+        };
+        // A change to a value that exists lies inside it, a level below an addition to its parent.
+        let exists = parent.child(last).is_some();
+        let depth = parent_path.len() + usize::from(exists);
+        Some(Splice { change, depth })
+    }
+
     fn inline(&self, value: &Value) -> String {
         if self.is_json {
             value.to_string()
         } else {
             emit::flow(value)
         }
+    }
+
+    fn inline_entry(&self, key: &str, value: &Value) -> String {
+        format!("{}: {}", self.inline(&key.into()), self.inline(value))
     }
 
     fn line_start(&self, offset: usize) -> usize {
@@ -136,115 +176,124 @@ impl Writer<'_> {
     /// After the line on which the text before `offset` ends, and so after that line's comment.
     fn lines_after(&self, offset: usize, column: usize, lines: Vec<String>) -> Change {
         let content_end = self.text[..offset].trim_end().len();
-        let end = self.text[content_end..]
+        let line_end = self.text[content_end..]
             .find(['\r', '\n'])
             .map_or(self.text.len(), |at| content_end + at);
-        (
-            end..end,
-            lines
-                .iter()
-                .map(|line| format!("{}{:column$}{line}", self.newline, ""))
-                .collect(),
-        )
+        let indentation = " ".repeat(column);
+        let text = lines
+            .iter()
+            .flat_map(|line| [self.newline, &indentation, line])
+            .collect();
+        Change::insert(line_end, text)
     }
 
+    fn extend_block_map(&self, map: &Node, key: &str, value: &Value) -> Change {
+        let column = self.column(map.span.start);
+        self.lines_after(map.span.end, column, emit::entry(key, value))
+    }
+
+    fn extend_block_list(&self, list: &Node, value: &Value) -> Option<Change> {
+        let first_dash = self.text[..=list.span.start].rfind('-')?;
+        let column = self.column(first_dash);
+        Some(self.lines_after(list.span.end, column, emit::item(value)))
+    }
+
+    /// `follows_another` says whether an earlier edit adds to the same collection, so that an empty
+    /// one needs a comma after all.
     fn extend_flow(
         &self,
         parent: &Node,
-        item: String,
+        member: String,
         follows_another: impl Fn() -> bool,
     ) -> Change {
-        let spans: Vec<_> = match &parent.content {
-            Content::Map(entries) => entries
-                .iter()
-                .map(|entry| entry.key_span.start..entry.value.span.end)
-                .collect(),
-            Content::List(items) => items.iter().map(|item| item.span.clone()).collect(),
-            Content::Scalar(_) => Vec::new(),
-        };
-        let Some(last) = spans
-            .into_iter()
-            .filter(|span| parent.span.contains(&span.start))
-            .max_by_key(|span| span.start)
-        else {
-            let at = parent.span.start + 1;
-            return (
-                at..at,
-                format!("{}{item}", if follows_another() { ", " } else { "" }),
-            );
+        let Some(last) = last_member(parent) else {
+            let after_bracket = parent.span.start + 1;
+            let separator = if follows_another() { ", " } else { "" };
+            return Change::insert(after_bracket, format!("{separator}{member}"));
         };
         // An alias has the span of its anchor, so the last value may seem to end before it starts.
         let at = if last.end < last.start {
-            self.text[..parent.span.end - 1].trim_end().len()
+            let closing_bracket = parent.span.end - 1;
+            self.text[..closing_bracket].trim_end().len()
         } else {
             last.end
         };
-        let before = &self.text[self.line_start(last.start)..last.start];
-        let separator = if before.trim().is_empty() {
-            format!("{}{before}", self.newline)
+        let before_last = &self.text[self.line_start(last.start)..last.start];
+        let last_starts_its_line = before_last.trim().is_empty();
+        let text = if last_starts_its_line {
+            format!(",{}{before_last}{member}", self.newline)
         } else {
-            " ".to_owned()
+            format!(", {member}")
         };
-        (at..at, format!(",{separator}{item}"))
+        Change::insert(at, text)
     }
 
-    fn replace(
-        &self,
-        parent: &Node,
-        Entry {
-            key_span,
-            value: old,
-            ..
-        }: &Entry,
-        value: &Value,
-    ) -> Option<Change> {
+    fn replace(&self, parent: &Node, entry: &Entry, value: &Value) -> Option<Change> {
+        let key = &entry.key_span;
+        let old = &entry.value;
         if old.is_literal_block {
-            return self.add_lines_to_block(
-                key_span.start,
-                old.to_value().as_str()?,
-                value.as_str()?,
-            );
+            return self.add_lines_to_block(key.start, old.to_value().as_str()?, value.as_str()?);
         }
-        if !old.span.is_empty() && (old.flow || matches!(old.content, Content::Scalar(_))) {
-            return (!old.flow || !self.text[old.span.clone()].contains('#'))
-                .then(|| (old.span.clone(), self.inline(value)));
+
+        let is_left_out = old.span.is_empty();
+        let is_inline = old.flow || matches!(old.content, Content::Scalar(_));
+        if is_inline && !is_left_out {
+            if old.flow && self.may_hold_comment(&old.span) {
+                return None;
+            }
+            return Some(Change {
+                range: old.span.clone(),
+                text: self.inline(value),
+            });
         }
-        let after_colon = key_span.end + self.text[key_span.end..].find(':')? + 1;
-        if old.span.is_empty() && !parent.flow && value.is_object() {
-            return Some(self.lines_after(
-                after_colon,
-                self.column(key_span.start) + 2,
-                emit::block(value),
-            ));
+
+        let after_colon = key.end + self.text[key.end..].find(':')? + 1;
+        if is_left_out && !parent.flow && value.is_object() {
+            let column = self.column(key.start) + 2;
+            return Some(self.lines_after(after_colon, column, emit::block(value)));
         }
         let range = after_colon..old.span.end.max(after_colon);
-        (!self.text[range.clone()].contains('#'))
-            .then(|| (range, format!(" {}", self.inline(value))))
+        if self.may_hold_comment(&range) {
+            return None;
+        }
+        let text = format!(" {}", self.inline(value));
+        Some(Change { range, text })
+    }
+
+    /// A fix must never delete a comment.
+    fn may_hold_comment(&self, range: &Range<usize>) -> bool {
+        self.text[range.clone()].contains('#')
     }
 
     /// For a literal block that gains whole lines in one place.
-    fn add_lines_to_block(&self, key: usize, old: &str, new: &str) -> Option<Change> {
-        let kept = old
+    fn add_lines_to_block(&self, key_start: usize, old: &str, new: &str) -> Option<Change> {
+        let lines_before = old
             .lines()
             .zip(new.lines())
             .take_while(|(old, new)| old == new)
             .count();
-        let added = new
-            .lines()
-            .skip(kept)
-            .take(new.lines().count().checked_sub(old.lines().count())?);
-        let start_of =
-            |line: usize| Some(key + self.text[key..].match_indices('\n').nth(line)?.0 + 1);
-        let first = &self.text[start_of(old.lines().position(|line| !line.trim().is_empty())?)?..];
-        let (indentation, at) = (
-            &first[..first.len() - first.trim_start_matches(' ').len()],
-            start_of(kept)?,
-        );
-        Some((
-            at..at,
-            added
-                .flat_map(|line| [indentation, line, self.newline])
-                .collect(),
-        ))
+        let added_count = new.lines().count().checked_sub(old.lines().count())?;
+        let added = new.lines().skip(lines_before).take(added_count);
+
+        // The first line that is not blank sets a block's indentation.
+        let first_filled = old.lines().position(|line| !line.trim().is_empty())?;
+        let indentation = self.indentation(self.block_line_start(key_start, first_filled)?);
+        let text = added
+            .flat_map(|line| [indentation, line, self.newline])
+            .collect();
+        let at = self.block_line_start(key_start, lines_before)?;
+        Some(Change::insert(at, text))
+    }
+
+    /// Where a literal block's line starts. Line 0 is the one below its key.
+    fn block_line_start(&self, key_start: usize, line: usize) -> Option<usize> {
+        let (newline, _) = self.text[key_start..].match_indices('\n').nth(line)?;
+        Some(key_start + newline + 1)
+    }
+
+    fn indentation(&self, line_start: usize) -> &str {
+        let rest = &self.text[line_start..];
+        let width = rest.len() - rest.trim_start_matches(' ').len();
+        &rest[..width]
     }
 }
