@@ -1,18 +1,18 @@
-//! `--manage-certs`: replicas share one Secret and publish its CA bundle. There is no leader: every write names the
-//! version that it read, and the loser adopts the winner's.
+//! `--manage-certs`: replicas share one Secret and publish its CA bundle. There is no leader: every
+//! write names the version that it read, and the loser adopts the winner's.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-
 use kube::Client;
 use kube::api::{Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
+use super::error::Error as CertificateError;
 use super::rotation::{BUNDLE, Data, NEXT, Rotation, SERVING, field};
-use super::served::{self, Served};
+use super::served::Served;
 use crate::cluster::{self, RawObject, api, call};
 use crate::model::kind::Kind;
 
@@ -21,24 +21,30 @@ const CONFIGURATIONS: [Kind; 2] = [
     Kind::ValidatingWebhookConfiguration,
 ];
 const DEADLINE: Duration = Duration::from_secs(10);
+const PAUSE_AFTER_CONFLICT: Duration = Duration::from_millis(50);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(2);
+/// Two installations that fight over one object must not do it at full speed.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
     #[error(transparent)]
     Cluster(#[from] cluster::Error),
     #[error(transparent)]
-    Certificate(#[from] served::Error),
+    Certificate(#[from] CertificateError),
     #[error("cannot encode an object: {0}")]
     Json(#[from] serde_json::Error),
 }
 
-/// The name of the Service, the Secret and both webhook configurations, and the namespace of the first two.
+/// The name of the Service, the Secret and both webhook configurations, and the namespace of the
+/// first two.
 #[derive(Clone)]
 pub struct Installation {
     pub namespace: String,
     pub name: String,
 }
 
+/// Starts a task that keeps the Secret, the published CA bundle and `served` current.
 pub fn manage(client: Client, installation: Installation, lifetime: Duration, served: Arc<Served>) {
     let Installation { namespace, name } = &installation;
     let changed = Arc::new(Notify::new());
@@ -49,7 +55,7 @@ pub fn manage(client: Client, installation: Installation, lifetime: Duration, se
         format!("{name}.{namespace}.svc"),
         format!("{name}.{namespace}.svc.cluster.local"),
     ];
-    let mut manager = Manager {
+    let manager = Manager {
         client,
         installation,
         rotation: Rotation { names, lifetime },
@@ -57,29 +63,7 @@ pub fn manage(client: Client, installation: Installation, lifetime: Duration, se
         known: Data::new(),
         published: None,
     };
-    tokio::spawn(async move {
-        let mut complaint = String::new();
-        loop {
-            let pause = match manager.reconcile().await {
-                Ok(()) => {
-                    complaint.clear();
-                    manager.settling_time() / 2
-                }
-                Err(Error::Cluster(error)) if error.code() == Some(409) => {
-                    Duration::from_millis(50)
-                }
-                Err(error) => {
-                    if std::mem::replace(&mut complaint, error.to_string()) != complaint {
-                        tracing::error!(%error, "cannot manage the certificate; trying again");
-                    }
-                    Duration::from_secs(2)
-                }
-            };
-            let _ = tokio::time::timeout(pause, changed.notified()).await;
-            // Two installations that fight over one object must not do it at full speed.
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
-    });
+    tokio::spawn(manager.run(changed));
 }
 
 struct Manager {
@@ -89,157 +73,235 @@ struct Manager {
     served: Arc<Served>,
     /// The Secret's data as last read, from which a deleted one is restored.
     known: Data,
-    /// The next certificate, and since when its CA has been in every webhook entry.
-    published: Option<(Vec<u8>, Instant)>,
+    published: Option<Published>,
+}
+
+/// The next certificate, and since when its CA has been in every webhook entry.
+struct Published {
+    next_certificate: Vec<u8>,
+    since: Instant,
 }
 
 impl Manager {
-    /// How long a new CA is published before it is relied on.
-    fn settling_time(&self) -> Duration {
-        (self.rotation.lifetime / 12).min(Duration::from_mins(10))
-    }
-
-    async fn get(&self, kind: Kind) -> Result<Option<Value>, Error> {
-        let Installation { namespace, name } = &self.installation;
-        let found = call(
-            || format!("read {kind} {name}"),
-            DEADLINE,
-            api(&self.client, kind, Some(namespace)).get_opt(name),
-        )
-        .await?;
-        Ok(found
-            .map(|object| serde_json::from_str(object.json()))
-            .transpose()?)
+    /// Reconciles whenever one of the objects changes, and after a pause otherwise.
+    async fn run(mut self, changed: Arc<Notify>) {
+        let mut last_logged = String::new();
+        loop {
+            let pause = match self.reconcile().await {
+                Ok(()) => {
+                    last_logged.clear();
+                    self.settling_time() / 2
+                }
+                // Another replica wrote first.
+                Err(Error::Cluster(error)) if error.code() == Some(409) => PAUSE_AFTER_CONFLICT,
+                Err(error) => {
+                    let message = error.to_string();
+                    if message != last_logged {
+                        tracing::error!(%error, "cannot manage the certificate; trying again");
+                        last_logged = message;
+                    }
+                    PAUSE_AFTER_ERROR
+                }
+            };
+            let _ = tokio::time::timeout(pause, changed.notified()).await;
+            tokio::time::sleep(SHORTEST_PAUSE).await;
+        }
     }
 
     async fn reconcile(&mut self) -> Result<(), Error> {
-        // Read before the Secret, so that a bundle from a stale Secret can never overwrite a newer one.
-        let configurations = [
-            self.get(CONFIGURATIONS[0]).await,
-            self.get(CONFIGURATIONS[1]).await,
-        ];
+        // Read before the Secret, so that a bundle from a stale Secret can never overwrite a newer
+        // one.
+        let mut configurations = Vec::new();
+        for kind in CONFIGURATIONS {
+            configurations.push((kind, self.get(kind).await));
+        }
+        let data = self.advance_secret().await?;
+
+        let was_current = self
+            .publish_to_all(configurations, field(&data, BUNDLE))
+            .await;
+        let next_certificate = field(&data, NEXT.certificate);
+        match was_current {
+            Ok(true) if self.published_since(next_certificate).is_some() => {}
+            // A new certificate, or an entry that lacked its CA, restarts the wait for trust.
+            Ok(_) => {
+                self.published = Some(Published {
+                    next_certificate: next_certificate.to_vec(),
+                    since: Instant::now(),
+                });
+            }
+            Err(_) => self.published = None,
+        }
+
+        // Served even if publishing failed: someone else may supply the bundle.
+        self.serve(data)?;
+        was_current?;
+        Ok(())
+    }
+
+    /// Moves the Secret's rotation on if that is due, and returns what the Secret now holds.
+    async fn advance_secret(&self) -> Result<Data, Error> {
         let secret = self.get(Kind::Secret).await?;
         let stored: Data = secret
             .as_ref()
             .and_then(|secret| serde_json::from_value(secret["data"].clone()).ok())
             .unwrap_or_default();
-        let base = if field(&stored, SERVING[0]).is_empty() {
-            stored
-                .clone()
-                .into_iter()
-                .chain(self.known.clone())
-                .collect()
-        } else {
-            stored.clone()
-        };
-        let settled = self.published.as_ref().is_some_and(|(next, since)| {
-            next == field(&base, NEXT[0]) && since.elapsed() >= self.settling_time()
-        });
-        let data = self
-            .rotation
-            .advance(base, settled, jiff::Timestamp::now().as_second())?;
+
+        let mut restored = stored.clone();
+        if field(&stored, SERVING.certificate).is_empty() {
+            restored.extend(self.known.clone());
+        }
+        let next_is_trusted = self
+            .published_since(field(&restored, NEXT.certificate))
+            .is_some_and(|since| since.elapsed() >= self.settling_time());
+        let now = jiff::Timestamp::now().as_second();
+        let data = self.rotation.advance(restored, next_is_trusted, now)?;
+
         if data != stored {
             self.store(secret, &data).await?;
         }
+        Ok(data)
+    }
 
-        let mut outcome = Ok(true);
-        for (kind, configuration) in CONFIGURATIONS.into_iter().zip(configurations) {
-            let was_current = match configuration {
-                Ok(Some(configuration)) => {
-                    self.publish(kind, &configuration, field(&data, BUNDLE))
-                        .await
-                }
-                other => other.map(|_| true),
-            };
-            outcome = outcome.and_then(|so_far| Ok(was_current? && so_far));
-        }
-        let next = field(&data, NEXT[0]);
-        if !matches!(outcome, Ok(true))
-            || self
-                .published
-                .as_ref()
-                .is_none_or(|(earlier, _)| earlier != next)
-        {
-            self.published = outcome.is_ok().then(|| (next.to_vec(), Instant::now()));
-        }
-        // Served even if publishing failed: someone else may supply the bundle.
-        if field(&data, SERVING[0]) != field(&self.known, SERVING[0]) {
+    /// How long a new CA is published before it is relied on.
+    fn settling_time(&self) -> Duration {
+        (self.rotation.lifetime / 12).min(Duration::from_mins(10))
+    }
+
+    /// `None` unless this is the certificate whose CA was last seen published.
+    fn published_since(&self, next_certificate: &[u8]) -> Option<Instant> {
+        let published = self.published.as_ref()?;
+        (published.next_certificate == next_certificate).then_some(published.since)
+    }
+
+    /// Installs the Secret's serving pair if it is new, and remembers the data.
+    fn serve(&mut self, data: Data) -> Result<(), Error> {
+        let certificate = field(&data, SERVING.certificate);
+        if certificate != field(&self.known, SERVING.certificate) {
             self.served
-                .install(field(&data, SERVING[0]), field(&data, SERVING[1]))?;
+                .install(certificate, field(&data, SERVING.key))?;
             tracing::info!(expiry = self.served.expiry(), "serving a new certificate");
         }
         self.known = data;
-        outcome.map(drop)
+        Ok(())
+    }
+
+    /// The installation's object of this kind, if it exists.
+    async fn get(&self, kind: Kind) -> Result<Option<Value>, Error> {
+        let Installation { namespace, name } = &self.installation;
+        let objects = api(&self.client, kind, Some(namespace));
+        let action = || format!("read {kind} {name}");
+        match call(action, DEADLINE, objects.get_opt(name)).await? {
+            Some(object) => Ok(Some(serde_json::from_str(object.json())?)),
+            None => Ok(None),
+        }
     }
 
     async fn store(&self, existing: Option<Value>, data: &Data) -> Result<(), Error> {
-        let Installation { namespace, name } = &self.installation;
-        let (secrets, parameters, is_new) = (
-            api(&self.client, Kind::Secret, Some(namespace)),
-            PostParams::default(),
-            existing.is_none(),
-        );
-        let mut secret = existing.unwrap_or(
-            json!({"apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls", "metadata": {"name": name}}),
-        );
+        let is_new = existing.is_none();
+        let mut secret = match existing {
+            Some(secret) => secret,
+            None => self.new_secret().await,
+        };
         secret["data"] = serde_json::to_value(data)?;
-        // Owned by the Service, so that an uninstall leaves no key behind.
-        if is_new && let Ok(Some(service)) = self.get(Kind::Service).await {
-            secret["metadata"]["ownerReferences"] = json!([{"apiVersion": "v1", "kind": "Service", "name": name, "uid": service["metadata"]["uid"]}]);
-        }
-        let (secret, action) = (
-            serde_json::from_str::<RawObject>(&secret.to_string())?,
-            || format!("write Secret {namespace}/{name}"),
-        );
+        let secret: RawObject = serde_json::from_str(&secret.to_string())?;
+
+        let Installation { namespace, name } = &self.installation;
+        let secrets = api(&self.client, Kind::Secret, Some(namespace));
+        let action = || format!("write Secret {namespace}/{name}");
+        let parameters = PostParams::default();
         if is_new {
             call(action, DEADLINE, secrets.create(&parameters, &secret)).await?;
         } else {
-            call(
-                action,
-                DEADLINE,
-                secrets.replace(name, &parameters, &secret),
-            )
-            .await?;
+            let request = secrets.replace(name, &parameters, &secret);
+            call(action, DEADLINE, request).await?;
         }
         Ok(())
     }
 
-    /// Returns whether every entry had this bundle already. Entries that go by URL are not ours to serve.
+    async fn new_secret(&self) -> Value {
+        let name = &self.installation.name;
+        let mut secret = json!({
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "type": "kubernetes.io/tls",
+            "metadata": {"name": name},
+        });
+        // Owned by the Service, so that an uninstall leaves no key behind.
+        if let Ok(Some(service)) = self.get(Kind::Service).await {
+            secret["metadata"]["ownerReferences"] = json!([{
+                "apiVersion": "v1",
+                "kind": "Service",
+                "name": name,
+                "uid": service["metadata"]["uid"],
+            }]);
+        }
+        secret
+    }
+
+    /// Returns whether every configuration had this bundle already, or else the first error. One
+    /// that fails does not keep the bundle from the other.
+    async fn publish_to_all(
+        &self,
+        configurations: Vec<(Kind, Result<Option<Value>, Error>)>,
+        bundle: &[u8],
+    ) -> Result<bool, Error> {
+        let mut outcomes = Vec::new();
+        for (kind, found) in configurations {
+            match found {
+                Ok(Some(configuration)) => {
+                    outcomes.push(self.publish(kind, &configuration, bundle).await);
+                }
+                Ok(None) => {}
+                Err(error) => outcomes.push(Err(error)),
+            }
+        }
+        let mut all_were_current = true;
+        for was_current in outcomes {
+            all_were_current &= was_current?;
+        }
+        Ok(all_were_current)
+    }
+
+    /// Returns whether every entry had this bundle already.
     async fn publish(
         &self,
         kind: Kind,
         configuration: &Value,
         bundle: &[u8],
     ) -> Result<bool, Error> {
-        let (name, encoded) = (&self.installation.name, BASE64_STANDARD.encode(bundle));
-        let entries = configuration["webhooks"].as_array().into_iter().flatten();
-        let stale = entries.filter(|entry| {
-            entry["clientConfig"]["service"]["name"] == **name
-                && entry["clientConfig"]["caBundle"] != encoded
-        });
-        let webhooks: Vec<_> = stale
-            .map(|entry| json!({"name": entry["name"], "clientConfig": {"caBundle": encoded}}))
-            .collect();
+        let name = &self.installation.name;
+        let webhooks = patches_for_stale_entries(configuration, name, bundle);
         if webhooks.is_empty() {
             return Ok(true);
         }
-        let patch = Patch::Strategic(
-            json!({"metadata": {"resourceVersion": configuration["metadata"]["resourceVersion"]}, "webhooks": webhooks}),
-        );
-        call(
-            || format!("publish the CA bundle in {kind} {name}"),
-            DEADLINE,
-            api(&self.client, kind, None).patch(
-                name,
-                &PatchParams {
-                    field_manager: Some("plimsoll".to_owned()),
-                    ..Default::default()
-                },
-                &patch,
-            ),
-        )
-        .await?;
+        let patch = Patch::Strategic(json!({
+            "metadata": {"resourceVersion": configuration["metadata"]["resourceVersion"]},
+            "webhooks": webhooks,
+        }));
+        let parameters = PatchParams {
+            field_manager: Some("plimsoll".to_owned()),
+            ..Default::default()
+        };
+        let configurations = api(&self.client, kind, None);
+        let action = || format!("publish the CA bundle in {kind} {name}");
+        let request = configurations.patch(name, &parameters, &patch);
+        call(action, DEADLINE, request).await?;
         tracing::info!(%kind, "published the CA bundle");
         Ok(false)
     }
+}
+
+/// A patch for each entry that calls our Service with another bundle. Entries that go by URL are
+/// not ours to serve.
+fn patches_for_stale_entries(configuration: &Value, service: &str, bundle: &[u8]) -> Vec<Value> {
+    let encoded = BASE64_STANDARD.encode(bundle);
+    let mut patches = Vec::new();
+    for entry in configuration["webhooks"].as_array().into_iter().flatten() {
+        let client = &entry["clientConfig"];
+        if client["service"]["name"] == service && client["caBundle"] != encoded {
+            patches.push(json!({"name": entry["name"], "clientConfig": {"caBundle": encoded}}));
+        }
+    }
+    patches
 }

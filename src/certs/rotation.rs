@@ -1,5 +1,6 @@
-//! What the shared Secret should hold next. A new pair is first only trusted, then served, and the old CA stays
-//! trusted until it expires, so no request ever meets a certificate that the API server does not know.
+//! What the shared Secret should hold next. A new pair is first only trusted, then served, and the
+//! old CA stays trusted until it expires, so no request ever meets a certificate that the API
+//! server does not know.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,19 +10,51 @@ use x509_parser::certificate::X509Certificate;
 use x509_parser::extensions::GeneralName;
 use x509_parser::pem::Pem;
 
+use super::error::Error;
 use super::issue::issue;
-use super::served::{Error, Served};
+use super::served::Served;
 
-/// The Secret's data. These keys are a stored format.
+/// The Secret's data. The keys below are a stored format.
 pub(super) type Data = BTreeMap<String, ByteString>;
-pub(super) const BUNDLE: &str = "ca.crt";
-pub(super) const SERVING: [&str; 2] = ["tls.crt", "tls.key"];
-pub(super) const NEXT: [&str; 2] = ["next.crt", "next.key"];
 
-pub(super) fn field<'a>(data: &'a Data, key: &str) -> &'a [u8] {
-    data.get(key).map_or(&[], |bytes| &bytes.0)
+/// The CAs that API servers should trust.
+pub(super) const BUNDLE: &str = "ca.crt";
+/// The pair in use.
+pub(super) const SERVING: PairFields = PairFields {
+    certificate: "tls.crt",
+    key: "tls.key",
+};
+/// The pair that waits for its CA to be trusted.
+pub(super) const NEXT: PairFields = PairFields {
+    certificate: "next.crt",
+    key: "next.key",
+};
+
+/// Where the Secret holds a certificate and its private key.
+#[derive(Clone, Copy)]
+pub(super) struct PairFields {
+    pub certificate: &'static str,
+    pub key: &'static str,
 }
 
+/// Empty when it is missing.
+pub(super) fn field<'a>(data: &'a Data, name: &str) -> &'a [u8] {
+    match data.get(name) {
+        Some(ByteString(bytes)) => bytes,
+        None => &[],
+    }
+}
+
+fn set_field(data: &mut Data, name: &str, pem: String) {
+    data.insert(name.to_owned(), ByteString(pem.into()));
+}
+
+fn move_field(data: &mut Data, from: &str, to: &str) {
+    let moved = data.remove(from).unwrap_or_default();
+    data.insert(to.to_owned(), moved);
+}
+
+/// The certificates that an installation needs.
 pub(super) struct Rotation {
     /// The first is the one that the API server asks for.
     pub names: Vec<String>,
@@ -29,81 +62,104 @@ pub(super) struct Rotation {
 }
 
 impl Rotation {
-    /// `next_is_trusted` says that API servers have had time to learn the bundle.
+    /// Takes at most one step: promotes the next pair, or issues one. `next_is_trusted` says that
+    /// API servers have had time to learn the bundle.
     pub fn advance(&self, mut data: Data, next_is_trusted: bool, now: i64) -> Result<Data, Error> {
-        let (serving, next) = (
-            self.seconds_left(&data, SERVING, now),
-            self.seconds_left(&data, NEXT, now),
-        );
-        let due = serving.is_some_and(|left| left <= self.lifetime.as_secs() as i64 / 3);
+        let serving_left = self.usable_seconds(&data, SERVING, now);
+        let can_serve = serving_left.is_some();
+        let has_next = self.usable_seconds(&data, NEXT, now).is_some();
+        let last_third = self.lifetime.as_secs() as i64 / 3;
+        let is_due = serving_left.is_none_or(|left| left <= last_third);
+
         let mut bundle = unexpired(field(&data, BUNDLE), now);
-        if next.is_some() && (serving.is_none() || next_is_trusted) {
-            for (from, to) in NEXT.into_iter().zip(SERVING) {
-                let moved = data.remove(from).unwrap_or_default();
-                data.insert(to.to_owned(), moved);
-            }
-        } else if next.is_none() && (serving.is_none() || due) {
+        if has_next && (next_is_trusted || !can_serve) {
+            move_field(&mut data, NEXT.certificate, SERVING.certificate);
+            move_field(&mut data, NEXT.key, SERVING.key);
+        } else if !has_next && is_due {
             let issued = issue(&self.names, self.lifetime)?;
             bundle += &issued.authority;
-            data.retain(|key, _| !NEXT.contains(&&**key));
-            let keys = if serving.is_none() { SERVING } else { NEXT };
-            data.extend(
-                keys.into_iter()
-                    .zip([issued.certificate, issued.key])
-                    .map(|(key, pem)| (key.to_owned(), ByteString(pem.into()))),
-            );
+            data.remove(NEXT.certificate);
+            data.remove(NEXT.key);
+            // With nothing to serve meanwhile, there is no point in waiting for trust.
+            let pair = if can_serve { NEXT } else { SERVING };
+            set_field(&mut data, pair.certificate, issued.certificate);
+            set_field(&mut data, pair.key, issued.key);
         }
-        data.insert(BUNDLE.to_owned(), ByteString(bundle.into()));
+        set_field(&mut data, BUNDLE, bundle);
         Ok(data)
     }
 
-    /// `None` unless the pair matches, names the Service, is valid now, and was signed by a CA in the bundle.
-    fn seconds_left(&self, data: &Data, [certificate, key]: [&str; 2], now: i64) -> Option<i64> {
-        Served::default()
-            .install(field(data, certificate), field(data, key))
-            .ok()?;
-        let pem = Pem::iter_from_buffer(field(data, certificate))
-            .next()?
-            .ok()?;
+    /// How much longer a pair can be served. `None` unless its halves match, and it names the
+    /// Service, is valid now, and was signed by a CA in the bundle.
+    fn usable_seconds(&self, data: &Data, pair: PairFields, now: i64) -> Option<i64> {
+        let certificate = field(data, pair.certificate);
+        let key = field(data, pair.key);
+        // A trial installation shows whether the halves match.
+        Served::default().install(certificate, key).ok()?;
+
+        let pem = first_pem(certificate)?;
         let leaf = pem.parse_x509().ok()?;
-        let is_named = leaf
-            .subject_alternative_name()
-            .ok()??
-            .value
-            .general_names
-            .contains(&GeneralName::DNSName(self.names.first()?));
-        let signed = |authority: &X509Certificate| authority.subject() == leaf.issuer();
-        let issuer_left = Pem::iter_from_buffer(field(data, BUNDLE))
-            .map_while(Result::ok)
-            .filter_map(|pem| seconds_left(&pem.parse_x509().ok().filter(signed)?, now))
-            .max();
-        seconds_left(&leaf, now)
-            .filter(|_| is_named)
-            .min(issuer_left)
+        if !has_dns_name(&leaf, self.names.first()?) {
+            return None;
+        }
+        let leaf_left = seconds_left(&leaf, now)?;
+        let issuer_left = issuer_seconds_left(&leaf, field(data, BUNDLE), now)?;
+        Some(leaf_left.min(issuer_left))
     }
 }
 
-fn seconds_left(certificate: &X509Certificate, now: i64) -> Option<i64> {
-    let validity = certificate.validity();
-    Some(validity.not_after.timestamp() - now)
-        .filter(|left| *left > 0 && validity.not_before.timestamp() <= now)
+fn first_pem(bytes: &[u8]) -> Option<Pem> {
+    Pem::iter_from_buffer(bytes).next()?.ok()
 }
 
-fn unexpired(bundle: &[u8], now: i64) -> String {
-    let is_current = |block: &&str| {
-        let pem = Pem::iter_from_buffer(block.as_bytes())
-            .next()
-            .and_then(Result::ok);
-        pem.is_some_and(|pem| {
-            pem.parse_x509()
-                .is_ok_and(|authority| seconds_left(&authority, now).is_some())
-        })
+fn has_dns_name(certificate: &X509Certificate, name: &str) -> bool {
+    let Ok(Some(extension)) = certificate.subject_alternative_name() else {
+        return false;
     };
+    extension
+        .value
+        .general_names
+        .contains(&GeneralName::DNSName(name))
+}
+
+/// `None` unless the certificate is valid now.
+fn seconds_left(certificate: &X509Certificate, now: i64) -> Option<i64> {
+    let validity = certificate.validity();
+    let start = validity.not_before.timestamp();
+    let end = validity.not_after.timestamp();
+    (start..end).contains(&now).then(|| end - now)
+}
+
+/// `None` unless the bundle holds the leaf's CA, and that is valid now.
+fn issuer_seconds_left(leaf: &X509Certificate, bundle: &[u8], now: i64) -> Option<i64> {
+    let left_if_issuer = |pem: Pem| {
+        let authority = pem.parse_x509().ok()?;
+        if authority.subject() != leaf.issuer() {
+            return None;
+        }
+        seconds_left(&authority, now)
+    };
+    Pem::iter_from_buffer(bundle)
+        .map_while(Result::ok)
+        .filter_map(left_if_issuer)
+        .max()
+}
+
+/// The CAs of a bundle that are valid now.
+fn unexpired(bundle: &[u8], now: i64) -> String {
     String::from_utf8_lossy(bundle)
         .split_inclusive("-----END CERTIFICATE-----")
-        .filter(is_current)
+        .filter(|block| is_current(block, now))
         .flat_map(|block| [block.trim(), "\n"])
         .collect()
+}
+
+fn is_current(block: &str, now: i64) -> bool {
+    let Some(pem) = first_pem(block.as_bytes()) else {
+        return false;
+    };
+    pem.parse_x509()
+        .is_ok_and(|authority| seconds_left(&authority, now).is_some())
 }
 
 #[cfg(test)]
@@ -125,39 +181,25 @@ mod tests {
 
     #[test]
     fn a_new_pair_is_trusted_before_it_is_served() {
-        let (rotation, now) = (rotation("a.b.svc"), jiff::Timestamp::now().as_second());
-        let first = rotation.advance(Data::new(), false, now).unwrap();
-        assert_eq!(
+        let rotation = rotation("a.b.svc");
+        let now = jiff::Timestamp::now().as_second();
+        let advance = |data: &Data, next_is_trusted, day: i64| {
             rotation
-                .advance(first.clone(), true, now + 59 * DAY)
-                .unwrap(),
-            first
-        );
+                .advance(data.clone(), next_is_trusted, now + day * DAY)
+                .unwrap()
+        };
+        let first = advance(&Data::new(), false, 0);
+        assert_eq!(advance(&first, true, 59), first);
 
-        let staged = rotation
-            .advance(first.clone(), false, now + 61 * DAY)
-            .unwrap();
-        assert_eq!(
-            (authorities(&staged), &staged["tls.crt"]),
-            (2, &first["tls.crt"])
-        );
-        assert_eq!(
-            rotation
-                .advance(staged.clone(), false, now + 61 * DAY)
-                .unwrap(),
-            staged
-        );
-        let promoted = rotation
-            .advance(staged.clone(), true, now + 61 * DAY)
-            .unwrap();
-        assert_eq!(
-            (
-                authorities(&promoted),
-                &promoted["tls.crt"],
-                promoted.get("next.key")
-            ),
-            (2, &staged["next.crt"], None)
-        );
+        let staged = advance(&first, false, 61);
+        assert_eq!(authorities(&staged), 2);
+        assert_eq!(staged["tls.crt"], first["tls.crt"]);
+        assert_eq!(advance(&staged, false, 61), staged);
+
+        let promoted = advance(&staged, true, 61);
+        assert_eq!(authorities(&promoted), 2);
+        assert_eq!(promoted["tls.crt"], staged["next.crt"]);
+        assert_eq!(promoted.get("next.key"), None);
     }
 
     #[test]

@@ -1,36 +1,20 @@
 //! The pair that handshakes use at this moment.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
-use rustls::crypto::aws_lc_rs;
+use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::server::danger::ClientCertVerifier;
 use rustls::server::{ClientHello, ResolvesServerCert, WebPkiClientVerifier};
 use rustls::sign::CertifiedKey;
 use rustls::{RootCertStore, ServerConfig};
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot read {}: {source}", .path.display())]
-    Read {
-        path: PathBuf,
-        source: std::io::Error,
-    },
-    #[error("{what} is not usable: {cause}")]
-    Unusable { what: String, cause: String },
-    #[error("cannot make a certificate: {0}")]
-    Issue(#[from] rcgen::Error),
-}
+use super::error::{Error, unusable};
 
-pub(super) fn unusable<E: ToString>(what: impl ToString) -> impl FnOnce(E) -> Error {
-    move |cause| Error::Unusable {
-        what: what.to_string(),
-        cause: cause.to_string(),
-    }
-}
-
+/// A file's bytes, or an error that names it.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     std::fs::read(path).map_err(|source| Error::Read {
         path: path.to_owned(),
@@ -38,17 +22,17 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     })
 }
 
-pub(super) fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
+fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
     let found = CertificateDer::pem_slice_iter(pem)
         .collect::<Result<Vec<_>, _>>()
         .map_err(unusable(what))?;
     if found.is_empty() {
-        Err(unusable(what)("it holds no PEM certificate"))
-    } else {
-        Ok(found)
+        return Err(unusable(what)("it holds no PEM certificate"));
     }
+    Ok(found)
 }
 
+/// The certificate and key in use, which can be replaced while the server runs.
 #[derive(Debug, Default)]
 pub struct Served(ArcSwapOption<CertifiedKey>);
 
@@ -63,7 +47,7 @@ impl Served {
         Ok(())
     }
 
-    /// In seconds since 1970. `None` until there is a certificate.
+    /// When the certificate expires, in seconds since 1970. `None` until there is one.
     pub fn expiry(&self) -> Option<i64> {
         let pair = self.0.load_full()?;
         let (_, certificate) = x509_parser::parse_x509_certificate(pair.cert.first()?).ok()?;
@@ -77,20 +61,13 @@ impl ResolvesServerCert for Served {
     }
 }
 
-/// With `client_ca`, only clients whose certificates it signed can connect.
+/// The webhook's TLS settings. With `client_ca`, only clients whose certificates it signed can
+/// connect.
 pub fn server_config(served: Arc<Served>, client_ca: Option<&Path>) -> Result<ServerConfig, Error> {
     let provider = Arc::new(aws_lc_rs::default_provider());
     let verifier = match client_ca {
         None => WebPkiClientVerifier::no_client_auth(),
-        Some(path) => {
-            let mut roots = RootCertStore::empty();
-            for certificate in certificates(&read(path)?, &path.display().to_string())? {
-                roots.add(certificate).map_err(unusable(path.display()))?;
-            }
-            WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
-                .build()
-                .map_err(unusable(path.display()))?
-        }
+        Some(path) => client_verifier(path, provider.clone())?,
     };
     let builder = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
@@ -100,4 +77,18 @@ pub fn server_config(served: Arc<Served>, client_ca: Option<&Path>) -> Result<Se
         .with_cert_resolver(served);
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(config)
+}
+
+fn client_verifier(
+    client_ca: &Path,
+    provider: Arc<CryptoProvider>,
+) -> Result<Arc<dyn ClientCertVerifier>, Error> {
+    let name = client_ca.display().to_string();
+    let mut roots = RootCertStore::empty();
+    for certificate in certificates(&read(client_ca)?, &name)? {
+        roots.add(certificate).map_err(unusable(&name))?;
+    }
+    WebPkiClientVerifier::builder_with_provider(roots.into(), provider)
+        .build()
+        .map_err(unusable(&name))
 }
