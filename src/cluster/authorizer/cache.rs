@@ -1,0 +1,117 @@
+//! Remembers the answers of reviews for a few seconds.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::allowance::Allowance;
+use super::query::{Hint, Key};
+
+const LONGEST_CACHED: Duration = Duration::from_secs(10);
+const MOST_CACHED: usize = 10_000;
+
+/// Locks a mutex even if a panic has poisoned it.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A slot for each key that was asked about lately.
+#[derive(Default)]
+pub(super) struct Cache {
+    slots: Mutex<HashMap<Key, Arc<Slot>>>,
+}
+
+impl Cache {
+    /// The key's slot, which is empty if it is new.
+    pub fn slot(&self, key: &Key) -> Arc<Slot> {
+        let mut slots = lock(&self.slots);
+        if let Some(slot) = slots.get(key) {
+            return slot.clone();
+        }
+        // Sweeping only when the map would grow keeps both its size and the cost for each key
+        // bounded.
+        if slots.len() == slots.capacity() {
+            sweep(&mut slots);
+        }
+        let slot = Arc::new(Slot::new());
+        slots.insert(key.clone(), slot.clone());
+        slot
+    }
+}
+
+/// Drops the slots whose answers ran out. A full cache keeps only those that are in use.
+fn sweep(slots: &mut HashMap<Key, Arc<Slot>>) {
+    let is_full = slots.len() >= MOST_CACHED;
+    slots.retain(|_, slot| {
+        let is_in_use = Arc::strong_count(slot) > 1;
+        is_in_use || (!is_full && slot.unexpired_answer().is_some())
+    });
+    // Room for as many again, so that the next sweep is far off.
+    let kept = slots.len();
+    slots.reserve(kept);
+}
+
+/// What is known about one key.
+pub(super) struct Slot {
+    state: Mutex<State>,
+    /// Held while asking, so that concurrent requests share one review.
+    pub asking: tokio::sync::Mutex<()>,
+}
+
+struct State {
+    answer: Option<Answer>,
+    /// How often this key may be asked about.
+    repeats: Allowance,
+}
+
+/// What a review said.
+#[derive(Clone, Copy)]
+pub(super) struct Answer {
+    pub allowed: bool,
+    pub asked: Instant,
+    /// What RBAC suggested then. When that changes, the answer is void.
+    pub hint: Hint,
+}
+
+impl Slot {
+    fn new() -> Self {
+        let state = State {
+            answer: None,
+            repeats: Allowance::new(6.0, 1.0),
+        };
+        Self {
+            state: Mutex::new(state),
+            asking: tokio::sync::Mutex::new(()),
+        }
+    }
+
+    fn last_answer(&self) -> Option<Answer> {
+        lock(&self.state).answer
+    }
+
+    fn unexpired_answer(&self) -> Option<Answer> {
+        self.last_answer()
+            .filter(|answer| answer.asked.elapsed() < LONGEST_CACHED)
+    }
+
+    /// The answer, unless it has run out or RBAC now suggests something else.
+    pub fn valid_answer(&self, hint: Hint) -> Option<Answer> {
+        self.unexpired_answer().filter(|answer| answer.hint == hint)
+    }
+
+    /// Whether the last answer, however old, was a grant under this hint.
+    pub fn was_allowed(&self, hint: Hint) -> bool {
+        self.last_answer()
+            .is_some_and(|answer| answer.allowed && answer.hint == hint)
+    }
+
+    /// Replaces the last answer.
+    pub fn record(&self, answer: Answer) {
+        lock(&self.state).answer = Some(answer);
+    }
+
+    /// Counts one more review of this key, and says whether it is within the allowance.
+    pub fn take_repeat(&self) -> bool {
+        lock(&self.state).repeats.take()
+    }
+}

@@ -1,0 +1,262 @@
+//! Confirms PodSecurityPolicy grants by SubjectAccessReview.
+//!
+//! The watched RBAC objects suggest which policy a pod may use, so one review confirms it, however
+//! many policies there are. The others are asked about only before a pod is denied, which is what
+//! finds another authorizer's grants.
+
+mod allowance;
+mod cache;
+mod query;
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use futures::future::try_join_all;
+use kube::api::PostParams;
+use kube::{Api, Client};
+use tokio::sync::Semaphore;
+
+use self::allowance::Allowance;
+use self::cache::{Answer, Cache, Slot, lock};
+use self::query::{Hint, Key, Query, Subject};
+use super::api::{self, Error};
+use super::store::Store;
+use crate::model::kind::Kind;
+use crate::model::rbac::{Answers, POLICY_GROUPS, Question, as_service_account};
+use crate::model::request::User;
+
+/// A grant in use is asked about again from this age on, off the request's path.
+const REFRESH_AT: Duration = Duration::from_secs(7);
+/// In a burst, denials that must have a fresh answer share one review this often.
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(250);
+const DEADLINE: Duration = Duration::from_secs(2);
+const MOST_IN_FLIGHT: usize = 8;
+/// What errors say could not be done.
+const ACTION: &str = "review access";
+
+const RBAC_KINDS: [Kind; 4] = [
+    Kind::Role,
+    Kind::ClusterRole,
+    Kind::RoleBinding,
+    Kind::ClusterRoleBinding,
+];
+
+/// Asks the API server who may use which policy, and limits how often.
+pub struct Authorizer {
+    client: Client,
+    store: Arc<Store>,
+    cache: Cache,
+    in_flight: Semaphore,
+    /// For reviews that RBAC says will be refused.
+    long_shots: Mutex<Allowance>,
+}
+
+impl Authorizer {
+    /// `store` supplies the watched RBAC objects.
+    pub fn new(client: Client, store: Arc<Store>) -> Arc<Self> {
+        Arc::new(Self {
+            client,
+            store,
+            cache: Cache::default(),
+            in_flight: Semaphore::new(MOST_IN_FLIGHT),
+            long_shots: Mutex::new(Allowance::new(120.0, 20.0)),
+        })
+    }
+
+    /// Adds to `answers`, and says whether they now differ from what the engine assumed.
+    pub async fn settle(
+        self: &Arc<Self>,
+        user: &User<'_>,
+        namespace: &str,
+        question: &Question,
+        answers: &mut Answers,
+        arrived: Instant,
+    ) -> bool {
+        let deadline = tokio::time::Instant::from_std(arrived + DEADLINE);
+        let asking = self.ask_all(user, namespace, question, answers, arrived);
+        let error = match tokio::time::timeout_at(deadline, asking).await {
+            Ok(Ok(changed)) => return changed,
+            Ok(Err(error)) => error,
+            Err(_) => Error::Timeout(ACTION.to_owned()),
+        };
+        answers.failure = Some(error.to_string());
+        true
+    }
+
+    async fn ask_all(
+        self: &Arc<Self>,
+        user: &User<'_>,
+        namespace: &str,
+        question: &Question,
+        answers: &mut Answers,
+        arrived: Instant,
+    ) -> Result<bool, Error> {
+        // A cloud's own authorizer may let a person use every policy, which changes the choice
+        // among them.
+        let is_person = !user.name.starts_with("system:") && !user.groups.has("system:masters");
+        if is_person && !answers.all_allowed {
+            let queries = self.queries(user, namespace, None);
+            answers.all_allowed = self.any_allows(queries, None).await.unwrap_or(false);
+            if answers.all_allowed {
+                return Ok(true);
+            }
+        }
+
+        let assumed_allowed = question.granted.is_some();
+        let mut changed = false;
+        for policy in question.granted.iter().chain(&question.wanted) {
+            if answers.by_policy.contains_key(policy) {
+                continue;
+            }
+            let mut queries = self.queries(user, namespace, Some(policy));
+            // A grant to the pod's service account counts as much as one to the user.
+            if let Some(name) = question.service_account.as_deref() {
+                let queries_for = |account: &User| self.queries(account, namespace, Some(policy));
+                queries.extend(as_service_account(namespace, name, &[], queries_for));
+            }
+            let allowed = self.any_allows(queries, Some(arrived)).await?;
+            answers.by_policy.insert(policy.clone(), allowed);
+            changed |= allowed != assumed_allowed;
+            if allowed {
+                break;
+            }
+        }
+        Ok(changed)
+    }
+
+    /// One for each API group in which the policy can be granted. `None` asks about all policies.
+    fn queries(&self, user: &User, namespace: &str, policy: Option<&str>) -> Vec<Query> {
+        let subject = Arc::new(Subject::new(user, namespace));
+        let facts = self.store.facts();
+        let is_rbac_watched = RBAC_KINDS.into_iter().all(|kind| facts.knows(kind));
+        let permits = facts.rbac.permits(user, namespace);
+
+        let mut queries = Vec::new();
+        for api_group in POLICY_GROUPS {
+            let is_granted = permits.iter().any(|permit| {
+                permit.api_group == api_group && permit.covers(policy.unwrap_or_default())
+            });
+            let hint = if is_granted {
+                Hint::Granted
+            } else if is_rbac_watched {
+                Hint::NotGranted
+            } else {
+                Hint::Unknown
+            };
+            let key = Key {
+                subject: subject.clone(),
+                policy: policy.map(str::to_owned),
+                api_group,
+            };
+            queries.push(Query { key, hint });
+        }
+        queries
+    }
+
+    /// A refusal counts only if it was asked for after `fresh_since`, or without that, while it may
+    /// be cached.
+    async fn any_allows(
+        self: &Arc<Self>,
+        queries: Vec<Query>,
+        fresh_since: Option<Instant>,
+    ) -> Result<bool, Error> {
+        let (likely, unlikely): (Vec<_>, Vec<_>) = queries
+            .into_iter()
+            .partition(|query| query.hint == Hint::Granted);
+        // One at a time, since the first is nearly always enough.
+        for query in likely {
+            if self.allows(query, fresh_since).await? {
+                return Ok(true);
+            }
+        }
+        // One cached grant saves the reviews of all the others.
+        for query in &unlikely {
+            let slot = self.cache.slot(&query.key);
+            if self.cached(&slot, query, fresh_since) == Some(true) {
+                return Ok(true);
+            }
+        }
+        let reviews = unlikely
+            .into_iter()
+            .map(|query| self.allows(query, fresh_since));
+        let verdicts = try_join_all(reviews).await?;
+        Ok(verdicts.contains(&true))
+    }
+
+    /// Answers from the cache, or else by a review, as far as the allowances go.
+    async fn allows(
+        self: &Arc<Self>,
+        query: Query,
+        fresh_since: Option<Instant>,
+    ) -> Result<bool, Error> {
+        let slot = self.cache.slot(&query.key);
+        if let Some(allowed) = self.cached(&slot, &query, fresh_since) {
+            return Ok(allowed);
+        }
+        let _asking = slot.asking.lock().await;
+        // Whoever held the lock may have got the answer.
+        if let Some(allowed) = self.cached(&slot, &query, fresh_since) {
+            return Ok(allowed);
+        }
+
+        let is_long_shot = query.hint == Hint::NotGranted && !slot.was_allowed(query.hint);
+        let within_allowance = slot.take_repeat();
+        if is_long_shot {
+            let may_ask = within_allowance && lock(&self.long_shots).take();
+            if !may_ask {
+                // The watch would have shown a new RBAC grant, so in a burst its word stands.
+                return Ok(false);
+            }
+        }
+        if !within_allowance {
+            tokio::time::sleep(SHORTEST_INTERVAL).await;
+        }
+        self.review(&slot, &query).await
+    }
+
+    /// The slot's answer, if it still counts. One that will soon run out is also refreshed.
+    fn cached(
+        self: &Arc<Self>,
+        slot: &Arc<Slot>,
+        query: &Query,
+        fresh_since: Option<Instant>,
+    ) -> Option<bool> {
+        let answer = slot.valid_answer(query.hint)?;
+        let is_stale = fresh_since.is_some_and(|since| answer.asked < since);
+        if is_stale && !answer.allowed {
+            return None;
+        }
+        if answer.asked.elapsed() > REFRESH_AT && slot.take_repeat() {
+            tokio::spawn(self.clone().refresh(slot.clone(), query.clone()));
+        }
+        Some(answer.allowed)
+    }
+
+    /// Does nothing if a review is already under way.
+    async fn refresh(self: Arc<Self>, slot: Arc<Slot>, query: Query) {
+        if let Ok(_asking) = slot.asking.try_lock() {
+            // On failure the answer runs out, and the next request asks for itself.
+            let _ = self.review(&slot, &query).await;
+        }
+    }
+
+    /// Asks the API server, and records its answer in the slot.
+    async fn review(&self, slot: &Slot, query: &Query) -> Result<bool, Error> {
+        let review = query.key.to_review();
+        let reviews = Api::all(self.client.clone());
+        let parameters = PostParams::default();
+
+        let _permit = self.in_flight.acquire().await;
+        let asked = Instant::now();
+        let request = reviews.create(&parameters, &review);
+        let reviewed = api::call(|| ACTION.to_owned(), DEADLINE, request).await?;
+
+        let allowed = reviewed.status.is_some_and(|status| status.allowed);
+        slot.record(Answer {
+            allowed,
+            asked,
+            hint: query.hint,
+        });
+        Ok(allowed)
+    }
+}
