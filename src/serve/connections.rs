@@ -1,16 +1,21 @@
-//! Keeps open connections below the limit on file descriptors, by closing the least useful one to admit a new one.
+//! Keeps open connections below the limit on file descriptors, by closing the least useful one to
+//! admit a new one.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use rustix::process::{Resource, getrlimit};
 use tokio::sync::Notify;
 
+const FEWEST_CONNECTIONS: u64 = 8;
 const MOST_CONNECTIONS: u64 = 1024;
 /// For watches, API calls and files.
 const RESERVED_DESCRIPTORS: u64 = 64;
 
+/// The open connections of both ports.
 pub struct Connections {
+    /// By id, which is the tick at which each was admitted.
     open: Mutex<HashMap<u64, Arc<Activity>>>,
     limit: usize,
     /// Orders events without reading the time.
@@ -32,13 +37,11 @@ pub struct Ticket {
 }
 
 impl Connections {
+    /// Takes its limit from the process's limit on file descriptors.
     pub fn new() -> Arc<Self> {
-        let descriptors = rustix::process::getrlimit(rustix::process::Resource::Nofile)
-            .current
-            .unwrap_or(u64::MAX);
-        let limit = descriptors
-            .saturating_sub(RESERVED_DESCRIPTORS)
-            .clamp(8, MOST_CONNECTIONS) as usize;
+        let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+        let available = descriptors.saturating_sub(RESERVED_DESCRIPTORS);
+        let limit = available.clamp(FEWEST_CONNECTIONS, MOST_CONNECTIONS) as usize;
         Arc::new(Self {
             open: Mutex::default(),
             limit,
@@ -50,56 +53,59 @@ impl Connections {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn tick(&self) -> u64 {
+        self.ticks.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// How many are open.
     pub fn count(&self) -> usize {
         self.open().len()
     }
 
-    /// The ticket, and whether another connection had to go.
+    /// A new connection's ticket, and whether another connection had to go.
     pub fn admit(self: &Arc<Self>) -> (Ticket, bool) {
-        let evicted = self.count() >= self.limit && self.evict();
-        let (id, activity) = (
-            self.ticks.fetch_add(1, Ordering::Relaxed),
-            Arc::new(Activity::default()),
-        );
-        self.open().insert(id, activity.clone());
-        (
-            Ticket {
-                connections: self.clone(),
-                id,
-                activity,
-            },
-            evicted,
-        )
+        let is_full = self.count() >= self.limit;
+        let evicted = is_full && self.evict();
+        let ticket = Ticket {
+            connections: self.clone(),
+            id: self.tick(),
+            activity: Arc::default(),
+        };
+        self.open().insert(ticket.id, ticket.activity.clone());
+        (ticket, evicted)
     }
 
-    /// Closes the oldest connection that never got an answer, or else the one that has been idle longest. The newest
-    /// quarter is spared, since a handshake takes a moment.
+    /// Closes the least useful connection. Returns whether there was one.
     pub fn evict(&self) -> bool {
         let mut open = self.open();
-        let mut ranked: Vec<_> = open
-            .iter()
-            .map(|(id, activity)| (*id, activity.answered.load(Ordering::Relaxed)))
-            .collect();
-        ranked.sort_unstable();
-        ranked.truncate(ranked.len() - ranked.len() / 4);
-        let victim = ranked
-            .into_iter()
-            .min_by_key(|(_, answered)| *answered)
-            .and_then(|(id, _)| open.remove(&id));
-        victim
-            .map(|activity| activity.evicted.notify_one())
-            .is_some()
+        let Some(victim) = least_useful(&open).and_then(|id| open.remove(&id)) else {
+            return false;
+        };
+        victim.evicted.notify_one();
+        true
     }
 }
 
+/// The oldest connection that never got an answer, or else the one that has been idle longest. The
+/// newest quarter is spared, since a handshake takes a moment.
+fn least_useful(open: &HashMap<u64, Arc<Activity>>) -> Option<u64> {
+    let mut oldest_first: Vec<_> = open.iter().collect();
+    oldest_first.sort_unstable_by_key(|(id, _)| **id);
+    let spared = open.len() / 4;
+    let candidates = oldest_first.into_iter().take(open.len() - spared);
+    let (id, _) =
+        candidates.min_by_key(|(_, activity)| activity.answered.load(Ordering::Relaxed))?;
+    Some(*id)
+}
+
 impl Ticket {
+    /// Marks the connection as useful just now.
     pub fn note_answer(&self) {
-        self.activity.answered.store(
-            self.connections.ticks.fetch_add(1, Ordering::Relaxed),
-            Ordering::Relaxed,
-        );
+        let now = self.connections.tick();
+        self.activity.answered.store(now, Ordering::Relaxed);
     }
 
+    /// Waits until the connection must give up its place.
     pub async fn evicted(&self) {
         self.activity.evicted.notified().await;
     }

@@ -20,7 +20,8 @@ use super::connections::{Connections, Ticket};
 use super::{Error, Server, routes};
 
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(5);
-/// Longer than the API server's 90 seconds, so that it is never we who close a connection that it is about to use.
+/// Longer than the API server's 90 seconds, so that it is never we who close a connection that it
+/// is about to use.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 /// For the first request of a connection that was accepted just before shutdown.
 const LAST_CALL: Duration = Duration::from_millis(500);
@@ -28,12 +29,14 @@ const DRAIN_DEADLINE: Duration = Duration::from_secs(15);
 /// Bounds what a connection can make us buffer, headers included.
 const READ_BUFFER: usize = 32 << 10;
 
+/// Opens a port, or fails with an error that names it.
 pub async fn bind(address: SocketAddr) -> Result<TcpListener, Error> {
     TcpListener::bind(address)
         .await
         .map_err(|source| Error::Listen { address, source })
 }
 
+/// The steps of a shutdown, in order.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Stage {
     Serving,
@@ -41,32 +44,36 @@ enum Stage {
     Closing,
 }
 
+/// The webhook's port, and the port of metrics and probes.
 pub struct Listeners {
+    /// Each connection holds a receiver, so this is closed once the last has ended.
     stage: watch::Sender<Stage>,
     accepting: [JoinHandle<()>; 2],
     connections: Arc<Connections>,
 }
 
 impl Listeners {
+    /// Starts to accept connections on both.
     pub fn start(
         server: &Arc<Server>,
         webhook: TcpListener,
         tls: rustls::ServerConfig,
         probes: TcpListener,
     ) -> Self {
-        let (stage, connections) = (watch::Sender::new(Stage::Serving), Connections::new());
-        let accepting = [
-            (webhook, Some(TlsAcceptor::from(Arc::new(tls)))),
-            (probes, None),
-        ]
-        .map(|(listener, tls)| {
+        let stage = watch::Sender::new(Stage::Serving);
+        let connections = Connections::new();
+        let start_accepting = |listener, tls| {
             let port = Port {
                 server: server.clone(),
                 tls,
                 stage: stage.subscribe(),
             };
             tokio::spawn(port.accept(listener, connections.clone()))
-        });
+        };
+        let accepting = [
+            start_accepting(webhook, Some(TlsAcceptor::from(Arc::new(tls)))),
+            start_accepting(probes, None),
+        ];
         Self {
             stage,
             accepting,
@@ -86,6 +93,7 @@ impl Listeners {
     }
 }
 
+/// What a connection needs to know of the port that accepted it.
 #[derive(Clone)]
 struct Port {
     server: Arc<Server>,
@@ -101,30 +109,34 @@ impl Port {
 
     async fn accept(mut self, listener: TcpListener, connections: Arc<Connections>) {
         loop {
-            // Biased, so that connections which the kernel has already accepted are served, not reset.
+            // Biased, so that connections which the kernel has already accepted are served, not
+            // reset.
             let accepted = tokio::select! {
                 biased;
                 accepted = listener.accept() => accepted,
                 () = self.reach(Stage::NotAccepting) => return,
             };
             let Ok((stream, _)) = accepted else {
+                // The likely cause is a lack of descriptors.
                 connections.evict();
                 sleep(Duration::from_millis(5)).await;
                 continue;
             };
             let (ticket, evicted) = connections.admit();
-            let (port, ticket) = (self.clone(), Arc::new(ticket));
-            tokio::spawn(async move {
-                tokio::select! {
-                    () = port.connect(stream, ticket.clone()) => {}
-                    () = ticket.evicted() => {}
-                }
-            });
+            tokio::spawn(self.clone().serve_until_evicted(stream, ticket));
             if evicted {
                 self.server.metrics.reject("too_many_connections");
                 // Lets the evicted connection give back its descriptor.
                 tokio::task::yield_now().await;
             }
+        }
+    }
+
+    async fn serve_until_evicted(self, stream: TcpStream, ticket: Ticket) {
+        let ticket = Arc::new(ticket);
+        tokio::select! {
+            () = self.connect(stream, ticket.clone()) => {}
+            () = ticket.evicted() => {}
         }
     }
 
@@ -136,7 +148,8 @@ impl Port {
         };
         match timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await {
             Ok(Ok(stream)) => {
-                let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
+                let (_, session) = stream.get_ref();
+                let is_http2 = session.alpn_protocol() == Some(b"h2");
                 Box::pin(self.speak(stream, is_http2, ticket)).await;
             }
             _ => self.server.metrics.reject("handshake"),
@@ -149,9 +162,11 @@ impl Port {
         is_http2: bool,
         ticket: Arc<Ticket>,
     ) {
-        let (server, is_webhook) = (self.server.clone(), self.tls.is_some());
+        let server = self.server.clone();
+        let is_webhook = self.tls.is_some();
         let service = service_fn(move |request| {
-            let (server, ticket) = (server.clone(), ticket.clone());
+            let server = server.clone();
+            let ticket = ticket.clone();
             async move {
                 let response = routes::respond(&server, request, is_webhook).await;
                 if response.status().is_success() {
@@ -162,29 +177,17 @@ impl Port {
         });
         let io = TokioIo::new(stream);
         if is_http2 {
-            let mut builder = http2::Builder::new(TokioExecutor::new());
-            builder
-                .timer(TokioTimer::new())
-                .keep_alive_interval(IDLE_TIMEOUT)
-                .max_concurrent_streams(100);
-            self.until_closing(builder.serve_connection(io, service), |connection| {
-                connection.graceful_shutdown()
-            })
-            .await;
+            let connection = http2_settings().serve_connection(io, service);
+            self.until_closing(connection, http2::Connection::graceful_shutdown)
+                .await;
         } else {
-            let mut builder = http1::Builder::new();
-            builder
-                .timer(TokioTimer::new())
-                .header_read_timeout(IDLE_TIMEOUT)
-                .max_buf_size(READ_BUFFER)
-                .auto_date_header(false);
-            self.until_closing(builder.serve_connection(io, service), |connection| {
-                connection.graceful_shutdown()
-            })
-            .await;
+            let connection = http1_settings().serve_connection(io, service);
+            self.until_closing(connection, http1::Connection::graceful_shutdown)
+                .await;
         }
     }
 
+    /// Drives a connection to its end, and calls `wind_down` if shutdown comes first.
     /// A connection's errors are its client's: a reset, a timeout or bad HTTP.
     async fn until_closing<C: Future>(
         mut self,
@@ -199,4 +202,23 @@ impl Port {
         }
         connection.await;
     }
+}
+
+fn http1_settings() -> http1::Builder {
+    let mut builder = http1::Builder::new();
+    builder
+        .timer(TokioTimer::new())
+        .header_read_timeout(IDLE_TIMEOUT)
+        .max_buf_size(READ_BUFFER)
+        .auto_date_header(false);
+    builder
+}
+
+fn http2_settings() -> http2::Builder<TokioExecutor> {
+    let mut builder = http2::Builder::new(TokioExecutor::new());
+    builder
+        .timer(TokioTimer::new())
+        .keep_alive_interval(IDLE_TIMEOUT)
+        .max_concurrent_streams(100);
+    builder
 }

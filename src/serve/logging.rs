@@ -1,10 +1,10 @@
-//! JSON lines: decisions on standard output, all else on standard error. A thread writes them, and lines are dropped
-//! when it falls behind, so that a blocked pipe never stalls admission.
+//! JSON lines: decisions on standard output, all else on standard error. A thread writes them, and
+//! lines are dropped when it falls behind, so that a blocked pipe never stalls admission.
 
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::Duration;
 
 use tracing::Level;
@@ -12,6 +12,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 
 const MOST_QUEUED: usize = 1024;
+const FLUSH_DEADLINE: Duration = Duration::from_secs(2);
 
 enum Message {
     Decision(Vec<u8>),
@@ -19,6 +20,7 @@ enum Message {
     Flush(SyncSender<()>),
 }
 
+/// A handle on the queue of lines to write.
 #[derive(Clone)]
 pub struct Log {
     queue: SyncSender<Message>,
@@ -26,25 +28,23 @@ pub struct Log {
 }
 
 impl Log {
+    /// Starts the thread, and sends `tracing`'s events to it from now on.
     pub fn start() -> io::Result<Self> {
         let (queue, messages) = mpsc::sync_channel(MOST_QUEUED);
         std::thread::Builder::new()
             .name("log".to_owned())
-            .spawn(move || {
-                for message in messages {
-                    // A log that cannot be written has nowhere to say so.
-                    match message {
-                        Message::Decision(line) => drop(io::stdout().write_all(&line)),
-                        Message::Event(line) => drop(io::stderr().write_all(&line)),
-                        Message::Flush(done) => drop(done.send(())),
-                    }
-                }
-            })?;
+            .spawn(move || write_messages(messages))?;
         let log = Self {
             queue,
             dropped: Arc::default(),
         };
-        let writer = log.clone();
+        log.subscribe_to_events()?;
+        Ok(log)
+    }
+
+    fn subscribe_to_events(&self) -> io::Result<()> {
+        let writer = self.clone();
+        let only_ours = Targets::new().with_target("plimsoll", Level::INFO);
         let format = tracing_subscriber::fmt()
             .json()
             .flatten_event(true)
@@ -54,11 +54,11 @@ impl Log {
         let subscriber = format
             .with_writer(move || writer.clone())
             .finish()
-            .with(Targets::new().with_target("plimsoll", Level::INFO));
-        tracing::subscriber::set_global_default(subscriber).map_err(io::Error::other)?;
-        Ok(log)
+            .with(only_ours);
+        tracing::subscriber::set_global_default(subscriber).map_err(io::Error::other)
     }
 
+    /// Queues a line for standard output.
     pub fn decision(&self, line: Vec<u8>) {
         self.send(Message::Decision(line));
     }
@@ -68,15 +68,33 @@ impl Log {
         self.dropped.swap(0, Ordering::Relaxed)
     }
 
+    /// Waits a short while for the queued lines to be written.
     pub fn flush(&self) {
         let (done, finished) = mpsc::sync_channel(1);
         self.send(Message::Flush(done));
-        let _ = finished.recv_timeout(Duration::from_secs(2));
+        let _ = finished.recv_timeout(FLUSH_DEADLINE);
     }
 
     fn send(&self, message: Message) {
         if self.queue.try_send(message).is_err() {
             self.dropped.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+}
+
+/// A log that cannot be written has nowhere to say so, and so failures are ignored.
+fn write_messages(messages: Receiver<Message>) {
+    for message in messages {
+        match message {
+            Message::Decision(line) => {
+                let _ = io::stdout().write_all(&line);
+            }
+            Message::Event(line) => {
+                let _ = io::stderr().write_all(&line);
+            }
+            Message::Flush(done) => {
+                let _ = done.send(());
+            }
         }
     }
 }

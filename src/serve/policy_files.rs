@@ -11,9 +11,11 @@ use crate::load::Loaded;
 use crate::manifest::{self, InputError, Inputs, Role, Source};
 
 const POLL: Duration = Duration::from_millis(300);
-/// A file caught half written could be a valid but looser policy, so a change must hold still this long.
+/// A file caught half written could be a valid but looser policy, so a change must hold still
+/// this long.
 const SETTLE: Duration = Duration::from_millis(150);
 
+/// The files as read at one moment.
 struct Contents {
     sources: Vec<Arc<Source>>,
     errors: Vec<InputError>,
@@ -22,19 +24,19 @@ struct Contents {
 impl Contents {
     fn read(paths: &[PathBuf]) -> Self {
         let mut inputs = Inputs::default();
+        let sources = manifest::read_sources(paths, &mut inputs);
         Self {
-            sources: manifest::read_sources(paths, &mut inputs),
+            sources,
             errors: inputs.errors,
         }
     }
 
     fn is_same_as(&self, other: &Self) -> bool {
-        self.sources == other.sources
-            && self
-                .errors
-                .iter()
-                .map(ToString::to_string)
-                .eq(other.errors.iter().map(ToString::to_string))
+        self.sources == other.sources && self.error_messages() == other.error_messages()
+    }
+
+    fn error_messages(&self) -> Vec<String> {
+        self.errors.iter().map(ToString::to_string).collect()
     }
 
     fn install(&self, store: &Store) -> Result<(), Vec<InputError>> {
@@ -42,52 +44,63 @@ impl Contents {
             errors: self.errors.clone(),
             ..Inputs::default()
         };
-        self.sources
-            .iter()
-            .for_each(|source| manifest::parse(source, Role::Configuration, &mut inputs));
+        for source in &self.sources {
+            manifest::parse(source, Role::Configuration, &mut inputs);
+        }
         let loaded = Loaded::from_inputs(&inputs, "default")?;
-        loaded
-            .warnings
-            .iter()
-            .for_each(|warning| tracing::warn!("{warning}"));
+        for warning in &loaded.warnings {
+            tracing::warn!("{warning}");
+        }
         store.set_files(loaded);
         Ok(())
     }
 }
 
-/// A bad file stops start-up. A bad reload keeps the last good files in force.
+/// Installs the files now, and again whenever they change. A bad file stops start-up. A bad reload
+/// keeps the last good files in force, and counts its faults in `errors`.
 pub fn follow(
     paths: Vec<PathBuf>,
     store: Arc<Store>,
     errors: IntGauge,
 ) -> Result<(), Vec<InputError>> {
-    let mut seen = Contents::read(&paths);
-    seen.install(&store)?;
+    let first = Contents::read(&paths);
+    first.install(&store)?;
     // Standard input and pipes can be read only once.
-    if paths.is_empty() || !paths.iter().all(|path| path.is_file() || path.is_dir()) {
-        return Ok(());
+    let can_be_read_again = paths.iter().all(|path| path.is_file() || path.is_dir());
+    if can_be_read_again && !paths.is_empty() {
+        std::thread::spawn(move || {
+            let mut seen = first;
+            loop {
+                seen = wait_for_change(&paths, &seen);
+                reload(&seen, &store, &errors);
+            }
+        });
     }
-    std::thread::spawn(move || {
-        loop {
-            std::thread::sleep(POLL);
-            let now = Contents::read(&paths);
-            if now.is_same_as(&seen) {
-                continue;
-            }
-            std::thread::sleep(SETTLE);
-            if !Contents::read(&paths).is_same_as(&now) {
-                continue;
-            }
-            let faults = now.install(&store).err().unwrap_or_default();
-            faults.iter().for_each(
-                |error| tracing::error!(%error, "cannot reload the policy files; the last good ones stay in force"),
-            );
-            if faults.is_empty() {
-                tracing::info!("reloaded the policy files");
-            }
-            errors.set(faults.len() as i64);
-            seen = now;
-        }
-    });
     Ok(())
+}
+
+/// The first contents that differ from `seen` and hold still.
+fn wait_for_change(paths: &[PathBuf], seen: &Contents) -> Contents {
+    loop {
+        std::thread::sleep(POLL);
+        let current = Contents::read(paths);
+        if current.is_same_as(seen) {
+            continue;
+        }
+        std::thread::sleep(SETTLE);
+        if Contents::read(paths).is_same_as(&current) {
+            return current;
+        }
+    }
+}
+
+fn reload(contents: &Contents, store: &Store, errors: &IntGauge) {
+    let faults = contents.install(store).err().unwrap_or_default();
+    for error in &faults {
+        tracing::error!(%error, "cannot reload the policy files; the last good ones stay in force");
+    }
+    if faults.is_empty() {
+        tracing::info!("reloaded the policy files");
+    }
+    errors.set(faults.len() as i64);
 }
