@@ -7,72 +7,85 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use super::{Judged, Placed, Report};
 use crate::model::words::printable;
 
+/// Errors in the input come last, in a suite of their own.
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let group = |object: &Judged| {
-        printable(
-            object
-                .location
-                .as_ref()
-                .map_or(&object.namespace, |location| &location.source.name),
-        )
-    };
     let mut junit = quick_junit::Report::new("plimsoll");
-    for objects in report
-        .objects
-        .chunk_by(|left, right| group(left) == group(right))
-    {
-        let mut suite = TestSuite::new(group(&objects[0]));
+    let share_a_suite = |left: &Judged, right: &Judged| suite_name(left) == suite_name(right);
+    for objects in report.objects.chunk_by(share_a_suite) {
+        let mut suite = TestSuite::new(suite_name(&objects[0]));
         for object in objects {
-            let (failing, others): (Vec<_>, Vec<_>) = object
-                .findings
-                .iter()
-                .partition(|placed| report.fail_on.fails(placed.finding.effect));
-            let mut status = TestCaseStatus::success();
-            if let Some(Placed { finding, .. }) = failing.first() {
-                status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-                status
-                    .set_type(finding.violation.rule.id)
-                    .set_message(&finding.violation.message)
-                    .set_description(lines(&failing));
-            }
-            let mut case = TestCase::new(object.title(), status);
-            case.set_classname(group(object));
-            if !others.is_empty() {
-                case.set_system_out(lines(&others));
-            }
-            suite.add_test_case(case);
+            suite.add_test_case(test_case(report, object));
         }
         junit.add_test_suite(suite);
     }
     if !report.errors.is_empty() {
-        let mut suite = TestSuite::new("input");
-        for error in &report.errors {
-            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status.set_message(error.to_string());
-            suite.add_test_case(TestCase::new(printable(&error.file), status));
-        }
-        junit.add_test_suite(suite);
+        junit.add_test_suite(input_errors(report));
     }
-    out.write_all(junit.to_string().map_err(io::Error::other)?.as_bytes())
+    let xml = junit.to_string().map_err(io::Error::other)?;
+    out.write_all(xml.as_bytes())
+}
+
+fn suite_name(object: &Judged) -> String {
+    match &object.location {
+        Some(location) => printable(&location.source.name),
+        None => printable(&object.namespace),
+    }
+}
+
+/// Findings that do not fail the run become the case's output.
+fn test_case(report: &Report, object: &Judged) -> TestCase {
+    let (failing, others): (Vec<_>, Vec<_>) = object
+        .findings
+        .iter()
+        .partition(|placed| report.fail_on.fails(placed.finding.effect));
+    let mut case = TestCase::new(object.title(), status(&failing));
+    case.set_classname(suite_name(object));
+    if !others.is_empty() {
+        case.set_system_out(lines(&others));
+    }
+    case
+}
+
+/// A case has room for one failure: the first finding names it, and its description lists all.
+fn status(failing: &[&Placed]) -> TestCaseStatus {
+    let Some(first) = failing.first() else {
+        return TestCaseStatus::success();
+    };
+    let violation = &first.finding.violation;
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+    status
+        .set_type(violation.rule.id)
+        .set_message(&violation.message)
+        .set_description(lines(failing));
+    status
+}
+
+fn input_errors(report: &Report) -> TestSuite {
+    let mut suite = TestSuite::new("input");
+    for error in &report.errors {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(error.to_string());
+        suite.add_test_case(TestCase::new(printable(&error.file), status));
+    }
+    suite
 }
 
 fn lines(findings: &[&Placed]) -> String {
-    let line = |Placed { finding, location }: &&Placed| {
-        let (violation, place) = (
-            &finding.violation,
-            location
-                .as_ref()
-                .map(|location| format!("line {}: ", location.line())),
-        );
-        format!(
-            "{}{} {}: {}: {}. Fix: {}\n",
-            place.unwrap_or_default(),
-            finding.effect.name(),
-            violation.rule.id,
-            violation.path,
-            violation.message,
-            violation.fix
-        )
+    findings.iter().copied().map(line).collect()
+}
+
+fn line(Placed { finding, location }: &Placed) -> String {
+    let violation = &finding.violation;
+    let place = match location {
+        Some(location) => format!("line {}: ", location.line()),
+        None => String::new(),
     };
-    findings.iter().map(line).collect()
+    format!(
+        "{place}{} {}: {}: {}. Fix: {}\n",
+        finding.effect.name(),
+        violation.rule.id,
+        violation.path,
+        violation.message,
+        violation.fix
+    )
 }

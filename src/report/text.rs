@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::{Judged, Placed, Report};
 use crate::engine::Effect;
@@ -12,44 +12,67 @@ use crate::model::words::{counted, printable};
 /// How much of a long line, such as minified JSON, is shown on each side of the place.
 const CONTEXT: usize = 160;
 
+/// Every finding, then what a scan of a cluster found, then one line of counts.
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for object in &report.objects {
-        for placed in &object.findings {
-            writeln!(out, "{}\n", finding(object, placed))?;
-        }
-        for excused in &object.excused {
-            let (rule, name) = (excused.rule.id, &excused.exception.name);
-            writeln!(
-                out,
-                "excused[{rule}]: {}: {}, by Exception {name:?}\n",
-                object.title(),
-                excused.path
-            )?;
-        }
+        write_object(object, out)?;
     }
-    if let Some(scanned) = &report.scanned {
-        let blockers = scanned.drain_blockers.iter().map(|blocker| {
-            format!(
-                "{} {}/{}: {}",
-                blocker.kind, blocker.namespace, blocker.name, blocker.reason
-            )
-        });
-        section("Would block a node drain today:", blockers, out)?;
-        let until = |expires: &Option<String>| {
-            expires
-                .as_ref()
-                .map(|time| format!(" (until {time})"))
-                .unwrap_or_default()
-        };
-        section(
-            "Exceptions to review:",
-            scanned
-                .exceptions
-                .iter()
-                .map(|note| format!("{}: {}{}", note.name, note.state, until(&note.expires))),
+    write_scan(report, out)?;
+    write_summary(report, out)
+}
+
+fn write_object(object: &Judged, out: &mut dyn Write) -> io::Result<()> {
+    for placed in &object.findings {
+        writeln!(out, "{}\n", finding(object, placed))?;
+    }
+    for excused in &object.excused {
+        let rule = excused.rule.id;
+        let title = object.title();
+        let path = &excused.path;
+        let exception = &excused.exception.name;
+        writeln!(
             out,
+            "excused[{rule}]: {title}: {path}, by Exception {exception:?}\n"
         )?;
     }
+    Ok(())
+}
+
+fn write_scan(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let Some(scanned) = &report.scanned else {
+        return Ok(());
+    };
+    let blockers = scanned.drain_blockers.iter().map(|blocker| {
+        format!(
+            "{} {}/{}: {}",
+            blocker.kind, blocker.namespace, blocker.name, blocker.reason
+        )
+    });
+    write_section("Would block a node drain today:", blockers, out)?;
+
+    let exceptions = scanned.exceptions.iter().map(|note| match &note.expires {
+        Some(time) => format!("{}: {} (until {time})", note.name, note.state),
+        None => format!("{}: {}", note.name, note.state),
+    });
+    write_section("Exceptions to review:", exceptions, out)
+}
+
+/// Writes nothing, not even the title, when there are no lines.
+fn write_section(
+    title: &str,
+    lines: impl Iterator<Item = String>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let lines: String = lines
+        .map(|line| format!("  {}\n", printable(line)))
+        .collect();
+    if lines.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{title}\n{lines}")
+}
+
+fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let summary = report.summary();
     write!(
         out,
@@ -60,35 +83,14 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         summary.patched
     )?;
     if report.skipped > 0 {
-        write!(
-            out,
-            "; {} skipped as no manifest",
-            counted(report.skipped, "file")
-        )?;
+        let files = counted(report.skipped, "file");
+        write!(out, "; {files} skipped as no manifest")?;
     }
     if !report.errors.is_empty() {
-        write!(
-            out,
-            "; {} in the input",
-            counted(report.errors.len(), "error")
-        )?;
+        let errors = counted(report.errors.len(), "error");
+        write!(out, "; {errors} in the input")?;
     }
     writeln!(out)
-}
-
-fn section(
-    title: &str,
-    lines: impl Iterator<Item = String>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let lines: String = lines
-        .map(|line| format!("  {}\n", printable(line)))
-        .collect();
-    if lines.is_empty() {
-        Ok(())
-    } else {
-        writeln!(out, "{title}\n{lines}")
-    }
 }
 
 fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {
@@ -99,37 +101,48 @@ fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {
         Effect::Patch => Level::NOTE.with_name(Some("patch")),
         Effect::Audit => Level::NOTE.with_name(Some("audit")),
     };
+    let remedy_label = match finding.effect {
+        Effect::Patch => "Plimsoll will",
+        _ => "fix",
+    };
     let title = format!("{}: {}", object.title(), violation.message);
     let field = violation.path.to_string();
+
     let mut group = Group::with_title(level.primary_title(&title).id(violation.rule.id));
     if let Some(location) = location {
         group = group.element(snippet(location));
     }
-    group = group.element(Level::NOTE.with_name(Some("field")).message(&field));
-    let remedy = if finding.effect == Effect::Patch {
-        "Plimsoll will"
-    } else {
-        "fix"
-    };
-    Renderer::styled()
-        .render(&[group.element(Level::HELP.with_name(Some(remedy)).message(&violation.fix))])
+    let field_note = Level::NOTE.with_name(Some("field")).message(&field);
+    let remedy = Level::HELP
+        .with_name(Some(remedy_label))
+        .message(&violation.fix);
+    Renderer::styled().render(&[group.element(field_note).element(remedy)])
 }
 
+/// An error in the input, with its line if it has one.
 pub fn error(error: &InputError) -> String {
     let title = error.to_string();
-    let group = Group::with_title(Level::ERROR.primary_title(&title));
-    Renderer::styled().render(&[group.elements(error.location.as_ref().map(snippet))])
+    let mut group = Group::with_title(Level::ERROR.primary_title(&title));
+    if let Some(location) = &error.location {
+        group = group.element(snippet(location));
+    }
+    Renderer::styled().render(&[group])
 }
 
-fn snippet(location: &Location) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
+/// The line on which a location starts, with its part of that line marked.
+fn snippet(location: &Location) -> Snippet<'_, Annotation<'_>> {
     let Location { source, span } = location;
-    let (text, line) = (&source.text, source.line_around(span.start));
-    let at = text.floor_char_boundary(span.start.min(line.end));
-    let start = text.floor_char_boundary(line.start.max(at.saturating_sub(CONTEXT)));
-    let end = text.floor_char_boundary(line.end.min(at + CONTEXT));
-    let marked = at - start..text.floor_char_boundary(span.end.clamp(at, end)) - start;
-    let snippet = Snippet::source(&text[start..end])
+    let text = &source.text;
+    let line = source.line_around(span.start);
+
+    let mark_start = text.floor_char_boundary(span.start.min(line.end));
+    let shown_start = text.floor_char_boundary(line.start.max(mark_start.saturating_sub(CONTEXT)));
+    let shown_end = text.floor_char_boundary(line.end.min(mark_start + CONTEXT));
+    let mark_end = text.floor_char_boundary(span.end.clamp(mark_start, shown_end));
+    let mark_within_shown = mark_start - shown_start..mark_end - shown_start;
+
+    Snippet::source(&text[shown_start..shown_end])
         .line_start(location.line())
-        .path(printable(&*source.name));
-    snippet.annotation(AnnotationKind::Primary.span(marked))
+        .path(printable(&*source.name))
+        .annotation(AnnotationKind::Primary.span(mark_within_shown))
 }

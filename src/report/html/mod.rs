@@ -1,4 +1,5 @@
-//! `--output html`: one page that needs no network. Users' text travels as JSON and is only ever set as text.
+//! `--output html`: one page that needs no network. Users' text travels as JSON and is only ever
+//! set as text.
 
 use std::io::{self, Write};
 
@@ -6,34 +7,84 @@ use serde_json::{Value, json};
 
 use super::Report;
 
+const PAGE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = include_str!("page.js");
+
+/// The page, with the report as data for its script to show.
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let findings = report.objects.iter().flat_map(|object| {
-        object.findings.iter().map(move |placed| {
-            let violation = &placed.finding.violation;
-            json!({
-                "action": placed.finding.effect.name(), "rule": violation.rule.id, "namespace": object.namespace,
-                "team": object.team.as_deref().unwrap_or_default(), "object": format!("{} {}", object.kind, object.name),
-                "field": violation.path.to_string(), "message": violation.message, "fix": violation.fix,
-            })
-        })
-    });
-    let scanned = report.scanned.as_ref();
     let data = json!({
         "summary": report.summary(),
-        "findings": findings.collect::<Value>(),
-        "gaps": report.errors.iter().map(|error| [error.to_string()]).collect::<Vec<_>>(),
-        "blockers": scanned.iter().flat_map(|scanned| &scanned.drain_blockers).map(|blocker| [&blocker.namespace, &blocker.kind, &blocker.name, &blocker.reason]).collect::<Vec<_>>(),
-        "exceptions": scanned.iter().flat_map(|scanned| &scanned.exceptions).map(|note| json!([note.name, note.state, note.expires.as_deref().unwrap_or_default(), note.reason])).collect::<Value>(),
+        "findings": findings(report),
+        "gaps": gap_rows(report),
+        "blockers": blocker_rows(report),
+        "exceptions": exception_rows(report),
     });
     // With `<` escaped, no text can close the element that holds it.
     let data = data.to_string().replace('<', "\\u003c");
-    let (page, style, script) = (
-        include_str!("page.html"),
-        include_str!("page.css"),
-        include_str!("page.js"),
-    );
     write!(
         out,
-        "{page}<style>\n{style}</style>\n<script id=\"data\" type=\"application/json\">{data}</script>\n<script>\n{script}</script>\n"
+        "{PAGE}<style>\n{STYLE}</style>\n\
+         <script id=\"data\" type=\"application/json\">{data}</script>\n\
+         <script>\n{SCRIPT}</script>\n"
     )
+}
+
+fn findings(report: &Report) -> Vec<Value> {
+    let mut findings = Vec::new();
+    for object in &report.objects {
+        for placed in &object.findings {
+            let violation = &placed.finding.violation;
+            findings.push(json!({
+                "action": placed.finding.effect.name(),
+                "rule": violation.rule.id,
+                "namespace": object.namespace,
+                "team": object.team.as_deref().unwrap_or_default(),
+                "object": format!("{} {}", object.kind, object.name),
+                "field": violation.path.to_string(),
+                "message": violation.message,
+                "fix": violation.fix,
+            }));
+        }
+    }
+    findings
+}
+
+/// What could not be read, and so was not judged.
+fn gap_rows(report: &Report) -> Vec<Value> {
+    report
+        .errors
+        .iter()
+        .map(|error| json!([error.to_string()]))
+        .collect()
+}
+
+fn blocker_rows(report: &Report) -> Vec<Value> {
+    let Some(scanned) = &report.scanned else {
+        return Vec::new();
+    };
+    scanned
+        .drain_blockers
+        .iter()
+        .map(|blocker| {
+            json!([
+                blocker.namespace,
+                blocker.kind,
+                blocker.name,
+                blocker.reason
+            ])
+        })
+        .collect()
+}
+
+fn exception_rows(report: &Report) -> Vec<Value> {
+    let Some(scanned) = &report.scanned else {
+        return Vec::new();
+    };
+    let mut rows = Vec::new();
+    for note in &scanned.exceptions {
+        let expires = note.expires.as_deref().unwrap_or_default();
+        rows.push(json!([note.name, note.state, expires, note.reason]));
+    }
+    rows
 }
