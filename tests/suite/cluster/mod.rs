@@ -6,6 +6,7 @@ mod coredns;
 mod install;
 mod monitoring;
 mod pods;
+mod released;
 mod resources;
 mod security_policies;
 mod storage;

@@ -11,5 +11,6 @@ mod exceptions;
 mod fix;
 pub mod formats;
 mod pod_security;
+mod released;
 mod security_policies;
 mod suggest;

@@ -3,6 +3,7 @@
 pub mod cluster;
 pub mod http;
 pub mod objects;
+pub mod released;
 pub mod server;
 
 use std::io::Write;

@@ -1,0 +1,94 @@
+image:
+  # No image is published yet: build the Dockerfile, push it, and name it here.
+  repository: example.com/plimsoll
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Policies, Exceptions and PodSecurityPolicies: the text of a YAML file (--set-file policy=FILE), a list of objects,
+# one object, or just the spec of one Policy. A change is picked up without a restart.
+policy: null
+
+# Namespaces that, like kube-system and the release's own, reach only the CoreDNS entries.
+excludeNamespaces: []
+
+# Where the CoreDNS entries apply and ConfigMaps may be read. List every namespace of a Policy's coreDNS.namespaces.
+coreDNSNamespaces: [kube-system]
+
+# For pods, claims and Plimsoll's own kinds while no replica answers: Fail or Ignore. All else always fails open.
+failurePolicy: Fail
+
+webhook:
+  # False installs everything but the webhook configurations.
+  enabled: true
+  timeoutSeconds: 5
+  # For a Plimsoll that runs outside the cluster, such as https://192.0.2.1:8443. It needs certificate.caBundle.
+  url: ""
+  annotations: {}
+
+certificate:
+  # self: the replicas issue and rotate their own. cert-manager: it does. secret: you do.
+  source: self
+  # For self. A certificate is replaced when a third of this is left.
+  lifetime: 8760h
+  # For cert-manager. Default: a self-signed CA that the chart sets up.
+  issuerRef: {}
+  # For secret: a kubernetes.io/tls Secret in the release's namespace, and its CA in PEM.
+  secretName: ""
+  caBundle: ""
+  # A CA in PEM. If set, only clients with a certificate that it signed can connect.
+  clientCA: ""
+
+# Install and upgrade the CustomResourceDefinitions. An uninstall keeps them, and so your policies.
+crds: true
+
+replicas: 2
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 6
+  targetCPUUtilizationPercentage: 80
+
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  # Room for the largest cluster and every request that may be in flight at once.
+  limits: {memory: 384Mi}
+
+# Default: a class that the chart creates, above every workload and below Kubernetes' own.
+priorityClassName: ""
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
+affinity: {}
+podAnnotations: {}
+
+# For a control plane that cannot reach pod addresses. The two ports below must then be free on the nodes.
+hostNetwork: false
+ports:
+  webhook: 8443
+  metrics: 9090
+service:
+  port: 443
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers. Empty allows any, since an API server's address differs in every cluster.
+  webhookFrom: []
+  metricsFrom: []
+
+monitoring:
+  # These two need the Prometheus operator's definitions.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap that Grafana's sidecar loads.
+  dashboard: false
+  # For the ServiceMonitor and the PrometheusRule, so that your Prometheus selects them.
+  labels: {}
+
+# A CronJob that scans the cluster and stores PolicyReports. It needs their definition, wgpolicyk8s.io/v1alpha2.
+audit:
+  enabled: false
+  schedule: "17 * * * *"
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 512Mi}

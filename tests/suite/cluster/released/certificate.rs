@@ -1,0 +1,41 @@
+//! The Secret of `--manage-certs`.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+
+use super::restorable;
+use crate::support::cluster::Cluster;
+use crate::support::http::Connection;
+use crate::support::released::{document, read};
+use crate::support::server::Server;
+
+#[test]
+fn a_new_replica_serves_the_stored_certificate_and_issues_none() {
+    let cluster = Cluster::take("released-certificate");
+    let released = document(&read("certificate-secret.yaml"));
+    // A Secret whose owner does not exist would be collected.
+    cluster
+        .kubectl("create service externalname plimsoll --external-name localhost")
+        .ok();
+    let mut secret = restorable(released.clone());
+    secret["metadata"]["ownerReferences"][0]["uid"] =
+        cluster.get("service plimsoll")["metadata"]["uid"].take();
+    cluster
+        .send("create --filename -", &secret.to_string())
+        .ok();
+
+    let kubeconfig = format!("--kubeconfig={}", Cluster::file("kubeconfig"));
+    let server = Server::start(
+        &[],
+        &[&kubeconfig, "--manage-certs=released-certificate/plimsoll"],
+    );
+
+    let encoded = released["data"]["tls.crt"].as_str().unwrap();
+    let pem = BASE64_STANDARD.decode(encoded).unwrap();
+    let certificate = CertificateDer::from_pem_slice(&pem).unwrap();
+    let served = Connection::open(server.port).unwrap().certificate();
+    assert_eq!(served, *certificate);
+    // A replica stores what it issues before it turns ready.
+    assert_eq!(cluster.get("secret plimsoll")["data"], released["data"]);
+}

@@ -1,0 +1,17 @@
+//! What the last release left in a cluster keeps working. Additions are always allowed.
+
+mod certificate;
+mod metrics;
+mod resources;
+
+use serde_json::{Value, json};
+
+use crate::support::objects::merged;
+
+/// Without what the API server refuses in a new object.
+fn restorable(stored: Value) -> Value {
+    merged(
+        stored,
+        json!({"metadata": {"resourceVersion": null, "uid": null}}),
+    )
+}

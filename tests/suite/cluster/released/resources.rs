@@ -1,0 +1,59 @@
+//! Stored Policies, Exceptions and PodSecurityPolicies.
+
+use serde_json::{Value, json};
+
+use super::restorable;
+use crate::support::cluster::Cluster;
+use crate::support::objects::merged;
+use crate::support::released::{
+    assert_kept, document, documents, effective_values, namespaces, read, record, verdict,
+};
+use crate::support::server::{Server, create};
+use crate::support::stream;
+
+fn stored_resources() -> Vec<Value> {
+    let mut resources = Vec::new();
+    for kinds in ["policies", "exceptions", "security-policies"] {
+        let list = document(&read(&format!("stored/{kinds}.yaml")));
+        let items = list["items"].as_array().unwrap();
+        resources.extend(items.iter().cloned().map(restorable));
+    }
+    resources
+}
+
+/// Goes through both routes, as a request of the user `dev`.
+fn admits(server: &Server, object: &Value) -> bool {
+    // The API server names a pod's service account before it calls a webhook.
+    let mut object = object.clone();
+    if object["kind"] == "Pod" {
+        object = merged(json!({"spec": {"serviceAccountName": "default"}}), object);
+    }
+    let patched = server.mutate(&create(&object));
+    server.allows(&create(&patched))
+}
+
+#[test]
+fn stored_resources_become_ready_and_keep_their_effect() {
+    let cluster = Cluster::take("released-resources");
+    cluster.install_definitions();
+    cluster.apply(&namespaces()).ok();
+    // A create drops the stored status, so Ready below is this binary's word.
+    cluster
+        .send("create --filename -", &stream(&stored_resources()))
+        .ok();
+    let server = cluster.serve(&[]);
+    cluster
+        .kubectl("wait --for=condition=Ready plimsoll --all --timeout=60s")
+        .ok();
+
+    let flags = format!("--kubeconfig {}", Cluster::file("kubeconfig"));
+    assert_kept("effective-values", &effective_values(&flags));
+    let verdicts = record("verdicts");
+    for object in documents(&read("inputs/objects.yaml")) {
+        let verdict = verdict(&object, admits(&server, &object));
+        assert!(
+            verdicts.contains(&verdict),
+            "{verdict}, unlike in the release"
+        );
+    }
+}
