@@ -3,6 +3,7 @@
 mod audit;
 mod budgets;
 mod coredns;
+mod differential;
 mod install;
 mod monitoring;
 mod pods;

@@ -1,5 +1,6 @@
 //! Runs the binary and other programs, and waits on conditions.
 
+pub mod api;
 pub mod cluster;
 pub mod http;
 pub mod objects;

@@ -1,0 +1,86 @@
+//! The admin's connection to the API server, for tests that make thousands of calls.
+
+use serde_json::Value;
+
+use super::cluster::Cluster;
+use super::http::{Connection, Reply};
+
+pub struct Api {
+    connection: Connection,
+    token: String,
+}
+
+impl Api {
+    pub fn connect(cluster: &Cluster) -> Self {
+        let config = cluster.kubectl("config view --raw --output json").json();
+        let address = config["clusters"][0]["cluster"]["server"].as_str().unwrap();
+        let port = address.strip_prefix("https://127.0.0.1:").unwrap();
+        let token = config["users"][0]["user"]["token"].as_str().unwrap();
+        Self {
+            connection: Connection::open(port.parse().unwrap()).unwrap(),
+            token: token.to_owned(),
+        }
+    }
+
+    /// For a call that may be refused.
+    pub fn post(&mut self, path: &str, object: &Value) -> Reply {
+        self.send("POST", path, &object.to_string())
+    }
+
+    #[track_caller]
+    pub fn create(&mut self, path: &str, object: &Value) -> Value {
+        accepted(self.post(path, object))
+    }
+
+    #[track_caller]
+    pub fn get(&mut self, path: &str) -> Value {
+        accepted(self.send("GET", path, ""))
+    }
+
+    #[track_caller]
+    pub fn list(&mut self, path: &str) -> Vec<Value> {
+        serde_json::from_value(self.get(path)["items"].take()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn patch(&mut self, path: &str, patch: &Value) {
+        accepted(self.send("PATCH", path, &patch.to_string()));
+    }
+
+    #[track_caller]
+    pub fn delete(&mut self, path: &str) {
+        let path = format!("{path}?propagationPolicy=Background");
+        accepted(self.send("DELETE", &path, ""));
+    }
+
+    fn send(&mut self, method: &str, path: &str, body: &str) -> Reply {
+        let content_type = match method {
+            "PATCH" => "application/merge-patch+json",
+            _ => "application/json",
+        };
+        let request = format!(
+            "{method} {path} HTTP/1.1\r\n\
+             Host: localhost\r\n\
+             Authorization: Bearer {}\r\n\
+             Content-Type: {content_type}\r\n\
+             Content-Length: {}\r\n\r\n{body}",
+            self.token,
+            body.len()
+        );
+        self.connection.send(request.as_bytes()).unwrap();
+        self.connection.receive().unwrap()
+    }
+}
+
+/// The path of a namespace's objects of one kind, whose plural must be regular.
+pub fn collection(namespace: &str, api_version: &str, kind: &str) -> String {
+    let root = if api_version == "v1" { "api" } else { "apis" };
+    let plural = format!("{}s", kind.to_lowercase());
+    format!("/{root}/{api_version}/namespaces/{namespace}/{plural}")
+}
+
+#[track_caller]
+fn accepted(reply: Reply) -> Value {
+    assert!(reply.status < 300, "{}", reply.body);
+    serde_json::from_str(&reply.body).unwrap()
+}
