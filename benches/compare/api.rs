@@ -13,7 +13,8 @@ const CLIENTS: usize = 4;
 const ROUNDS: usize = 9;
 const PODS: usize = 400;
 
-/// Creates `count` objects, each given with its collection's path, and returns how many went through in a second.
+/// Creates `count` objects, each given with its collection's path, and returns how many went
+/// through in a second.
 pub fn create_all(
     cluster: &Cluster,
     count: usize,
@@ -32,11 +33,11 @@ pub fn create_all(
     let client = |first| {
         let mut connection = Connection::open(port).unwrap();
         for (path, object) in (first..count).step_by(CLIENTS).map(&object) {
-            let (body, headers) = (
-                object.to_string(),
-                format!(
-                    "Host: localhost\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json"
-                ),
+            let body = object.to_string();
+            let headers = format!(
+                "Host: localhost\r\n\
+                 Authorization: Bearer {token}\r\n\
+                 Content-Type: application/json"
             );
             connection
                 .send(
@@ -62,11 +63,9 @@ pub fn create_all(
 
 pub fn pod_creates(cluster: &Cluster) {
     let unpatching = merged(restricted(), policy(json!({"rules": {"dns": "Skip"}})));
-    let (noop, patching, unpatching) = (
-        noop::start(None),
-        cluster.serve(&[restricted()]),
-        cluster.serve(&[unpatching]),
-    );
+    let noop = noop::start(None);
+    let patching = cluster.serve(&[restricted()]);
+    let unpatching = cluster.serve(&[unpatching]);
     let targets = [
         ("no-op", noop.port),
         ("Plimsoll, patching each pod", patching.port),

@@ -1,4 +1,5 @@
-//! The benchmarks behind `docs/performance.md`, and the soak. `scripts/bench` and `scripts/soak` run them. Linux only.
+//! The benchmarks behind `docs/performance.md`, and the soak. `scripts/bench` and `scripts/soak`
+//! run them. Linux only.
 
 mod api;
 mod measure;

@@ -103,7 +103,8 @@ fn round(target: &Target, body: &[u8]) -> Costs {
     let connections: Vec<_> = (0..CONNECTIONS)
         .map(|_| Connection::open(target.port).unwrap())
         .collect();
-    let (before, started) = (cpu_nanoseconds(target.pid), Instant::now());
+    let before = cpu_nanoseconds(target.pid);
+    let started = Instant::now();
     let client = |mut connection: Connection| {
         let mut latencies = Vec::new();
         while started.elapsed() < ROUND {
@@ -129,14 +130,17 @@ fn round(target: &Target, body: &[u8]) -> Costs {
     )
 }
 
-/// Interleaves the targets, so that a noisy machine slows all alike. The first round only warms them up.
+/// Interleaves the targets, so that a noisy machine slows all alike. The first round only warms
+/// them up.
 pub fn compare(title: &str, targets: &[Target], body: &[u8]) {
     let rounds: Vec<Vec<_>> = (0..=ROUNDS)
         .map(|_| targets.iter().map(|target| round(target, body)).collect())
         .collect();
     let rounds = &rounds[1..];
     println!(
-        "\n{title} ({} bytes)\n\n| server | CPU, µs | to {} | p50, µs | p99, µs |\n|---|---|---|---|---|",
+        "\n{title} ({} bytes)\n\n\
+         | server | CPU, µs | to {} | p50, µs | p99, µs |\n\
+         |---|---|---|---|---|",
         body.len(),
         targets[0].name
     );
@@ -147,10 +151,8 @@ pub fn compare(title: &str, targets: &[Target], body: &[u8]) {
                 0.5,
             )
         };
-        let (cpu, ratio) = (
-            median(&|round| round[index].0),
-            median(&|round| round[index].0 / round[0].0),
-        );
+        let cpu = median(&|round| round[index].0);
+        let ratio = median(&|round| round[index].0 / round[0].0);
         let latencies: Vec<_> = rounds
             .iter()
             .flat_map(|round| round[index].1.iter().copied())

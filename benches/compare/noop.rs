@@ -1,4 +1,5 @@
-//! The floor: the same hyper, rustls and runtime as Plimsoll, reading each body and admitting it unparsed.
+//! The floor: the same hyper, rustls and runtime as Plimsoll, reading each body and admitting it
+//! unparsed.
 
 use std::process::Command;
 use std::sync::Arc;
@@ -37,10 +38,8 @@ pub fn serve(arguments: &[String]) {
         .with_no_client_auth()
         .with_single_cert(vec![certificate], key)
         .unwrap();
-    let (tls, record) = (
-        tokio_rustls::TlsAcceptor::from(Arc::new(config)),
-        arguments.get(1).map(|folder| &*folder.clone().leak()),
-    );
+    let tls = tokio_rustls::TlsAcceptor::from(Arc::new(config));
+    let record = arguments.get(1).map(|folder| &*folder.clone().leak());
     tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .enable_all()
@@ -79,7 +78,11 @@ async fn admit(
         + 7;
     let uid = String::from_utf8_lossy(body[start..].split(|byte| *byte == b'"').next().unwrap());
     let answer = format!(
-        r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{{"uid":"{uid}","allowed":true}}}}"#
+        concat!(
+            r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","#,
+            r#""response":{{"uid":"{}","allowed":true}}}}"#
+        ),
+        uid
     );
     Ok(hyper::Response::builder()
         .header("content-type", "application/json")

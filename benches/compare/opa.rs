@@ -14,7 +14,8 @@ use crate::support::{Process, command, free_port, repository};
 pub const ROUTE: &str = "v0/data/system/main";
 
 pub fn start(policy: &str) -> Peer {
-    let (port, mut opa) = (free_port(), command("opa"));
+    let port = free_port();
+    let mut opa = command("opa");
     opa.args([
         "run",
         "--server",
@@ -102,7 +103,8 @@ pub fn check_verdicts(opa: &Peer, plimsoll: &Server) {
             json!({"container.apparmor.security.beta.kubernetes.io/app": "unconfined"}),
         ),
     ];
-    let (mut connection, mut verdicts) = (Connection::open(opa.port).unwrap(), Vec::new());
+    let mut connection = Connection::open(opa.port).unwrap();
+    let mut verdicts = Vec::new();
     for (place, change) in contexts
         .into_iter()
         .flat_map(|place| in_context.clone().map(|change| (place, change)))

@@ -17,24 +17,57 @@ pub struct Reviews {
 /// A restricted pod with an init container, a server and a sidecar.
 pub fn typical_pod(variables: usize) -> Value {
     let locked = json!({
-        "securityContext": {"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}},
-        "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "256Mi"}},
+        "securityContext": {
+            "allowPrivilegeEscalation": false,
+            "readOnlyRootFilesystem": true,
+            "capabilities": {"drop": ["ALL"]},
+        },
+        "resources": {
+            "requests": {"cpu": "100m", "memory": "128Mi"},
+            "limits": {"memory": "256Mi"},
+        },
     });
     let probe = json!({"httpGet": {"path": "/healthz", "port": "http"}});
+    let variable = |number| {
+        let address = format!("https://service-{number}.example.com/api");
+        json!({"name": format!("SETTING_{number}"), "value": address})
+    };
     let app = json!({
-        "ports": [{"name": "http", "containerPort": 8080}], "livenessProbe": probe, "readinessProbe": probe,
-        "env": (0..variables).map(|number| json!({"name": format!("SETTING_{number}"), "value": format!("https://service-{number}.example.com/api")})).collect::<Value>(),
-        "volumeMounts": [{"name": "config", "mountPath": "/etc/app", "readOnly": true}, {"name": "scratch", "mountPath": "/tmp"}],
+        "ports": [{"name": "http", "containerPort": 8080}],
+        "livenessProbe": probe,
+        "readinessProbe": probe,
+        "env": (0..variables).map(variable).collect::<Value>(),
+        "volumeMounts": [
+            {"name": "config", "mountPath": "/etc/app", "readOnly": true},
+            {"name": "scratch", "mountPath": "/tmp"},
+        ],
     });
+    let metrics = json!({"ports": [{"containerPort": 9102}]});
     let spec = json!({
-        "securityContext": {"runAsNonRoot": true, "runAsUser": 10001, "fsGroup": 10001, "seccompProfile": {"type": "RuntimeDefault"}},
-        "volumes": [{"name": "config", "configMap": {"name": "web"}}, {"name": "scratch", "emptyDir": {}}],
+        "securityContext": {
+            "runAsNonRoot": true,
+            "runAsUser": 10001,
+            "fsGroup": 10001,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "volumes": [
+            {"name": "config", "configMap": {"name": "web"}},
+            {"name": "scratch", "emptyDir": {}},
+        ],
         "initContainers": [container("migrate", locked.clone())],
-        "containers": [container("app", merged(locked.clone(), app)), container("metrics", merged(locked, json!({"ports": [{"containerPort": 9102}]})))],
+        "containers": [
+            container("app", merged(locked.clone(), app)),
+            container("metrics", merged(locked, metrics)),
+        ],
     });
     merged(
         pod(spec),
-        json!({"metadata": {"labels": {"app": "web", "version": "2"}, "annotations": {"example.com/team": "shop"}}}),
+        json!({
+            "metadata": {
+                "labels": {"app": "web", "version": "2"},
+                "annotations": {"example.com/team": "shop"},
+            },
+        }),
     )
 }
 

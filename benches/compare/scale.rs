@@ -15,7 +15,11 @@ use crate::support::server::Server;
 use crate::support::{BINARY, Folder, Process, eventually, stream};
 
 fn application(name: &str) -> Value {
-    let labels = json!({"app.kubernetes.io/part-of": "shop", "app.kubernetes.io/instance": name, "app.kubernetes.io/version": "2.4.1"});
+    let labels = json!({
+        "app.kubernetes.io/part-of": "shop",
+        "app.kubernetes.io/instance": name,
+        "app.kubernetes.io/version": "2.4.1",
+    });
     let spec = json!({"containers": [typical_pod(4)["spec"]["containers"][1]]});
     merged(
         workload("Deployment", name, spec),
@@ -79,12 +83,14 @@ pub fn large_cluster(cluster: &mut Cluster, reviews: &Reviews) {
             && is_synced(&large)
     });
     println!(
-        "Large cluster: {before:.1} MiB, {:.1} MiB at the peak of a relist, synced in {start:.1} s.",
+        "Large cluster: {before:.1} MiB, {:.1} MiB at the peak of a relist, \
+         synced in {start:.1} s.",
         memory(large.process.id(), "VmHWM")
     );
     drop(large);
 
-    // Half of the Exceptions select by label, and half of all are for the family that patches this pod.
+    // Half of the Exceptions select by label, and half of all are for the family that patches this
+    // pod.
     let exceptions = (0..1000).map(|number| {
         let place = if number % 2 == 0 {
             json!({"namespaces": [format!("team-{number}")], "namespaceSelector": null})
@@ -95,16 +101,23 @@ pub fn large_cluster(cluster: &mut Cluster, reviews: &Reviews) {
             &format!("e{number}"),
             merged(
                 place,
-                json!({"rules": [if number % 4 < 2 { "pss" } else { "dns" }], "images": ["example.com/agent:*"]}),
+                json!({
+                    "rules": [if number % 4 < 2 { "pss" } else { "dns" }],
+                    "images": ["example.com/agent:*"],
+                }),
             ),
         )
     });
-    let profiles = json!({"metadata": {"annotations": {"seccomp.security.alpha.kubernetes.io/allowedProfileNames": "runtime/default"}}});
+    let allowed = "seccomp.security.alpha.kubernetes.io/allowedProfileNames";
+    let profiles = json!({"metadata": {"annotations": {allowed: "runtime/default"}}});
     let policies = (0..100).map(|number| {
         merged(
             psp(
                 &format!("p{number:02}"),
-                json!({"runAsUser": {"rule": "MustRunAsNonRoot"}, "volumes": ["configMap", "emptyDir", "projected"]}),
+                json!({
+                    "runAsUser": {"rule": "MustRunAsNonRoot"},
+                    "volumes": ["configMap", "emptyDir", "projected"],
+                }),
             ),
             profiles.clone(),
         )
@@ -114,14 +127,12 @@ pub fn large_cluster(cluster: &mut Cluster, reviews: &Reviews) {
         json!({"spec": {"podSecurityPolicy": {"enabled": true}}}),
     );
     cluster.apply(&grant("p99", account("default"))).ok();
-    let (empty, loaded) = (
-        Server::offline(&[restricted()]),
-        synced(
-            &exceptions
-                .chain(policies)
-                .chain([enabled])
-                .collect::<Vec<_>>(),
-        ),
+    let empty = Server::offline(&[restricted()]);
+    let loaded = synced(
+        &exceptions
+            .chain(policies)
+            .chain([enabled])
+            .collect::<Vec<_>>(),
     );
     for (route, body) in [
         ("validate", &reviews.typical),

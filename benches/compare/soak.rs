@@ -24,14 +24,10 @@ pub fn run() {
         folder.write("tls.crt", pair.cert.pem());
     };
     renew();
-    let (server, done) = (
-        Server::start(&[], &["--no-cluster", "--cert-dir", &folder.path("")]),
-        AtomicBool::new(false),
-    );
-    let (good, bad) = (
-        create(&typical_pod(4)).to_string(),
-        create(&pod(privileged())).to_string(),
-    );
+    let server = Server::start(&[], &["--no-cluster", "--cert-dir", &folder.path("")]);
+    let done = AtomicBool::new(false);
+    let good = create(&typical_pod(4)).to_string();
+    let bad = create(&pod(privileged())).to_string();
     let client = || {
         let mut answered = 0_u64;
         while !done.load(Ordering::Relaxed) {
@@ -63,7 +59,9 @@ pub fn run() {
             std::thread::sleep(IDLE);
             connection.post("validate", good.as_bytes()).is_ok()
         });
-        let (started, mut changes, mut samples) = (Instant::now(), 0, Vec::new());
+        let started = Instant::now();
+        let mut changes = 0;
+        let mut samples = Vec::new();
         while started.elapsed() < Duration::from_mins(MINUTES) {
             changes += 1;
             renew();
@@ -84,7 +82,9 @@ pub fn run() {
             .sum();
         let reloads = server.log().matches("reloaded the certificate").count();
         println!(
-            "{answered} requests, none failed; {changes} policy changes; {reloads} certificate reloads\nMiB after each minute: {samples:.1?}"
+            "{answered} requests, none failed; \
+             {changes} policy changes; {reloads} certificate reloads\n\
+             MiB after each minute: {samples:.1?}"
         );
         assert!(
             idler.join().unwrap(),
