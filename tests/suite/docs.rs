@@ -1,7 +1,8 @@
 //! Runs the examples in the README and `docs/`, and checks that generated files are current.
 //!
-//! A `yaml` block that opens with `# NAME.yaml` is saved under that name, and must be readable. In a `console` block,
-//! each `$` command is run, and each line after it must appear in its output, in order. `...` stands for any text.
+//! A `yaml` block that opens with `# NAME.yaml` is saved under that name, and must be readable.
+//! In a `console` block, each `$` command is run, and each line after it must appear in its output,
+//! in order. `...` stands for any text.
 
 use std::process::Command;
 
@@ -9,20 +10,16 @@ use crate::support::cluster::Cluster;
 use crate::support::{BINARY, Folder, command, eventually, repository, run};
 
 fn run_page(page: &str, shell: impl Fn() -> Command) {
-    let (text, folder) = (
-        std::fs::read_to_string(repository(page)).unwrap(),
-        Folder::new(),
-    );
+    let text = std::fs::read_to_string(repository(page)).unwrap();
+    let folder = Folder::new();
     for name in ["examples", "charts", "certs"] {
         std::os::unix::fs::symlink(repository(name), folder.path(name)).unwrap();
     }
     for block in text.split("```").skip(1).step_by(2) {
         let (language, body) = block.split_once('\n').unwrap();
-        if let Some(name) = body
-            .lines()
-            .next()
-            .and_then(|line| line.strip_prefix("# "))
-            .filter(|_| language == "yaml")
+        let first_line = body.lines().next().unwrap_or_default();
+        if language == "yaml"
+            && let Some(name) = first_line.strip_prefix("# ")
         {
             folder.write(name, body);
         }
@@ -30,11 +27,10 @@ fn run_page(page: &str, shell: impl Fn() -> Command) {
             let ran = folder.plimsoll("check --select plimsoll -", body);
             assert_eq!(ran.status, 0, "{page}: {}{}", ran.stdout, ran.stderr);
         }
-        for step in format!("\n{body}")
-            .split("\n$ ")
-            .skip(1)
-            .filter(|_| language == "console")
-        {
+        if language != "console" {
+            continue;
+        }
+        for step in format!("\n{body}").split("\n$ ").skip(1) {
             let (line, expected) = step.split_once('\n').unwrap_or((step, ""));
             let attempt = || {
                 run(

@@ -22,11 +22,14 @@ fn plimsoll(cluster: &Cluster, arguments: &str) -> Ran {
 
 #[test]
 fn check_audit_and_the_webhook_agree() {
-    let (cluster, folder) = (Cluster::take("agree"), Folder::new());
+    let cluster = Cluster::take("agree");
+    let folder = Folder::new();
     let configuration = [
-        policy(
-            json!({"podSecurity": {"warn": "restricted", "harden": true}, "storage": {"maxSize": "1Mi"}, "rules": {"pdb/unhealthy-pods": "Warn"}}),
-        ),
+        policy(json!({
+            "podSecurity": {"warn": "restricted", "harden": true},
+            "storage": {"maxSize": "1Mi"},
+            "rules": {"pdb/unhealthy-pods": "Warn"},
+        })),
         exception(
             "agent",
             json!({"rules": ["pss/host-namespaces"], "names": ["agent"]}),
@@ -206,7 +209,11 @@ fn a_suggestion_admits_what_runs_sidecars_included() {
         )])
         .ok();
     let mut injected = cluster.pods("web", 2).remove(0);
-    injected["metadata"] = json!({"name": "injected", "labels": injected["metadata"]["labels"], "ownerReferences": injected["metadata"]["ownerReferences"]});
+    injected["metadata"] = json!({
+        "name": "injected",
+        "labels": injected["metadata"]["labels"],
+        "ownerReferences": injected["metadata"]["ownerReferences"],
+    });
     injected["spec"]["initContainers"] = json!([container(
         "mesh",
         json!({"securityContext": {"capabilities": {"add": ["NET_ADMIN"]}}})
@@ -236,7 +243,8 @@ fn the_cron_jobs_account_writes_capped_reports_and_removes_stale_ones() {
         .helm("install plimsoll charts/plimsoll --set webhook.enabled=false,audit.enabled=true")
         .ok();
     cluster.add_namespace("reported");
-    let arguments = cluster.get("cronjob plimsoll-audit")["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"][0]["args"].take();
+    let mut job = cluster.get("cronjob plimsoll-audit")["spec"]["jobTemplate"].take();
+    let arguments = job["spec"]["template"]["spec"]["containers"][0]["args"].take();
     let arguments: Vec<_> = arguments
         .as_array()
         .unwrap()
@@ -256,9 +264,27 @@ fn the_cron_jobs_account_writes_capped_reports_and_removes_stale_ones() {
     };
     job().failed(2, &["wgpolicyk8s.io/v1alpha2, installed?"]);
 
-    let version = json!({"name": "v1alpha2", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}});
-    let spec = json!({"group": "wgpolicyk8s.io", "scope": "Namespaced", "names": {"kind": "PolicyReport", "plural": "policyreports"}, "versions": [version]});
-    cluster.apply(&[json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "policyreports.wgpolicyk8s.io"}, "spec": spec})]).ok();
+    let version = json!({
+        "name": "v1alpha2",
+        "served": true,
+        "storage": true,
+        "schema": {
+            "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
+        },
+    });
+    let spec = json!({
+        "group": "wgpolicyk8s.io",
+        "scope": "Namespaced",
+        "names": {"kind": "PolicyReport", "plural": "policyreports"},
+        "versions": [version],
+    });
+    let definition = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "policyreports.wgpolicyk8s.io"},
+        "spec": spec,
+    });
+    cluster.apply(&[definition]).ok();
     cluster
         .kubectl("wait --for=condition=Established crd --all")
         .ok();

@@ -56,7 +56,12 @@ fn the_eviction_api_confirms_flagged_and_passed_budgets() {
         let name = pods[usize::from(app == "one")][0]["metadata"]["name"]
             .as_str()
             .unwrap();
-        let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}, "deleteOptions": {"dryRun": ["All"]}});
+        let eviction = json!({
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"name": name},
+            "deleteOptions": {"dryRun": ["All"]},
+        });
         let evicted = cluster.send(
             &format!("create --raw /api/v1/namespaces/evictions/pods/{name}/eviction --filename -"),
             &eviction.to_string(),
@@ -117,7 +122,11 @@ fn different_selectors_over_one_pod_name_both_budgets() {
             json!({"spec": {"selector": selector}}),
         )
     };
-    let expression = |operator| json!({"matchExpressions": [{"key": "app", "operator": operator, "values": ["db"]}]});
+    let expression = |operator| {
+        json!({
+            "matchExpressions": [{"key": "app", "operator": operator, "values": ["db"]}],
+        })
+    };
     becomes_denied(
         &cluster,
         selecting(expression("NotIn")),
@@ -155,7 +164,10 @@ fn the_autoscalers_floor_counts_and_scaling_always_works() {
 #[test]
 fn an_operators_zero_budget_only_warns_and_is_never_patched() {
     let cluster = Cluster::take("operators");
-    let _server = cluster.serve(&[policy(json!({"rules": {"pdb": "Enforce", "pdb/selects-nothing": "Skip"}, "disruptionBudgets": {"unhealthyPodEvictionPolicy": "AlwaysAllow"}}))]);
+    let _server = cluster.serve(&[policy(json!({
+        "rules": {"pdb": "Enforce", "pdb/selects-nothing": "Skip"},
+        "disruptionBudgets": {"unhealthyPodEvictionPolicy": "AlwaysAllow"},
+    }))]);
     let zero = budget("db", json!({"maxUnavailable": 0}));
     cluster
         .try_apply(zero.clone())
@@ -178,7 +190,8 @@ fn an_operators_zero_budget_only_warns_and_is_never_patched() {
 
 #[test]
 fn a_helm_upgrade_from_one_replica_to_three_that_adds_a_budget_passes() {
-    let (cluster, chart) = (Cluster::take("upgrade"), Folder::new());
+    let cluster = Cluster::take("upgrade");
+    let chart = Folder::new();
     let _server = cluster.serve(&[]);
     chart.write("Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n");
     chart.write("templates/web.yaml", deployment("web", 1).to_string());

@@ -17,11 +17,18 @@ fn in_system(cluster: &Cluster, arguments: &str, objects: &[Value]) -> crate::su
 fn applying_again_keeps_the_patches_and_starts_no_second_rollout() {
     let cluster = Cluster::take("rollouts");
     let settings = json!({
-        "resources": {"limits": {"memory": "170Mi"}}, "nodeSelector": {"kubernetes.io/os": "linux"}, "podAnnotations": {"a/b": "c"},
-        "rollingUpdate": {"maxUnavailable": 1}, "terminationGracePeriodSeconds": 45, "preStopSleep": 5,
-        "topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "ScheduleAnyway"}],
+        "resources": {"limits": {"memory": "170Mi"}},
+        "nodeSelector": {"kubernetes.io/os": "linux"},
+        "podAnnotations": {"a/b": "c"},
+        "rollingUpdate": {"maxUnavailable": 1},
+        "terminationGracePeriodSeconds": 45,
+        "preStopSleep": 5,
+        "topologySpreadConstraints": [
+            {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "ScheduleAnyway"},
+        ],
     });
-    let (server, manifest) = (cluster.serve(&[]), repository("examples/coredns.yaml"));
+    let server = cluster.serve(&[]);
+    let manifest = repository("examples/coredns.yaml");
     for (flags, settings) in [
         ("", json!({})),
         ("--server-side", json!({"preStopSleep": 1})),
@@ -78,8 +85,9 @@ fn applying_again_keeps_the_patches_and_starts_no_second_rollout() {
             stored()["template"]["metadata"]["annotations"]["new"],
             "yes"
         );
+        let service = cluster.get("service kube-dns --namespace kube-system");
         assert_eq!(
-            cluster.get("service kube-dns --namespace kube-system")["metadata"]["annotations"]["prometheus.io/port"],
+            service["metadata"]["annotations"]["prometheus.io/port"],
             "9153"
         );
         in_system(
@@ -94,14 +102,13 @@ fn applying_again_keeps_the_patches_and_starts_no_second_rollout() {
 #[test]
 fn a_probe_waits_for_its_plugin_and_the_plugin_cannot_go_from_under_it() {
     let cluster = Cluster::take("probes");
-    let _server = cluster.serve(&[policy(
-        json!({"coreDNS": {"readinessProbe": {"periodSeconds": 5}}, "rules": {"coredns/probe-mismatch": "Enforce"}}),
-    )]);
-    let (without, with, server) = (
-        corefile(".:53 {\n errors\n}"),
-        corefile(".:53 {\n ready :8282\n}"),
-        [dns_server("kube-dns", "example.com/coredns:1")],
-    );
+    let _server = cluster.serve(&[policy(json!({
+        "coreDNS": {"readinessProbe": {"periodSeconds": 5}},
+        "rules": {"coredns/probe-mismatch": "Enforce"},
+    }))]);
+    let without = corefile(".:53 {\n errors\n}");
+    let with = corefile(".:53 {\n ready :8282\n}");
+    let server = [dns_server("kube-dns", "example.com/coredns:1")];
     let probe = || {
         in_system(
             &cluster,
@@ -136,9 +143,9 @@ fn a_probe_waits_for_its_plugin_and_the_plugin_cannot_go_from_under_it() {
 #[test]
 fn earlier_patches_give_way_to_the_users_own_change() {
     let cluster = Cluster::take("give-way");
-    let _server = cluster.serve(&[policy(
-        json!({"coreDNS": {"preStopSleep": 20, "rollingUpdate": {"maxSurge": 0}, "readinessProbe": {}}}),
-    )]);
+    let _server = cluster.serve(&[policy(json!({
+        "coreDNS": {"preStopSleep": 20, "rollingUpdate": {"maxSurge": 0}, "readinessProbe": {}},
+    }))]);
     let mut server = dns_server("kube-dns", "example.com/coredns:1");
     in_system(
         &cluster,

@@ -1,4 +1,5 @@
-//! The chart, installed by helm, with the webhook reached by its Service and holding only its own token.
+//! The chart, installed by helm, with the webhook reached by its Service and holding only its own
+//! token.
 
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -24,14 +25,17 @@ struct Release {
 impl Release {
     /// No webhook may name the Service until it points at loopback.
     fn install(namespace: &'static str, values: &str) -> Self {
-        let (cluster, port, tenant) = (
-            Cluster::take(namespace),
-            free_port(),
-            format!("{namespace}-tenant"),
-        );
+        let cluster = Cluster::take(namespace);
+        let port = free_port();
+        let tenant = format!("{namespace}-tenant");
         cluster.add_namespace(&tenant);
         let upgrade = |enabled| {
-            cluster.helm(&format!("upgrade --install plimsoll charts/plimsoll --set service.port={port},webhook.enabled={enabled} {values}")).ok()
+            let settings = format!("--set service.port={port},webhook.enabled={enabled} {values}");
+            cluster
+                .helm(&format!(
+                    "upgrade --install plimsoll charts/plimsoll {settings}"
+                ))
+                .ok()
         };
         upgrade(false);
         cluster
@@ -187,7 +191,13 @@ fn replicas_agree_on_one_ca_repair_it_and_leave_nothing_behind() {
     eventually("the Secret is restored", || {
         release.secret("tls.crt") == certificate
     });
-    let overwrite = json!([{"op": "replace", "path": "/webhooks/0/clientConfig/caBundle", "value": BASE64_STANDARD.encode("other")}]);
+    let overwrite = json!([
+        {
+            "op": "replace",
+            "path": "/webhooks/0/clientConfig/caBundle",
+            "value": BASE64_STANDARD.encode("other"),
+        },
+    ]);
     release
         .cluster
         .kubectl(&format!(
@@ -218,9 +228,11 @@ fn replicas_agree_on_one_ca_repair_it_and_leave_nothing_behind() {
 #[test]
 fn a_rotation_fails_no_request_and_an_expired_certificate_is_replaced() {
     let release = Release::install("rotation", "--set certificate.lifetime=24s");
-    let (server, other) = (release.serve(), release.replica(0).ready());
+    let server = release.serve();
+    let other = release.replica(0).ready();
     let mut served = BTreeSet::new();
-    // A changed bundle makes the API server open new connections, so these requests do verify the certificates.
+    // A changed bundle makes the API server open new connections, so these requests do verify the
+    // certificates.
     eventually("three certificates were served", || {
         release.create_pod(json!({})).quiet();
         served.insert(Connection::open(server.port).unwrap().certificate());
@@ -241,7 +253,8 @@ fn a_rotation_fails_no_request_and_an_expired_certificate_is_replaced() {
 #[test]
 fn with_plimsoll_stopped_only_new_tenant_pods_and_claims_are_refused() {
     let release = Release::install("stopped", "--set excludeNamespaces={default}");
-    let (cluster, server) = (&release.cluster, release.serve());
+    let cluster = &release.cluster;
+    let server = release.serve();
     let held = merged(
         pod(json!({})),
         json!({"metadata": {"finalizers": ["example.com/hold"]}}),
@@ -272,7 +285,12 @@ fn with_plimsoll_stopped_only_new_tenant_pods_and_claims_are_refused() {
     cluster
         .kubectl("create configmap other --namespace kube-system --from-literal a=b")
         .ok();
-    cluster.kubectl("create deployment other --namespace kube-system --image example.com/other --replicas 0").ok();
+    let idle = "--image example.com/other --replicas 0";
+    cluster
+        .kubectl(&format!(
+            "create deployment other --namespace kube-system {idle}"
+        ))
+        .ok();
     release
         .in_tenant("label pod,deployment,pvc --all early=yes", &Value::Null)
         .ok();
@@ -296,7 +314,11 @@ fn with_plimsoll_stopped_only_new_tenant_pods_and_claims_are_refused() {
             )
             .ok();
     }
-    let lease = json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "leader"}});
+    let lease = json!({
+        "apiVersion": "coordination.k8s.io/v1",
+        "kind": "Lease",
+        "metadata": {"name": "leader"},
+    });
     for object in [
         lease,
         json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node"}}),
@@ -347,9 +369,8 @@ fn the_plain_manifests_install_and_delete_cleanly() {
         .ok();
     // The entries go by URL here, since nothing may dial the Service's cluster address.
     let service = |route| {
-        format!(
-            "    service:\n      name: plimsoll\n      namespace: plimsoll\n      path: /{route}\n      port: 443\n"
-        )
+        let fields = format!("name: plimsoll\nnamespace: plimsoll\npath: /{route}\nport: 443");
+        format!("    service:\n      {}\n", fields.replace('\n', "\n      "))
     };
     let local = ["mutate", "validate"].iter().fold(rendered, |text, route| {
         text.replace(&service(route), "    url: https://127.0.0.1:1/\n")

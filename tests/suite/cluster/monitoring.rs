@@ -1,4 +1,5 @@
-//! A real Prometheus scrapes the server, and knows every metric that the alerts and the dashboard name.
+//! A real Prometheus scrapes the server, and knows every metric that the alerts and the dashboard
+//! name.
 
 use std::collections::BTreeSet;
 use std::process::Stdio;
@@ -16,10 +17,15 @@ fn every_metric_of_the_alerts_and_dashboard_is_scraped() {
         "a",
         json!({"rules": ["pdb"], "expires": "2999-01-01T00:00:00Z"}),
     )]);
-    let (folder, port) = (Folder::new(), free_port());
+    let folder = Folder::new();
+    let port = free_port();
     let [alerts, dashboard] = ["alerts.yaml", "dashboard.json"]
         .map(|name| repository("charts/plimsoll/files").join(name));
-    let job = json!({"job_name": "plimsoll", "scrape_interval": "1s", "static_configs": [{"targets": [format!("127.0.0.1:{}", server.metrics_port)]}]});
+    let job = json!({
+        "job_name": "plimsoll",
+        "scrape_interval": "1s",
+        "static_configs": [{"targets": [format!("127.0.0.1:{}", server.metrics_port)]}],
+    });
     let config = folder.write(
         "prometheus.yaml",
         json!({"rule_files": [alerts], "scrape_configs": [job]}).to_string(),

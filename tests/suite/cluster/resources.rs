@@ -128,7 +128,11 @@ fn an_exception_covers_a_daemon_sets_pods_and_not_a_forged_owner() {
         .ok();
     let _server = cluster.serve(&[exception(
         "agent",
-        json!({"rules": ["pss/privileged"], "kinds": ["DaemonSet", "Deployment"], "names": ["agent", "web"]}),
+        json!({
+            "rules": ["pss/privileged"],
+            "kinds": ["DaemonSet", "Deployment"],
+            "names": ["agent", "web"],
+        }),
     )]);
     cluster
         .apply(&[

@@ -14,8 +14,20 @@ fn enabled() -> Value {
 
 fn await_grant(cluster: &Cluster, policy: &str, user: &str) {
     let question = format!("auth can-i use podsecuritypolicies.policy/{policy} --as {user}");
-    let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": {"user": user, "resourceAttributes":
-        {"verb": "use", "group": "policy", "resource": "podsecuritypolicies", "name": policy, "namespace": cluster.namespace}}});
+    let review = json!({
+        "apiVersion": "authorization.k8s.io/v1",
+        "kind": "SubjectAccessReview",
+        "spec": {
+            "user": user,
+            "resourceAttributes": {
+                "verb": "use",
+                "group": "policy",
+                "resource": "podsecuritypolicies",
+                "name": policy,
+                "namespace": cluster.namespace,
+            },
+        },
+    });
     eventually(&question, || {
         cluster
             .send("create --output json --filename -", &review.to_string())
@@ -109,12 +121,14 @@ fn hundreds_of_policies_cost_few_reviews_and_denials_cannot_flood() {
     };
     let review = |user| by(user, create(&cluster.place(pod(json!({})))));
 
-    let (before, started) = (reviews(), std::time::Instant::now());
+    let before = reviews();
+    let started = std::time::Instant::now();
     assert!((0..200).all(|_| server.allows(&review("system:dev"))));
     // One review, and one more each time that its answer has aged.
     assert!(reviews() - before <= 1.0 + started.elapsed().as_secs_f64() / 7.0);
 
-    let (before, started) = (reviews(), std::time::Instant::now());
+    let before = reviews();
+    let started = std::time::Instant::now();
     assert!((0..50).all(|_| !server.allows(&review("system:other"))));
     assert!(reviews() - before <= 120.0 + 20.0 * started.elapsed().as_secs_f64());
 }

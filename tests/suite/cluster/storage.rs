@@ -7,9 +7,9 @@ use crate::support::eventually;
 use crate::support::objects::*;
 
 fn defaulting(class: &str) -> Value {
-    policy(
-        json!({"storage": {"defaults": {"storageClassName": class, "size": "3Gi"}, "maxSize": "5Gi"}}),
-    )
+    policy(json!({
+        "storage": {"defaults": {"storageClassName": class, "size": "3Gi"}, "maxSize": "5Gi"},
+    }))
 }
 
 fn stored_class(cluster: &Cluster, flags: &str, claim: Value) -> Value {

@@ -12,7 +12,13 @@ use crate::support::{BINARY, assert_has, eventually};
 /// A kubeconfig with just these rules.
 pub fn limited(cluster: &Cluster, rules: Value) -> String {
     let name = cluster.namespace;
-    cluster.apply(&[json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules})]).ok();
+    let role = json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRole",
+        "metadata": {"name": name},
+        "rules": rules,
+    });
+    cluster.apply(&[role]).ok();
     cluster.kubectl("create serviceaccount limited");
     cluster.kubectl(&format!(
         "create clusterrolebinding {name} --clusterrole={name} --serviceaccount={name}:limited"
@@ -27,9 +33,10 @@ pub fn reading(group: &str, resources: &[&str], verbs: &[&str]) -> Value {
 #[test]
 fn an_unseen_namespace_is_fetched_and_pods_are_denied_when_it_cannot_be() {
     let cluster = Cluster::take("unseen");
-    let loose = policy(
-        json!({"namespaceSelector": {"matchLabels": {"trusted": "yes"}}, "podSecurity": {"enforce": "privileged"}}),
-    );
+    let loose = policy(json!({
+        "namespaceSelector": {"matchLabels": {"trusted": "yes"}},
+        "podSecurity": {"enforce": "privileged"},
+    }));
     let flags = [
         "--kubeconfig",
         &limited(&cluster, json!([])),

@@ -54,7 +54,13 @@ fn percentages_round_up_in_integers() {
 fn workloads_under_one_budget_share_its_allowance() {
     let shared = budget(
         "all",
-        json!({"minAvailable": 1, "selector": {"matchLabels": null, "matchExpressions": [{"key": "app", "operator": "Exists"}]}}),
+        json!({
+            "minAvailable": 1,
+            "selector": {
+                "matchLabels": null,
+                "matchExpressions": [{"key": "app", "operator": "Exists"}],
+            },
+        }),
     );
     assert_eq!(
         warnings(&[shared.clone(), deployment("a", 1), deployment("b", 1)]),

@@ -6,10 +6,8 @@ use crate::support::{Folder, repository};
 fn each_bad_example_draws_its_rule_and_each_good_one_does_not() {
     let reference = std::fs::read_to_string(repository("docs/rules.md")).unwrap();
     let next_week = (jiff::Timestamp::now() + jiff::SignedDuration::from_hours(7 * 24)).to_string();
-    let (folder, entries) = (
-        Folder::new(),
-        reference.split("\n### ").skip(1).collect::<Vec<_>>(),
-    );
+    let folder = Folder::new();
+    let entries = reference.split("\n### ").skip(1).collect::<Vec<_>>();
     assert_eq!(
         entries.len(),
         folder.plimsoll("rules", "").ok().lines().count() - 1
@@ -21,7 +19,8 @@ fn each_bad_example_draws_its_rule_and_each_good_one_does_not() {
             .skip(1)
             .map(|rest| rest.split("```").next().unwrap())
             .collect();
-        let (good, bad) = (blocks.pop().unwrap(), blocks.pop().unwrap());
+        let good = blocks.pop().unwrap();
+        let bad = blocks.pop().unwrap();
         folder.write(
             "policy.yaml",
             blocks.concat().replace("NEXT_WEEK", &next_week),

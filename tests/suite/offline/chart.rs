@@ -28,13 +28,16 @@ fn it_renders_the_same_every_time_and_passes_at_restricted() {
     let folder = Folder::new();
     folder.write(
         "strict.yaml",
-        policy(
-            json!({"podSecurity": {"enforce": "restricted"}, "rules": {"pdb": "Enforce", "pdb/missing": "Enforce"}}),
-        )
+        policy(json!({
+            "podSecurity": {"enforce": "restricted"},
+            "rules": {"pdb": "Enforce", "pdb/missing": "Enforce"},
+        }))
         .to_string(),
     );
-    let everything = "--set autoscaling.enabled=true,networkPolicy.enabled=true,audit.enabled=true,certificate.source=cert-manager \
-                      --set monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,certificate.clientCA=pem";
+    let everything = "--set autoscaling.enabled=true,networkPolicy.enabled=true,audit.enabled=true \
+                      --set certificate.source=cert-manager,certificate.clientCA=pem \
+                      --set monitoring.serviceMonitor=true,monitoring.alerts=true \
+                      --set monitoring.dashboard=true";
     for flags in ["", everything] {
         let rendered = render(flags).ok();
         assert_eq!(render(flags).ok(), rendered);
@@ -65,7 +68,8 @@ fn it_renders_the_same_every_time_and_passes_at_restricted() {
 
 #[test]
 fn a_policy_arrives_whole_in_every_form() {
-    let (folder, warn) = (Folder::new(), policy(json!({"mode": "Warn"})));
+    let folder = Folder::new();
+    let warn = policy(json!({"mode": "Warn"}));
     let file = folder.write("warn.yaml", format!("# A comment.\n{warn:#}\n"));
     for flags in [
         format!("--set-file policy={file}"),
@@ -106,7 +110,9 @@ fn the_schema_refuses_mistakes() {
     ] {
         render(&format!("--set {mistake}")).failed(1, &[word]);
     }
-    render("--set excludeNamespaces=null,coreDNSNamespaces=null,podAnnotations=null,webhook.annotations=null,audit.enabled=true").ok();
+    let nulls = "--set excludeNamespaces=null,coreDNSNamespaces=null \
+                 --set podAnnotations=null,webhook.annotations=null,audit.enabled=true";
+    render(nulls).ok();
     render("--set failurePolicy=fail").failed(1, &["failurePolicy"]);
     render("--set certificate.source=secret,certificate.secretName=own").failed(1, &["caBundle"]);
 }

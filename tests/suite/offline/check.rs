@@ -38,11 +38,24 @@ fn json_output_gives_file_line_field_and_fix() {
     folder.write("app.yaml", format!("# A comment.\n---\n{POD}"));
     let ran = folder.plimsoll("check --namespace shop --output json app.yaml", "");
     let finding = json!({
-        "rule": "pss/privileged", "action": "deny", "line": 13, "fix": "remove privileged: true",
-        "message": "container \"app\" runs privileged, which baseline forbids", "field": "spec.containers[0].securityContext.privileged",
+        "rule": "pss/privileged",
+        "action": "deny",
+        "line": 13,
+        "fix": "remove privileged: true",
+        "message": "container \"app\" runs privileged, which baseline forbids",
+        "field": "spec.containers[0].securityContext.privileged",
     });
-    let result = json!({"file": "app.yaml", "line": 3, "apiVersion": "v1", "kind": "Pod", "namespace": "shop", "name": "web",
-                        "allowed": false, "patch": [], "findings": [finding]});
+    let result = json!({
+        "file": "app.yaml",
+        "line": 3,
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "namespace": "shop",
+        "name": "web",
+        "allowed": false,
+        "patch": [],
+        "findings": [finding],
+    });
     let summary = json!({"objects": 1, "denied": 1, "patched": 0, "warned": 0});
     assert_eq!(
         (ran.status, ran.json()),
@@ -94,8 +107,21 @@ fn exit_status_follows_fail_on_select_and_exclusions() {
 #[test]
 fn ordinary_variants_give_the_same_result() {
     let indented = POD.trim_end().replace('\n', "\n  ");
-    let json = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"},
-                      "spec": {"containers": [{"name": "app", "securityContext": {"privileged": true}}]}});
+    let json = json!({
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"name": "web"},
+        "spec": {"containers": [{"name": "app", "securityContext": {"privileged": true}}]},
+    });
+    let untyped = indented.replace("apiVersion: v1\n  kind: Pod\n  ", "");
+    let merging = POD.replace("privileged: true", "privileged: false\n        <<: *root");
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "key"}});
+    let removed_version = json!({
+        "apiVersion": "extensions/v1beta1",
+        "kind": "DaemonSet",
+        "metadata": {"name": "web"},
+        "spec": {"template": {"spec": json["spec"]}},
+    });
     let utf16 = |to_bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{POD}")
             .replace('\n', "\r\n")
@@ -112,13 +138,20 @@ fn ordinary_variants_give_the_same_result() {
             POD.replace("true", "!!bool \"true\""),
             format!("--- # Source: chart/templates/pod.yaml\n{POD}...\n---\n# Nothing.\n---\n"),
             format!("apiVersion: v1\nkind: List\nitems:\n- {indented}"),
-            format!("apiVersion: v1\nkind: PodList\nitems:\n- {}", indented.replace("apiVersion: v1\n  kind: Pod\n  ", "")),
-            format!("x: &root {{privileged: true}}\n{}", POD.replace("privileged: true", "privileged: false\n        <<: *root")),
-            POD.replace("privileged: true", "privileged: false\n        privileged: true"),
-            POD.replace("  name: web", "  name: web\n  labels:\n  annotations: {empty: }").replace("spec:", "spec:\n  volumes:"),
+            format!("apiVersion: v1\nkind: PodList\nitems:\n- {untyped}"),
+            format!("x: &root {{privileged: true}}\n{merging}"),
+            POD.replace(
+                "privileged: true",
+                "privileged: false\n        privileged: true",
+            ),
+            POD.replace(
+                "  name: web",
+                "  name: web\n  labels:\n  annotations: {empty: }",
+            )
+            .replace("spec:", "spec:\n  volumes:"),
             format!("{json:#}").replace("  ", "\t"),
-            format!("{json}\n{}", json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "key"}})),
-            json!({"apiVersion": "extensions/v1beta1", "kind": "DaemonSet", "metadata": {"name": "web"}, "spec": {"template": {"spec": json["spec"]}}}).to_string(),
+            format!("{json}\n{secret}"),
+            removed_version.to_string(),
         ]
         .map(String::into_bytes),
     );

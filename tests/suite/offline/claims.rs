@@ -101,9 +101,12 @@ fn a_named_volume_must_fit_in_every_way() {
 
 #[test]
 fn templates_are_judged_with_the_default_class_and_never_patched() {
-    let configured = [policy(
-        json!({"storage": {"defaults": {"storageClassName": "fast"}, "allowedAccessModes": {"fast": ["ReadWriteOnce"]}}}),
-    )];
+    let configured = [policy(json!({
+        "storage": {
+            "defaults": {"storageClassName": "fast"},
+            "allowedAccessModes": {"fast": ["ReadWriteOnce"]},
+        },
+    }))];
     let template = claim("data", json!({"accessModes": ["ReadWriteMany"]}));
     let set = merged(
         workload("StatefulSet", "db", json!({})),

@@ -10,15 +10,19 @@ fn policies_layer_by_priority_then_name() {
     let folder = Folder::new();
     let layers = [
         named(
-            policy(
-                json!({"priority": 5, "rules": {"pdb": "Audit", "pdb/overlap": "Warn"}, "dns": {"options": []}}),
-            ),
+            policy(json!({
+                "priority": 5,
+                "rules": {"pdb": "Audit", "pdb/overlap": "Warn"},
+                "dns": {"options": []},
+            })),
             "a",
         ),
         named(
-            policy(
-                json!({"rules": {"pdb/zero-budget": "Warn"}, "dns": {"ndots": 2}, "storage": {"defaults": {"size": "1Gi"}}}),
-            ),
+            policy(json!({
+                "rules": {"pdb/zero-budget": "Warn"},
+                "dns": {"ndots": 2},
+                "storage": {"defaults": {"size": "1Gi"}},
+            })),
             "b",
         ),
         named(policy(json!({"dns": {"ndots": 3}})), "c"),
@@ -137,10 +141,8 @@ fn mistakes_name_the_line_and_the_nearest_valid_word() {
         ),
     ] {
         let folder = Folder::new();
-        folder.write(
-            "policy.yaml",
-            format!("apiVersion: plimsoll.dev/v1\nkind: {kind}\nmetadata: {{name: a}}\nspec:\n  {spec}\n"),
-        );
+        let head = format!("apiVersion: plimsoll.dev/v1\nkind: {kind}\nmetadata: {{name: a}}");
+        folder.write("policy.yaml", format!("{head}\nspec:\n  {spec}\n"));
         folder
             .plimsoll("serve --no-cluster --policy policy.yaml", "")
             .failed(2, &["policy.yaml:5", words]);

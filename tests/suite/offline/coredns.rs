@@ -12,10 +12,8 @@ use crate::support::{
 };
 
 fn patched(configuration: &[Value], object: &Value) -> Value {
-    let (result, mut object) = (
-        check(configuration, std::slice::from_ref(object), "").remove(0),
-        object.clone(),
-    );
+    let result = check(configuration, std::slice::from_ref(object), "").remove(0);
+    let mut object = object.clone();
     json_patch::patch(
         &mut object,
         &serde_json::from_value::<json_patch::Patch>(result["patch"].clone()).unwrap(),
@@ -40,10 +38,8 @@ impl CoreDns {
     /// `None` if it refuses the file. Every block must bind to loopback.
     fn start(text: &str) -> Option<Self> {
         let folder = Folder::new();
-        let (file, log) = (
-            folder.write("Corefile", text),
-            std::fs::File::create(folder.path("log")).unwrap(),
-        );
+        let file = folder.write("Corefile", text);
+        let log = std::fs::File::create(folder.path("log")).unwrap();
         let child = command_with("coredns", &["coredns"])
             .args(["-conf", &file])
             .stdout(log)
@@ -130,12 +126,11 @@ fn verdicts_agree_with_the_real_coredns() {
         "cache30",
     ] {
         let text = format!(".:{} {{\nbind 127.0.0.1\n{body}\n}}\n", free_port());
-        // One brace at the end of the file closes both a plugin and its block, so a second block follows.
+        // One brace at the end of the file closes both a plugin and its block, so a second block
+        // follows.
         let text = format!("{text}example.org:{} {{\nbind 127.0.0.1\n}}\n", free_port());
-        let (starts, result) = (
-            CoreDns::start(&text).is_some(),
-            check(&[], &[corefile(&text)], "--select coredns/corefile-invalid").remove(0),
-        );
+        let starts = CoreDns::start(&text).is_some();
+        let result = check(&[], &[corefile(&text)], "--select coredns/corefile-invalid").remove(0);
         assert_eq!(result["findings"] == json!([]), starts, "{body}: {result}");
         verdicts.push(starts);
     }
@@ -144,13 +139,11 @@ fn verdicts_agree_with_the_real_coredns() {
 
 #[test]
 fn a_patched_corefile_answers_queries_and_probes() {
-    let (upstream, port, health, ready, metrics) = (
-        free_port(),
-        free_port(),
-        free_port(),
-        free_port(),
-        free_port(),
-    );
+    let upstream = free_port();
+    let port = free_port();
+    let health = free_port();
+    let ready = free_port();
+    let metrics = free_port();
     let _upstream = CoreDns::start(&format!(
         ".:{upstream} {{\nbind 127.0.0.1\nhosts {{\n192.0.2.7 shop.example\n}}\n}}\n"
     ))
@@ -158,7 +151,8 @@ fn a_patched_corefile_answers_queries_and_probes() {
     let text = with_plugins(&format!(
         ".:{port} {{\n  bind 127.0.0.1\n  forward . 127.0.0.1:{upstream}\n}}\n"
     ));
-    // The added plugins listen on every address at fixed ports, so the test moves them to free ones on loopback.
+    // The added plugins listen on every address at fixed ports, so the test moves them to free ones
+    // on loopback.
     let moved = [
         ("health {", format!("health 127.0.0.1:{health} {{")),
         ("ready", format!("ready 127.0.0.1:{ready}")),
@@ -174,7 +168,8 @@ fn a_patched_corefile_answers_queries_and_probes() {
             http::get(port, path).is_ok_and(|reply| reply.status == 200)
         });
     }
-    let (socket, mut answer) = (UdpSocket::bind("127.0.0.1:0").unwrap(), [0; 512]);
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let mut answer = [0; 512];
     socket
         .set_read_timeout(Some(Duration::from_secs(30)))
         .unwrap();
@@ -201,7 +196,9 @@ fn a_refusal_gives_the_line_in_the_corefile_and_in_the_manifest() {
             if words == "never closed" { "" } else { "}" }
         );
         let manifest = format!(
-            "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: coredns, namespace: kube-system}}\ndata:\n  Corefile: |\n    {}\n",
+            "apiVersion: v1\nkind: ConfigMap\n\
+             metadata: {{name: coredns, namespace: kube-system}}\n\
+             data:\n  Corefile: |\n    {}\n",
             text.replace('\n', "\n    ")
         );
         let ran = Folder::new().plimsoll("check --output json -", &manifest);
@@ -296,15 +293,15 @@ fn fragments_are_checked_alone_and_with_the_corefile_that_imports_them() {
 
 #[test]
 fn adding_plugins_keeps_every_other_byte_and_one_health() {
-    let (head, tail) = (
-        "# Ours.\r\ncorp.example {\r\n\thealth\r\n}\r\n.:53 {\r\n\tforward . {$UPSTREAM} # note\r\n\tcache 5\r\n",
-        "}\r\nimport more/*",
-    );
+    let head = "# Ours.\r\ncorp.example {\r\n\thealth\r\n}\r\n\
+                .:53 {\r\n\tforward . {$UPSTREAM} # note\r\n\tcache 5\r\n";
+    let tail = "}\r\nimport more/*";
     let once = with_plugins(&format!("{head}{tail}"));
     assert_eq!(
         once,
         format!(
-            "{head}\terrors\r\n\tready\r\n\tprometheus :9153\r\n\tloop\r\n\treload\r\n\tloadbalance\r\n{tail}"
+            "{head}\terrors\r\n\tready\r\n\tprometheus :9153\r\n\
+             \tloop\r\n\treload\r\n\tloadbalance\r\n{tail}"
         )
     );
     assert_eq!(with_plugins(&once), once);
@@ -369,8 +366,12 @@ fn coredns_is_recognised_in_each_distribution_and_its_neighbours_are_not() {
             &NONE,
         ),
     ] {
-        let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "kube-dns", "namespace": "kube-system"},
-                             "spec": {"selector": {"k8s-app": label}, "ports": [{"port": 9153}]}});
+        let service = json!({
+            "apiVersion": "v1",
+            "kind": "Service",
+            "metadata": {"name": "kube-dns", "namespace": "kube-system"},
+            "spec": {"selector": {"k8s-app": label}, "ports": [{"port": 9153}]},
+        });
         let results = check(&[], &[dns_server(label, image), service], "");
         assert_eq!(rules(&results[0], "patch"), expected, "{image}");
         assert_eq!(

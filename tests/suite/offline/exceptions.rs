@@ -14,9 +14,11 @@ fn allowed(spec: Value, object: Value, flags: &str) -> bool {
 fn a_mesh_init_container_gets_its_capability_by_image_and_not_by_name() {
     let mesh = || json!({"rules": ["pss"], "images": ["istio/proxyv2:*"], "values": ["NET_ADMIN"]});
     let init = |image, context| {
-        pod(
-            json!({"initContainers": [{"name": "istio-init", "image": image, "securityContext": context}]}),
-        )
+        pod(json!({
+            "initContainers": [
+                {"name": "istio-init", "image": image, "securityContext": context},
+            ],
+        }))
     };
     let adding = |name| json!({"capabilities": {"add": [name]}});
     assert!(allowed(

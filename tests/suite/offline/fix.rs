@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use indoc::indoc;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -10,9 +11,11 @@ use crate::support::{Folder, assert_has, check, command, run, seeded};
 use crate::webhook::patches::pods;
 
 fn hardened() -> Value {
-    policy(
-        json!({"podSecurity": {"harden": true}, "dns": {"options": []}, "coreDNS": {"addPlugins": true}}),
-    )
+    policy(json!({
+        "podSecurity": {"harden": true},
+        "dns": {"options": []},
+        "coreDNS": {"addPlugins": true},
+    }))
 }
 
 fn folder_with(text: impl AsRef<[u8]>) -> Folder {
@@ -133,7 +136,15 @@ fn diff_writes_nothing_and_standard_input_is_printed() {
 
 #[test]
 fn shared_text_is_left_alone_and_named() {
-    let text = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers:\n  - {name: a, securityContext: &same {}}\n  - {name: b, securityContext: *same}\n";
+    let text = indoc! {"
+        apiVersion: v1
+        kind: Pod
+        metadata: {name: web}
+        spec:
+          containers:
+          - {name: a, securityContext: &same {}}
+          - {name: b, securityContext: *same}
+    "};
     let folder = folder_with(text);
     folder
         .plimsoll(FIX, "")
@@ -143,20 +154,29 @@ fn shared_text_is_left_alone_and_named() {
 
 #[test]
 fn a_corefile_gains_only_lines() {
-    let head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: coredns, namespace: kube-system}\ndata:\n  Corefile: |\n    .:53 {\n\n      errors\n      health\n      cache\n";
+    let head = indoc! {"
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: coredns, namespace: kube-system}
+        data:
+          Corefile: |
+            .:53 {
+
+              errors
+              health
+              cache
+    "};
+    let added = ["ready", "prometheus :9153", "loop", "reload", "loadbalance"];
+    let added = added.map(|plugin| format!("      {plugin}\n")).concat();
     let folder = folder_with(format!("{head}    }}\n"));
     folder.plimsoll(FIX, "").ok();
-    assert_eq!(
-        folder.read("app.yaml"),
-        format!(
-            "{head}      ready\n      prometheus :9153\n      loop\n      reload\n      loadbalance\n    }}\n"
-        )
-    );
+    assert_eq!(folder.read("app.yaml"), format!("{head}{added}    }}\n"));
 }
 
 /// YAML in a style that `choices` decide at each level.
 fn styled(value: &Value, indent: usize, choices: &mut impl Iterator<Item = u8>) -> String {
-    let (choice, margin) = (choices.next().unwrap_or(1), " ".repeat(indent));
+    let choice = choices.next().unwrap_or(1);
+    let margin = " ".repeat(indent);
     let comment = if choice % 3 == 1 { " # note" } else { "" };
     match value {
         Value::Object(map) if !map.is_empty() && choice > 1 => {

@@ -8,10 +8,9 @@ use crate::support::{Folder, assert_has, command, command_with, run, stream};
 const HOSTILE: &str = "</script><img src=x onerror=\"document.title='owned'\">&\u{1}";
 
 fn inputs() -> Folder {
-    let (folder, hostile) = (
-        Folder::new(),
-        json!({"containers": [{"name": HOSTILE, "securityContext": {"privileged": true}}]}),
-    );
+    let folder = Folder::new();
+    let hostile =
+        json!({"containers": [{"name": HOSTILE, "securityContext": {"privileged": true}}]});
     let elsewhere = merged(
         budget("web", json!({"maxUnavailable": 0})),
         json!({"metadata": {"namespace": "shop"}}),
@@ -31,8 +30,10 @@ fn inputs() -> Folder {
 #[test]
 fn sarif_names_rule_level_file_and_line() {
     let ran = inputs().plimsoll("check --output sarif in", "");
-    let (sarif, status) = (ran.json(), ran.status);
-    let (run, first) = (&sarif["runs"][0], &sarif["runs"][0]["results"][0]);
+    let sarif = ran.json();
+    let status = ran.status;
+    let run = &sarif["runs"][0];
+    let first = &sarif["runs"][0]["results"][0];
     assert_eq!(
         (status, &sarif["version"], &first["level"], &first["ruleId"]),
         (
@@ -77,7 +78,8 @@ pub fn browse(page: &str, script: &str) -> String {
     let file = folder.write(
         "report.html",
         format!(
-            "{page}<script>{script}; document.querySelectorAll('script').forEach((node) => node.remove())</script>"
+            "{page}<script>{script}; \
+             document.querySelectorAll('script').forEach((node) => node.remove())</script>"
         ),
     );
     let mut chromium = command_with("chromium", &["chromium"]);
@@ -124,7 +126,9 @@ fn the_html_page_charts_filters_and_keeps_text_as_text() {
         "document.querySelector('#by-namespace .bar').click()",
     );
     assert!(by_bar.contains("Findings: 3 of 4") && !by_bar.contains("remove privileged"));
-    let search = "const box = document.querySelector('[name=search]'); box.value = 'EVICTED'; box.dispatchEvent(new Event('input', {bubbles: true}))";
+    let search = "const box = document.querySelector('[name=search]'); \
+                  box.value = 'EVICTED'; \
+                  box.dispatchEvent(new Event('input', {bubbles: true}))";
     assert_has(
         &browse(&page, search),
         &["Findings: 1 of 4", "set maxUnavailable: 1"],
@@ -133,7 +137,9 @@ fn the_html_page_charts_filters_and_keeps_text_as_text() {
 
 #[test]
 fn bash_completes_a_command() {
-    let script = "source <(plimsoll completions bash); COMP_WORDS=(plimsoll sug) COMP_CWORD=1; _plimsoll plimsoll sug plimsoll; echo $COMPREPLY";
+    let script = "source <(plimsoll completions bash); \
+                  COMP_WORDS=(plimsoll sug) COMP_CWORD=1; \
+                  _plimsoll plimsoll sug plimsoll; echo $COMPREPLY";
     assert_eq!(
         run(command("bash").args(["-c", script]), "").ok(),
         "suggest\n"

@@ -10,7 +10,9 @@ pub fn restricted() -> Value {
         secured(json!({"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}}));
     merged(
         container,
-        json!({"securityContext": {"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}}}),
+        json!({
+            "securityContext": {"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}},
+        }),
     )
 }
 
@@ -18,7 +20,8 @@ pub fn restricted() -> Value {
 fn each_revision_of_the_standard_starts_at_its_version() {
     let in_pod = |context| json!({"securityContext": context});
     let sysctl = |name| in_pod(json!({"sysctls": [{"name": name, "value": "1"}]}));
-    let probe = json!({"containers": [container("app", json!({"startupProbe": {"tcpSocket": {"host": "a", "port": 1}}}))]});
+    let probing = json!({"startupProbe": {"tcpSocket": {"host": "a", "port": 1}}});
+    let probe = json!({"containers": [container("app", probing)]});
     let user_namespace = |spec| merged(spec, json!({"hostUsers": false}));
     // The level, the first version with the new verdict, whether that allows, and the pod.
     for (level, minor, allowed, spec) in [
@@ -214,12 +217,10 @@ fn workloads_are_judged_after_hardening_unless_owned_or_softened() {
 #[test]
 fn hardening_fills_only_what_is_safe() {
     let hardened = policy(json!({"podSecurity": {"enforce": "privileged", "harden": true}}));
-    let (capabilities, escalation, non_root, seccomp) = (
-        "harden/capabilities",
-        "harden/privilege-escalation",
-        "harden/run-as-non-root",
-        "harden/seccomp",
-    );
+    let capabilities = "harden/capabilities";
+    let escalation = "harden/privilege-escalation";
+    let non_root = "harden/run-as-non-root";
+    let seccomp = "harden/seccomp";
     for (spec, expected) in [
         (json!({}), vec![capabilities, escalation, seccomp]),
         (

@@ -9,11 +9,8 @@ fn enabled(usable: &[&str]) -> Value {
     policy(json!({"podSecurityPolicy": {"enabled": true, "use": usable}, "rules": {"dns": "Skip"}}))
 }
 
-fn admitted(configuration: &[Value], object: Value, flags: &str) -> Option<Value> {
-    let (result, mut object) = (
-        check(configuration, std::slice::from_ref(&object), flags).remove(0),
-        object,
-    );
+fn admitted(configuration: &[Value], mut object: Value, flags: &str) -> Option<Value> {
+    let result = check(configuration, std::slice::from_ref(&object), flags).remove(0);
     json_patch::patch(
         &mut object,
         &serde_json::from_value::<json_patch::Patch>(result["patch"].clone()).unwrap(),
@@ -33,7 +30,13 @@ fn legacy(policy: Value) -> Value {
 fn a_bare_pod_receives_the_defaults_of_an_imported_policy() {
     let range =
         json!({"rule": "MustRunAs", "ranges": [{"min": 2000, "max": 3000}, {"min": 1, "max": 9}]});
-    let spec = json!({"runAsUser": range, "fsGroup": range, "supplementalGroups": range, "requiredDropCapabilities": ["NET_RAW"], "allowPrivilegeEscalation": false});
+    let spec = json!({
+        "runAsUser": range,
+        "fsGroup": range,
+        "supplementalGroups": range,
+        "requiredDropCapabilities": ["NET_RAW"],
+        "allowPrivilegeEscalation": false,
+    });
     let annotations = json!({
         "seccomp.security.alpha.kubernetes.io/defaultProfileName": "docker/default",
         "seccomp.security.alpha.kubernetes.io/allowedProfileNames": "runtime/default",
@@ -51,10 +54,18 @@ fn a_bare_pod_receives_the_defaults_of_an_imported_policy() {
     );
     assert_eq!(
         stored["spec"]["securityContext"],
-        json!({"fsGroup": 2000, "supplementalGroups": [2000], "seccompProfile": {"type": "RuntimeDefault"}})
+        json!({
+            "fsGroup": 2000,
+            "supplementalGroups": [2000],
+            "seccompProfile": {"type": "RuntimeDefault"},
+        })
     );
-    let expected = json!({"runAsUser": 2000, "allowPrivilegeEscalation": false, "capabilities": {"drop": ["NET_RAW"]},
-                          "appArmorProfile": {"type": "Localhost", "localhostProfile": "app"}});
+    let expected = json!({
+        "runAsUser": 2000,
+        "allowPrivilegeEscalation": false,
+        "capabilities": {"drop": ["NET_RAW"]},
+        "appArmorProfile": {"type": "Localhost", "localhostProfile": "app"},
+    });
     assert_eq!(stored["spec"]["containers"][0]["securityContext"], expected);
 }
 
@@ -86,7 +97,11 @@ fn the_first_policy_that_changes_nothing_wins_else_the_first_that_passes() {
     assert_eq!(chosen(&[defaulting("a"), psp("z", json!({}))]), "z");
     let wishful = merged(
         pod(json!({})),
-        json!({"metadata": {"annotations": {"kubernetes.io/psp": "b", "plimsoll.dev/patched": "psp/defaults"}}}),
+        json!({
+            "metadata": {
+                "annotations": {"kubernetes.io/psp": "b", "plimsoll.dev/patched": "psp/defaults"},
+            },
+        }),
     );
     assert_eq!(
         admitted(
@@ -150,8 +165,16 @@ fn rbac_decides_through_bindings_aggregation_and_wildcards() {
     assert!(passes(&[], "--as root --as-group system:masters"));
 
     let [role, binding] = grant("open", group("ops"));
-    let wildcard = json!({"kind": "ClusterRole", "metadata": {"name": "part", "labels": {"in": "whole"}}, "rules": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]});
-    let whole = json!({"kind": "ClusterRole", "rules": null, "aggregationRule": {"clusterRoleSelectors": [{"matchLabels": {"in": "whole"}}]}});
+    let wildcard = json!({
+        "kind": "ClusterRole",
+        "metadata": {"name": "part", "labels": {"in": "whole"}},
+        "rules": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}],
+    });
+    let whole = json!({
+        "kind": "ClusterRole",
+        "rules": null,
+        "aggregationRule": {"clusterRoleSelectors": [{"matchLabels": {"in": "whole"}}]},
+    });
     let aggregated = [
         merged(role.clone(), wildcard),
         merged(role, whole),
@@ -172,7 +195,10 @@ fn check_applies_the_api_servers_defaults() {
         )
         .join(" ")
     };
-    let listening = json!({"hostNetwork": true, "containers": [container("app", json!({"ports": [{"containerPort": 80}]}))]});
+    let listening = json!({
+        "hostNetwork": true,
+        "containers": [container("app", json!({"ports": [{"containerPort": 80}]}))],
+    });
     assert_eq!(
         denials(json!({"hostNetwork": true}), listening),
         "psp/host-ports"
@@ -247,7 +273,12 @@ fn a_workload_only_warns_and_an_exception_lets_a_pod_past_one_field() {
 #[test]
 fn migrate_enables_the_granted_namespaces_and_keeps_the_verdicts() {
     let folder = Folder::new();
-    let strict = json!({"runAsUser": {"rule": "MustRunAsNonRoot"}, "allowPrivilegeEscalation": false, "volumes": ["secret"], "readOnlyRootFilesystem": true});
+    let strict = json!({
+        "runAsUser": {"rule": "MustRunAsNonRoot"},
+        "allowPrivilegeEscalation": false,
+        "volumes": ["secret"],
+        "readOnlyRootFilesystem": true,
+    });
     let policies = [
         legacy(psp("agent", json!({"privileged": true}))),
         legacy(psp("strict", strict)),

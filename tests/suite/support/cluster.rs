@@ -1,4 +1,5 @@
-//! The shared control plane. Tests take turns, because webhooks, definitions and classes are cluster-wide.
+//! The shared control plane. Tests take turns, because webhooks, definitions and classes are
+//! cluster-wide.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
@@ -126,7 +127,9 @@ impl Cluster {
 
     /// Stands in for the kubelet.
     pub fn mark_ready(&self, pod: &Value) {
-        let status = json!({"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}});
+        let status = json!({
+            "status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]},
+        });
         self.patch(
             &format!(
                 "pod {} --subresource=status",

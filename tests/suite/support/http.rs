@@ -90,7 +90,8 @@ fn read_reply(reader: &mut impl BufRead) -> io::Result<Reply> {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
     }
-    let (head, mut body) = (head.to_lowercase(), String::new());
+    let head = head.to_lowercase();
+    let mut body = String::new();
     let length = head
         .lines()
         .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());

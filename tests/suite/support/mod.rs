@@ -23,7 +23,8 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// A command whose PATH has the binary under test, and `programs`, which are installed if they are missing.
+/// A command whose PATH has the binary under test, and `programs`, which are installed if they are
+/// missing.
 pub fn command_with(program: impl AsRef<std::ffi::OsStr>, programs: &[&str]) -> Command {
     static INSTALLING: std::sync::Mutex<()> = std::sync::Mutex::new(());
     static USUAL: LazyLock<String> =
@@ -132,7 +133,8 @@ impl Drop for Process {
     }
 }
 
-/// A port that nothing uses, below the range that the kernel hands out, and never the same one twice.
+/// A port that nothing uses, below the range that the kernel hands out, and never the same one
+/// twice.
 pub fn free_port() -> u16 {
     static NEXT: LazyLock<AtomicU16> =
         LazyLock::new(|| AtomicU16::new(10_000 + (std::process::id() % 9000) as u16));

@@ -45,7 +45,9 @@ pub fn workload(kind: &str, name: &str, pod_spec: Value) -> Value {
         "Job" => ("batch/v1", json!({"spec": {"template": template}})),
         "CronJob" => (
             "batch/v1",
-            json!({"spec": {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": {"template": template}}}}),
+            json!({
+                "spec": {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": {"template": template}}},
+            }),
         ),
         _ => (
             "apps/v1",
@@ -68,13 +70,23 @@ pub fn deployment(name: &str, replicas: u32) -> Value {
 /// A budget over `app: NAME`.
 pub fn budget(name: &str, spec: Value) -> Value {
     let spec = merged(json!({"selector": {"matchLabels": {"app": name}}}), spec);
-    json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": spec})
+    json!({
+        "apiVersion": "policy/v1",
+        "kind": "PodDisruptionBudget",
+        "metadata": {"name": name},
+        "spec": spec,
+    })
 }
 
 pub fn autoscaler(name: &str, floor: u32) -> Value {
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": name});
     let spec = json!({"scaleTargetRef": target, "minReplicas": floor, "maxReplicas": 10});
-    json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": name}, "spec": spec})
+    json!({
+        "apiVersion": "autoscaling/v2",
+        "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": name},
+        "spec": spec,
+    })
 }
 
 pub fn claim(name: &str, spec: Value) -> Value {
@@ -82,7 +94,12 @@ pub fn claim(name: &str, spec: Value) -> Value {
         json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}),
         spec,
     );
-    json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": spec})
+    json!({
+        "apiVersion": "v1",
+        "kind": "PersistentVolumeClaim",
+        "metadata": {"name": name},
+        "spec": spec,
+    })
 }
 
 pub fn sized(size: &str) -> Value {
@@ -92,13 +109,27 @@ pub fn sized(size: &str) -> Value {
 pub fn class(name: &str, is_default: bool) -> Value {
     let annotations =
         json!({"storageclass.kubernetes.io/is-default-class": is_default.to_string()});
-    json!({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": name, "annotations": annotations},
-           "provisioner": "disk.example.com", "allowVolumeExpansion": true})
+    json!({
+        "apiVersion": "storage.k8s.io/v1",
+        "kind": "StorageClass",
+        "metadata": {"name": name, "annotations": annotations},
+        "provisioner": "disk.example.com",
+        "allowVolumeExpansion": true,
+    })
 }
 
 pub fn volume(name: &str, spec: Value) -> Value {
-    let base = json!({"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/data"}});
-    json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": merged(base, spec)})
+    let base = json!({
+        "capacity": {"storage": "1Gi"},
+        "accessModes": ["ReadWriteOnce"],
+        "hostPath": {"path": "/data"},
+    });
+    json!({
+        "apiVersion": "v1",
+        "kind": "PersistentVolume",
+        "metadata": {"name": name},
+        "spec": merged(base, spec),
+    })
 }
 
 pub fn namespace(name: &str, labels: Value) -> Value {
@@ -106,7 +137,13 @@ pub fn namespace(name: &str, labels: Value) -> Value {
 }
 
 pub fn owned_by(object: Value, api_version: &str, kind: &str, name: &str) -> Value {
-    let owner = json!({"apiVersion": api_version, "kind": kind, "name": name, "uid": "0000", "controller": true});
+    let owner = json!({
+        "apiVersion": api_version,
+        "kind": kind,
+        "name": name,
+        "uid": "0000",
+        "controller": true,
+    });
     merged(object, json!({"metadata": {"ownerReferences": [owner]}}))
 }
 
@@ -128,16 +165,36 @@ pub fn exception(name: &str, spec: Value) -> Value {
 
 pub fn psp(name: &str, spec: Value) -> Value {
     let any = json!({"rule": "RunAsAny"});
-    let open = json!({"runAsUser": any, "seLinux": any, "fsGroup": any, "supplementalGroups": any, "volumes": ["*"]});
+    let open = json!({
+        "runAsUser": any,
+        "seLinux": any,
+        "fsGroup": any,
+        "supplementalGroups": any,
+        "volumes": ["*"],
+    });
     own("PodSecurityPolicy", name, merged(open, spec))
 }
 
 /// A Role that may use one policy, and its binding to `subject`.
 pub fn grant(policy: &str, subject: Value) -> [Value; 2] {
     let group = "rbac.authorization.k8s.io";
-    let head = |kind| json!({"apiVersion": format!("{group}/v1"), "kind": kind, "metadata": {"name": policy}});
-    let rule = json!({"apiGroups": ["policy"], "resources": ["podsecuritypolicies"], "verbs": ["use"], "resourceNames": [policy]});
-    let binding = json!({"roleRef": {"apiGroup": group, "kind": "Role", "name": policy}, "subjects": [subject]});
+    let head = |kind| {
+        json!({
+            "apiVersion": format!("{group}/v1"),
+            "kind": kind,
+            "metadata": {"name": policy},
+        })
+    };
+    let rule = json!({
+        "apiGroups": ["policy"],
+        "resources": ["podsecuritypolicies"],
+        "verbs": ["use"],
+        "resourceNames": [policy],
+    });
+    let binding = json!({
+        "roleRef": {"apiGroup": group, "kind": "Role", "name": policy},
+        "subjects": [subject],
+    });
     [
         merged(head("Role"), json!({"rules": [rule]})),
         merged(head("RoleBinding"), binding),
@@ -149,13 +206,29 @@ pub fn account(name: &str) -> Value {
 }
 
 pub fn corefile(text: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "coredns", "namespace": "kube-system"}, "data": {"Corefile": text}})
+    json!({
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": "coredns", "namespace": "kube-system"},
+        "data": {"Corefile": text},
+    })
 }
 
 /// A Deployment in kube-system that mounts the ConfigMap `coredns`.
 pub fn dns_server(label: &str, image: &str) -> Value {
     let labels = json!({"k8s-app": label});
-    let pod = json!({"containers": [{"name": "dns", "image": image}], "volumes": [{"name": "config", "configMap": {"name": "coredns"}}]});
-    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "coredns", "namespace": "kube-system"},
-           "spec": {"replicas": 2, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}})
+    let pod = json!({
+        "containers": [{"name": "dns", "image": image}],
+        "volumes": [{"name": "config", "configMap": {"name": "coredns"}}],
+    });
+    json!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": "coredns", "namespace": "kube-system"},
+        "spec": {
+            "replicas": 2,
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        },
+    })
 }

@@ -185,11 +185,19 @@ pub fn create(object: &Value) -> Value {
         .unwrap()
         .rsplit_once('/')
         .map_or("", |(group, _)| group);
-    json!({"kind": "AdmissionReview", "apiVersion": "admission.k8s.io/v1", "request": {
-        "uid": "1", "kind": {"group": group, "version": "v1", "kind": object["kind"]},
-        "namespace": object["metadata"]["namespace"].as_str().unwrap_or("default"), "operation": "CREATE",
-        "userInfo": {"username": "dev", "groups": ["system:authenticated"]}, "object": object, "dryRun": false,
-    }})
+    json!({
+        "kind": "AdmissionReview",
+        "apiVersion": "admission.k8s.io/v1",
+        "request": {
+            "uid": "1",
+            "kind": {"group": group, "version": "v1", "kind": object["kind"]},
+            "namespace": object["metadata"]["namespace"].as_str().unwrap_or("default"),
+            "operation": "CREATE",
+            "userInfo": {"username": "dev", "groups": ["system:authenticated"]},
+            "object": object,
+            "dryRun": false,
+        },
+    })
 }
 
 pub fn update(old: &Value, new: &Value) -> Value {

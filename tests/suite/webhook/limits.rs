@@ -1,4 +1,5 @@
-//! Abuse, under the chart's memory limit and a low limit on descriptors, while good requests are served.
+//! Abuse, under the chart's memory limit and a low limit on descriptors, while good requests are
+//! served.
 
 use std::io::Read;
 
@@ -80,7 +81,8 @@ fn bodies_are_accepted_up_to_32_mib_and_refused_unread_beyond() {
 
 #[test]
 fn large_bodies_neither_exhaust_memory_nor_starve_small_ones() {
-    let (server, body) = (capped(), padded(30 * MIB));
+    let server = capped();
+    let body = padded(30 * MIB);
     std::thread::scope(|scope| {
         // Together they are twice the limit. Each is judged, told to try again, or cut off.
         let post = || {
@@ -141,30 +143,32 @@ fn deep_wide_and_truncated_input_gets_an_answer() {
             .to_string()
             .replace("\"HERE\"", &value)
     };
-    let (deep, many) = ("[".repeat(MIB) + &"]".repeat(MIB), |count: usize| {
-        format!("[{}{{}}]", "{},".repeat(count))
-    });
+    let deep = "[".repeat(MIB) + &"]".repeat(MIB);
+    let many = |count: usize| format!("[{}{{}}]", "{},".repeat(count));
+    let capabilities = json!([{"securityContext": {"capabilities": {"add": vec!["X"; 300_000]}}}]);
+    let ports = vec![json!({"hostPort": 1}); 8000];
+    let long_image = json!([{"image": "x".repeat(100_000), "ports": ports}]);
     for (body, words) in [
         (with_spec("unknown", deep.clone()), "pss/seccomp"),
         (with_spec("containers", deep.clone()), "cannot be read"),
-        (with_spec("containers", many(5000)), "more; plimsoll check lists them all"),
+        (
+            with_spec("containers", many(5000)),
+            "more; plimsoll check lists them all",
+        ),
         (with_spec("containers", many(MIB)), "too many entries"),
         (
-            with_spec(
-                "containers",
-                json!([{"securityContext": {"capabilities": {"add": vec!["X"; 300_000]}}}]).to_string(),
-            ),
+            with_spec("containers", capabilities.to_string()),
             "300001 containers, ports",
         ),
         (
-            with_spec(
-                "containers",
-                json!([{"image": "x".repeat(100_000), "ports": vec![json!({"hostPort": 1}); 8000]}]).to_string(),
-            ),
+            with_spec("containers", long_image.to_string()),
             "longer than 1024",
         ),
         (with_spec("volumes", many(MIB)), "too many entries"),
-        (with_spec("hostPID", "[".repeat(MIB)), "not a valid AdmissionReview"),
+        (
+            with_spec("hostPID", "[".repeat(MIB)),
+            "not a valid AdmissionReview",
+        ),
     ] {
         assert_has(&server.post("validate", body.as_bytes()).body, &[words]);
         assert!([200, 400].contains(&server.post("mutate", body.as_bytes()).status));
@@ -267,7 +271,8 @@ fn no_mutation_of_a_real_review_panics_or_admits_what_it_could_not_read() {
         any::<(prop::sample::Index, u8)>(),
     );
     let outcome = seeded(1500).run(&choice, |(which, place, replacement, (offset, byte))| {
-        let (mut review, mut places) = (which.get(&reviews).clone(), Vec::new());
+        let mut review = which.get(&reviews).clone();
+        let mut places = Vec::new();
         let mut damaged = review.to_string().into_bytes();
         *offset.get_mut(&mut damaged) = byte;
         pointers(&review, String::new(), &mut places);

@@ -74,7 +74,8 @@ fn both_http_versions_are_offered() {
 
 #[test]
 fn a_changed_policy_is_reloaded_and_a_bad_one_keeps_the_last_good() {
-    let (server, review) = (Server::offline(&[]), create(&pod(privileged())));
+    let server = Server::offline(&[]);
+    let review = create(&pod(privileged()));
     assert!(!server.allows(&review));
     server.reconfigure(&[policy(json!({"mode": "Warn"}))]);
     assert!(server.allows(&review));
@@ -159,8 +160,16 @@ fn decisions_are_logged_as_one_json_line_each() {
         server.folder.read("decisions").ends_with('\n')
     });
     let line: Value = serde_json::from_str(&server.folder.read("decisions")).unwrap();
-    let expected = json!({"decision": "denied", "user": "dev\n\"x\"", "namespace": "default", "kind": "Pod", "name": "web",
-                          "owner": "Deployment/shop", "dryRun": true, "excused": [{"rule": "pss/host-namespaces", "exception": "debug"}]});
+    let expected = json!({
+        "decision": "denied",
+        "user": "dev\n\"x\"",
+        "namespace": "default",
+        "kind": "Pod",
+        "name": "web",
+        "owner": "Deployment/shop",
+        "dryRun": true,
+        "excused": [{"rule": "pss/host-namespaces", "exception": "debug"}],
+    });
     assert_eq!(merged(line.clone(), expected), line);
     assert_eq!(line["findings"][0]["policy"], "test");
     assert_eq!(
@@ -175,7 +184,8 @@ fn decisions_are_logged_as_one_json_line_each() {
 
 #[test]
 fn a_malformed_review_gets_a_4xx_or_with_a_uid_a_denial() {
-    let (server, good) = (Server::offline(&[]), create(&pod(json!({}))));
+    let server = Server::offline(&[]);
+    let good = create(&pod(json!({})));
     for body in [
         &b""[..],
         b"\xff",
@@ -275,7 +285,8 @@ fn with_a_client_ca_only_its_clients_get_through() {
         .ok();
         let extensions = folder.write("extensions", "extendedKeyUsage=clientAuth");
         let sign = format!(
-            "x509 -req -CA {name}-ca.crt -CAkey ca.key -set_serial 1 -extfile {extensions} -out {name}.crt"
+            "x509 -req -CA {name}-ca.crt -CAkey ca.key -set_serial 1 \
+             -extfile {extensions} -out {name}.crt"
         );
         run(
             command_with("openssl", &[])

@@ -26,7 +26,8 @@ fn contains(whole: &Value, part: &Value) -> bool {
     }
 }
 
-/// Pods whose every patched parent is absent, null, empty or filled, with invented fields at each depth.
+/// Pods whose every patched parent is absent, null, empty or filled, with invented fields at each
+/// depth.
 pub fn pods() -> impl Strategy<Value = Value> {
     let field = |key: &'static str, filled: Value| {
         let values = filled
@@ -46,7 +47,13 @@ pub fn pods() -> impl Strategy<Value = Value> {
     };
     let context = field(
         "securityContext",
-        json!([{"new": 1}, {"capabilities": null}, {"capabilities": {"drop": [], "add": ["CHOWN"]}}, {"runAsUser": 5}, {"privileged": true}]),
+        json!([
+            {"new": 1},
+            {"capabilities": null},
+            {"capabilities": {"drop": [], "add": ["CHOWN"]}},
+            {"runAsUser": 5},
+            {"privileged": true},
+        ]),
     );
     let containers = prop::collection::vec(
         context.prop_map(move |context| {
@@ -57,22 +64,48 @@ pub fn pods() -> impl Strategy<Value = Value> {
     let annotations = field("annotations", json!([{"a/b~c": "on"}]));
     let dns = field(
         "dnsConfig",
-        json!([{"options": null}, {"options": []}, {"searches": ["a"], "options": [{"name": "edns0", "new": 1}]}]),
+        json!([
+            {"options": null},
+            {"options": []},
+            {"searches": ["a"], "options": [{"name": "edns0", "new": 1}]},
+        ]),
     );
     let pod_context = field(
         "securityContext",
         json!([{"runAsUser": 7, "new": [9_007_199_254_740_993_u64]}]),
     );
-    (annotations, dns, pod_context, containers.clone(), containers).prop_map(move |(annotations, dns, context, init, containers)| {
-        let spec = json!({"initContainers": init, "containers": containers, "volumes": [{"name": "v", "new": 1, "emptyDir": {}}]});
-        json!({"apiVersion": "v1", "kind": "Pod", "new": true, "metadata": join(json!({"name": "web"}), annotations), "spec": join(join(spec, dns), context)})
+    let parts = (
+        annotations,
+        dns,
+        pod_context,
+        containers.clone(),
+        containers,
+    );
+    parts.prop_map(move |(annotations, dns, context, init, containers)| {
+        let spec = json!({
+            "initContainers": init,
+            "containers": containers,
+            "volumes": [{"name": "v", "new": 1, "emptyDir": {}}],
+        });
+        json!({
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "new": true,
+            "metadata": join(json!({"name": "web"}), annotations),
+            "spec": join(join(spec, dns), context),
+        })
     })
 }
 
 #[test]
 fn patches_only_add_keep_everything_and_are_idempotent() {
-    let defaulting = json!({"privileged": true, "allowedCapabilities": ["CHOWN"], "requiredDropCapabilities": ["KILL"], "readOnlyRootFilesystem": true,
-                            "fsGroup": {"rule": "MustRunAs", "ranges": [{"min": 1, "max": 1}]}});
+    let defaulting = json!({
+        "privileged": true,
+        "allowedCapabilities": ["CHOWN"],
+        "requiredDropCapabilities": ["KILL"],
+        "readOnlyRootFilesystem": true,
+        "fsGroup": {"rule": "MustRunAs", "ranges": [{"min": 1, "max": 1}]},
+    });
     let with_psp = vec![
         policy(json!({"podSecurityPolicy": {"enabled": true, "use": ["*"]}})),
         psp("a", defaulting),
@@ -80,10 +113,8 @@ fn patches_only_add_keep_everything_and_are_idempotent() {
     for configuration in [vec![hardened()], with_psp] {
         let server = Server::offline(&configuration);
         let outcome = seeded(100).run(&pods(), |pod| {
-            let (patch, patched) = (
-                json!(server.patch(&create(&pod))),
-                server.mutate(&create(&pod)),
-            );
+            let patch = json!(server.patch(&create(&pod)));
+            let patched = server.mutate(&create(&pod));
             prop_assert!(
                 patch
                     .as_array()
@@ -100,7 +131,8 @@ fn patches_only_add_keep_everything_and_are_idempotent() {
             prop_assert!(
                 server.patch(&create(&patched)).is_empty() && server.allows(&create(&patched))
             );
-            // The webhook asks a borrowed view which parents exist, and `check` asks the JSON itself.
+            // The webhook asks a borrowed view which parents exist, and `check` asks the JSON
+            // itself.
             prop_assert_eq!(&check(&configuration, &[pod], "")[0]["patch"], &patch);
             Ok(())
         });
@@ -157,7 +189,11 @@ fn the_authors_dns_settings_win() {
     let server = Server::offline(&[]);
     let own =
         json!({"dnsConfig": {"options": [{"name": "ndots", "value": "1"}, {"name": "rotate"}]}});
-    let expected = json!([{"name": "ndots", "value": "1"}, {"name": "rotate"}, {"name": "single-request-reopen"}]);
+    let expected = json!([
+        {"name": "ndots", "value": "1"},
+        {"name": "rotate"},
+        {"name": "single-request-reopen"},
+    ]);
     assert_eq!(
         server.mutate(&create(&pod(own)))["spec"]["dnsConfig"]["options"],
         expected
@@ -189,9 +225,8 @@ fn the_authors_dns_settings_win() {
 #[test]
 fn ndots_is_four_until_a_policy_opts_in_and_then_broken_names_warn() {
     let calling = |value| {
-        pod(
-            json!({"containers": [container("app", json!({"env": [{"name": "DB", "value": value}]}))]}),
-        )
+        let app = container("app", json!({"env": [{"name": "DB", "value": value}]}));
+        pod(json!({"containers": [app]}))
     };
     let warnings = |server: &Server, value| {
         server.ask(

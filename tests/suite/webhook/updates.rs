@@ -87,13 +87,17 @@ fn a_debug_container_is_judged_alone_and_the_pods_exception_still_applies() {
 fn a_debug_container_gets_a_security_policys_defaults() {
     let strict = psp(
         "a",
-        json!({"runAsUser": {"rule": "MustRunAs", "ranges": [{"min": 5, "max": 9}]}, "fsGroup": {"rule": "MustRunAs", "ranges": [{"min": 1, "max": 1}]}}),
+        json!({
+            "runAsUser": {"rule": "MustRunAs", "ranges": [{"min": 5, "max": 9}]},
+            "fsGroup": {"rule": "MustRunAs", "ranges": [{"min": 1, "max": 1}]},
+        }),
     );
     let server = Server::offline(&[
         policy(json!({"podSecurityPolicy": {"enabled": true, "use": ["a"]}})),
         strict,
     ]);
-    let (old, shell) = (pod(privileged()), container("shell", json!({})));
+    let old = pod(privileged());
+    let shell = container("shell", json!({}));
     let patched = server.mutate(&debug(&old, shell.clone()));
     let expected = container("shell", json!({"securityContext": {"runAsUser": 5}}));
     assert_eq!(
@@ -110,10 +114,8 @@ fn a_debug_container_gets_a_security_policys_defaults() {
 #[test]
 fn only_a_change_that_adds_a_budget_violation_is_denied() {
     let server = Server::offline(&[]);
-    let (zero, sound) = (
-        budget("web", json!({"maxUnavailable": 0})),
-        budget("web", json!({"maxUnavailable": 1})),
-    );
+    let zero = budget("web", json!({"maxUnavailable": 0}));
+    let sound = budget("web", json!({"maxUnavailable": 1}));
     server.assert_denies(&update(&sound, &zero), &["pdb/zero-budget"]);
     assert!(server.allows(&update(
         &zero,
@@ -151,10 +153,9 @@ fn a_claim_is_judged_again_only_for_growth_or_a_new_class() {
 
 #[test]
 fn an_owner_that_no_controller_wrote_lends_no_exception() {
-    let (of_agent, of_mesh) = (
-        json!({"rules": ["pss"], "names": ["agent"]}),
-        json!({"rules": ["pss"], "images": ["example.com/app:*"], "values": ["NET_ADMIN", "/"]}),
-    );
+    let of_agent = json!({"rules": ["pss"], "names": ["agent"]});
+    let of_mesh =
+        json!({"rules": ["pss"], "images": ["example.com/app:*"], "values": ["NET_ADMIN", "/"]});
     let job = owned_by(
         workload("Job", "mine", json!({})),
         "apps/v1",
