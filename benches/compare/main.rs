@@ -77,11 +77,8 @@ fn compare_servers(reviews: &requests::Reviews) {
         ("large pod", "validate", &reviews.large),
     ] {
         let answer = plimsoll.post(route, body).body;
-        assert!(
-            answer.contains("\"allowed\":true")
-                && answer.contains("JSONPatch") == (route == "mutate"),
-            "{answer}"
-        );
+        assert!(answer.contains("\"allowed\":true"), "{answer}");
+        assert_eq!(answer.contains("JSONPatch"), route == "mutate", "{answer}");
         let mut targets = vec![
             noop.target("no-op", route),
             Target::of("Plimsoll", &plimsoll, route),

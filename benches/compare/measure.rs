@@ -60,17 +60,9 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 /// `VmRSS` or its peak, `VmHWM`, in MiB.
 pub fn memory(pid: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    status
-        .lines()
-        .find_map(|line| {
-            line.strip_prefix(field)?
-                .split_whitespace()
-                .nth(1)?
-                .parse::<f64>()
-                .ok()
-        })
-        .unwrap()
-        / 1024.0
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+    let kibibytes: f64 = line.split_whitespace().nth(1).unwrap().parse().unwrap();
+    kibibytes / 1024.0
 }
 
 /// Of all threads, in user and kernel mode.
@@ -80,12 +72,8 @@ fn cpu_nanoseconds(pid: u32) -> f64 {
         .flatten();
     threads
         .filter_map(|thread| {
-            std::fs::read_to_string(thread.path().join("schedstat"))
-                .ok()?
-                .split(' ')
-                .next()?
-                .parse::<f64>()
-                .ok()
+            let statistics = std::fs::read_to_string(thread.path().join("schedstat")).ok()?;
+            statistics.split(' ').next()?.parse::<f64>().ok()
         })
         .sum()
 }
@@ -96,8 +84,11 @@ pub fn quantile(values: &[f64], share: f64) -> f64 {
     sorted[((sorted.len() - 1) as f64 * share).round() as usize]
 }
 
-/// CPU for each request and every latency, in microseconds.
-type Costs = (f64, Vec<f64>);
+/// Of one round, in microseconds.
+struct Costs {
+    cpu_for_each_request: f64,
+    latencies: Vec<f64>,
+}
 
 fn round(target: &Target, body: &[u8]) -> Costs {
     let connections: Vec<_> = (0..CONNECTIONS)
@@ -124,10 +115,11 @@ fn round(target: &Target, body: &[u8]) -> Costs {
             .flat_map(|client| client.join().unwrap())
             .collect()
     });
-    (
-        (cpu_nanoseconds(target.pid) - before) / 1e3 / latencies.len() as f64,
+    let cpu = (cpu_nanoseconds(target.pid) - before) / 1e3;
+    Costs {
+        cpu_for_each_request: cpu / latencies.len() as f64,
         latencies,
-    )
+    }
 }
 
 /// Interleaves the targets, so that a noisy machine slows all alike. The first round only warms
@@ -146,16 +138,15 @@ pub fn compare(title: &str, targets: &[Target], body: &[u8]) {
     );
     for (index, target) in targets.iter().enumerate() {
         let median = |of: &dyn Fn(&[Costs]) -> f64| {
-            quantile(
-                &rounds.iter().map(|round| of(round)).collect::<Vec<_>>(),
-                0.5,
-            )
+            let values: Vec<_> = rounds.iter().map(|round| of(round)).collect();
+            quantile(&values, 0.5)
         };
-        let cpu = median(&|round| round[index].0);
-        let ratio = median(&|round| round[index].0 / round[0].0);
+        let cpu = median(&|round| round[index].cpu_for_each_request);
+        let ratio =
+            median(&|round| round[index].cpu_for_each_request / round[0].cpu_for_each_request);
         let latencies: Vec<_> = rounds
             .iter()
-            .flat_map(|round| round[index].1.iter().copied())
+            .flat_map(|round| round[index].latencies.iter().copied())
             .collect();
         println!(
             "| {} | {cpu:.0} | {ratio:.2}x | {:.0} | {:.0} |",

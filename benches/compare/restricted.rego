@@ -4,12 +4,19 @@ package system
 main := {
 	"apiVersion": "admission.k8s.io/v1",
 	"kind": "AdmissionReview",
-	"response": {"uid": input.request.uid, "allowed": count(broken) == 0, "status": {"message": concat(", ", broken)}},
+	"response": {
+		"uid": input.request.uid,
+		"allowed": count(broken) == 0,
+		"status": {"message": concat(", ", broken)},
+	},
 }
 
 spec := input.request.object.spec
 
-containers := [container | some list in ["initContainers", "containers", "ephemeralContainers"]; some container in spec[list]]
+containers := [container |
+	some list in ["initContainers", "containers", "ephemeralContainers"]
+	some container in spec[list]
+]
 
 contexts := [holder.securityContext | some holder in array.concat([spec], containers)]
 
@@ -19,12 +26,16 @@ user_namespace if spec.hostUsers == false
 
 confined := {"RuntimeDefault", "Localhost"}
 
-volume_kinds := {"name", "configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "image", "persistentVolumeClaim", "projected", "secret"}
+volume_kinds := {
+	"name", "configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "image",
+	"persistentVolumeClaim", "projected", "secret",
+}
 
 safe_sysctls := {
-	"kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.tcp_syncookies", "net.ipv4.ping_group_range",
-	"net.ipv4.ip_unprivileged_port_start", "net.ipv4.ip_local_reserved_ports", "net.ipv4.tcp_keepalive_time",
-	"net.ipv4.tcp_fin_timeout", "net.ipv4.tcp_keepalive_intvl", "net.ipv4.tcp_keepalive_probes", "net.ipv4.tcp_rmem",
+	"kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.tcp_syncookies",
+	"net.ipv4.ping_group_range", "net.ipv4.ip_unprivileged_port_start",
+	"net.ipv4.ip_local_reserved_ports", "net.ipv4.tcp_keepalive_time", "net.ipv4.tcp_fin_timeout",
+	"net.ipv4.tcp_keepalive_intvl", "net.ipv4.tcp_keepalive_probes", "net.ipv4.tcp_rmem",
 	"net.ipv4.tcp_wmem", "net.ipv4.tcp_slow_start_after_idle", "net.ipv4.tcp_notsent_lowat",
 }
 

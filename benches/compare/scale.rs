@@ -97,30 +97,18 @@ pub fn large_cluster(cluster: &mut Cluster, reviews: &Reviews) {
         } else {
             json!({"namespaceSelector": {"matchLabels": {"team": format!("t{number}")}}})
         };
-        exception(
-            &format!("e{number}"),
-            merged(
-                place,
-                json!({
-                    "rules": [if number % 4 < 2 { "pss" } else { "dns" }],
-                    "images": ["example.com/agent:*"],
-                }),
-            ),
-        )
+        let family = if number % 4 < 2 { "pss" } else { "dns" };
+        let scope = json!({"rules": [family], "images": ["example.com/agent:*"]});
+        exception(&format!("e{number}"), merged(place, scope))
     });
     let allowed = "seccomp.security.alpha.kubernetes.io/allowedProfileNames";
     let profiles = json!({"metadata": {"annotations": {allowed: "runtime/default"}}});
     let policies = (0..100).map(|number| {
-        merged(
-            psp(
-                &format!("p{number:02}"),
-                json!({
-                    "runAsUser": {"rule": "MustRunAsNonRoot"},
-                    "volumes": ["configMap", "emptyDir", "projected"],
-                }),
-            ),
-            profiles.clone(),
-        )
+        let spec = json!({
+            "runAsUser": {"rule": "MustRunAsNonRoot"},
+            "volumes": ["configMap", "emptyDir", "projected"],
+        });
+        merged(psp(&format!("p{number:02}"), spec), profiles.clone())
     });
     let enabled = merged(
         restricted(),
@@ -128,12 +116,8 @@ pub fn large_cluster(cluster: &mut Cluster, reviews: &Reviews) {
     );
     cluster.apply(&grant("p99", account("default"))).ok();
     let empty = Server::offline(&[restricted()]);
-    let loaded = synced(
-        &exceptions
-            .chain(policies)
-            .chain([enabled])
-            .collect::<Vec<_>>(),
-    );
+    let configuration: Vec<_> = exceptions.chain(policies).chain([enabled]).collect();
+    let loaded = synced(&configuration);
     for (route, body) in [
         ("validate", &reviews.typical),
         ("mutate", &reviews.unpatched),
@@ -142,12 +126,8 @@ pub fn large_cluster(cluster: &mut Cluster, reviews: &Reviews) {
         let body = String::from_utf8_lossy(body)
             .replace("\"admin\"", "\"system:kube-controller-manager\"")
             .replace("system:masters", "controllers");
-        assert!(
-            loaded
-                .post(route, body.as_bytes())
-                .body
-                .contains("\"psp\":\"p99\"")
-        );
+        let reply = loaded.post(route, body.as_bytes());
+        assert!(reply.body.contains("\"psp\":\"p99\""));
         measure::compare(
             &format!("/{route} at scale"),
             &[
@@ -197,13 +177,8 @@ pub fn check() {
     println!("\n| check | 1,000 objects | 10,000 objects | ratio |\n|---|---|---|---|");
     for (index, name) in ["time, ms", "memory, MiB"].iter().enumerate() {
         let [small, large] = [0, 1].map(|size| {
-            quantile(
-                &rounds
-                    .iter()
-                    .map(|round| round[size][index])
-                    .collect::<Vec<_>>(),
-                0.5,
-            )
+            let values: Vec<_> = rounds.iter().map(|round| round[size][index]).collect();
+            quantile(&values, 0.5)
         });
         println!(
             "| {name} | {small:.0} | {large:.0} | {:.1}x |",

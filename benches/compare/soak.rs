@@ -38,13 +38,8 @@ pub fn run() {
                     ("validate", &good, "\"allowed\":true"),
                     ("validate", &bad, "\"allowed\":false"),
                 ][number % 3];
-                assert!(
-                    connection
-                        .post(route, body.as_bytes())
-                        .unwrap()
-                        .body
-                        .contains(verdict)
-                );
+                let reply = connection.post(route, body.as_bytes()).unwrap();
+                assert!(reply.body.contains(verdict));
                 answered += 1;
             }
             std::thread::sleep(Duration::from_millis(100));
