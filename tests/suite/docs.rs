@@ -57,8 +57,9 @@ fn run_page(page: &str, shell: impl Fn() -> Command) {
             let may_fail = ["error", "Error", "denied"]
                 .iter()
                 .any(|word| expected.contains(word));
+            assert!(matches(&ran.stdout), "{page}: $ {line}\n{}", ran.stdout);
             assert!(
-                matches(&ran.stdout) && (ran.status == 0 || may_fail),
+                ran.status == 0 || may_fail,
                 "{page}: $ {line}\n{}",
                 ran.stdout
             );

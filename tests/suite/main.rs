@@ -1,4 +1,5 @@
-//! Tests of the built binary from outside. They are one program, so that they share one control plane.
+//! Tests of the built binary from outside. They are one program, so that they share one control
+//! plane.
 
 mod cluster;
 mod docs;

@@ -223,12 +223,10 @@ fn a_suggestion_admits_what_runs_sidecars_included() {
     cluster.apply(&[injected]).ok();
 
     let before = plimsoll(&cluster, "audit --output json").json();
+    assert_eq!(before["summary"]["objects"], 1);
     assert_eq!(
-        (
-            &before["summary"]["objects"],
-            rules(&before["results"][0], "deny")
-        ),
-        (&json!(1), vec!["pss/capabilities", "pss/host-namespaces"])
+        rules(&before["results"][0], "deny"),
+        ["pss/capabilities", "pss/host-namespaces"]
     );
     let suggestion = plimsoll(&cluster, "suggest").ok();
     cluster.send("apply --filename -", &suggestion).ok();
@@ -304,19 +302,12 @@ fn the_cron_jobs_account_writes_capped_reports_and_removes_stale_ones() {
         .ok();
     job().ok();
     let report = cluster.get("policyreport plimsoll --namespace reported");
+    assert_eq!(report["summary"]["fail"], 520);
+    assert_eq!(report["results"].as_array().unwrap().len(), 500);
+    assert_eq!(report["results"][499]["result"], "fail");
     assert_eq!(
-        (
-            &report["summary"]["fail"],
-            report["results"].as_array().unwrap().len()
-        ),
-        (&json!(520), 500)
-    );
-    assert_eq!(
-        (
-            &report["results"][499]["result"],
-            &report["metadata"]["annotations"]["plimsoll.dev/omitted-results"]
-        ),
-        (&json!("fail"), &json!("150"))
+        report["metadata"]["annotations"]["plimsoll.dev/omitted-results"],
+        "150"
     );
 
     cluster

@@ -43,11 +43,8 @@ fn the_eviction_api_confirms_flagged_and_passed_budgets() {
         ("one", json!({"maxUnavailable": "10%"}), false),
     ] {
         let applied = cluster.apply(&[budget(app, limit.clone())]);
-        assert_eq!(
-            (applied.status, applied.stderr.contains("[pdb/")),
-            (0, flagged),
-            "{limit}"
-        );
+        assert_eq!(applied.status, 0, "{limit}");
+        assert_eq!(applied.stderr.contains("[pdb/"), flagged, "{limit}");
         eventually("the controller has counted", || {
             let stored = cluster.get(&format!("pdb {app}"));
             stored["status"]["observedGeneration"] == stored["metadata"]["generation"]
@@ -66,12 +63,10 @@ fn the_eviction_api_confirms_flagged_and_passed_budgets() {
             &format!("create --raw /api/v1/namespaces/evictions/pods/{name}/eviction --filename -"),
             &eviction.to_string(),
         );
+        assert_eq!(evicted.status != 0, flagged, "{limit}: {}", evicted.stderr);
         assert_eq!(
-            (
-                evicted.status != 0,
-                evicted.stderr.contains("disruption budget")
-            ),
-            (flagged, flagged),
+            evicted.stderr.contains("disruption budget"),
+            flagged,
             "{limit}: {}",
             evicted.stderr
         );

@@ -31,11 +31,8 @@ impl Release {
         cluster.add_namespace(&tenant);
         let upgrade = |enabled| {
             let settings = format!("--set service.port={port},webhook.enabled={enabled} {values}");
-            cluster
-                .helm(&format!(
-                    "upgrade --install plimsoll charts/plimsoll {settings}"
-                ))
-                .ok()
+            let arguments = format!("upgrade --install plimsoll charts/plimsoll {settings}");
+            cluster.helm(&arguments).ok()
         };
         upgrade(false);
         cluster
@@ -160,7 +157,9 @@ fn replicas_agree_on_one_ca_repair_it_and_leave_nothing_behind() {
     });
     let bundle =
         String::from_utf8(BASE64_STANDARD.decode(release.secret("ca.crt")).unwrap()).unwrap();
-    assert!(first == second && bundle.matches("BEGIN").count() == 1 && release.is_published());
+    assert_eq!(first, second);
+    assert_eq!(bundle.matches("BEGIN").count(), 1);
+    assert!(release.is_published());
     eventually("every watch is allowed", || {
         !replicas[0]
             .metrics()
@@ -375,7 +374,8 @@ fn the_plain_manifests_install_and_delete_cleanly() {
     let local = ["mutate", "validate"].iter().fold(rendered, |text, route| {
         text.replace(&service(route), "    url: https://127.0.0.1:1/\n")
     });
-    assert!(!local.contains("path: /mutate") && !local.contains("path: /validate"));
+    assert!(!local.contains("path: /mutate"));
+    assert!(!local.contains("path: /validate"));
     let kubectl = |verb| {
         crate::support::run(
             cluster.command("kubectl").args([verb, "--filename", "-"]),

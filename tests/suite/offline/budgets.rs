@@ -112,11 +112,9 @@ fn an_empty_selector_meant_no_pods_in_v1beta1() {
         ],
         "",
     )[0];
+    assert_eq!(rules(result, "warn"), NONE);
     assert_eq!(
-        (rules(result, "warn"), rules(result, "audit")),
-        (
-            NONE.into(),
-            vec!["pdb/selects-nothing", "pdb/unhealthy-pods"]
-        )
+        rules(result, "audit"),
+        ["pdb/selects-nothing", "pdb/unhealthy-pods"]
     );
 }

@@ -57,10 +57,8 @@ fn json_output_gives_file_line_field_and_fix() {
         "findings": [finding],
     });
     let summary = json!({"objects": 1, "denied": 1, "patched": 0, "warned": 0});
-    assert_eq!(
-        (ran.status, ran.json()),
-        (1, json!({"results": [result], "summary": summary}))
-    );
+    assert_eq!(ran.status, 1);
+    assert_eq!(ran.json(), json!({"results": [result], "summary": summary}));
 }
 
 #[test]
@@ -236,14 +234,9 @@ fn folders_skip_and_count_what_is_no_manifest() {
     folder.write("apps/README.md", "# Web\n");
     folder.write("apps/.git/config.yaml", "[");
     let output = folder.plimsoll("check --output json apps", "").json();
-    assert_eq!(
-        (
-            &output["summary"]["objects"],
-            &output["skipped"],
-            &output["errors"]
-        ),
-        (&json!(1), &json!(4), &Value::Null)
-    );
+    assert_eq!(output["summary"]["objects"], 1);
+    assert_eq!(output["skipped"], 4);
+    assert_eq!(output["errors"], Value::Null);
     folder.write("apps/slip.yaml", POD.replace("kind:", "Kind:"));
     folder
         .plimsoll("check apps", "")

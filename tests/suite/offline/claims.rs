@@ -53,11 +53,8 @@ fn sizes_compare_exactly_across_units() {
         ("1181116006400m", true),
     ] {
         let result = &check(&configured, &[claim("data", sized(size))], "")[0];
-        assert_eq!(
-            (&result["allowed"], rules(result, "warn").len()),
-            (&json!(allowed), 0),
-            "{size}"
-        );
+        assert_eq!(result["allowed"], allowed, "{size}");
+        assert_eq!(rules(result, "warn").len(), 0, "{size}");
     }
 }
 
@@ -118,9 +115,7 @@ fn templates_are_judged_with_the_default_class_and_never_patched() {
         json!({"volumes": [{"name": "data", "ephemeral": {"volumeClaimTemplate": template}}]}),
     );
     for result in check(&configured, &[set, job], "") {
-        assert_eq!(
-            (rules(&result, "deny"), &result["patch"]),
-            (vec!["pvc/allowed-access-modes"], &json!([]))
-        );
+        assert_eq!(rules(&result, "deny"), ["pvc/allowed-access-modes"]);
+        assert_eq!(result["patch"], json!([]));
     }
 }

@@ -1,5 +1,6 @@
 //! Policies: layering, actions and errors.
 
+use indoc::formatdoc;
 use serde_json::json;
 
 use crate::support::objects::*;
@@ -65,10 +66,8 @@ fn mode_caps_denials_and_patches() {
             rules(result, action),
             ["dns/ndots", "dns/options", "pss/privileged"]
         );
-        assert_eq!(
-            (&result["allowed"], &result["patch"]),
-            (&json!(true), &json!([]))
-        );
+        assert_eq!(result["allowed"], true);
+        assert_eq!(result["patch"], json!([]));
     }
 }
 
@@ -141,8 +140,14 @@ fn mistakes_name_the_line_and_the_nearest_valid_word() {
         ),
     ] {
         let folder = Folder::new();
-        let head = format!("apiVersion: plimsoll.dev/v1\nkind: {kind}\nmetadata: {{name: a}}");
-        folder.write("policy.yaml", format!("{head}\nspec:\n  {spec}\n"));
+        let manifest = formatdoc! {"
+            apiVersion: plimsoll.dev/v1
+            kind: {kind}
+            metadata: {{name: a}}
+            spec:
+              {spec}
+        "};
+        folder.write("policy.yaml", manifest);
         folder
             .plimsoll("serve --no-cluster --policy policy.yaml", "")
             .failed(2, &["policy.yaml:5", words]);

@@ -4,6 +4,7 @@ use std::net::UdpSocket;
 use std::process::Stdio;
 use std::time::Duration;
 
+use indoc::formatdoc;
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
@@ -23,16 +24,15 @@ fn patched(configuration: &[Value], object: &Value) -> Value {
 }
 
 fn with_plugins(text: &str) -> String {
-    patched(
-        &[policy(json!({"coreDNS": {"addPlugins": true}}))],
-        &corefile(text),
-    )["data"]["Corefile"]
-        .as_str()
-        .unwrap()
-        .to_owned()
+    let adding = policy(json!({"coreDNS": {"addPlugins": true}}));
+    let config_map = patched(&[adding], &corefile(text));
+    config_map["data"]["Corefile"].as_str().unwrap().to_owned()
 }
 
-struct CoreDns(Process, Folder);
+struct CoreDns {
+    process: Process,
+    folder: Folder,
+}
 
 impl CoreDns {
     /// `None` if it refuses the file. Every block must bind to loopback.
@@ -46,10 +46,13 @@ impl CoreDns {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let mut server = Self(Process(child), folder);
-        let started = |server: &Self| server.1.read("log").contains("CoreDNS-");
+        let mut server = Self {
+            process: Process(child),
+            folder,
+        };
+        let started = |server: &Self| server.folder.read("log").contains("CoreDNS-");
         eventually("CoreDNS starts or exits", || {
-            started(&server) || server.0.0.try_wait().unwrap().is_some()
+            started(&server) || server.process.0.try_wait().unwrap().is_some()
         });
         started(&server).then_some(server)
     }
@@ -134,7 +137,8 @@ fn verdicts_agree_with_the_real_coredns() {
         assert_eq!(result["findings"] == json!([]), starts, "{body}: {result}");
         verdicts.push(starts);
     }
-    assert!(verdicts.contains(&true) && verdicts.contains(&false));
+    assert!(verdicts.contains(&true));
+    assert!(verdicts.contains(&false));
 }
 
 #[test]
@@ -195,25 +199,25 @@ fn a_refusal_gives_the_line_in_the_corefile_and_in_the_manifest() {
             ".:53 {{\n {body}\n log\n{}",
             if words == "never closed" { "" } else { "}" }
         );
-        let manifest = format!(
-            "apiVersion: v1\nkind: ConfigMap\n\
-             metadata: {{name: coredns, namespace: kube-system}}\n\
-             data:\n  Corefile: |\n    {}\n",
-            text.replace('\n', "\n    ")
-        );
+        let indented = text.replace('\n', "\n    ");
+        let manifest = formatdoc! {"
+            apiVersion: v1
+            kind: ConfigMap
+            metadata: {{name: coredns, namespace: kube-system}}
+            data:
+              Corefile: |
+                {indented}
+        "};
         let ran = Folder::new().plimsoll("check --output json -", &manifest);
         let findings = ran.json()["results"][0]["findings"].clone();
         let found = findings.as_array().unwrap().iter().find(|finding| {
-            format!(
-                "{} {}",
-                finding["message"],
-                finding["fix"].as_str().unwrap()
-            )
-            .contains(words)
+            let fix = finding["fix"].as_str().unwrap();
+            format!("{} {fix}", finding["message"]).contains(words)
         });
+        assert_eq!(ran.status, 1, "{findings}");
         assert_eq!(
-            (ran.status, found.map(|finding| &finding["line"])),
-            (1, Some(&json!(line + 5))),
+            found.map(|finding| &finding["line"]),
+            Some(&json!(line + 5)),
             "{findings}"
         );
         assert_has(

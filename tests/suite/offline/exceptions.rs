@@ -92,7 +92,8 @@ fn every_criterion_must_match() {
                 "--as dev --as-group oncall",
             )
         };
-        assert!(allowed_with(matching) && !allowed_with(other), "{key}");
+        assert!(allowed_with(matching), "{key}");
+        assert!(!allowed_with(other), "{key}");
     }
 }
 
@@ -108,10 +109,8 @@ fn each_use_warns_in_the_last_fourteen_days() {
             &[pod(privileged())],
             "",
         )[0];
-        assert_eq!(
-            (rules(result, "warn"), &result["excused"][0]["exception"]),
-            (warnings, &json!("a"))
-        );
+        assert_eq!(rules(result, "warn"), warnings);
+        assert_eq!(result["excused"][0]["exception"], "a");
     }
 }
 
@@ -127,9 +126,7 @@ fn every_family_can_be_excused() {
         pod(json!({})),
     ];
     for result in check(&configuration, &objects, "") {
-        assert_eq!(
-            (rules(&result, "deny"), &result["patch"]),
-            (NONE.into(), &json!([]))
-        );
+        assert_eq!(rules(&result, "deny"), NONE);
+        assert_eq!(result["patch"], json!([]));
     }
 }

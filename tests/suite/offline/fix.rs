@@ -149,7 +149,8 @@ fn shared_text_is_left_alone_and_named() {
     folder
         .plimsoll(FIX, "")
         .warned(&["not fixed: app.yaml:6: harden/capabilities", "anchor"]);
-    assert!(folder.read("app.yaml").starts_with(text) && folder.read("app.yaml").contains("ndots"));
+    assert!(folder.read("app.yaml").starts_with(text));
+    assert!(folder.read("app.yaml").contains("ndots"));
 }
 
 #[test]

@@ -31,18 +31,12 @@ fn inputs() -> Folder {
 fn sarif_names_rule_level_file_and_line() {
     let ran = inputs().plimsoll("check --output sarif in", "");
     let sarif = ran.json();
-    let status = ran.status;
     let run = &sarif["runs"][0];
-    let first = &sarif["runs"][0]["results"][0];
-    assert_eq!(
-        (status, &sarif["version"], &first["level"], &first["ruleId"]),
-        (
-            2,
-            &json!("2.1.0"),
-            &json!("error"),
-            &json!("pss/privileged")
-        )
-    );
+    let first = &run["results"][0];
+    assert_eq!(ran.status, 2);
+    assert_eq!(sarif["version"], "2.1.0");
+    assert_eq!(first["level"], "error");
+    assert_eq!(first["ruleId"], "pss/privileged");
     assert_eq!(
         first["locations"][0]["physicalLocation"],
         json!({"artifactLocation": {"uri": "in/a%20b.yaml"}, "region": {"startLine": 2}})
@@ -69,7 +63,8 @@ fn junit_counts_failures_and_errors_and_escapes_text() {
             "&lt;/script&gt;",
         ],
     );
-    assert!(!xml.contains(['\u{1}']) && !xml.contains("<img"));
+    assert!(!xml.contains(['\u{1}']));
+    assert!(!xml.contains("<img"));
 }
 
 /// The page's DOM in headless Chromium, after `script` has run in it.
@@ -97,11 +92,9 @@ pub fn browse(page: &str, script: &str) -> String {
         "--dump-dom",
         &format!("--user-data-dir={}", folder.path("profile")),
     ]);
-    chromium.args(
-        rustix::process::geteuid()
-            .is_root()
-            .then_some("--no-sandbox"),
-    );
+    if rustix::process::geteuid().is_root() {
+        chromium.arg("--no-sandbox");
+    }
     run(chromium.arg(format!("file://{file}")), "").ok()
 }
 
@@ -119,13 +112,16 @@ fn the_html_page_charts_filters_and_keeps_text_as_text() {
             "broken.yaml",
         ],
     );
-    assert!(!whole.contains("<img") && !page.contains("http://") && !page.contains("https://"));
+    assert!(!whole.contains("<img"));
+    assert!(!page.contains("http://"));
+    assert!(!page.contains("https://"));
 
     let by_bar = browse(
         &page,
         "document.querySelector('#by-namespace .bar').click()",
     );
-    assert!(by_bar.contains("Findings: 3 of 4") && !by_bar.contains("remove privileged"));
+    assert!(by_bar.contains("Findings: 3 of 4"));
+    assert!(!by_bar.contains("remove privileged"));
     let search = "const box = document.querySelector('[name=search]'); \
                   box.value = 'EVICTED'; \
                   box.dispatchEvent(new Event('input', {bubbles: true}))";

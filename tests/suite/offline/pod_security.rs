@@ -127,10 +127,8 @@ fn all_eight_workload_kinds_and_init_containers_are_judged() {
             result["findings"][0]["field"],
             format!("{base}.spec.initContainers[0].securityContext.privileged")
         );
-        assert_eq!(
-            (&result["allowed"], &result["patch"]),
-            (&json!(false), &json!([]))
-        );
+        assert_eq!(result["allowed"], false);
+        assert_eq!(result["patch"], json!([]));
     }
 }
 
@@ -200,10 +198,8 @@ fn workloads_are_judged_after_hardening_unless_owned_or_softened() {
         json!([])
     );
     let softened = &check(&[strict(json!({"workloads": "Warn"}))], &[web()], "")[0];
-    assert_eq!(
-        (rules(softened, "deny"), rules(softened, "warn").len()),
-        (NONE.into(), 4)
-    );
+    assert_eq!(rules(softened, "deny"), NONE);
+    assert_eq!(rules(softened, "warn").len(), 4);
     assert_eq!(
         check(
             &[strict(json!({}))],

@@ -11,11 +11,8 @@ fn enabled(usable: &[&str]) -> Value {
 
 fn admitted(configuration: &[Value], mut object: Value, flags: &str) -> Option<Value> {
     let result = check(configuration, std::slice::from_ref(&object), flags).remove(0);
-    json_patch::patch(
-        &mut object,
-        &serde_json::from_value::<json_patch::Patch>(result["patch"].clone()).unwrap(),
-    )
-    .unwrap();
+    let patch: json_patch::Patch = serde_json::from_value(result["patch"].clone()).unwrap();
+    json_patch::patch(&mut object, &patch).unwrap();
     (result["allowed"] == true).then_some(object)
 }
 
@@ -183,7 +180,8 @@ fn rbac_decides_through_bindings_aggregation_and_wildcards() {
             json!({"kind": "ClusterRoleBinding", "roleRef": {"kind": "ClusterRole"}}),
         ),
     ];
-    assert!(passes(&aggregated, "--as dev --as-group ops") && !passes(&aggregated, "--as dev"));
+    assert!(passes(&aggregated, "--as dev --as-group ops"));
+    assert!(!passes(&aggregated, "--as dev"));
 }
 
 #[test]
@@ -234,12 +232,10 @@ fn a_workload_only_warns_and_an_exception_lets_a_pod_past_one_field() {
         &[workload("Deployment", "web", privileged())],
         "",
     )[0];
+    assert_eq!(rules(result, "deny"), NONE);
     assert_eq!(
-        (rules(result, "deny"), rules(result, "warn")),
-        (
-            NONE.into(),
-            vec!["psp/privilege-escalation", "psp/privileged"]
-        )
+        rules(result, "warn"),
+        ["psp/privilege-escalation", "psp/privileged"]
     );
 
     let half = exception("agent", json!({"rules": ["psp/privileged"]}));
@@ -307,5 +303,6 @@ fn migrate_enables_the_granted_namespaces_and_keeps_the_verdicts() {
             )
             .status
     };
-    assert_eq!((status("ops"), status("shop")), (0, 1));
+    assert_eq!(status("ops"), 0);
+    assert_eq!(status("shop"), 1);
 }

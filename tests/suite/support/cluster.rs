@@ -130,14 +130,9 @@ impl Cluster {
         let status = json!({
             "status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]},
         });
-        self.patch(
-            &format!(
-                "pod {} --subresource=status",
-                pod["metadata"]["name"].as_str().unwrap()
-            ),
-            status,
-        )
-        .ok();
+        let name = pod["metadata"]["name"].as_str().unwrap();
+        self.patch(&format!("pod {name} --subresource=status"), status)
+            .ok();
     }
 
     /// Lets a user edit this namespace, and nothing more.
@@ -168,11 +163,8 @@ impl Cluster {
     }
 
     pub fn install_definitions(&self) {
-        self.send(
-            "apply --filename -",
-            &run(Command::new(BINARY).arg("crds"), "").ok(),
-        )
-        .ok();
+        let definitions = run(Command::new(BINARY).arg("crds"), "").ok();
+        self.send("apply --filename -", &definitions).ok();
         self.kubectl("wait --for=condition=Established crd --all")
             .ok();
     }

@@ -41,15 +41,9 @@ pub fn command_with(program: impl AsRef<std::ffi::OsStr>, programs: &[&str]) -> 
     } else {
         format!(":{}", find(programs))
     };
+    let binary_folder = Path::new(BINARY).parent().unwrap().display();
     let mut command = Command::new(program);
-    command.env(
-        "PATH",
-        format!(
-            "{}:{}{more}",
-            Path::new(BINARY).parent().unwrap().display(),
-            *USUAL
-        ),
-    );
+    command.env("PATH", format!("{binary_folder}:{}{more}", *USUAL));
     command
 }
 
@@ -74,7 +68,8 @@ impl Ran {
     /// Succeeded with nothing on standard error, where kubectl prints warnings.
     #[track_caller]
     pub fn quiet(self) {
-        assert_eq!((self.status, &*self.stderr), (0, ""));
+        assert_eq!(self.status, 0, "{}", self.stderr);
+        assert_eq!(self.stderr, "");
     }
 
     #[track_caller]
@@ -221,9 +216,8 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
             started.elapsed() < Duration::from_secs(60),
             "gave up waiting until {what}"
         );
-        std::thread::sleep(
-            (started.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(100)),
-        );
+        let pause = started.elapsed() / 10;
+        std::thread::sleep(pause.clamp(Duration::from_millis(1), Duration::from_millis(100)));
     }
 }
 

@@ -163,11 +163,8 @@ impl Server {
     #[track_caller]
     pub fn assert_denies(&self, review: &Value, words: &[&str]) {
         let response = self.ask("validate", review);
-        assert_eq!(
-            (&response["status"]["code"], &response["status"]["reason"]),
-            (&json!(403), &json!("Forbidden")),
-            "{response}"
-        );
+        assert_eq!(response["status"]["code"], 403, "{response}");
+        assert_eq!(response["status"]["reason"], "Forbidden", "{response}");
         assert_has(response["status"]["message"].as_str().unwrap(), words);
     }
 }

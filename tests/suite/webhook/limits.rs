@@ -99,11 +99,11 @@ fn large_bodies_neither_exhaust_memory_nor_starve_small_ones() {
             .into_iter()
             .map(|client| client.join().unwrap())
             .collect();
+        assert!(statuses.contains(&200), "{statuses:?}");
         assert!(
-            statuses.contains(&200)
-                && statuses
-                    .iter()
-                    .all(|status| [200, 408, 429, 0].contains(status)),
+            statuses
+                .iter()
+                .all(|status| [200, 408, 429, 0].contains(status)),
             "{statuses:?}"
         );
     });
@@ -300,10 +300,11 @@ fn no_mutation_of_a_real_review_panics_or_admits_what_it_could_not_read() {
             ]
             .contains(&place.trim_start_matches("/request/object"));
         let is_pod = review["request"]["kind"]["kind"] == "Pod";
-        prop_assert!(
-            !(is_pod && is_judged && !decodes(&review) && reply.body.contains("\"allowed\":true")),
-            "{place}"
-        );
+        let is_admitted = reply.body.contains("\"allowed\":true");
+        if is_pod && is_judged && is_admitted {
+            prop_assert!(decodes(&review), "{place}");
+        }
+
         Ok(())
     });
     outcome.unwrap();

@@ -128,9 +128,8 @@ fn patches_only_add_keep_everything_and_are_idempotent() {
                 &options[options.len() - 2],
                 &json!({"name": "ndots", "value": "4"})
             );
-            prop_assert!(
-                server.patch(&create(&patched)).is_empty() && server.allows(&create(&patched))
-            );
+            prop_assert!(server.patch(&create(&patched)).is_empty());
+            prop_assert!(server.allows(&create(&patched)));
             // The webhook asks a borrowed view which parents exist, and `check` asks the JSON
             // itself.
             prop_assert_eq!(&check(&configuration, &[pod], "")[0]["patch"], &patch);

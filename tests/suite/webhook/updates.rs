@@ -22,7 +22,8 @@ fn an_old_privileged_pod_can_lose_a_finalizer_and_gain_a_label() {
     );
     for change in [json!({"finalizers": null}), json!({"labels": {"a": "b"}})] {
         let review = update(&old, &merged(old.clone(), json!({"metadata": change})));
-        assert!(server.allows(&review) && server.patch(&review).is_empty());
+        assert!(server.allows(&review));
+        assert!(server.patch(&review).is_empty());
     }
 }
 
