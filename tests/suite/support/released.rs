@@ -1,4 +1,4 @@
-//! The frozen records of the last release. A record is a list of facts that must all still hold.
+//! The frozen records of every release. A record is a list of facts that must all still hold.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,12 +10,98 @@ use super::{BINARY, Ran, repository, run};
 
 pub type Facts = BTreeSet<String>;
 
-pub fn path(name: &str) -> PathBuf {
-    repository("tests/released/0.1.0").join(name)
+/// One folder of `tests/released`.
+pub struct Release {
+    pub version: String,
 }
 
-pub fn read(name: &str) -> String {
-    std::fs::read_to_string(path(name)).unwrap()
+/// Never empty, so that a loop over them always asserts something.
+pub fn releases() -> Vec<Release> {
+    let mut releases = Vec::new();
+    for entry in std::fs::read_dir(repository("tests/released")).unwrap() {
+        let entry = entry.unwrap();
+        if entry.path().is_dir() {
+            let version = entry.file_name().into_string().unwrap();
+            releases.push(Release { version });
+        }
+    }
+    assert!(!releases.is_empty(), "tests/released holds no release");
+    releases
+}
+
+impl Release {
+    fn folder(&self) -> PathBuf {
+        repository("tests/released").join(&self.version)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        let path = self.folder().join(name);
+        std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"))
+    }
+
+    /// Runs the present binary in the release's folder. No argument may hold a space.
+    pub fn plimsoll(&self, arguments: &str) -> Ran {
+        let mut command = Command::new(BINARY);
+        command.current_dir(self.folder());
+        run(command.args(arguments.split_whitespace()), "")
+    }
+
+    pub fn record(&self, name: &str) -> Facts {
+        let text = self.read(&format!("records/{name}.txt"));
+        text.lines().map(str::to_owned).collect()
+    }
+
+    /// Fails if a fact of the record is not among the `present` ones, which may be more.
+    #[track_caller]
+    pub fn assert_kept(&self, name: &str, present: &Facts) {
+        let file = self.save(name, present);
+        let released = self.record(name);
+        let version = &self.version;
+        assert!(!released.is_empty(), "{version} has an empty record {name}");
+        let lost: Vec<_> = released.difference(present).collect();
+        assert!(
+            lost.is_empty(),
+            "{version} released these, which are not in {file:?}: {lost:#?}"
+        );
+    }
+
+    /// Keeps the present facts, from which the next release's record is made.
+    fn save(&self, name: &str, present: &Facts) -> PathBuf {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
+            .join("records")
+            .join(&self.version);
+        let file = folder.join(format!("{name}.txt"));
+        let text: String = present.iter().flat_map(|fact| [fact, "\n"]).collect();
+        std::fs::create_dir_all(folder).unwrap();
+        std::fs::write(&file, text).unwrap();
+        file
+    }
+
+    pub fn namespaces(&self) -> Vec<Value> {
+        documents(&self.read("inputs/namespaces.yaml"))
+    }
+
+    /// What `plimsoll policy` prints with these flags, for each namespace of the release's inputs.
+    pub fn effective_values(&self, flags: &str) -> Facts {
+        let mut facts = Facts::new();
+        for namespace in self.namespaces() {
+            let name = namespace["metadata"]["name"].as_str().unwrap();
+            let arguments = format!("policy --namespace {name} {flags}");
+            let printed = self.plimsoll(&arguments).ok();
+            for (path, value) in leaves(&document(&printed)) {
+                facts.insert(format!("{name}: {path} is {}", canonical(value)));
+            }
+        }
+        facts
+    }
+}
+
+/// For facts that do not depend on a release's inputs.
+#[track_caller]
+pub fn assert_kept_from_all(name: &str, present: &Facts) {
+    for release in releases() {
+        release.assert_kept(name, present);
+    }
 }
 
 pub fn documents(yaml: &str) -> Vec<Value> {
@@ -24,37 +110,6 @@ pub fn documents(yaml: &str) -> Vec<Value> {
 
 pub fn document(yaml: &str) -> Value {
     serde_saphyr::from_str(yaml).unwrap()
-}
-
-/// Runs the binary in the release's folder. No argument may hold a space.
-pub fn plimsoll(arguments: &str) -> Ran {
-    let mut command = Command::new(BINARY);
-    command.current_dir(path(""));
-    run(command.args(arguments.split_whitespace()), "")
-}
-
-pub fn record(name: &str) -> Facts {
-    let text = read(&format!("records/{name}.txt"));
-    text.lines().map(str::to_owned).collect()
-}
-
-/// Fails if a fact of the record is not among the `present` ones, which may be more.
-#[track_caller]
-pub fn assert_kept(name: &str, present: &Facts) {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("records");
-    let file = folder.join(format!("{name}.txt"));
-    let text: String = present.iter().flat_map(|fact| [fact, "\n"]).collect();
-    std::fs::create_dir_all(folder).unwrap();
-    std::fs::write(&file, text).unwrap();
-
-    let released = record(name);
-    assert!(!released.is_empty(), "the record {name} is empty");
-    let lost: Vec<_> = released.difference(present).collect();
-    assert!(
-        lost.is_empty(),
-        "these were released, and are not in {}: {lost:#?}",
-        file.display()
-    );
 }
 
 /// Every value that is not a map, by its dotted path. A list counts as one value.
@@ -87,23 +142,6 @@ pub fn canonical(value: &Value) -> String {
         Value::Number(number) => format!("\"{number}\""),
         other => other.to_string(),
     }
-}
-
-pub fn namespaces() -> Vec<Value> {
-    documents(&read("inputs/namespaces.yaml"))
-}
-
-/// What `plimsoll policy` prints with these flags, for each namespace of the release's inputs.
-pub fn effective_values(flags: &str) -> Facts {
-    let mut facts = Facts::new();
-    for namespace in namespaces() {
-        let name = namespace["metadata"]["name"].as_str().unwrap();
-        let printed = plimsoll(&format!("policy --namespace {name} {flags}")).ok();
-        for (path, value) in leaves(&document(&printed)) {
-            facts.insert(format!("{name}: {path} is {}", canonical(value)));
-        }
-    }
-    facts
 }
 
 /// How the record of verdicts names an object.

@@ -7,17 +7,24 @@ use rustls::pki_types::pem::PemObject;
 use super::restorable;
 use crate::support::cluster::Cluster;
 use crate::support::http::Connection;
-use crate::support::released::{document, read};
+use crate::support::released::{Release, document, releases};
 use crate::support::server::Server;
 
 #[test]
 fn a_new_replica_serves_the_stored_certificate_and_issues_none() {
     let cluster = Cluster::take("released-certificate");
-    let released = document(&read("certificate-secret.yaml"));
     // A Secret whose owner does not exist would be collected.
     cluster
         .kubectl("create service externalname plimsoll --external-name localhost")
         .ok();
+    for release in releases() {
+        assert_serves_its_secret(&cluster, &release);
+        cluster.kubectl("delete secret plimsoll").ok();
+    }
+}
+
+fn assert_serves_its_secret(cluster: &Cluster, release: &Release) {
+    let released = document(&release.read("certificate-secret.yaml"));
     let mut secret = restorable(released.clone());
     secret["metadata"]["ownerReferences"][0]["uid"] =
         cluster.get("service plimsoll")["metadata"]["uid"].take();

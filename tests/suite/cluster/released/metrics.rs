@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::cluster::Cluster;
 use crate::support::objects::*;
-use crate::support::released::{Facts, assert_kept};
+use crate::support::released::{Facts, assert_kept_from_all};
 use crate::support::server::create;
 
 /// Labels whose values come from a fixed list, so that queries name them.
@@ -59,5 +59,5 @@ fn metrics_keep_their_names_types_and_labels() {
             describe(line, &mut facts);
         }
     }
-    assert_kept("metrics", &facts);
+    assert_kept_from_all("metrics", &facts);
 }

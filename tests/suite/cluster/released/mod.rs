@@ -1,4 +1,4 @@
-//! What the last release left in a cluster keeps working. Additions are always allowed.
+//! What a release left in a cluster keeps working. Additions are always allowed.
 
 mod certificate;
 mod metrics;

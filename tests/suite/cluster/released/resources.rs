@@ -5,16 +5,14 @@ use serde_json::{Value, json};
 use super::restorable;
 use crate::support::cluster::Cluster;
 use crate::support::objects::merged;
-use crate::support::released::{
-    assert_kept, document, documents, effective_values, namespaces, read, record, verdict,
-};
+use crate::support::released::{Release, document, documents, releases, verdict};
 use crate::support::server::{Server, create};
 use crate::support::stream;
 
-fn stored_resources() -> Vec<Value> {
+fn stored_resources(release: &Release) -> Vec<Value> {
     let mut resources = Vec::new();
     for kinds in ["policies", "exceptions", "security-policies"] {
-        let list = document(&read(&format!("stored/{kinds}.yaml")));
+        let list = document(&release.read(&format!("stored/{kinds}.yaml")));
         let items = list["items"].as_array().unwrap();
         resources.extend(items.iter().cloned().map(restorable));
     }
@@ -36,24 +34,32 @@ fn admits(server: &Server, object: &Value) -> bool {
 fn stored_resources_become_ready_and_keep_their_effect() {
     let cluster = Cluster::take("released-resources");
     cluster.install_definitions();
-    cluster.apply(&namespaces()).ok();
+    for release in releases() {
+        assert_resources_work(&cluster, &release);
+        cluster.unregister();
+        cluster.kubectl("delete plimsoll --all").ok();
+    }
+}
+
+fn assert_resources_work(cluster: &Cluster, release: &Release) {
+    cluster.apply(&release.namespaces()).ok();
+    let resources = stream(&stored_resources(release));
     // A create drops the stored status, so Ready below is this binary's word.
-    cluster
-        .send("create --filename -", &stream(&stored_resources()))
-        .ok();
+    cluster.send("create --filename -", &resources).ok();
     let server = cluster.serve(&[]);
     cluster
         .kubectl("wait --for=condition=Ready plimsoll --all --timeout=60s")
         .ok();
 
     let flags = format!("--kubeconfig {}", Cluster::file("kubeconfig"));
-    assert_kept("effective-values", &effective_values(&flags));
-    let verdicts = record("verdicts");
-    for object in documents(&read("inputs/objects.yaml")) {
+    release.assert_kept("effective-values", &release.effective_values(&flags));
+    let verdicts = release.record("verdicts");
+    for object in documents(&release.read("inputs/objects.yaml")) {
         let verdict = verdict(&object, admits(&server, &object));
         assert!(
             verdicts.contains(&verdict),
-            "{verdict}, unlike in the release"
+            "{verdict}, unlike in {}",
+            release.version
         );
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::support::released::{document, leaves, read};
+use crate::support::released::{Release, document, leaves, releases};
 use crate::support::{command, repository, run};
 
 /// An entry of `chart/effects.yaml`.
@@ -33,36 +33,40 @@ fn render(flags: &[&str], values: &str) -> String {
 
 #[test]
 fn the_released_values_are_accepted_and_are_still_the_defaults() {
-    assert_eq!(render(&[], &read("chart/values.yaml")), render(&[], ""));
+    let by_default = render(&[], "");
+    for release in releases() {
+        let rendered = render(&[], &release.read("chart/values.yaml"));
+        assert_eq!(rendered, by_default, "{}", release.version);
+    }
+}
+
+/// At least one for each of the release's values.
+fn effects(release: &Release) -> Vec<Effect> {
+    let effects: Vec<Effect> = serde_saphyr::from_str(&release.read("chart/effects.yaml")).unwrap();
+    for (value, _) in leaves(&document(&release.read("chart/values.yaml"))) {
+        let covers = |effect: &Effect| value.starts_with(&effect.value);
+        assert!(effects.iter().any(covers), "no effect is given for {value}");
+    }
+    effects
 }
 
 #[test]
 fn every_released_value_keeps_its_effect() {
-    let effects: Vec<Effect> = serde_saphyr::from_str(&read("chart/effects.yaml")).unwrap();
-    for (value, _) in leaves(&document(&read("chart/values.yaml"))) {
-        let covers = |effect: &Effect| value.starts_with(&effect.value);
-        assert!(effects.iter().any(covers), "no effect is given for {value}");
-    }
-
     let by_default = render(&[], "");
-    for Effect {
-        value,
-        to,
-        given,
-        text,
-    } in effects
-    {
-        let before = if given.is_null() {
+    for effect in releases().iter().flat_map(effects) {
+        let given = effect.given.to_string();
+        let before = if effect.given.is_null() {
             by_default.clone()
         } else {
-            render(&[], &given.to_string())
+            render(&[], &given)
         };
-        let change = format!("--set-json={value}={to}");
-        let after = render(&[&change], &given.to_string());
+        let change = format!("--set-json={}={}", effect.value, effect.to);
+        let after = render(&[&change], &given);
+        let text = &effect.text;
         assert_ne!(
-            before.contains(&text),
-            after.contains(&text),
-            "setting {value} to {to} should add or remove {text:?}"
+            before.contains(text),
+            after.contains(text),
+            "{change} should add or remove {text:?}"
         );
     }
 }

@@ -1,6 +1,11 @@
 //! Commands, flags, exit statuses and rule ids.
 
-use crate::support::released::{Facts, assert_kept, plimsoll, read};
+use crate::support::Folder;
+use crate::support::released::{Facts, assert_kept_from_all, releases};
+
+fn output_of(arguments: &str) -> String {
+    Folder::new().plimsoll(arguments, "").ok()
+}
 
 /// The entries of `-h` under headings other than `Commands:`, each joined into one line.
 fn entries(help: &str) -> Vec<String> {
@@ -60,7 +65,7 @@ fn describe(command: &str, entry: &str, facts: &mut Facts) {
 #[test]
 fn commands_keep_their_flags_values_and_defaults() {
     let mut facts = Facts::new();
-    for entry in entries(&plimsoll("-h").ok()) {
+    for entry in entries(&output_of("-h")) {
         if entry.starts_with('-') {
             describe("plimsoll", &entry, &mut facts);
             continue;
@@ -68,27 +73,29 @@ fn commands_keep_their_flags_values_and_defaults() {
         let command = entry.split(' ').next().unwrap();
         facts.insert(format!("{command}: is a command"));
         if command != "help" {
-            for entry in entries(&plimsoll(&format!("{command} -h")).ok()) {
+            for entry in entries(&output_of(&format!("{command} -h"))) {
                 describe(command, &entry, &mut facts);
             }
         }
     }
-    assert_kept("commands", &facts);
+    assert_kept_from_all("commands", &facts);
 }
 
 #[test]
 fn command_lines_keep_their_exit_statuses() {
-    for line in read("exit-statuses.txt").lines() {
-        let (status, arguments) = line.split_once(' ').unwrap();
-        let ran = plimsoll(arguments);
-        assert_eq!(ran.status.to_string(), status, "{arguments}: {ran:?}");
+    for release in releases() {
+        for line in release.read("exit-statuses.txt").lines() {
+            let (status, arguments) = line.split_once(' ').unwrap();
+            let ran = release.plimsoll(arguments);
+            assert_eq!(ran.status.to_string(), status, "{arguments}: {ran:?}");
+        }
     }
 }
 
 #[test]
 fn rules_keep_their_ids_and_built_in_actions() {
     let mut facts = Facts::new();
-    for line in plimsoll("rules").ok().lines() {
+    for line in output_of("rules").lines() {
         let words: Vec<_> = line.split_whitespace().collect();
         if let [id, action, ..] = words[..]
             && id.contains('/')
@@ -96,5 +103,5 @@ fn rules_keep_their_ids_and_built_in_actions() {
             facts.insert(format!("{id}: is built in as {action}"));
         }
     }
-    assert_kept("rules", &facts);
+    assert_kept_from_all("rules", &facts);
 }

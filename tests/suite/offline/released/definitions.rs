@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::support::released::{Facts, assert_kept, documents, plimsoll};
+use crate::support::Folder;
+use crate::support::released::{Facts, assert_kept_from_all, documents};
 
 fn describe_schema(path: &str, schema: &Value, facts: &mut Facts) {
     let kind = schema["type"].as_str().unwrap_or("any");
@@ -37,7 +38,8 @@ fn describe_names(definition: &Value, facts: &mut Facts) {
 #[test]
 fn definitions_keep_their_names_fields_and_types() {
     let mut facts = Facts::new();
-    for definition in documents(&plimsoll("crds").ok()) {
+    let printed = Folder::new().plimsoll("crds", "").ok();
+    for definition in documents(&printed) {
         describe_names(&definition, &mut facts);
         let kind = definition["spec"]["names"]["kind"].as_str().unwrap();
         let versions = definition["spec"]["versions"].as_array().unwrap();
@@ -46,5 +48,5 @@ fn definitions_keep_their_names_fields_and_types() {
             describe_schema(&root, &version["schema"]["openAPIV3Schema"], &mut facts);
         }
     }
-    assert_kept("definitions", &facts);
+    assert_kept_from_all("definitions", &facts);
 }

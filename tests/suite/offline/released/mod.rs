@@ -1,4 +1,4 @@
-//! What was written against the last release keeps working. Additions are always allowed.
+//! What was written against a release keeps working. Additions are always allowed.
 
 mod chart;
 mod commands;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::eventually;
 use crate::support::http::{self, Connection};
 use crate::support::objects::*;
-use crate::support::released::{Facts, assert_kept, plimsoll};
+use crate::support::released::{Facts, assert_kept_from_all, releases};
 use crate::support::server::{Server, create};
 
 /// Keys whose values come from a fixed list, so that programs compare them.
@@ -38,10 +38,13 @@ fn describe(path: &str, value: &Value, facts: &mut Facts) {
 #[test]
 fn the_json_report_keeps_its_keys() {
     let flags = "--policy written --policy inputs/namespaces.yaml --as dev --output json";
-    let report = plimsoll(&format!("check {flags} inputs/objects.yaml inputs/folder")).json();
-    let mut facts = Facts::new();
-    describe("report", &report, &mut facts);
-    assert_kept("json-report", &facts);
+    let arguments = format!("check {flags} inputs/objects.yaml inputs/folder");
+    for release in releases() {
+        let report = release.plimsoll(&arguments).json();
+        let mut facts = Facts::new();
+        describe("report", &report, &mut facts);
+        release.assert_kept("json-report", &facts);
+    }
 }
 
 #[test]
@@ -67,7 +70,7 @@ fn the_decision_log_keeps_its_keys() {
     for line in log().lines() {
         describe("line", &serde_json::from_str(line).unwrap(), &mut facts);
     }
-    assert_kept("decision-log", &facts);
+    assert_kept_from_all("decision-log", &facts);
 }
 
 #[test]
@@ -96,5 +99,5 @@ fn routes_keep_their_answers() {
         let reply = http::get(server.metrics_port, route).unwrap();
         facts.insert(format!("GET {route}: answers with {}", reply.status));
     }
-    assert_kept("routes", &facts);
+    assert_kept_from_all("routes", &facts);
 }

@@ -2,9 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::released::{
-    Facts, assert_kept, canonical, documents, effective_values, plimsoll, read, subject, verdict,
-};
+use crate::support::released::{Facts, Release, canonical, documents, releases, subject, verdict};
 
 /// Its list of rules grows with every new patch.
 const PATCHED_ANNOTATION: &str = "plimsoll.dev/patched";
@@ -48,13 +46,12 @@ fn outcomes(object: &Value, result: &Value) -> Vec<String> {
     outcomes
 }
 
-fn verdicts(flags: &str) -> Facts {
-    let ran = plimsoll(&format!(
-        "check {flags} --as dev --output json inputs/objects.yaml"
-    ));
+fn verdicts(release: &Release, flags: &str) -> Facts {
+    let arguments = format!("check {flags} --as dev --output json inputs/objects.yaml");
+    let ran = release.plimsoll(&arguments);
     assert_eq!(ran.status, 1, "{}", ran.stderr);
     let report = ran.json();
-    let objects = documents(&read("inputs/objects.yaml"));
+    let objects = documents(&release.read("inputs/objects.yaml"));
 
     let mut facts = Facts::new();
     for (object, result) in objects.iter().zip(report["results"].as_array().unwrap()) {
@@ -68,9 +65,11 @@ fn verdicts(flags: &str) -> Facts {
 
 #[test]
 fn written_and_stored_resources_keep_their_effective_values_and_verdicts() {
-    for folder in ["written", "stored"] {
-        let flags = format!("--policy {folder} --policy inputs/namespaces.yaml");
-        assert_kept("effective-values", &effective_values(&flags));
-        assert_kept("verdicts", &verdicts(&flags));
+    for release in releases() {
+        for folder in ["written", "stored"] {
+            let flags = format!("--policy {folder} --policy inputs/namespaces.yaml");
+            release.assert_kept("effective-values", &release.effective_values(&flags));
+            release.assert_kept("verdicts", &verdicts(&release, &flags));
+        }
     }
 }
