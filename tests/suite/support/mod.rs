@@ -221,8 +221,16 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// 1, so that every run sees the same cases, unless `TEST_SEED` asks for others.
+fn seed() -> u64 {
+    match std::env::var("TEST_SEED") {
+        Ok(text) => text.parse().expect("TEST_SEED must be a whole number"),
+        Err(_) => 1,
+    }
+}
+
 pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(seed());
     let config = proptest::test_runner::Config {
         cases,
         rng_seed,

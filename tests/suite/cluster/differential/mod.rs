@@ -1,4 +1,6 @@
 //! Generated objects, judged both by Plimsoll and by Kubernetes itself.
+//!
+//! `TEST_SEED=2 cargo test --test suite -- differential` tries other cases.
 
 mod budget_cases;
 mod budgets;
