@@ -3,6 +3,7 @@
 
 mod cluster;
 mod docs;
+mod fixtures;
 mod offline;
 mod support;
 mod webhook;
