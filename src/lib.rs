@@ -1,8 +1,9 @@
-//! Plimsoll is a Kubernetes admission webhook and a command-line tool. Its interface is the `plimsoll` binary; this
-//! library exists for that binary's sake.
+//! Plimsoll is a Kubernetes admission webhook and a command-line tool. Its interface is the
+//! `plimsoll` binary; this library exists for that binary's sake.
 //!
-//! Imports point one way: `cli`, then the commands, `report`, `certs`, `cluster`, `load`, `manifest`, `engine`,
-//! `rules`, `policy`, `corefile` and `model`. From `engine` down there is no I/O, clock, logging or metric.
+//! Imports point one way: `cli`, then the commands, `report`, `certs`, `cluster`, `load`,
+//! `manifest`, `engine`, `rules`, `policy`, `corefile` and `model`. From `engine` down there is no
+//! I/O, clock, logging or metric.
 
 mod audit;
 mod certs;
@@ -20,13 +21,16 @@ mod report;
 mod rules;
 mod serve;
 mod suggest;
+#[cfg(test)]
+mod tests;
 
 pub use cli::run;
 
-/// Property tests run the same cases every time.
+/// Property tests run the same cases every time, unless `TEST_SEED` names others.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    let seed = std::env::var("TEST_SEED").map_or(1, |text| text.parse().unwrap());
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(seed);
     proptest::test_runner::Config {
         cases,
         rng_seed,

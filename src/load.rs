@@ -3,21 +3,29 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::manifest::{self, Document, InputError, Inputs, Location, Role};
-use crate::model::facts::{Fact, Facts};
+use crate::manifest::{self, Document, InputError, Inputs, Role};
+use crate::model::facts::Facts;
+use crate::model::json::{FieldError, Path};
 use crate::model::kind::Kind;
-use crate::model::view::FieldError;
 use crate::policy::{API_VERSION, Config, Resource};
-use crate::rules::CATALOG;
+use crate::rules::table::{self, CATALOG};
 
 /// Plimsoll's own objects, by kind and name.
 pub type Resources = BTreeMap<(Kind, String), Resource>;
 
+/// What some files hold.
 #[derive(Default)]
 pub struct Loaded {
     pub resources: Resources,
     pub facts: Facts,
     pub warnings: Vec<String>,
+}
+
+/// The first document of each kind and name, kept apart for the API that Kubernetes removed.
+#[derive(Default)]
+struct FirstSeen<'a> {
+    current: BTreeMap<(&'a Kind, &'a str), &'a Document>,
+    legacy: BTreeMap<(&'a Kind, &'a str), &'a Document>,
 }
 
 impl Loaded {
@@ -27,23 +35,17 @@ impl Loaded {
     }
 
     pub fn from_inputs(inputs: &Inputs, namespace: &str) -> Result<Self, Vec<InputError>> {
-        let (mut loaded, mut errors, mut first_seen) =
-            (Self::default(), inputs.errors.clone(), BTreeMap::new());
+        let mut loaded = Self::default();
+        let mut errors = inputs.errors.clone();
+        let mut first_seen = FirstSeen::default();
         for document in &inputs.documents {
-            let outcome = match (document.kind, Kind::named(&document.kind_name)) {
-                (Some(kind), _) if Kind::OWN.contains(&kind) => {
-                    loaded.add(kind, document, &mut first_seen)
-                }
-                (None, Some(kind)) if Kind::OWN.contains(&kind) => {
-                    let cause = format!(
-                        "Plimsoll's {kind} is {API_VERSION}, not {}",
-                        document.api_version
-                    );
-                    Err(document.error(FieldError::new("apiVersion", cause)))
-                }
-                _ => add_fact(&mut loaded.facts, document, namespace),
+            let added = if document.kind.is_own() {
+                loaded.add_resource(document, &mut first_seen)
+            } else {
+                refuse_namesake(document)
+                    .and_then(|()| add_fact(&mut loaded.facts, document, namespace))
             };
-            errors.extend(outcome.err());
+            errors.extend(added.err());
         }
         if errors.is_empty() {
             Ok(loaded)
@@ -52,41 +54,19 @@ impl Loaded {
         }
     }
 
-    fn add<'a>(
+    fn add_resource<'a>(
         &mut self,
-        kind: Kind,
         document: &'a Document,
-        first_seen: &mut BTreeMap<(Kind, &'a str, bool), &'a Document>,
+        first_seen: &mut FirstSeen<'a>,
     ) -> Result<(), InputError> {
-        if let Some((at, cause)) = &document.repeated_key {
-            return Err(InputError::at(
-                Location {
-                    source: document.source.clone(),
-                    span: *at..*at,
-                },
-                cause,
-            ));
-        }
-        let resource = Resource::parse(kind, &document.json, &CATALOG)
-            .map_err(|error| document.error(error))?;
-        // `migrate`'s output is often loaded beside the old files, for their RBAC. The migrated policy then wins.
-        let is_legacy = document.api_version != API_VERSION;
-        let first = *first_seen
-            .entry((kind, document.name(), is_legacy))
-            .or_insert(document);
-        if first.json != document.json {
-            let place = first.locate(&Default::default());
-            let cause = format!(
-                "a different {kind} of this name is at {}:{}",
-                place.source.name,
-                place.line()
-            );
-            return Err(document.error(FieldError::new("metadata.name", cause)));
-        }
-        if !(is_legacy && first_seen.contains_key(&(kind, document.name(), false))) {
+        document.refuse_repeated_key()?;
+        let parsed = Resource::parse(&document.kind, &document.json, &CATALOG);
+        let resource = parsed.map_err(|error| document.error(error))?;
+        first_seen.refuse_conflict(document)?;
+        if !first_seen.has_successor_of(document) {
             self.warnings.extend(resource.warning());
-            self.resources
-                .insert((kind, document.name().to_owned()), resource);
+            let key = (document.kind.clone(), document.name().to_owned());
+            self.resources.insert(key, resource);
         }
         Ok(())
     }
@@ -96,17 +76,69 @@ impl Loaded {
     }
 }
 
+impl<'a> FirstSeen<'a> {
+    fn refuse_conflict(&mut self, document: &'a Document) -> Result<(), InputError> {
+        let seen = if is_legacy(document) {
+            &mut self.legacy
+        } else {
+            &mut self.current
+        };
+        let first = seen
+            .entry((&document.kind, document.name()))
+            .or_insert(document);
+        if first.json == document.json {
+            return Ok(());
+        }
+        let place = first.locate(&Path::default());
+        let cause = format!(
+            "a different {} of this name is at {}:{}",
+            document.kind,
+            place.source.name,
+            place.line()
+        );
+        Err(document.error(FieldError::new("metadata.name", cause)))
+    }
+
+    /// `migrate`'s output is often loaded beside the old files, for their RBAC. The migrated policy
+    /// then wins.
+    fn has_successor_of(&self, document: &'a Document) -> bool {
+        is_legacy(document)
+            && self
+                .current
+                .contains_key(&(&document.kind, document.name()))
+    }
+}
+
+fn is_legacy(document: &Document) -> bool {
+    document.api_version != API_VERSION
+}
+
+/// Another project's Policy among ours would be ignored, though its author expects it to apply.
+fn refuse_namesake(document: &Document) -> Result<(), InputError> {
+    match Kind::named(document.kind.name()) {
+        Some(kind) if kind.is_own() => {
+            let cause = format!(
+                "Plimsoll's {kind} is {API_VERSION}, not {}",
+                document.api_version
+            );
+            Err(document.error(FieldError::new("apiVersion", cause)))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Records an object that has a name, if some family needs to know of it.
 pub fn add_fact(
     facts: &mut Facts,
     document: &Document,
     default_namespace: &str,
 ) -> Result<(), InputError> {
-    let Some(kind) = document.kind.filter(|_| !document.name().is_empty()) else {
+    if document.name().is_empty() {
         return Ok(());
-    };
+    }
     let namespace = document.namespace(default_namespace);
-    let fact =
-        Fact::read(kind, namespace, &document.json).map_err(|error| document.error(error))?;
-    facts.set(kind, namespace, document.name(), fact);
+    let fact = table::fact_of(&document.kind, &document.json, namespace);
+    let fact = fact.map_err(|error| document.error(error))?;
+    facts.set(&document.kind, namespace, document.name(), fact);
     Ok(())
 }

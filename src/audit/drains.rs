@@ -1,117 +1,129 @@
-//! Which workloads would block a node drain today: by the rules' arithmetic, and by budgets' present status.
+//! Which workloads would block a node drain today: by the rules' arithmetic, and by budgets'
+//! present status.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
-
-use crate::cluster::RawObject;
 use crate::engine::Outcome;
-use crate::model::facts::Facts;
+use crate::model::facts::{Budget, Facts};
+use crate::model::json::view;
 use crate::model::kind::Kind;
 use crate::model::labels::Labels;
-use crate::model::metadata::Owner;
-use crate::model::view::decode;
-use crate::model::workload::WorkloadObject;
+use crate::model::views::{Owner, Request};
 use crate::report::Blocker;
-use crate::rules::pdb::World;
-
-const BLOCKING_RULES: [&str; 3] = ["pdb/no-disruptions", "pdb/overlap", "pdb/unscalable-owner"];
+use crate::rules::pdb::{self, World};
 
 #[derive(Default)]
 pub(super) struct Drains {
-    /// Budgets that allow no disruption now, by namespace and name, and whether they have the healthy pods they ask for.
-    exhausted: BTreeMap<(String, String), bool>,
+    /// The budgets that allow no disruption now, by namespace and name.
+    exhausted: BTreeMap<(String, String), Exhausted>,
+    /// By namespace and workload.
     reasons: BTreeMap<(String, Owner), BTreeSet<String>>,
 }
 
+struct Exhausted {
+    /// Whether it has the healthy pods that it asks for.
+    is_met: bool,
+}
+
+view! {
+    struct StoredBudget {
+        status: BudgetStatus = "status",
+    }
+
+    struct BudgetStatus {
+        allowed: Option<u32> = "disruptionsAllowed",
+        desired: u32 = "desiredHealthy",
+        healthy: u32 = "currentHealthy",
+    }
+}
+
 impl Drains {
+    /// Budgets must be observed before pods. `subject` is what the object is reported under.
     pub fn observe(
         &mut self,
-        kind: Kind,
-        object: &RawObject,
+        request: &Request,
         subject: &Owner,
         outcome: &Outcome,
         facts: &Facts,
     ) {
-        let namespace = object.namespace();
-        if kind == Kind::PodDisruptionBudget {
-            let status = &decode::<Value>(object.json()).unwrap_or_default()["status"];
-            if status["disruptionsAllowed"] == 0 {
-                let is_met = status["desiredHealthy"].as_u64().is_some_and(|desired| {
-                    desired > 0 && status["currentHealthy"].as_u64() >= Some(desired)
-                });
-                self.exhausted
-                    .insert((namespace.to_owned(), object.name().to_owned()), is_met);
-            }
+        let kind = request.kind();
+        if *kind == Kind::PodDisruptionBudget {
+            self.observe_budget(request);
         }
         // A drain leaves a DaemonSet's pods where they are.
-        if kind.pod_path().is_none() || subject.known == Some(Kind::DaemonSet) {
+        if kind.pods().is_none() || subject.kind == Kind::DaemonSet {
             return;
         }
-        let key = (namespace.to_owned(), subject.clone());
-        let by_rules = outcome
-            .findings
-            .iter()
-            .filter(|finding| BLOCKING_RULES.contains(&finding.violation.rule.id));
-        let mut reasons: Vec<_> = by_rules
-            .map(|finding| finding.violation.message.clone())
+        let key = (request.namespace.to_owned(), subject.clone());
+        let violations = outcome.findings.iter().map(|finding| &finding.violation);
+        let blocking = violations.filter(|violation| pdb::blocks_drains(&violation.rule));
+        let mut reasons: Vec<_> = blocking
+            .map(|violation| violation.message.clone())
             .collect();
-        if kind == Kind::Pod && reasons.is_empty() && !self.reasons.contains_key(&key) {
-            reasons.extend(self.refusal(
-                &decode(object.json()).unwrap_or_default(),
-                namespace,
-                facts,
-            ));
+        // The present state is worth naming only where the arithmetic gives no cause.
+        if *kind == Kind::Pod && reasons.is_empty() && !self.reasons.contains_key(&key) {
+            reasons.extend(self.refusal(request, facts));
         }
         if !reasons.is_empty() {
             self.reasons.entry(key).or_default().extend(reasons);
         }
     }
 
-    /// Why evicting this pod would fail now. Pods that are not running are evicted whatever a budget says.
-    fn refusal(&self, pod: &WorkloadObject, namespace: &str, facts: &Facts) -> Option<String> {
-        let is_ready = pod
-            .status
-            .conditions
-            .iter()
-            .any(|condition| condition.kind == "Ready" && condition.status == "True");
-        let budgets = World {
-            facts,
-            namespace,
-            change: None,
+    fn observe_budget(&mut self, request: &Request) {
+        let status = request
+            .object
+            .decode::<StoredBudget>()
+            .unwrap_or_default()
+            .status;
+        if status.allowed == Some(0) {
+            let name = request.object.metadata().name.to_string();
+            let is_met = status.desired > 0 && status.healthy >= status.desired;
+            self.exhausted
+                .insert((request.namespace.to_owned(), name), Exhausted { is_met });
         }
-        .budgets_over(&Labels::from(&pod.metadata.labels));
-        let by_budget = match budgets[..] {
-            [] => None,
-            [(name, budget)] => {
-                let is_met = self.exhausted.get(&(namespace.to_owned(), name.to_owned()));
-                is_met
-                    .filter(|is_met| is_ready || !(budget.evicts_unhealthy || **is_met))
-                    .map(|_| format!("budget {name:?} allows no disruption at present"))
-            }
+    }
+
+    /// Why evicting this pod would fail now.
+    fn refusal(&self, pod: &Request, facts: &Facts) -> Option<String> {
+        let status = pod.object.status().ok()?;
+        // Pods that are not running are evicted whatever a budget says.
+        if status.phase != "Running" {
+            return None;
+        }
+        let metadata = pod.object.metadata();
+        let labels = Labels::from(&metadata.labels);
+        match World::new(facts, pod.namespace).budgets_over(&labels)[..] {
             [(first, _), (second, _), ..] => {
                 Some(format!("budgets {first:?} and {second:?} both select it"))
             }
+            [(name, budget)]
+                if self.holds_back(pod.namespace, name, budget, status.holds("Ready")) =>
+            {
+                Some(format!("budget {name:?} allows no disruption at present"))
+            }
+            _ if metadata.has_controller() => None,
+            _ => Some("no controller owns it, so kubectl drain needs --force".to_owned()),
+        }
+    }
+
+    fn holds_back(&self, namespace: &str, name: &str, budget: &Budget, is_ready: bool) -> bool {
+        let Some(exhausted) = self.exhausted.get(&(namespace.to_owned(), name.to_owned())) else {
+            return false;
         };
-        let unmanaged = || {
-            pod.metadata
-                .controller()
-                .is_none()
-                .then(|| "no controller owns it, so kubectl drain needs --force".to_owned())
-        };
-        by_budget
-            .or_else(unmanaged)
-            .filter(|_| pod.status.phase == "Running")
+        let lets_unready_go = budget.evicts_unhealthy || exhausted.is_met;
+        is_ready || !lets_unready_go
     }
 
     pub fn into_blockers(self) -> Vec<Blocker> {
-        let blocker =
-            |((namespace, owner), reasons): ((String, Owner), BTreeSet<String>)| Blocker {
+        let mut blockers = Vec::new();
+        for ((namespace, workload), reasons) in self.reasons {
+            blockers.push(Blocker {
                 namespace,
-                kind: owner.kind.into(),
-                name: owner.name.into(),
+                kind: workload.kind.to_string(),
+                name: workload.name.into(),
                 reason: Vec::from_iter(reasons).join("; "),
-            };
-        self.reasons.into_iter().map(blocker).collect()
+            });
+        }
+        blockers
     }
 }

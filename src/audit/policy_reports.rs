@@ -5,157 +5,233 @@ use std::time::Duration;
 
 use kube::Client;
 use kube::api::{DeleteParams, ListParams, Patch, PatchParams};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::cluster::{self, api, call};
-use crate::engine::Effect;
+use crate::cluster::{Error, api, call};
+use crate::engine::{Excused, Finding};
+use crate::model::findings::Effect;
 use crate::model::kind::Kind;
 use crate::report::{Judged, Report};
 
 const NAME: &str = "plimsoll";
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
-/// Far below etcd's limit for one object, since every client that lists reports pays for their size.
+/// Far below etcd's limit for one object, since every client that lists reports pays for their
+/// size.
 const MOST_RESULTS: usize = 500;
 const MOST_BYTES: usize = 400 << 10;
 const DEADLINE: Duration = Duration::from_secs(30);
 
-/// Also deletes our reports that are stale, unless the scan had gaps and so cannot tell.
+/// One of a PolicyReport's `results`.
+#[derive(Serialize)]
+struct Entry<'a> {
+    source: &'static str,
+    policy: &'a str,
+    rule: &'a str,
+    result: Verdict,
+    severity: Severity,
+    message: &'a str,
+    resources: Value,
+    properties: Value,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Verdict {
+    Fail,
+    Warn,
+    Skip,
+}
+
+/// The gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Severity {
+    High,
+    Medium,
+    Info,
+}
+
+/// `only` is the one namespace that was scanned, if not all were. Also deletes our reports that are
+/// stale, unless the scan had gaps and so cannot tell.
 pub async fn write_reports(
     client: &Client,
     report: &Report,
     only: Option<&str>,
-) -> Result<(), cluster::Error> {
-    let reports = |namespace| api(client, Kind::PolicyReport, namespace);
-    let ours = ListParams::default()
-        .labels(&format!("{MANAGED_BY}={NAME}"))
-        .fields(&format!("metadata.name={NAME}"));
-    let action = || {
-        "list PolicyReports (is their definition, wgpolicyk8s.io/v1alpha2, installed?)".to_owned()
-    };
-    let existing = call(action, DEADLINE, reports(only).list_metadata(&ours)).await?;
-    let mut stale: BTreeSet<_> = existing
-        .items
-        .into_iter()
-        .filter_map(|found| found.metadata.namespace)
-        .collect();
-
+) -> Result<(), Error> {
+    let mut stale = namespaces_with_a_report(client, only).await?;
     for objects in report
         .objects
         .chunk_by(|left, right| left.namespace == right.namespace)
     {
         let namespace = &*objects[0].namespace;
-        let Some(content) = policy_report(objects).filter(|_| !namespace.is_empty()) else {
-            continue;
-        };
-        stale.remove(namespace);
-        let action = || format!("write the PolicyReport of {namespace}");
-        match call(
-            action,
-            DEADLINE,
-            reports(Some(namespace)).patch(
-                NAME,
-                &PatchParams::apply(NAME).force(),
-                &Patch::Apply(content),
-            ),
-        )
-        .await
+        if !namespace.is_empty()
+            && let Some(content) = policy_report(objects)
         {
-            // The namespace was deleted during the scan, or is being deleted.
-            Err(error)
-                if error.code() == Some(404) || error.to_string().contains("being terminated") => {}
-            other => drop(other?),
+            stale.remove(namespace);
+            write(client, namespace, content).await?;
         }
     }
-    for namespace in stale.iter().filter(|_| report.errors.is_empty()) {
-        let action = || format!("delete the stale PolicyReport of {namespace}");
-        match call(
-            action,
-            DEADLINE,
-            api(client, Kind::PolicyReport, Some(namespace)).delete(NAME, &DeleteParams::default()),
-        )
-        .await
-        {
-            Err(error) if error.code() == Some(404) => {}
-            other => drop(other?),
+    if report.errors.is_empty() {
+        for namespace in stale {
+            delete(client, &namespace).await?;
         }
     }
     Ok(())
 }
 
-fn policy_report(objects: &[Judged]) -> Option<Value> {
-    let mut results = Vec::new();
-    for object in objects {
-        let resources = json!([{"apiVersion": object.api_version, "kind": object.kind, "namespace": object.namespace, "name": object.name}]);
-        let result = |rule: &crate::model::rule::Rule,
-                      result,
-                      severity,
-                      message: &str,
-                      properties| {
-            json!({"source": NAME, "policy": rule.family(), "rule": rule.id, "result": result, "severity": severity, "message": message,
-                   "resources": resources, "properties": properties})
-        };
-        for finding in object.findings.iter().map(|placed| &placed.finding) {
-            let (verdict, severity) = match finding.effect {
-                Effect::Deny => ("fail", "high"),
-                Effect::Warn => ("warn", "medium"),
-                Effect::Audit => ("warn", "info"),
-                Effect::Patch => continue,
-            };
-            let violation = &finding.violation;
-            let properties = json!({"field": violation.path.to_string(), "fix": violation.fix});
-            results.push(result(
-                violation.rule,
-                verdict,
-                severity,
-                &violation.message,
-                properties,
-            ));
-        }
-        results.extend(object.excused.iter().map(|excused| {
-            result(
-                excused.rule,
-                "skip",
-                "info",
-                "excused",
-                json!({"exception": excused.exception.name}),
-            )
-        }));
+async fn namespaces_with_a_report(
+    client: &Client,
+    only: Option<&str>,
+) -> Result<BTreeSet<String>, Error> {
+    let ours = ListParams::default()
+        .labels(&format!("{MANAGED_BY}={NAME}"))
+        .fields(&format!("metadata.name={NAME}"));
+    let reports = api(client, &Kind::PolicyReport, only);
+    let action = || {
+        "list PolicyReports (is their definition, wgpolicyk8s.io/v1alpha2, installed?)".to_owned()
+    };
+    let found = call(action, DEADLINE, reports.list_metadata(&ours)).await?;
+    Ok(found
+        .items
+        .into_iter()
+        .filter_map(|report| report.metadata.namespace)
+        .collect())
+}
+
+async fn write(client: &Client, namespace: &str, content: Value) -> Result<(), Error> {
+    let reports = api(client, &Kind::PolicyReport, Some(namespace));
+    let parameters = PatchParams::apply(NAME).force();
+    let patch = Patch::Apply(content);
+    let action = || format!("write the PolicyReport of {namespace}");
+    match call(action, DEADLINE, reports.patch(NAME, &parameters, &patch)).await {
+        // The namespace was deleted during the scan, or is being deleted.
+        Err(error) if error.code() == Some(404) || error.is_namespace_terminating() => Ok(()),
+        other => other.map(drop),
     }
-    let count = |verdict: &str| {
-        results
+}
+
+async fn delete(client: &Client, namespace: &str) -> Result<(), Error> {
+    let reports = api(client, &Kind::PolicyReport, Some(namespace));
+    let parameters = DeleteParams::default();
+    let action = || format!("delete the stale PolicyReport of {namespace}");
+    match call(action, DEADLINE, reports.delete(NAME, &parameters)).await {
+        Err(error) if error.code() == Some(404) => Ok(()),
+        other => other.map(drop),
+    }
+}
+
+/// `None` if there is nothing to report.
+fn policy_report(objects: &[Judged]) -> Option<Value> {
+    let mut entries: Vec<_> = objects.iter().flat_map(entries_of).collect();
+    if entries.is_empty() {
+        return None;
+    }
+    entries.sort_by_key(|entry| entry.severity);
+    let kept = those_that_fit(&entries);
+    let omitted = entries.len() - kept.len();
+    Some(json!({
+        "apiVersion": Kind::PolicyReport.api_version(),
+        "kind": Kind::PolicyReport.name(),
+        "metadata": {
+            "name": NAME,
+            "labels": {MANAGED_BY: NAME},
+            "annotations": {"plimsoll.dev/omitted-results": omitted.to_string()},
+        },
+        "summary": summary(objects, &entries),
+        "results": kept,
+    }))
+}
+
+fn entries_of(object: &Judged) -> impl Iterator<Item = Entry<'_>> {
+    let findings = object
+        .findings
+        .iter()
+        .filter_map(|placed| Entry::of_finding(&placed.finding, object));
+    let excused = object
+        .excused
+        .iter()
+        .map(|excused| Entry::of_excused(excused, object));
+    findings.chain(excused)
+}
+
+fn those_that_fit(entries: &[Entry]) -> Vec<Value> {
+    let mut kept = Vec::new();
+    let mut bytes = 0;
+    for entry in entries.iter().take(MOST_RESULTS) {
+        let entry = json!(entry);
+        bytes += entry.to_string().len();
+        if bytes > MOST_BYTES {
+            break;
+        }
+        kept.push(entry);
+    }
+    kept
+}
+
+fn summary(objects: &[Judged], entries: &[Entry]) -> Value {
+    let count = |verdict| {
+        entries
             .iter()
-            .filter(|result| result["result"] == verdict)
+            .filter(|entry| entry.result == verdict)
             .count()
     };
-    let passed = objects
-        .iter()
-        .filter(|object| {
-            object
-                .findings
-                .iter()
-                .all(|placed| placed.finding.effect == Effect::Patch)
-        })
-        .count();
-    let (summary, total) = (
-        json!({"pass": passed, "fail": count("fail"), "warn": count("warn"), "error": 0, "skip": count("skip")}),
-        results.len(),
-    );
-
-    results.sort_by_key(|result| {
-        ["high", "medium", "info"]
+    let passes = |object: &&Judged| {
+        object
+            .findings
             .iter()
-            .position(|severity| result["severity"] == *severity)
-    });
-    let mut bytes = 0;
-    let fits = |result: &Value| {
-        bytes += result.to_string().len();
-        bytes <= MOST_BYTES
+            .all(|placed| placed.finding.effect == Effect::Patch)
     };
-    let kept: Vec<_> = results
-        .into_iter()
-        .take(MOST_RESULTS)
-        .take_while(fits)
-        .collect();
-    let metadata = json!({"name": NAME, "labels": {MANAGED_BY: NAME}, "annotations": {"plimsoll.dev/omitted-results": (total - kept.len()).to_string()}});
-    (total > 0).then(|| json!({"apiVersion": Kind::PolicyReport.api_version(), "kind": "PolicyReport", "metadata": metadata, "summary": summary, "results": kept}))
+    json!({
+        "pass": objects.iter().filter(passes).count(),
+        "fail": count(Verdict::Fail),
+        "warn": count(Verdict::Warn),
+        "error": 0,
+        "skip": count(Verdict::Skip),
+    })
+}
+
+impl<'a> Entry<'a> {
+    /// `None` for a patch, which asks nothing of anyone.
+    fn of_finding(finding: &'a Finding, object: &Judged) -> Option<Self> {
+        let (result, severity) = match finding.effect {
+            Effect::Deny => (Verdict::Fail, Severity::High),
+            Effect::Warn => (Verdict::Warn, Severity::Medium),
+            Effect::Audit => (Verdict::Warn, Severity::Info),
+            Effect::Patch => return None,
+        };
+        let violation = &finding.violation;
+        Some(Self {
+            source: NAME,
+            policy: violation.rule.family(),
+            rule: violation.rule.id(),
+            result,
+            severity,
+            message: &violation.message,
+            resources: resources(object),
+            properties: json!({"field": violation.path.to_string(), "fix": violation.fix}),
+        })
+    }
+
+    fn of_excused(excused: &'a Excused, object: &Judged) -> Self {
+        Self {
+            source: NAME,
+            policy: excused.rule.family(),
+            rule: excused.rule.id(),
+            result: Verdict::Skip,
+            severity: Severity::Info,
+            message: "excused",
+            resources: resources(object),
+            properties: json!({"exception": excused.exception.name}),
+        }
+    }
+}
+
+fn resources(object: &Judged) -> Value {
+    json!([{
+        "apiVersion": object.api_version,
+        "kind": object.kind,
+        "namespace": object.namespace,
+        "name": object.name,
+    }])
 }

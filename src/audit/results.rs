@@ -2,26 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
-
 use super::drains::Drains;
+use super::lister::Listing;
 use crate::cluster::RawObject;
-use crate::engine::{self, Effect, Outcome, Phase, Snapshot};
+use crate::engine::{self, Excused, Finding, Outcome, Phase, Snapshot};
+use crate::model::findings::Effect;
 use crate::model::kind::Kind;
-use crate::model::metadata::Owner;
-use crate::model::request::{Object, Origin, Request, Target, User};
-use crate::model::view::decode;
-use crate::model::workload::WorkloadObject;
-use crate::report::{Blocker, Judged, Placed};
+use crate::model::views::{Object, Origin, Owner, Request, User};
+use crate::report::{Judged, Placed};
 
 pub(super) struct Results<'a> {
     snapshot: Snapshot<'a>,
     select: &'a [String],
     team_label: Option<&'a str>,
     /// By namespace and object.
-    objects: BTreeMap<(String, Owner), Judged>,
-    used_exceptions: BTreeSet<String>,
-    drains: Drains,
+    pub objects: BTreeMap<(String, Owner), Judged>,
+    pub used_exceptions: BTreeSet<String>,
+    pub drains: Drains,
 }
 
 impl<'a> Results<'a> {
@@ -36,110 +33,97 @@ impl<'a> Results<'a> {
         }
     }
 
-    pub fn has_used(&self, exception: &str) -> bool {
-        self.used_exceptions.contains(exception)
-    }
-
-    pub fn finish(self) -> (Vec<Judged>, Vec<Blocker>) {
-        (
-            self.objects.into_values().collect(),
-            self.drains.into_blockers(),
-        )
-    }
-
-    pub fn judge(&mut self, kind: Kind, object: &RawObject) {
-        let (json, namespace, facts) = (object.json(), object.namespace(), self.snapshot.facts);
-        let view: WorkloadObject = if kind.pod_path().is_some() {
-            decode(json).unwrap_or_default()
-        } else {
-            WorkloadObject::default()
+    pub fn judge(&mut self, listing: &Listing, raw: &RawObject) {
+        let namespace = raw.namespace();
+        let object = Object::new(listing.kind.clone(), raw.json());
+        let workload = self.workload_above(&object, namespace);
+        let is_member = workload.is_some();
+        let is_passed_over = match object.kind() {
+            Kind::Pod => object.status().is_ok_and(|status| status.is_finished()),
+            _ => is_member,
         };
-        let chain = facts.controller_chain(namespace, &view.metadata);
-        // A static pod's owner is its node, and an operator's resource is a workload only where it has no other.
-        let workload = chain
-            .iter()
-            .rfind(|owner| owner.known.is_some_and(|kind| kind.pod_path().is_some()));
-        let owner = workload.or(chain
-            .first()
-            .filter(|owner| kind == Kind::Pod && owner.known.is_none()));
-        if kind == Kind::Pod && view.is_finished() || kind != Kind::Pod && owner.is_some() {
+        if is_passed_over {
             return;
         }
-        let subject = owner
-            .cloned()
-            .unwrap_or_else(|| Owner::new(kind, object.name()));
-
-        let (user, stored) = (User::default(), Object::Json(json));
-        let request = Request {
-            kind,
-            target: Target::Object,
-            namespace,
-            user: &user,
-            object: stored,
-            old: None,
-            origin: Origin::Stored,
-        };
-        let mut outcome = engine::admit(&self.snapshot, &request, Phase::Mutate);
-        self.used_exceptions.extend(
-            outcome
-                .excused
-                .iter()
-                .map(|excused| excused.exception.name.clone()),
-        );
-        self.drains.observe(kind, object, &subject, &outcome, facts);
-        outcome.select(self.select);
-        if owner.is_some() {
+        let subject = workload.unwrap_or_else(|| Owner::new(listing.kind.clone(), raw.name()));
+        let mut outcome = self.outcome_of(&object, namespace, &subject);
+        if is_member {
             // Its successors will get them, and the workload has nothing to change.
             outcome
                 .findings
                 .retain(|finding| finding.effect != Effect::Patch);
         }
-        if matches!(kind, Kind::ConfigMap | Kind::Service) && outcome.findings.is_empty() {
+        // Few of these are CoreDNS's, and the others were not judged at all.
+        if listing.is_only_in_coredns_namespaces && outcome.findings.is_empty() {
             return;
         }
-
-        let team = self
-            .team_label
-            .and_then(|key| facts.namespaces.get("", namespace)?.get(key))
-            .map(str::to_owned);
-        let judged = self
-            .objects
-            .entry((namespace.to_owned(), subject.clone()))
-            .or_insert_with(|| Judged {
-                api_version: subject.known.map_or_else(
-                    || {
-                        view.metadata
-                            .owners
-                            .first()
-                            .map(|owner| owner.api_version.to_string())
-                            .unwrap_or_default()
-                    },
-                    Kind::api_version,
-                ),
-                kind: subject.kind.to_string(),
-                namespace: namespace.to_owned(),
-                name: subject.name.to_string(),
-                team,
-                ..Judged::default()
-            });
+        let judged = self.entry(namespace, subject);
         if outcome.has(Effect::Patch) {
-            judged.patch = outcome.patch(&decode::<Value>(json).unwrap_or_default());
+            judged.patch = outcome.patch(&object).unwrap_or_default();
         }
-        merge(judged, outcome, owner.is_some());
+        merge(judged, outcome, is_member);
+    }
+
+    /// What a pod or a workload is reported under, if that is not itself.
+    fn workload_above(&self, object: &Object, namespace: &str) -> Option<Owner> {
+        object.kind().pods()?;
+        let chain = self
+            .snapshot
+            .facts
+            .controller_chain(namespace, object.metadata());
+        if let Some(workload) = chain.iter().rfind(|owner| owner.kind.pods().is_some()) {
+            return Some(workload.clone());
+        }
+        // A static pod's owner is its node, and an operator's resource is a workload only where
+        // the pod has no other.
+        let owner = chain.into_iter().next()?;
+        (*object.kind() == Kind::Pod && !owner.kind.is_built_in()).then_some(owner)
+    }
+
+    /// Judges an object, and notes what matters beyond its own entry before `select` hides any.
+    fn outcome_of(&mut self, object: &Object, namespace: &str, subject: &Owner) -> Outcome {
+        let nobody = User::default();
+        let request = Request::create(object, namespace, &nobody, Origin::Stored);
+        let mut outcome = engine::admit(&self.snapshot, &request, Phase::Mutate);
+        let used = outcome
+            .excused
+            .iter()
+            .map(|excused| excused.exception.name.clone());
+        self.used_exceptions.extend(used);
+        self.drains
+            .observe(&request, subject, &outcome, self.snapshot.facts);
+        outcome.select(self.select);
+        outcome
+    }
+
+    fn entry(&mut self, namespace: &str, subject: Owner) -> &mut Judged {
+        let labels = self.snapshot.facts.namespace(namespace);
+        let team = self.team_label.and_then(|key| labels?.get(key));
+        let new = |(namespace, subject): &(String, Owner)| Judged {
+            api_version: subject.kind.api_version(),
+            kind: subject.kind.to_string(),
+            namespace: namespace.clone(),
+            name: subject.name.to_string(),
+            team: team.map(str::to_owned),
+            ..Judged::default()
+        };
+        self.objects
+            .entry((namespace.to_owned(), subject))
+            .or_insert_with_key(new)
     }
 }
 
-/// A pod adds only what its template and its siblings did not show, such as an injected sidecar or an old revision.
+/// A pod adds only what its template and its siblings did not show, such as an injected sidecar or
+/// an old revision.
 fn merge(judged: &mut Judged, outcome: Outcome, is_member: bool) {
     judged.images.extend(outcome.images);
-    let earlier = if is_member { judged.findings.len() } else { 0 };
+    let shown = if is_member { judged.findings.len() } else { 0 };
     for finding in outcome.findings {
-        let same = |placed: &&mut Placed| {
-            placed.finding.violation.rule == finding.violation.rule
-                && placed.finding.violation.message == finding.violation.message
-        };
-        match judged.findings[..earlier].iter_mut().find(same) {
-            Some(placed) => placed.finding.effect = placed.finding.effect.min(finding.effect),
+        let mut earlier = judged.findings[..shown]
+            .iter_mut()
+            .map(|placed| &mut placed.finding);
+        match earlier.find(|earlier| says_the_same(earlier, &finding)) {
+            Some(earlier) => earlier.effect = earlier.effect.min(finding.effect),
             None => judged.findings.push(Placed {
                 finding,
                 location: None,
@@ -147,10 +131,16 @@ fn merge(judged: &mut Judged, outcome: Outcome, is_member: bool) {
         }
     }
     for excused in outcome.excused {
-        if judged.excused.iter().all(|other| {
-            other.rule != excused.rule || other.exception.name != excused.exception.name
-        }) {
+        let is_same = |other: &Excused| {
+            other.rule == excused.rule && other.exception.name == excused.exception.name
+        };
+        if !judged.excused.iter().any(is_same) {
             judged.excused.push(excused);
         }
     }
+}
+
+/// Their paths differ where one is of a template and the other of a pod.
+fn says_the_same(left: &Finding, right: &Finding) -> bool {
+    left.violation.rule == right.violation.rule && left.violation.message == right.violation.message
 }

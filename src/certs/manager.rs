@@ -16,9 +16,9 @@ use super::served::Served;
 use crate::cluster::{self, RawObject, api, call};
 use crate::model::kind::Kind;
 
-const CONFIGURATIONS: [Kind; 2] = [
-    Kind::MutatingWebhookConfiguration,
-    Kind::ValidatingWebhookConfiguration,
+const CONFIGURATIONS: [&Kind; 2] = [
+    &Kind::MutatingWebhookConfiguration,
+    &Kind::ValidatingWebhookConfiguration,
 ];
 const DEADLINE: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_CONFLICT: Duration = Duration::from_millis(50);
@@ -48,7 +48,7 @@ pub struct Installation {
 pub fn manage(client: Client, installation: Installation, lifetime: Duration, served: Arc<Served>) {
     let Installation { namespace, name } = &installation;
     let changed = Arc::new(Notify::new());
-    for kind in CONFIGURATIONS.into_iter().chain([Kind::Secret]) {
+    for kind in CONFIGURATIONS.into_iter().chain([&Kind::Secret]) {
         cluster::notify_of_changes(api(&client, kind, Some(namespace)), name, changed.clone());
     }
     let names = vec![
@@ -141,7 +141,7 @@ impl Manager {
 
     /// Moves the Secret's rotation on if that is due, and returns what the Secret now holds.
     async fn advance_secret(&self) -> Result<Data, Error> {
-        let secret = self.get(Kind::Secret).await?;
+        let secret = self.get(&Kind::Secret).await?;
         let stored: Data = secret
             .as_ref()
             .and_then(|secret| serde_json::from_value(secret["data"].clone()).ok())
@@ -187,7 +187,7 @@ impl Manager {
     }
 
     /// The installation's object of this kind, if it exists.
-    async fn get(&self, kind: Kind) -> Result<Option<Value>, Error> {
+    async fn get(&self, kind: &Kind) -> Result<Option<Value>, Error> {
         let Installation { namespace, name } = &self.installation;
         let objects = api(&self.client, kind, Some(namespace));
         let action = || format!("read {kind} {name}");
@@ -207,7 +207,7 @@ impl Manager {
         let secret: RawObject = serde_json::from_str(&secret.to_string())?;
 
         let Installation { namespace, name } = &self.installation;
-        let secrets = api(&self.client, Kind::Secret, Some(namespace));
+        let secrets = api(&self.client, &Kind::Secret, Some(namespace));
         let action = || format!("write Secret {namespace}/{name}");
         let parameters = PostParams::default();
         if is_new {
@@ -228,7 +228,7 @@ impl Manager {
             "metadata": {"name": name},
         });
         // Owned by the Service, so that an uninstall leaves no key behind.
-        if let Ok(Some(service)) = self.get(Kind::Service).await {
+        if let Ok(Some(service)) = self.get(&Kind::Service).await {
             secret["metadata"]["ownerReferences"] = json!([{
                 "apiVersion": "v1",
                 "kind": "Service",
@@ -243,7 +243,7 @@ impl Manager {
     /// that fails does not keep the bundle from the other.
     async fn publish_to_all(
         &self,
-        configurations: Vec<(Kind, Result<Option<Value>, Error>)>,
+        configurations: Vec<(&Kind, Result<Option<Value>, Error>)>,
         bundle: &[u8],
     ) -> Result<bool, Error> {
         let mut outcomes = Vec::new();
@@ -266,7 +266,7 @@ impl Manager {
     /// Returns whether every entry had this bundle already.
     async fn publish(
         &self,
-        kind: Kind,
+        kind: &Kind,
         configuration: &Value,
         bundle: &[u8],
     ) -> Result<bool, Error> {

@@ -1,5 +1,5 @@
-//! `check --fix`: writes the defaults into the files' own text. Nothing is kept unless it parses back to exactly the
-//! patched object.
+//! `check --fix`: writes the defaults into the files' own text. Nothing is kept unless it parses
+//! back to exactly the patched object.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -7,15 +7,13 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Checker;
+use super::checker::Checker;
 use super::splice::{self, Splice};
-use crate::engine::{Effect, Phase};
+use crate::engine::Phase;
 use crate::manifest::{self, Document, Inputs, Role, Source};
-use crate::model::kind::Kind;
-use crate::model::patch;
-use crate::model::path::Path;
-use crate::model::view::decode;
-use crate::model::violation::Violation;
+use crate::model::findings::{Effect, Violation};
+use crate::model::json::patch::{Edit, value_at};
+use crate::model::json::{Path, decode, patch};
 
 /// One fix can call for another: a probe waits for its plugin in the Corefile.
 const MOST_ROUNDS: usize = 3;
@@ -30,9 +28,11 @@ pub struct Fixed {
 /// What one document should become, and the changes of text that should make it so.
 struct Plan<'a> {
     document: &'a Document,
-    violations: Vec<Violation>,
+    defaults: Vec<Violation>,
     splices: Vec<Splice>,
     expected: Value,
+    /// The defaults that were given up, each with its place and cause.
+    left: Vec<String>,
 }
 
 impl Checker<'_> {
@@ -42,165 +42,155 @@ impl Checker<'_> {
             left: BTreeSet::new(),
         };
         for _ in 0..MOST_ROUNDS {
-            let (inputs, mut plans) = (parse_all(&fixed.sources), Vec::new());
-            fixed.left.clear();
-            self.judge_each(&inputs, Phase::Fix, |document, outcome| {
-                let violations = outcome
-                    .iter()
-                    .flat_map(|outcome| outcome.with(Effect::Patch))
-                    .map(|finding| finding.violation.clone());
-                plans.push(plan(document, violations.collect(), &mut fixed.left));
-            });
-            let (mut changed, mut files) = (
-                false,
-                plans
-                    .chunk_by_mut(|left, right| {
-                        Arc::ptr_eq(&left.document.source, &right.document.source)
-                    })
-                    .peekable(),
-            );
-            for source in &mut fixed.sources {
-                let plans = files.next_if(|plans| Arc::ptr_eq(&plans[0].document.source, source));
-                if let Some(new) = plans.and_then(|plans| carry_out(source, plans, &mut fixed.left))
-                {
-                    (*source, changed) = (new, true);
-                }
-            }
-            if !changed {
+            if !self.fix_once(&mut fixed) {
                 break;
             }
         }
         fixed
     }
+
+    /// Says whether any text changed.
+    fn fix_once(&self, fixed: &mut Fixed) -> bool {
+        let inputs = parse_all(&fixed.sources);
+        let mut plans = self.plans(&inputs);
+        let mut is_changed = false;
+        let mut rest = &mut plans[..];
+        for source in &mut fixed.sources {
+            // Plans are in the order of their sources.
+            let count = rest
+                .iter()
+                .take_while(|plan| Arc::ptr_eq(&plan.document.source, source))
+                .count();
+            let (own, later) = rest.split_at_mut(count);
+            rest = later;
+            if let Some(new) = carry_out(source, own) {
+                *source = new;
+                is_changed = true;
+            }
+        }
+        fixed.left = plans.into_iter().flat_map(|plan| plan.left).collect();
+        is_changed
+    }
+
+    fn plans<'a>(&self, inputs: &'a Inputs) -> Vec<Plan<'a>> {
+        let mut plans = Vec::new();
+        self.judge_each(inputs, Phase::Fix, |document, _, outcome| {
+            // A document that cannot be judged stays as it is, and the report then says why.
+            let outcome = outcome.unwrap_or_default();
+            let defaults = outcome
+                .with(Effect::Patch)
+                .map(|finding| finding.violation.clone());
+            plans.push(Plan::new(document, defaults.collect()));
+        });
+        plans
+    }
 }
 
-pub fn parse_all(sources: &[Arc<Source>]) -> Inputs {
+impl<'a> Plan<'a> {
+    fn new(document: &'a Document, defaults: Vec<Violation>) -> Self {
+        let mut plan = Self {
+            document,
+            defaults,
+            splices: Vec::new(),
+            expected: value_of(document),
+            left: Vec::new(),
+        };
+        let is_shared = |edit: &Edit| splice::crosses_shared(&document.root, &edit.path);
+        let why = "an anchor, alias or merge shares that text with other places";
+        plan.give_up(why, |default| default.edits.iter().any(is_shared));
+        if is_partial(document, &plan.expected) {
+            let why = "it lacks a selector or containers, as a patch for kustomize does";
+            plan.give_up(why, |_| true);
+        }
+        let edits = plan.defaults.iter().flat_map(|default| &default.edits);
+        let anchored = patch::anchor(edits, |path| value_at(&plan.expected, path).is_some());
+        patch::apply(&anchored, &mut plan.expected);
+        plan.splices = splice::for_edits(&document.source.text, &document.root, &anchored);
+        plan
+    }
+
+    fn give_up(&mut self, why: &str, is_affected: impl Fn(&Violation) -> bool) {
+        for Violation { rule, path, .. } in
+            self.defaults.extract_if(.., |default| is_affected(default))
+        {
+            let place = self.document.locate(&path);
+            let file = &place.source.name;
+            self.left
+                .push(format!("{file}:{}: {rule} at {path}: {why}", place.line()));
+        }
+    }
+
+    fn abandon(&mut self) {
+        self.give_up("its layout allows no safe edit", |_| true);
+        self.splices.clear();
+        self.expected = value_of(self.document);
+    }
+
+    fn has_work(&self) -> bool {
+        !self.defaults.is_empty()
+    }
+}
+
+fn parse_all(sources: &[Arc<Source>]) -> Inputs {
     let mut inputs = Inputs::default();
-    sources
-        .iter()
-        .for_each(|source| manifest::parse(source, Role::Manifests, &mut inputs));
+    for source in sources {
+        manifest::parse(source, Role::Manifests, &mut inputs);
+    }
     inputs
 }
 
-fn note(document: &Document, violation: &Violation, why: &str) -> String {
-    let place = document.locate(&violation.path);
-    format!(
-        "{}:{}: {} at {}: {why}",
-        place.source.name,
-        place.line(),
-        violation.rule.id,
-        violation.path
-    )
-}
-
-fn plan<'a>(
-    document: &'a Document,
-    violations: Vec<Violation>,
-    left: &mut BTreeSet<String>,
-) -> Plan<'a> {
-    let is_shared = |violation: &Violation| {
-        violation
-            .edits
-            .iter()
-            .any(|edit| splice::crosses_shared(&document.root, &edit.path))
-    };
-    let (shared, mut violations): (Vec<_>, Vec<_>) = violations.into_iter().partition(is_shared);
-    left.extend(shared.iter().map(|violation| {
-        note(
-            document,
-            violation,
-            "an anchor, alias or merge shares that text with other places",
-        )
-    }));
-    let mut expected: Value = decode(&document.json).unwrap_or_default();
-    if !violations.is_empty() && is_partial(document, &expected) {
-        left.extend(violations.drain(..).map(|violation| {
-            note(
-                document,
-                &violation,
-                "it lacks a selector or containers, as a patch for kustomize does",
-            )
-        }));
-    }
-    let anchored = patch::anchor(
-        violations.iter().flat_map(|violation| &violation.edits),
-        &expected,
-    );
-    patch::apply(&anchored, &mut expected);
-    Plan {
-        splices: splice::for_edits(&document.source.text, &document.root, &anchored),
-        document,
-        violations,
-        expected,
-    }
+fn value_of(document: &Document) -> Value {
+    decode(&document.json).unwrap_or_default()
 }
 
 /// Defaults written into a patch would override what its base sets.
 fn is_partial(document: &Document, object: &Value) -> bool {
-    let Some(pod) = document.kind.and_then(Kind::pod_path) else {
+    if document.kind.pods().is_none() {
         return false;
-    };
-    let lacks = |path: Path| patch::value_at(object, path.segments()).is_none();
-    lacks(Path::from(pod).join("spec.containers"))
-        || document.api_version == "apps/v1" && lacks("spec.selector".into())
+    }
+    let lacks = |path: Path| value_at(object, path.segments()).is_none();
+    let needs_selector = document.api_version == "apps/v1";
+    lacks(document.kind.pod_path().join("spec.containers"))
+        || needs_selector && lacks("spec.selector".into())
 }
 
-/// The file with every plan that holds up. One that does not is dropped, and the rest are tried again.
-fn carry_out(
-    source: &Source,
-    plans: &mut [Plan],
-    left: &mut BTreeSet<String>,
-) -> Option<Arc<Source>> {
-    while plans.iter().any(|plan| !plan.violations.is_empty()) {
-        let new = Arc::new(source.with_text(splice::apply(
-            &source.text,
-            plans.iter().flat_map(|plan| &plan.splices),
-        )));
+/// The file with every plan that holds up. One that does not is dropped, and the rest are tried
+/// again.
+fn carry_out(source: &Source, plans: &mut [Plan]) -> Option<Arc<Source>> {
+    while plans.iter().any(Plan::has_work) {
+        let splices = plans.iter().flat_map(|plan| &plan.splices);
+        let new = Arc::new(source.with_text(splice::apply(&source.text, splices)));
         let reread = parse_all(std::slice::from_ref(&new)).documents;
-        let differs = |(index, plan): &(usize, &Plan)| {
-            reread
-                .get(*index)
-                .and_then(|document| decode::<Value>(&document.json).ok())
-                .as_ref()
-                != Some(&plan.expected)
-        };
-        let mut wrong: Vec<_> = plans
-            .iter()
-            .enumerate()
-            .filter(differs)
-            .map(|(index, _)| index)
-            .collect();
-        if wrong.is_empty() && reread.len() == plans.len() {
+        let Some(culprits) = culprits(plans, &reread) else {
             return Some(new);
-        }
-        // Where a document no longer parses, those after it only seem wrong.
-        wrong.truncate(if reread.len() == plans.len() {
-            usize::MAX
-        } else {
-            1
-        });
-        wrong.retain(|&index| !plans[index].violations.is_empty());
-        for index in if wrong.is_empty() {
-            (0..plans.len()).collect()
-        } else {
-            wrong
-        } {
-            let Plan {
-                document,
-                violations,
-                splices,
-                expected,
-            } = &mut plans[index];
-            left.extend(
-                violations
-                    .drain(..)
-                    .map(|violation| note(document, &violation, "its layout allows no safe edit")),
-            );
-            splices.clear();
-            *expected = decode(&document.json).unwrap_or_default();
+        };
+        for index in culprits {
+            plans[index].abandon();
         }
     }
     None
+}
+
+/// The positions of the plans to give up. `None` if every document came out as expected.
+fn culprits(plans: &[Plan], reread: &[Document]) -> Option<Vec<usize>> {
+    let is_wrong = |&index: &usize| {
+        reread
+            .get(index)
+            .is_none_or(|document| value_of(document) != plans[index].expected)
+    };
+    let mut wrong: Vec<_> = (0..plans.len()).filter(is_wrong).collect();
+    if reread.len() != plans.len() {
+        // Where a document no longer parses, those after it only seem wrong.
+        wrong.truncate(1);
+    } else if wrong.is_empty() {
+        return None;
+    }
+    wrong.retain(|&index| plans[index].has_work());
+    // An untouched document changed, so there is no telling which edit did it.
+    if wrong.is_empty() {
+        wrong.extend(0..plans.len());
+    }
+    Some(wrong)
 }
 
 /// Replaces a file in one step, through any link to it, keeping its permissions and encoding.

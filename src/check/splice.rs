@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::manifest::emit;
 use crate::manifest::tree::{Content, Entry, Node};
-use crate::model::patch::Edit;
-use crate::model::path::{Path, Segment};
+use crate::model::json::patch::Edit;
+use crate::model::json::{Path, Segment};
 
 /// One change of a file's text.
 pub struct Splice {

@@ -1,7 +1,8 @@
 //! `plimsoll audit`.
 
-use super::check::Reporting;
-use super::{Common, Failure};
+use super::common::{Common, namespace_name};
+use super::failure::Failure;
+use super::reporting::{Reporting, Stream};
 use crate::audit::{self, Audit};
 use crate::cluster::{self, Connection};
 use crate::load::Resources;
@@ -10,7 +11,7 @@ use crate::policy::Config;
 #[derive(clap::Args)]
 pub struct Options {
     /// Scan only this namespace [default: all]
-    #[arg(long, short, value_parser = super::namespace_name)]
+    #[arg(long, short, value_parser = namespace_name)]
     namespace: Option<String>,
     /// The namespace label that names a team, for the HTML report's chart and filter
     #[arg(long, value_name = "KEY")]
@@ -25,29 +26,26 @@ pub struct Options {
 }
 
 pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
-    let (loaded, _) = common.load("default")?;
+    let from_files = common.load("default")?.resources;
+    cluster::block_on(scan(options, common, from_files))?
+}
+
+async fn scan(options: &Options, common: &Common, from_files: Resources) -> Result<u8, Failure> {
+    let scan = Audit {
+        client: options.connection.connect().await?,
+        namespace: options.namespace.as_deref(),
+        excluded: &common.exclude_namespace,
+        select: &options.reporting.select,
+        team_label: options.team_label.as_deref(),
+    };
     let configure = |mut resources: Resources| {
-        resources.extend(loaded.resources);
+        resources.extend(from_files);
         Config::new(resources.values())
     };
-    cluster::block_on(async {
-        let (client, namespace) = (
-            options.connection.connect().await?,
-            options.namespace.as_deref(),
-        );
-        let (select, team_label) = (&options.reporting.select, options.team_label.as_deref());
-        let scan = Audit {
-            client: client.clone(),
-            namespace,
-            excluded: &common.exclude_namespace,
-            select,
-            team_label,
-        };
-        let mut report = scan.run(configure).await?;
-        let status = options.reporting.print(&mut report, false)?;
-        if options.write_reports {
-            audit::write_reports(&client, &report, namespace).await?;
-        }
-        Ok(status)
-    })?
+    let mut report = scan.run(configure).await?;
+    let status = options.reporting.print(&mut report, Stream::Output)?;
+    if options.write_reports {
+        audit::write_reports(&scan.client, &report, scan.namespace).await?;
+    }
+    Ok(status)
 }

@@ -1,9 +1,12 @@
 //! `check --fix` and `check --diff`.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::Failure;
+use similar::TextDiff;
+
+use super::failure::Failure;
+use super::output::tell;
 use crate::check::{Checker, fix};
 use crate::manifest::{InputError, Source};
 use crate::model::words::printable;
@@ -18,32 +21,31 @@ pub(super) fn run(
     let fixed = checker.fix(sources);
     for (old, new) in sources.iter_mut().zip(fixed.sources) {
         match &old.path {
-            _ if diff_only => {
-                let diff = similar::TextDiff::from_lines(&old.text, &new.text);
-                write!(
-                    std::io::stdout(),
-                    "{}",
-                    diff.unified_diff().header(&old.name, &new.name)
-                )?;
-            }
-            None => std::io::stdout().write_all(&new.to_bytes())?,
+            _ if diff_only => print_diff(old, &new)?,
+            None => io::stdout().write_all(&new.to_bytes())?,
             Some(_) if old.text == new.text => {}
             Some(path) => {
                 if let Err(error) = fix::write_atomically(path, old, &new) {
-                    errors.push(InputError::in_file(
-                        &old.name,
-                        format!("cannot write the fix: {error}"),
-                    ));
+                    let cause = format!("cannot write the fix: {error}");
+                    errors.push(InputError::in_file(&old.name, cause));
                     continue;
                 }
-                super::tell(&printable(format!("fixed {}", old.name)));
+                tell(&printable(format!("fixed {}", old.name)));
             }
         }
         *old = new;
     }
-    fixed
-        .left
-        .iter()
-        .for_each(|note| super::tell(&printable(format!("not fixed: {note}"))));
+    for note in fixed.left {
+        tell(&printable(format!("not fixed: {note}")));
+    }
     Ok(())
+}
+
+fn print_diff(old: &Source, new: &Source) -> io::Result<()> {
+    let diff = TextDiff::from_lines(&old.text, &new.text);
+    write!(
+        io::stdout(),
+        "{}",
+        diff.unified_diff().header(&old.name, &new.name)
+    )
 }

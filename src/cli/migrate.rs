@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{Common, Failure};
+use super::common::{Common, namespace_name, read_manifests};
+use super::failure::Failure;
+use super::output::{print, warn};
 use crate::load::Loaded;
+use crate::migrate::migrate;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -11,19 +14,14 @@ pub struct Options {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// The namespace of roles and bindings that name none
-    #[arg(long, short, default_value = "default", value_parser = super::namespace_name)]
+    #[arg(long, short, default_value = "default", value_parser = namespace_name)]
     namespace: String,
 }
 
-pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
-    let inputs = super::check::read_manifests(&[&options.paths[..], &common.policy].concat());
+pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
+    let inputs = read_manifests(&[&options.paths[..], &common.policy].concat());
     let loaded = Loaded::from_inputs(&inputs, &options.namespace)?;
-    let migration = crate::migrate::migrate(&inputs.documents, &loaded, &common.exclude_namespace);
-    loaded
-        .warnings
-        .iter()
-        .chain(&migration.warnings)
-        .for_each(|warning| super::tell(&format!("warning: {warning}")));
-    super::print(|out| out.write_all(migration.yaml.as_bytes()))?;
-    Ok(0)
+    let migration = migrate(&inputs.documents, &loaded, &common.exclude_namespace);
+    warn(loaded.warnings.iter().chain(&migration.warning));
+    print(|out| out.write_all(migration.yaml.as_bytes()))
 }

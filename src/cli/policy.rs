@@ -1,134 +1,161 @@
-//! `plimsoll policy`: the effective policy of one namespace, as YAML with each value's origin in a comment.
+//! `plimsoll policy`: the effective policy of one namespace, as YAML with each value's origin in a
+//! comment.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
-use serde_json::{Map, Value};
-
-use super::{Common, Failure};
+use super::common::{Common, namespace_name};
+use super::failure::Failure;
+use super::output::print;
 use crate::cluster::{self, Connection};
+use crate::engine::is_excluded;
+use crate::load::Resources;
 use crate::manifest::emit;
+use crate::model::json::Map;
 use crate::model::labels::Labels;
 use crate::model::words::listed;
+use crate::policy::layer::{Entries, Layer, Outline, Setting};
+use crate::policy::level::Level;
 use crate::policy::{Config, Settings};
-use crate::rules::CATALOG;
+use crate::rules::psp;
 use crate::rules::pss::levels::{Source, demands};
+use crate::rules::table::CATALOG;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The namespace. Its labels come from a Namespace among the --policy files, or from the cluster
-    #[arg(long, short, default_value = "default", value_parser = super::namespace_name)]
+    /// The namespace. Its labels come from a Namespace among the --policy files, or from the
+    /// cluster
+    #[arg(long, short, default_value = "default", value_parser = namespace_name)]
     namespace: String,
-    /// Read the namespace and the Policies from the cluster too. Implied by --kubeconfig and --context
+    /// Read the namespace and the Policies from the cluster too. Implied by --kubeconfig and
+    /// --context
     #[arg(long)]
     cluster: bool,
     #[command(flatten)]
     connection: Connection,
 }
 
-pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
+/// What decides a namespace's effective policy.
+struct Given {
+    config: Config,
+    /// `None` if the namespace was not found.
+    labels: Option<Labels>,
+}
+
+pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
     let name = &*options.namespace;
-    let (loaded, mut config) = common.load(name)?;
-    let mut labels = loaded.facts.namespaces.get("", name).cloned();
-    if options.cluster || options.connection.is_named() {
-        (config, labels) = cluster::block_on(async {
-            let client = options.connection.connect().await?;
-            let mut resources = cluster::stored_resources(&client).await?;
-            resources.extend(loaded.resources);
-            let labels = cluster::fetch_namespace(&client, name).await?;
-            Ok::<_, cluster::Error>((Config::new(resources.values()), labels))
-        })??;
-    }
-    let known = labels.is_some();
-    let labels = labels.unwrap_or_else(|| Labels::of_namespace(name, &Default::default()));
-    let settings = config.settings(&labels);
-    super::print(|out| {
-        writeln!(
-            out,
-            "# Namespace {name}{}",
-            if known {
-                ""
-            } else {
-                " (not found, so taken to have no labels)"
-            }
-        )?;
-        if crate::engine::Snapshot::is_excluded(&common.exclude_namespace, name) {
+    let loaded = common.load(name)?;
+    let given = if options.cluster || options.connection.is_named() {
+        cluster::block_on(read_cluster(options, loaded.resources))??
+    } else {
+        Given {
+            config: loaded.config(),
+            labels: loaded.facts.namespace(name).cloned(),
+        }
+    };
+    let remark = match given.labels {
+        Some(_) => "",
+        None => " (not found, so taken to have no labels)",
+    };
+    let labels = given
+        .labels
+        .unwrap_or_else(|| Labels::of_namespace(name, &Map::default()));
+    let settings = given.config.settings(&labels);
+    print(|out| {
+        writeln!(out, "# Namespace {name}{remark}")?;
+        if is_excluded(&common.exclude_namespace, name) {
             writeln!(out, "# It is excluded: only the coredns rules run here.")?;
         }
+        write_sources(&settings, &labels, out)?;
+        write_values(&settings, out)?;
+        write_actions(&settings, out)
+    })
+}
+
+async fn read_cluster(options: &Options, from_files: Resources) -> Result<Given, cluster::Error> {
+    let client = options.connection.connect().await?;
+    let mut resources = cluster::stored_resources(&client).await?;
+    resources.extend(from_files);
+    Ok(Given {
+        config: Config::new(resources.values()),
+        labels: cluster::fetch_namespace(&client, &options.namespace).await?,
+    })
+}
+
+fn write_sources(settings: &Settings, labels: &Labels, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "# Policies, in the order applied: {}",
+        listed(&settings.policies)
+    )?;
+    if let Some((policy, error)) = &settings.invalid {
         writeln!(
             out,
-            "# Policies, in the order applied: {}",
-            listed(&settings.policies)
+            "# Policy {policy} is invalid, so new pods are denied: {error}"
         )?;
-        if let Some((policy, error)) = &settings.invalid {
-            writeln!(
-                out,
-                "# Policy {policy} is invalid, so new pods are denied: {error}"
-            )?;
-        }
-        for demand in demands(&settings, &labels) {
-            let source = match demand.source {
-                Source::Label(label) => format!("the label {label}"),
-                Source::Setting(setting) => origin(settings.origin(setting)),
-            };
-            writeln!(
-                out,
-                "# Pod security: {} {} ({source})",
-                demand.action, demand.standard
-            )?;
-        }
-        let mut written = settings.written.clone();
-        if crate::rules::psp::is_enforced(&settings)
-            && settings.origin("podSecurity.enforce").is_none()
-        {
-            written["podSecurity"]["enforce"] = "privileged".into();
-        }
-        values(&settings, &written, "", 0, out)?;
-        actions(&settings, out)
-    })?;
-    Ok(0)
+    }
+    for demand in demands(settings, labels) {
+        let source = match &demand.source {
+            Source::Label(label) => format!("the label {label}"),
+            Source::Policy(policy) => origin(policy.as_ref()),
+        };
+        writeln!(
+            out,
+            "# Pod security: {} {} ({source})",
+            demand.action, demand.standard
+        )?;
+    }
+    Ok(())
 }
 
-fn origin(policy: Option<&std::sync::Arc<str>>) -> String {
-    policy.map_or("built in".to_owned(), |name| format!("Policy {name}"))
+fn write_values(settings: &Settings, out: &mut dyn Write) -> io::Result<()> {
+    let mut spec = settings.spec.clone();
+    // Every rule's action follows, whether a Policy names it or not.
+    spec.rules = Entries::default();
+    // PodSecurityPolicies stand in for the built-in level.
+    if psp::is_enforced(settings) && spec.pod_security.enforce.origin().is_none() {
+        spec.pod_security.enforce = Setting::new(Level::Privileged);
+    }
+    match spec.outline() {
+        Some(Outline::Map(parts)) => write_parts(&parts, 0, out),
+        _ => Ok(()),
+    }
 }
 
-fn values(
-    settings: &Settings,
-    map: &Map<String, Value>,
-    path: &str,
-    depth: usize,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    for (key, value) in map.iter().filter(|(key, _)| depth > 0 || *key != "rules") {
-        let (path, head) = (
-            format!("{path}{key}"),
-            format!("{}{}:", "  ".repeat(depth), emit::text(key)),
-        );
-        match value.as_object().filter(|map| !map.is_empty()) {
-            Some(map) => {
-                writeln!(out, "{head}")?;
-                values(settings, map, &format!("{path}."), depth + 1, out)?;
+fn write_parts(parts: &[(String, Outline)], depth: usize, out: &mut dyn Write) -> io::Result<()> {
+    for (key, part) in parts {
+        let head = format!("{}{}:", "  ".repeat(depth), emit::text(key));
+        match part {
+            Outline::Value { value, origin } => {
+                write_line(
+                    &format!("{head} {}", emit::flow(value)),
+                    origin.as_ref(),
+                    out,
+                )?;
             }
-            None => writeln!(
-                out,
-                "{:46} # {}",
-                format!("{head} {}", emit::flow(value)),
-                origin(settings.origin(&path))
-            )?,
+            Outline::Map(parts) if parts.is_empty() => writeln!(out, "{head} {{}}")?,
+            Outline::Map(parts) => {
+                writeln!(out, "{head}")?;
+                write_parts(parts, depth + 1, out)?;
+            }
         }
     }
     Ok(())
 }
 
-fn actions(settings: &Settings, out: &mut dyn Write) -> io::Result<()> {
+fn write_actions(settings: &Settings, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "rules:")?;
     for rule in CATALOG.iter() {
-        writeln!(
-            out,
-            "{:46} # {}",
-            format!("  {}: {}", rule.id, settings.action(rule)),
-            origin(settings.action_origin(rule))
-        )?;
+        let line = format!("  {rule}: {}", settings.action(rule));
+        write_line(&line, settings.action_origin(rule), out)?;
     }
     Ok(())
+}
+
+fn write_line(line: &str, policy: Option<&Arc<str>>, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{line:46} # {}", origin(policy))
+}
+
+fn origin(policy: Option<&Arc<str>>) -> String {
+    policy.map_or("built in".to_owned(), |name| format!("Policy {name}"))
 }

@@ -2,12 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::{Common, Failure};
+use super::common::{Common, namespace_name, read_manifests};
+use super::failure::Failure;
+use super::output::{print, warn};
 use crate::audit::Audit;
 use crate::check::Checker;
 use crate::cluster::{self, Connection};
 use crate::load::Resources;
-use crate::model::request::User;
+use crate::model::views::User;
+use crate::policy::Config;
+use crate::report::Report;
 use crate::suggest;
 
 #[derive(clap::Args)]
@@ -16,15 +20,15 @@ pub struct Options {
     #[arg(value_name = "PATH", conflicts_with_all = ["kubeconfig", "context"])]
     paths: Vec<PathBuf>,
     /// For files, the namespace of objects that name none. For a cluster, the only one to scan
-    #[arg(long, short, value_parser = super::namespace_name)]
+    #[arg(long, short, value_parser = namespace_name)]
     namespace: Option<String>,
     #[command(flatten)]
     connection: Connection,
 }
 
-pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
-    let (namespace, excluded) = (options.namespace.as_deref(), &common.exclude_namespace);
-    let (loaded, _) = common.load(namespace.unwrap_or("default"))?;
+pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
+    let namespace = options.namespace.as_deref().unwrap_or("default");
+    let loaded = common.load(namespace)?;
     let mut priority = 0;
     let configure = |mut resources: Resources| {
         resources.extend(loaded.resources);
@@ -32,43 +36,38 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         suggest::probe(resources)
     };
     let report = if options.paths.is_empty() {
-        cluster::block_on(async {
-            let client = options.connection.connect().await?;
-            Audit {
-                client,
-                namespace,
-                excluded,
-                select: &[],
-                team_label: None,
-            }
-            .run(configure)
-            .await
-        })??
+        cluster::block_on(scan(options, common, configure))??
     } else {
-        let (config, user, namespace) = (
-            configure(Resources::new()),
-            User::new("", ["system:authenticated"]),
-            namespace.unwrap_or("default"),
-        );
-        Checker {
-            config: &config,
+        let checker = Checker {
+            config: &configure(Resources::new()),
             context: &loaded.facts,
-            excluded,
-            user: &user,
+            excluded: &common.exclude_namespace,
+            user: &User::new("", ["system:authenticated"]),
             namespace,
             select: &[],
-        }
-        .report(&super::check::read_manifests(&options.paths))
+        };
+        checker.report(&read_manifests(&options.paths))
     };
     // A suggestion from part of the input would deny the rest.
     if !report.errors.is_empty() {
         return Err(report.errors.into());
     }
-    let suggestion = suggest::suggest(&report, excluded, priority);
-    suggestion
-        .warnings
-        .iter()
-        .for_each(|warning| super::tell(&format!("warning: {warning}")));
-    super::print(|out| out.write_all(suggestion.yaml.as_bytes()))?;
-    Ok(0)
+    let suggestion = suggest::suggest(&report, &common.exclude_namespace, priority);
+    warn(&suggestion.warnings);
+    print(|out| out.write_all(suggestion.yaml.as_bytes()))
+}
+
+async fn scan(
+    options: &Options,
+    common: &Common,
+    configure: impl FnOnce(Resources) -> Config,
+) -> Result<Report, cluster::Error> {
+    let scan = Audit {
+        client: options.connection.connect().await?,
+        namespace: options.namespace.as_deref(),
+        excluded: &common.exclude_namespace,
+        select: &[],
+        team_label: None,
+    };
+    scan.run(configure).await
 }

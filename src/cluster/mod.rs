@@ -2,13 +2,18 @@
 
 mod api;
 mod authorizer;
+mod connection;
+mod error;
+mod raw_object;
 mod status;
 mod store;
+mod stored;
 mod watch;
 
-pub use api::{
-    Connection, Error, RawObject, api, block_on, call, fetch_namespace, list, stored_resources,
-};
+pub use api::{api, call, fetch_namespace, list, stored_resources};
 pub use authorizer::Authorizer;
+pub use connection::{Connection, block_on};
+pub use error::Error;
+pub use raw_object::RawObject;
 pub use store::Store;
-pub use watch::{WATCHED, notify_of_changes, start_watches};
+pub use watch::{notify_of_changes, start_watches};

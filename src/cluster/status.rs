@@ -10,73 +10,55 @@ use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
 
 use super::api;
-use super::store::{Store, Stored};
+use super::error::Error;
+use super::store::{Sources, Store};
+use super::stored::Stored;
+use crate::model::kind::Kind;
 use crate::policy::Resource;
 
 /// Notices expiry, and retries a write that failed.
 const RECHECK: Duration = Duration::from_secs(5);
 
+/// A condition that one object should have.
+#[derive(PartialEq)]
+struct Wanted {
+    uid: Value,
+    /// Without its time.
+    condition: Value,
+}
+
+/// A write that is due.
+struct Due {
+    key: (Kind, String),
+    wanted: Wanted,
+    since: Value,
+}
+
 pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
-    // Each condition is written once, so that replicas of two releases never overwrite each other for ever.
-    let (mut written, mut complaint) = (BTreeMap::new(), String::new());
+    // Each condition is written once, so that replicas of two releases never overwrite each other
+    // for ever.
+    let mut written = BTreeMap::new();
+    let mut complaint = String::new();
     loop {
         let _ = tokio::time::timeout(RECHECK, store.resources_changed.notified()).await;
-        let due: Vec<_> = {
+        let due = {
             let sources = store.sources();
             written.retain(|key, _| sources.stored.contains_key(key));
-            let wanted = sources.stored.iter().map(|(key, stored)| {
-                (
-                    key,
-                    stored,
-                    condition(stored, sources.files.contains_key(key)),
-                )
-            });
-            let differs = |stored: &Stored, wanted: &Value| {
-                wanted
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .any(|(field, value)| stored.condition[field] != *value)
-            };
-            wanted
-                .filter(|(key, stored, wanted)| {
-                    differs(stored, wanted)
-                        && written.get(*key) != Some(&(stored.uid.clone(), wanted.clone()))
-                })
-                .map(|(key, stored, wanted)| {
-                    (
-                        key.clone(),
-                        stored.uid.clone(),
-                        stored.condition.clone(),
-                        wanted,
-                    )
-                })
-                .collect()
+            due(&sources)
         };
-        for ((kind, name), uid, present, wanted) in due {
-            let mut condition = wanted.clone();
-            let unchanged = present["status"] == wanted["status"];
-            condition["lastTransitionTime"] = if unchanged {
-                present["lastTransitionTime"].clone()
-            } else {
-                format!("{:.0}", Timestamp::now()).into()
-            };
-            let (api, patch) = (
-                api::api(&client, kind, None),
-                Patch::Merge(json!({"status": {"conditions": [condition]}})),
-            );
-            let action = || format!("write the status of {}", kind.plural());
-            match api::call(
-                action,
-                RECHECK,
-                api.patch_status(&name, &PatchParams::default(), &patch),
-            )
-            .await
-            {
-                Ok(_) => drop(written.insert((kind, name), (uid, wanted))),
+        for due in due {
+            if written.get(&due.key) == Some(&due.wanted) {
+                continue;
+            }
+            match write(&client, &due).await {
+                Ok(()) => {
+                    written.insert(due.key, due.wanted);
+                }
+                // It was deleted meanwhile.
                 Err(error) if error.code() == Some(404) => {}
                 Err(error) => {
-                    if std::mem::replace(&mut complaint, error.to_string()) != complaint {
+                    if error.to_string() != complaint {
+                        complaint = error.to_string();
                         tracing::warn!("{complaint}");
                     }
                     break;
@@ -86,27 +68,81 @@ pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
     }
 }
 
-fn condition(stored: &Stored, replaced: bool) -> Value {
-    let (reason, message) = match (&stored.error, &stored.resource) {
-        _ if replaced => (
-            "Replaced",
-            "a --policy file holds an object of this name, which is used instead".to_owned(),
-        ),
-        (Some(error), Some(_)) => (
-            "Invalid",
-            format!("{error}; new pods are denied in the namespaces that it selects"),
-        ),
-        (Some(error), None) => ("Invalid", format!("{error}; it grants nothing")),
-        (None, Some(Resource::Exception(exception))) if exception.is_expired(Timestamp::now()) => {
-            ("Expired", "it no longer applies".to_owned())
+/// The objects whose condition is not what it should be.
+fn due(sources: &Sources) -> Vec<Due> {
+    let mut due = Vec::new();
+    for (key, stored) in &sources.stored {
+        let present = &stored.condition;
+        let condition = condition(stored, sources.files.contains_key(key));
+        let mut fields = condition.as_object().into_iter().flatten();
+        if fields.all(|(field, value)| present[field] == *value) {
+            continue;
         }
-        (None, resource) => resource
-            .as_ref()
-            .and_then(Resource::warning)
-            .map_or(("Valid", "in force".to_owned()), |warning| {
-                ("Skipped", warning)
-            }),
-    };
-    let status = if reason == "Valid" { "True" } else { "False" };
-    json!({"type": "Ready", "status": status, "reason": reason, "message": message, "observedGeneration": stored.generation})
+        let since = if present["status"] == condition["status"] {
+            present["lastTransitionTime"].clone()
+        } else {
+            format!("{:.0}", Timestamp::now()).into()
+        };
+        let wanted = Wanted {
+            uid: stored.uid.clone(),
+            condition,
+        };
+        due.push(Due {
+            key: key.clone(),
+            wanted,
+            since,
+        });
+    }
+    due
+}
+
+async fn write(client: &Client, due: &Due) -> Result<(), Error> {
+    let (kind, name) = &due.key;
+    let mut condition = due.wanted.condition.clone();
+    condition["lastTransitionTime"] = due.since.clone();
+    let patch = Patch::Merge(json!({"status": {"conditions": [condition]}}));
+    let objects = api::api(client, kind, None);
+    let parameters = PatchParams::default();
+    let action = || format!("write the status of {}", kind.plural());
+    api::call(
+        action,
+        RECHECK,
+        objects.patch_status(name, &parameters, &patch),
+    )
+    .await?;
+    Ok(())
+}
+
+fn condition(stored: &Stored, is_replaced: bool) -> Value {
+    let obstacle = obstacle(stored, is_replaced);
+    let status = if obstacle.is_none() { "True" } else { "False" };
+    let (reason, message) = obstacle.unwrap_or(("Valid", "in force".to_owned()));
+    json!({
+        "type": "Ready",
+        "status": status,
+        "reason": reason,
+        "message": message,
+        "observedGeneration": stored.generation,
+    })
+}
+
+/// Why it is not in force: a reason and a message.
+fn obstacle(stored: &Stored, is_replaced: bool) -> Option<(&'static str, String)> {
+    if is_replaced {
+        let message = "a --policy file holds an object of this name, which is used instead";
+        return Some(("Replaced", message.to_owned()));
+    }
+    if let Some(error) = &stored.error {
+        let consequence = match stored.resource {
+            Some(_) => "new pods are denied in the namespaces that it selects",
+            None => "it grants nothing",
+        };
+        return Some(("Invalid", format!("{error}; {consequence}")));
+    }
+    match stored.resource.as_ref()? {
+        Resource::Exception(exception) if exception.is_expired(Timestamp::now()) => {
+            Some(("Expired", "it no longer applies".to_owned()))
+        }
+        resource => Some(("Skipped", resource.warning()?)),
+    }
 }

@@ -5,24 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use arc_swap::ArcSwap;
-use serde_json::Value;
 use tokio::sync::Notify;
 
-use super::api::RawObject;
-use super::watch::WATCHED;
+use super::stored::Stored;
 use crate::load::{Loaded, Resources};
 use crate::model::facts::Facts;
 use crate::model::kind::Kind;
-use crate::model::view::{FieldError, decode};
-use crate::policy::{Config, Resource};
-
-/// Without these no pod can be judged, so a replica is not ready until it has read each once.
-const ESSENTIAL: [Kind; 4] = [
-    Kind::Namespace,
-    Kind::Policy,
-    Kind::Exception,
-    Kind::PodSecurityPolicy,
-];
+use crate::policy::Config;
+use crate::rules::table;
 
 pub struct Store {
     facts: RwLock<Facts>,
@@ -32,66 +22,36 @@ pub struct Store {
     pub(super) resources_changed: Notify,
 }
 
+/// What the configuration is made from.
 #[derive(Default)]
 pub(super) struct Sources {
     pub files: Resources,
     pub stored: BTreeMap<(Kind, String), Stored>,
+    /// Without these no pod can be judged, so a replica is not ready until it has read each once.
     never_read: BTreeSet<Kind>,
+    /// The warning last logged, so that a lasting one is logged once.
     warning: Option<String>,
 }
 
-/// A custom resource.
-pub(super) struct Stored {
-    pub resource: Option<Resource>,
-    pub error: Option<FieldError>,
-    pub uid: Value,
-    pub generation: Value,
-    /// Its Ready condition, as the cluster has it.
-    pub condition: Value,
-}
-
-impl Stored {
-    pub fn read(kind: Kind, object: &RawObject) -> Self {
-        let (resource, error) = object.resource(kind);
-        match (&error, resource.as_ref().and_then(Resource::warning)) {
-            (Some(error), _) => {
-                tracing::error!(%kind, name = object.name(), %error, "a stored resource is invalid")
-            }
-            (None, Some(warning)) => tracing::warn!("{warning}"),
-            (None, None) => {}
-        }
-        let value: Value = decode(object.json()).unwrap_or_default();
-        let (uid, generation) = (
-            value["metadata"]["uid"].clone(),
-            value["metadata"]["generation"].clone(),
-        );
-        Self {
-            resource,
-            error,
-            uid,
-            generation,
-            condition: value["status"]["conditions"][0].clone(),
-        }
-    }
+fn watched_kinds() -> impl Iterator<Item = &'static Kind> {
+    table::watched().map(|(kind, _)| kind).chain(Kind::OWN)
 }
 
 impl Store {
+    /// `live` says whether watches will fill it.
     pub fn new(live: bool) -> Self {
-        let mut facts = Facts {
-            live,
-            ..Facts::default()
-        };
-        facts
-            .unknown
-            .extend(WATCHED.iter().chain(&Kind::OWN).filter(|_| live));
-        let never_read = ESSENTIAL.into_iter().filter(|_| live).collect();
+        let mut facts = Facts::default();
+        let mut sources = Sources::default();
+        if live {
+            facts = Facts::of_cluster();
+            facts.unknown.extend(watched_kinds().cloned());
+            sources.never_read.insert(Kind::Namespace);
+            sources.never_read.extend(Kind::OWN.iter().cloned());
+        }
         Self {
             facts: RwLock::new(facts),
             config: ArcSwap::default(),
-            sources: Mutex::new(Sources {
-                never_read,
-                ..Sources::default()
-            }),
+            sources: Mutex::new(sources),
             ready: AtomicBool::new(!live),
             resources_changed: Notify::new(),
         }
@@ -113,32 +73,34 @@ impl Store {
         self.sources.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Stays true while the API server is away: the last known policy is better than no replica at all.
+    /// Stays true while the API server is away: the last known policy is better than no replica at
+    /// all.
     pub fn is_ready(&self) -> bool {
         self.ready.load(Ordering::Acquire)
     }
 
     pub fn waiting_for(&self) -> Vec<Kind> {
-        self.sources().never_read.iter().copied().collect()
+        self.sources().never_read.iter().cloned().collect()
     }
 
     /// Each watched kind, and whether its records are current.
-    pub fn sync_states(&self) -> Vec<(Kind, bool)> {
+    pub fn sync_states(&self) -> Vec<(&'static Kind, bool)> {
         let facts = self.facts();
-        WATCHED
-            .iter()
-            .chain(&Kind::OWN)
-            .filter(|_| facts.live)
-            .map(|&kind| (kind, facts.knows(kind)))
+        if !facts.live {
+            return Vec::new();
+        }
+        watched_kinds()
+            .map(|kind| (kind, facts.knows(kind)))
             .collect()
     }
 
-    pub fn invalid_resources(&self, kind: Kind) -> usize {
-        self.sources()
+    pub fn invalid_resources(&self, kind: &Kind) -> usize {
+        let sources = self.sources();
+        let invalid = sources
             .stored
             .iter()
-            .filter(|(key, stored)| key.0 == kind && stored.error.is_some())
-            .count()
+            .filter(|(_, stored)| stored.error.is_some());
+        invalid.filter(|((own, _), _)| own == kind).count()
     }
 
     /// In a cluster, the files' context objects are ignored: the cluster's own are the truth.
@@ -149,37 +111,48 @@ impl Store {
         self.change_sources(|sources| sources.files = loaded.resources);
     }
 
-    /// A file replaces a custom resource of the same kind and name.
+    /// Makes the change, and puts the resulting configuration in force.
     pub(super) fn change_sources(&self, change: impl FnOnce(&mut Sources)) {
         let mut sources = self.sources();
         change(&mut sources);
-        let stored = sources
-            .stored
-            .iter()
-            .filter(|(key, _)| !sources.files.contains_key(key));
-        let config = Config::new(
-            stored
-                .filter_map(|(_, stored)| stored.resource.as_ref())
-                .chain(sources.files.values()),
-        );
-        let warning = config
-            .warning()
-            .filter(|_| !sources.never_read.contains(&Kind::Policy));
-        if let Some(warning) = warning.as_ref().filter(|_| warning != sources.warning) {
-            tracing::warn!("{warning}");
-        }
-        sources.warning = warning;
+        let config = sources.config();
+        sources.log_warning(&config);
         self.config.store(Arc::new(config));
         self.resources_changed.notify_one();
     }
 
-    pub(super) fn mark_synced(&self, kind: Kind) {
-        self.facts_mut().unknown.remove(&kind);
+    pub(super) fn mark_synced(&self, kind: &Kind) {
+        self.facts_mut().unknown.remove(kind);
         let mut sources = self.sources();
-        if sources.never_read.remove(&kind) && sources.never_read.is_empty() {
-            drop(sources);
-            self.change_sources(|_| {});
+        if sources.never_read.remove(kind) && sources.never_read.is_empty() {
+            sources.log_warning(&self.config());
             self.ready.store(true, Ordering::Release);
         }
+    }
+}
+
+impl Sources {
+    /// A file replaces a custom resource of the same kind and name.
+    fn config(&self) -> Config {
+        let unreplaced = self
+            .stored
+            .iter()
+            .filter(|(key, _)| !self.files.contains_key(key));
+        let stored = unreplaced.filter_map(|(_, stored)| stored.resource.as_ref());
+        Config::new(stored.chain(self.files.values()))
+    }
+
+    fn log_warning(&mut self, config: &Config) {
+        // What seems amiss may only be a Policy that has yet to arrive.
+        if self.never_read.contains(&Kind::Policy) {
+            return;
+        }
+        let warning = config.warning();
+        if warning != self.warning
+            && let Some(warning) = &warning
+        {
+            tracing::warn!("{warning}");
+        }
+        self.warning = warning;
     }
 }

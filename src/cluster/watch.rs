@@ -1,241 +1,276 @@
 //! Watches that fold objects into slim records. No whole object outlives its event.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
 use kube::Client;
-use kube::runtime::watcher::{self, Event};
+use kube::runtime::watcher::{self, Event, watcher};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep};
 
-use super::api::{self, PAGE_SIZE, RawObject};
-use super::store::{Store, Stored};
+use super::api::{self, PAGE_SIZE};
+use super::error::{describe, status_of};
+use super::raw_object::RawObject;
+use super::status;
+use super::store::Store;
+use super::stored::Stored;
 use crate::model::facts::Facts;
 use crate::model::kind::Kind;
-
-/// The kinds that become facts.
-pub const WATCHED: &[Kind] = &[
-    Kind::Namespace,
-    Kind::Deployment,
-    Kind::StatefulSet,
-    Kind::DaemonSet,
-    Kind::ReplicaSet,
-    Kind::ReplicationController,
-    Kind::Job,
-    Kind::CronJob,
-    Kind::HorizontalPodAutoscaler,
-    Kind::PodDisruptionBudget,
-    Kind::StorageClass,
-    Kind::PersistentVolume,
-    Kind::Role,
-    Kind::ClusterRole,
-    Kind::RoleBinding,
-    Kind::ClusterRoleBinding,
-    Kind::ConfigMap,
-];
+use crate::rules::need::LAST_STATE_STAYS;
+use crate::rules::table;
 
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const SLOWEST_RETRY: Duration = Duration::from_secs(5);
+/// A watch that lasted this long was healthy, so its next retry is a quick one again.
+const HEALTHY_RUN: Duration = Duration::from_secs(20);
 /// How often to look for a definition that is not installed.
 const INSTALL_POLL: Duration = Duration::from_secs(1);
 
+/// Starts to keep the store current: the facts that families need, and Plimsoll's own kinds.
 pub fn start_watches(client: &Client, store: &Arc<Store>) {
-    for &kind in WATCHED
-        .iter()
-        .chain(&Kind::OWN)
-        .filter(|kind| **kind != Kind::ConfigMap)
-    {
-        Watch::start(client, store, kind, None);
-    }
-    tokio::spawn(follow_coredns_namespaces(client.clone(), store.clone()));
-    tokio::spawn(super::status::keep_current(client.clone(), store.clone()));
-}
-
-/// ConfigMaps are watched only where CoreDNS may live, and a Policy can add such a namespace at any time.
-async fn follow_coredns_namespaces(client: Client, store: Arc<Store>) {
-    let mut watched = BTreeSet::new();
-    loop {
-        for namespace in store
-            .config()
-            .coredns_namespaces()
-            .filter(|namespace| watched.insert((*namespace).to_owned()))
-        {
-            Watch::start(&client, &store, Kind::ConfigMap, Some(namespace.to_owned()));
+    for (kind, need) in table::watched() {
+        let watch = Watch::new(client, store, kind, need.consequence);
+        if need.is_only_in_coredns_namespaces {
+            tokio::spawn(watch.follow_coredns_namespaces());
+        } else {
+            tokio::spawn(watch.keep_up());
         }
-        tokio::time::sleep(INSTALL_POLL).await;
     }
+    for kind in Kind::OWN {
+        tokio::spawn(Watch::new(client, store, kind, LAST_STATE_STAYS).keep_up());
+    }
+    tokio::spawn(status::keep_current(client.clone(), store.clone()));
 }
 
 /// Wakes a task whenever one object may have changed.
-pub fn notify_of_changes(api: kube::Api<RawObject>, name: &str, changed: Arc<tokio::sync::Notify>) {
-    let mut events = watcher::watcher(
-        api,
-        watcher::Config::default().fields(&format!("metadata.name={name}")),
-    )
-    .boxed();
+pub fn notify_of_changes(api: kube::Api<RawObject>, name: &str, changed: Arc<Notify>) {
+    let only_it = watcher::Config::default().fields(&format!("metadata.name={name}"));
+    let mut events = watcher(api, only_it).boxed();
     tokio::spawn(async move {
         while let Some(event) = events.next().await {
             changed.notify_one();
             if event.is_err() {
-                tokio::time::sleep(2 * INSTALL_POLL).await;
+                sleep(2 * INSTALL_POLL).await;
             }
         }
     });
 }
 
 struct Watch {
-    kind: Kind,
-    namespace: Option<String>,
+    client: Client,
     store: Arc<Store>,
+    kind: &'static Kind,
+    /// `None` watches all.
+    namespace: Option<String>,
+    /// What it means to an operator that this watch has failed.
+    consequence: &'static str,
     /// A list in progress. It replaces the live records only once it is whole.
     listed: Facts,
     listed_resources: BTreeMap<(Kind, String), Stored>,
+    /// Whether the kind's definition was last seen not to be installed.
+    is_absent: bool,
     /// The failure last logged, so that a lasting one is logged once.
     complaint: Option<String>,
 }
 
+/// Why a watch ended.
+struct Failure {
+    code: Option<u16>,
+    cause: String,
+}
+
 impl Watch {
-    fn start(client: &Client, store: &Arc<Store>, kind: Kind, namespace: Option<String>) {
-        let watch = Self {
-            kind,
-            namespace,
+    fn new(
+        client: &Client,
+        store: &Arc<Store>,
+        kind: &'static Kind,
+        consequence: &'static str,
+    ) -> Self {
+        Self {
+            client: client.clone(),
             store: store.clone(),
+            kind,
+            namespace: None,
+            consequence,
             listed: Facts::default(),
             listed_resources: BTreeMap::new(),
+            is_absent: false,
             complaint: None,
-        };
-        tokio::spawn(watch.keep_up(client.clone()));
+        }
+    }
+
+    /// Starts a watch like this one in each namespace where CoreDNS may live. A Policy can add one
+    /// at any time.
+    async fn follow_coredns_namespaces(self) {
+        let mut watched = BTreeSet::new();
+        loop {
+            for namespace in self.store.config().coredns_namespaces() {
+                if watched.insert(namespace.to_owned()) {
+                    let mut watch =
+                        Self::new(&self.client, &self.store, self.kind, self.consequence);
+                    watch.namespace = Some(namespace.to_owned());
+                    tokio::spawn(watch.keep_up());
+                }
+            }
+            sleep(INSTALL_POLL).await;
+        }
     }
 
     /// Lists again after any failure: only a finished list proves that the records are current.
-    async fn keep_up(mut self, client: Client) {
-        let (kind, mut delay, mut absent) = (self.kind, FIRST_RETRY, false);
+    async fn keep_up(mut self) {
+        let mut delay = FIRST_RETRY;
         loop {
-            let started = tokio::time::Instant::now();
-            let config = watcher::Config::default().page_size(PAGE_SIZE);
-            let mut events =
-                watcher::watcher(api::api(&client, kind, self.namespace.as_deref()), config)
-                    .boxed();
-            let failure = loop {
-                match events.next().await {
-                    Some(Ok(event)) => {
-                        absent &= matches!(event, Event::Init);
-                        self.apply(event);
-                    }
-                    Some(Err(error)) => break explain(error),
-                    None => break (None, "the watch ended".to_owned()),
-                }
-            };
-            drop(events);
-            if Kind::OWN.contains(&kind) && api::is_not_installed(&client, failure.0).await {
-                if !std::mem::replace(&mut absent, true) {
-                    tracing::info!(
-                        resource = kind.plural(),
-                        "the CustomResourceDefinition is not installed"
-                    );
-                    self.apply(Event::Init);
-                    self.apply(Event::InitDone);
-                }
-                tokio::time::sleep(INSTALL_POLL).await;
+            let started = Instant::now();
+            let failure = self.follow().await;
+            if self.kind.is_own() && api::is_not_installed(&self.client, failure.code).await {
+                self.note_absence();
+                sleep(INSTALL_POLL).await;
                 continue;
             }
-            absent = false;
-            self.store.facts_mut().unknown.insert(kind);
-            if self.complaint.replace(failure.1.clone()).as_ref() != Some(&failure.1) {
-                tracing::warn!(
-                    resource = kind.plural(),
-                    cause = failure.1,
-                    "not synced: {}",
-                    consequence(kind)
-                );
-            }
-            delay = if started.elapsed() > 4 * SLOWEST_RETRY {
+            self.note_failure(failure.cause);
+            delay = if started.elapsed() > HEALTHY_RUN {
                 FIRST_RETRY
             } else {
                 (2 * delay).min(SLOWEST_RETRY)
             };
-            tokio::time::sleep(delay).await;
+            sleep(delay).await;
         }
+    }
+
+    /// Lists, then applies events until something fails.
+    async fn follow(&mut self) -> Failure {
+        let api = api::api(&self.client, self.kind, self.namespace.as_deref());
+        let mut events = watcher(api, watcher::Config::default().page_size(PAGE_SIZE)).boxed();
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(event) => {
+                    // `Init` comes before the API server has answered anything.
+                    self.is_absent &= matches!(event, Event::Init);
+                    self.apply(event);
+                }
+                Err(error) => return error.into(),
+            }
+        }
+        Failure {
+            code: None,
+            cause: "the watch ended".to_owned(),
+        }
+    }
+
+    /// A kind without a definition has no objects, which is as good as an empty list.
+    fn note_absence(&mut self) {
+        if self.is_absent {
+            return;
+        }
+        self.is_absent = true;
+        let resource = self.kind.plural();
+        tracing::info!(resource, "the CustomResourceDefinition is not installed");
+        self.apply(Event::Init);
+        self.apply(Event::InitDone);
+    }
+
+    fn note_failure(&mut self, cause: String) {
+        self.is_absent = false;
+        self.store.facts_mut().unknown.insert(self.kind.clone());
+        if self.complaint.as_ref() != Some(&cause) {
+            let resource = self.kind.plural();
+            tracing::warn!(resource, cause, "not synced: {}", self.consequence);
+        }
+        self.complaint = Some(cause);
     }
 
     fn apply(&mut self, event: Event<RawObject>) {
-        let (kind, store) = (self.kind, &self.store);
-        let (is_own, key) = (Kind::OWN.contains(&kind), |object: &RawObject| {
-            (kind, object.name().to_owned())
-        });
-        match event {
-            Event::Init => {
-                (self.listed, self.listed_resources) = Default::default();
-                self.listed.corefiles.extend(
-                    self.namespace
-                        .clone()
-                        .map(|namespace| (namespace, BTreeMap::new())),
-                );
+        let ends_list = matches!(event, Event::InitDone);
+        if self.kind.is_own() {
+            self.apply_to_configuration(event);
+        } else {
+            self.apply_to_facts(event);
+        }
+        if ends_list {
+            self.store.mark_synced(self.kind);
+            if self.complaint.take().is_some() {
+                tracing::info!(resource = self.kind.plural(), "synced again");
             }
-            Event::InitApply(object) if is_own => drop(
-                self.listed_resources
-                    .insert(key(&object), Stored::read(kind, &object)),
-            ),
+        }
+    }
+
+    fn apply_to_facts(&mut self, event: Event<RawObject>) {
+        let kind = self.kind;
+        match event {
+            Event::Init => self.listed = Facts::default(),
             Event::InitApply(object) => {
                 self.listed
-                    .set(kind, object.namespace(), object.name(), object.fact(kind))
+                    .set(kind, object.namespace(), object.name(), object.fact(kind));
             }
-            Event::Apply(object) if is_own => {
-                let stored = Stored::read(kind, &object);
-                store.change_sources(|sources| drop(sources.stored.insert(key(&object), stored)));
+            Event::InitDone => {
+                // It ends up with the old records, which are then freed outside the lock.
+                let mut listed = take(&mut self.listed);
+                match &self.namespace {
+                    Some(name) => self.store.facts_mut().replace_within(kind, name, &listed),
+                    None => self.store.facts_mut().exchange(kind, &mut listed),
+                }
             }
             Event::Apply(object) => {
+                // Read before the lock is taken, since requests wait for that.
                 let fact = object.fact(kind);
-                store
+                self.store
                     .facts_mut()
                     .set(kind, object.namespace(), object.name(), fact);
             }
-            Event::Delete(object) if is_own => {
-                store.change_sources(|sources| drop(sources.stored.remove(&key(&object))))
-            }
             Event::Delete(object) => {
-                store
+                self.store
                     .facts_mut()
-                    .set(kind, object.namespace(), object.name(), None)
+                    .set(kind, object.namespace(), object.name(), None);
             }
-            Event::InitDone => {
-                if is_own {
-                    store.change_sources(|sources| {
-                        sources.stored.retain(|key, _| key.0 != kind);
-                        sources.stored.append(&mut self.listed_resources);
-                    });
-                } else {
-                    store.facts_mut().exchange(kind, &mut self.listed);
-                    // The old records are freed outside the lock.
-                    self.listed = Facts::default();
-                }
-                store.mark_synced(kind);
-                if self.complaint.take().is_some() {
-                    tracing::info!(resource = kind.plural(), "synced again");
-                }
+        }
+    }
+
+    fn apply_to_configuration(&mut self, event: Event<RawObject>) {
+        let kind = self.kind;
+        let key = |object: &RawObject| (kind.clone(), object.name().to_owned());
+        match event {
+            Event::Init => self.listed_resources.clear(),
+            Event::InitApply(object) => {
+                self.listed_resources
+                    .insert(key(&object), Stored::read(kind, &object));
             }
+            Event::InitDone => self.store.change_sources(|sources| {
+                sources.stored.retain(|(other, _), _| other != kind);
+                sources.stored.append(&mut self.listed_resources);
+            }),
+            Event::Apply(object) => {
+                let stored = Stored::read(kind, &object);
+                self.store.change_sources(|sources| {
+                    sources.stored.insert(key(&object), stored);
+                });
+            }
+            Event::Delete(object) => self.store.change_sources(|sources| {
+                sources.stored.remove(&key(&object));
+            }),
         }
     }
 }
 
-fn explain(error: watcher::Error) -> (Option<u16>, String) {
-    match error {
-        watcher::Error::InitialListFailed(error)
-        | watcher::Error::WatchStartFailed(error)
-        | watcher::Error::WatchFailed(error) => (api::status_code(&error), api::describe(&error)),
-        watcher::Error::WatchError(status) => (Some(status.code), status.message),
-        other => (None, other.to_string()),
-    }
-}
-
-fn consequence(kind: Kind) -> &'static str {
-    match kind {
-        _ if kind == Kind::Namespace || Kind::OWN.contains(&kind) => {
-            "the last known state stays in force, if there is one"
+impl From<watcher::Error> for Failure {
+    fn from(error: watcher::Error) -> Self {
+        match error {
+            watcher::Error::InitialListFailed(error)
+            | watcher::Error::WatchStartFailed(error)
+            | watcher::Error::WatchFailed(error) => Self {
+                code: status_of(&error).map(|status| status.code),
+                cause: describe(&error),
+            },
+            watcher::Error::WatchError(status) => Self {
+                code: Some(status.code),
+                cause: status.message,
+            },
+            other => Self {
+                code: None,
+                cause: other.to_string(),
+            },
         }
-        Kind::Role | Kind::ClusterRole | Kind::RoleBinding | Kind::ClusterRoleBinding => {
-            "PodSecurityPolicy grants cost more API calls"
-        }
-        _ => "rules that need it deny nothing",
     }
 }

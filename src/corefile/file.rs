@@ -154,7 +154,7 @@ mod tests {
         #[test]
         fn never_panics_and_every_fault_has_a_line(text in jumble()) {
             for text in [format!(".:53 {{\n{text}\n}}"), text] {
-                let files = [("a".to_owned(), &*text)];
+                let files = [("a".to_owned(), text.clone())];
                 let surroundings = Surroundings { files: &files, extra_plugins: &[] };
                 let lines = 1..=text.split('\n').count();
                 for fault in Corefile::parse(&text, surroundings).faults {

@@ -1,6 +1,6 @@
 //! Finds the words that an `import` stands for, in snippets and files.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use wildmatch::WildMatch;
 
@@ -17,7 +17,7 @@ const MOST_BYTES: usize = 4 << 20;
 #[derive(Clone, Copy, Default)]
 pub struct Surroundings<'a> {
     /// The files that it can import, by their paths from its own folder.
-    pub files: &'a [(String, &'a str)],
+    pub files: &'a [(String, String)],
     /// The plugins of a custom build.
     pub extra_plugins: &'a [String],
 }
@@ -25,8 +25,8 @@ pub struct Surroundings<'a> {
 /// What can be imported, and how much has been.
 #[derive(Default)]
 pub(super) struct Imports<'a> {
-    files: &'a [(String, &'a str)],
-    snippets: HashMap<String, Vec<Token>>,
+    files: &'a [(String, String)],
+    snippets: BTreeMap<String, Vec<Token>>,
     spent: Spent,
 }
 

@@ -29,7 +29,3 @@ pub use fault::Fault;
 pub use file::{Corefile, default_port};
 pub use imports::Surroundings;
 pub use lexer::Token;
-
-// Rules meet these through `Corefile` and `Block`, and seldom need their names.
-#[allow(unused_imports)]
-pub use {addresses::port_of, block::Plugin, zone::Zone};

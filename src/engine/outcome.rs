@@ -5,30 +5,18 @@ use std::sync::Arc;
 
 use json_patch::Patch;
 
-use crate::model::metadata::{Owner, PATCHED_ANNOTATION};
-use crate::model::patch::{self, Edit, Shape};
-use crate::model::path::Path;
-use crate::model::rbac::Question;
-use crate::model::rule::Rule;
-use crate::model::view::FieldError;
-use crate::model::violation::Violation;
+use crate::model::facts::Question;
+use crate::model::findings::{Effect, RuleRef, Violation};
+use crate::model::json::patch::Edit;
+use crate::model::json::{FieldError, Path};
+use crate::model::views::{Metadata, Object, Owner, PATCHED_ANNOTATION};
 use crate::policy::exception::Exception;
+use crate::policy::{Scope, Verdict};
+use crate::rules::family::Found;
+use crate::rules::own::exception_expiring;
+use crate::rules::table::CATALOG;
 
-/// Ordered from strongest to weakest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
-    Deny,
-    Warn,
-    Patch,
-    Audit,
-}
-
-impl Effect {
-    pub fn name(self) -> &'static str {
-        ["deny", "warn", "patch", "audit"][self as usize]
-    }
-}
-
+/// A violation that stands.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub violation: Violation,
@@ -37,20 +25,21 @@ pub struct Finding {
     pub policy: Option<Arc<str>>,
 }
 
+/// A violation that an Exception lets through.
 #[derive(Clone, Debug)]
 pub struct Excused {
-    pub rule: &'static Rule,
+    pub rule: RuleRef,
     pub path: Path,
     pub exception: Arc<Exception>,
 }
 
+/// The verdict on one request.
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub findings: Vec<Finding>,
     pub excused: Vec<Excused>,
-    /// The object's name, or its prefix. Set where there is something to report.
-    pub name: String,
-    /// The workload at the top of the object's controller chain. Set likewise.
+    /// The workload at the top of the object's controller chain. Set where there is something to
+    /// report.
     pub owner: Option<Owner>,
     /// The images of its regular and init containers. Set likewise.
     pub images: BTreeSet<String>,
@@ -58,11 +47,72 @@ pub struct Outcome {
     pub chosen: Option<String>,
     pub question: Option<Question>,
     pub unreadable: Option<FieldError>,
-    /// The object's list of rules that changed it in an earlier call.
-    pub already_patched: String,
 }
 
 impl Outcome {
+    /// Sorts what the hooks found by what the policy makes of it.
+    pub(super) fn decide(found: Found, scope: &Scope) -> Self {
+        let mut outcome = Self {
+            chosen: found.chosen,
+            question: found.question,
+            ..Self::default()
+        };
+        for violation in found.violations {
+            outcome.add(violation, scope);
+        }
+        let is_reported = |finding: &Finding| finding.effect != Effect::Patch;
+        if !outcome.excused.is_empty() || outcome.findings.iter().any(is_reported) {
+            let images = scope.subject.pod.iter().flat_map(|pod| pod.spec.images());
+            outcome.images = images.map(str::to_owned).collect();
+            outcome.owner = scope.top_owners().first().cloned();
+        }
+        outcome
+    }
+
+    fn add(&mut self, violation: Violation, scope: &Scope) {
+        match scope.decide(&violation) {
+            Verdict::Skipped | Verdict::LeftOut => {}
+            Verdict::Excused(exception) => self.excuse(violation, exception, scope),
+            Verdict::Stands(effect) => {
+                // Nothing reports the cause of a patch, and most pods get one.
+                let policy = match effect {
+                    Effect::Patch => None,
+                    _ => scope.policy_behind(&violation),
+                };
+                self.findings.push(Finding {
+                    violation,
+                    effect,
+                    policy,
+                });
+            }
+        }
+    }
+
+    fn excuse(&mut self, violation: Violation, exception: &Arc<Exception>, scope: &Scope) {
+        let is_first_use = self
+            .excused
+            .iter()
+            .all(|earlier| earlier.exception.name != exception.name);
+        if is_first_use
+            && let Some(notice) = exception_expiring::notice(exception, &violation, scope.now)
+        {
+            self.add(notice, scope);
+        }
+        self.excused.push(Excused {
+            rule: violation.rule,
+            path: violation.path,
+            exception: exception.clone(),
+        });
+    }
+
+    /// Adds the findings of another evaluation of the same object.
+    pub(super) fn and(mut self, other: Outcome) -> Self {
+        self.findings.extend(other.findings);
+        self.excused.extend(other.excused);
+        self.owner = self.owner.or(other.owner);
+        self
+    }
+
     pub fn with(&self, effect: Effect) -> impl Iterator<Item = &Finding> {
         self.findings
             .iter()
@@ -78,47 +128,40 @@ impl Outcome {
             .flat_map(|finding| &finding.violation.edits)
     }
 
-    /// Adds the findings of another evaluation of the same object.
-    pub(super) fn and(mut self, mut other: Outcome) -> Outcome {
-        self.findings.append(&mut other.findings);
-        self.excused.append(&mut other.excused);
-        Outcome {
-            name: self.name.max(other.name),
-            owner: self.owner.or(other.owner),
-            already_patched: self.already_patched.max(other.already_patched),
-            ..self
-        }
-    }
-
     /// Keeps only what concerns these rule ids and families. No names keep all.
     pub fn select(&mut self, names: &[String]) {
-        let selected =
-            |rule: &Rule| names.is_empty() || names.iter().any(|name| rule.answers_to(name));
-        self.excused.retain(|excused| selected(excused.rule));
+        if names.is_empty() {
+            return;
+        }
+        let is_selected = |rule: &RuleRef| names.iter().any(|name| rule.answers_to(name));
+        self.excused.retain(|excused| is_selected(&excused.rule));
         let expiry_matters = !self.excused.is_empty();
-        self.findings.retain(|Finding { violation, .. }| {
-            selected(violation.rule)
-                || expiry_matters && *violation.rule == crate::rules::own::EXCEPTION_EXPIRING
+        self.findings.retain(|finding| {
+            let rule = &finding.violation.rule;
+            is_selected(rule) || expiry_matters && *rule == exception_expiring::RULE
         });
     }
 
-    /// The edits as a JSON Patch for `object`, which also lists the rules that made them.
-    pub fn patch(&self, object: &dyn Shape) -> Patch {
-        let signature = self.has(Effect::Patch).then(|| {
-            let rules = self
-                .with(Effect::Patch)
-                .map(|finding| finding.violation.rule.id);
-            let rules: BTreeSet<_> = rules
-                .chain(self.already_patched.split(',').filter(|id| {
-                    !id.is_empty() && crate::rules::CATALOG.iter().any(|rule| rule.id == *id)
-                }))
-                .collect();
-            let path = Path::from("metadata.annotations").key(PATCHED_ANNOTATION);
-            Edit {
-                path,
-                value: Vec::from_iter(rules).join(",").into(),
-            }
-        });
-        patch::to_json_patch(patch::anchor(self.edits().chain(&signature), object))
+    /// The edits as a JSON Patch for `object`, which also lists the rules that made them. Empty if
+    /// there are none.
+    pub fn patch(&self, object: &Object) -> Result<Patch, FieldError> {
+        if !self.has(Effect::Patch) {
+            return Ok(Patch::default());
+        }
+        object.patch(self.edits().chain([&self.signature(object.metadata())]))
+    }
+
+    fn signature(&self, metadata: &Metadata) -> Edit {
+        let patching = self
+            .with(Effect::Patch)
+            .map(|finding| finding.violation.rule.id());
+        // Anyone can write the annotation, so only ids of rules are kept from an earlier call.
+        let is_rule = |id: &&str| CATALOG.iter().any(|rule| rule.id() == *id);
+        let earlier = metadata.patched_by().filter(is_rule);
+        let ids: BTreeSet<_> = patching.chain(earlier).collect();
+        Edit {
+            path: Path::from("metadata.annotations").key(PATCHED_ANNOTATION),
+            value: Vec::from_iter(ids).join(",").into(),
+        }
     }
 }

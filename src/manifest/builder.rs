@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use granit_parser::{Event, Options, Parser, ScalarStyle, StructureStyle};
+use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle};
 use serde_json::Value;
 
 use super::scalar;
@@ -44,10 +44,7 @@ impl Builder {
             last_end: range.start,
         };
         for parsed in Parser::new_from_str_with_options(&text[range.clone()], options) {
-            let (event, span) = parsed.map_err(|error| {
-                let offset = error.marker().byte_offset().unwrap_or(0);
-                (range.start + offset, error.info())
-            })?;
+            let (event, span) = parsed.map_err(|error| syntax_fault(&error, text, &range))?;
             let span_in_file = match span.byte_range() {
                 Some(span) => range.start + span.start..range.start + span.end,
                 None => tree.last_end..tree.last_end,
@@ -368,7 +365,30 @@ impl Size {
 }
 
 fn fault(at: usize, cause: impl Into<String>) -> Fault {
-    (at, cause.into())
+    Fault {
+        at,
+        cause: cause.into(),
+    }
+}
+
+/// `range` is the part of `text` that was being parsed.
+fn syntax_fault(error: &ScanError, text: &str, range: &Range<usize>) -> Fault {
+    use ErrorKind::{
+        TabAtBlockScalarStart, TabInBlockIndentation, TabInIndentation, TabInPlainScalar,
+        TabNotAllowed,
+    };
+    let mut at = range.start + error.marker().byte_offset().unwrap_or(0);
+    // The parser blames the value before a tab, which is on an earlier line.
+    if let TabAtBlockScalarStart
+    | TabInBlockIndentation
+    | TabInIndentation
+    | TabInPlainScalar
+    | TabNotAllowed = error.kind()
+    {
+        let rest = text.get(at..range.end).unwrap_or_default();
+        at += rest.find('\t').unwrap_or(0);
+    }
+    fault(at, error.info())
 }
 
 fn too_deep(at: usize) -> Fault {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::builder::Builder;
-use super::document::Document;
+use super::document::{self, Document};
 use super::source::{InputError, Location, Source};
 use super::split;
 use super::tree::Fault;
@@ -54,7 +54,7 @@ fn parse_documents(source: &Arc<Source>) -> Vec<Result<Document, InputError>> {
         match builder.parse(&source.text, range.clone()) {
             Ok(Some(root)) => {
                 let repeated_key = builder.repeated_key.as_ref();
-                Document::unpack(source, root, None, repeated_key, &mut results);
+                results.extend(document::unpack(source, root, repeated_key));
             }
             Ok(None) => {}
             Err(fault) => results.push(Err(syntax_error(source, range, fault))),
@@ -101,13 +101,7 @@ fn syntax_error(source: &Arc<Source>, range: Range<usize>, fault: Fault) -> Inpu
     if let Some(action) = find_template_action(&source.text[range.clone()]) {
         return InputError::at(place(range.start + action), UNRENDERED);
     }
-    let (mut at, cause) = fault;
-    // The parser blames the value before a tab, which is on an earlier line.
-    if cause.contains("tab") {
-        let rest = source.text.get(at..range.end).unwrap_or_default();
-        at += rest.find('\t').unwrap_or(0);
-    }
-    InputError::at(place(at), format!("invalid YAML: {cause}"))
+    InputError::at(place(fault.at), format!("invalid YAML: {}", fault.cause))
 }
 
 /// The offset of a `{{` that is neither in a comment nor in quotes.

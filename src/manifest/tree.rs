@@ -4,10 +4,15 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::model::path::Segment;
+use crate::model::json::Segment;
 
-/// An offset in the file, and what is wrong there.
-pub type Fault = (usize, String);
+/// Something wrong in a file's text.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// An offset in the file.
+    pub at: usize,
+    pub cause: String,
+}
 
 /// A value, and how and where it was written.
 #[derive(Clone, Debug)]

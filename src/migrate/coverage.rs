@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::rbac::{Rbac, Subject};
-use crate::model::request::User;
+use crate::model::facts::{Rbac, Subject};
+use crate::model::views::User;
 
 #[derive(Default)]
 pub struct Coverage {
@@ -15,54 +15,51 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn of<'a>(rbac: &Rbac, policies: impl Iterator<Item = &'a str> + Clone) -> Self {
+    pub fn of(rbac: Rbac, policies: &[&str]) -> Self {
         let mut coverage = Self::default();
         for (namespace, _, binding) in rbac.bindings.iter().chain(rbac.cluster_bindings.iter()) {
             let permits = rbac.permits_of(binding, namespace);
-            let granted = policies
-                .clone()
-                .filter(|policy| permits.iter().any(|permit| permit.covers(policy)));
-            for (policy, subject) in granted.flat_map(|policy| {
-                binding
-                    .subjects
-                    .iter()
-                    .map(move |subject| (policy, subject))
-            }) {
-                let (Subject::User(name) | Subject::Group(name)) = subject;
-                let place = if namespace.is_empty() {
-                    String::new()
-                } else {
-                    format!(" in {namespace}")
-                };
-                coverage
-                    .grantees
-                    .entry(policy.to_owned())
-                    .or_default()
-                    .insert(format!("{name}{place}"));
-                match Some(namespace)
-                    .filter(|namespace| !namespace.is_empty())
-                    .or_else(|| home_of(subject))
-                {
-                    Some(namespace) => coverage.namespaces.insert(namespace.to_owned()),
-                    None => coverage.everywhere.insert(name.to_string()),
-                };
+            let is_granted = |policy: &&&str| permits.iter().any(|permit| permit.covers(policy));
+            for policy in policies.iter().filter(is_granted) {
+                for subject in &binding.subjects {
+                    coverage.add(policy, subject, namespace);
+                }
             }
         }
         coverage
     }
+
+    /// `namespace` is the binding's, and empty for a cluster-wide one.
+    fn add(&mut self, policy: &str, subject: &Subject, namespace: &str) {
+        let (Subject::User(name) | Subject::Group(name)) = subject;
+        let grantees = self.grantees.entry(policy.to_owned()).or_default();
+        if !namespace.is_empty() {
+            grantees.insert(format!("{name} in {namespace}"));
+            self.namespaces.insert(namespace.to_owned());
+            return;
+        }
+        grantees.insert(name.to_string());
+        match home_of(subject) {
+            Some(home) => self.namespaces.insert(home.to_owned()),
+            None => self.everywhere.insert(name.to_string()),
+        };
+    }
 }
 
-/// A service account's pods are all in its own namespace. People and Kubernetes' controllers create pods anywhere.
+/// A service account's pods are all in its own namespace. People and Kubernetes' controllers create
+/// pods anywhere.
 fn home_of(subject: &Subject) -> Option<&str> {
     match subject {
         Subject::User(name) if User::new(name, []).is_workload_controller() => None,
-        Subject::User(name) => Some(
-            name.strip_prefix("system:serviceaccount:")?
-                .split_once(':')?
-                .0,
-        ),
-        Subject::Group(name) => name
-            .strip_prefix("system:serviceaccounts:")
-            .filter(|namespace| *namespace != "kube-system"),
+        Subject::User(name) => {
+            let (namespace, _) = name
+                .strip_prefix("system:serviceaccount:")?
+                .split_once(':')?;
+            Some(namespace)
+        }
+        Subject::Group(name) => {
+            let namespace = name.strip_prefix("system:serviceaccounts:")?;
+            (namespace != "kube-system").then_some(namespace)
+        }
     }
 }

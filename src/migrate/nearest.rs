@@ -1,262 +1,142 @@
-//! The Pod Security level nearest to a policy, found by judging the boldest pod that the policy admits.
+//! The Pod Security level nearest to a policy, found by judging the boldest pod that the policy
+//! admits.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::model::pod::{Pod, PodObject};
-use crate::model::view::decode;
-use crate::model::violation::Violation;
-use crate::model::volume::SOURCES;
+use super::losses;
+use crate::model::findings::Violation;
+use crate::model::json::decode;
+use crate::model::kind::Kind;
+use crate::model::views::{Pod, PodObject, SOURCES};
 use crate::policy::level::{Level, Standard};
-use crate::policy::psp::{SecurityPolicy, Strategy, admits, volume_kind};
+use crate::policy::psp::{Range, SecurityPolicy, Strategy, admits, volume_kind};
 use crate::rules::pss;
 
 /// Lines of comment for one policy.
 pub fn describe(policy: &SecurityPolicy) -> Vec<String> {
-    let json = boldest_pod(policy).to_string();
-    let object: PodObject = decode(&json).unwrap_or_default();
-    let beyond = |level| pss::check(&Pod::new(&object, ""), Standard::latest(level));
-    // Hardly any policy limited these, so counting them would make every one privileged.
-    let is_minor = |violation: &Violation| {
-        matches!(
-            violation.rule.id,
-            "pss/selinux" | "pss/apparmor" | "pss/seccomp"
-        ) || violation.rule.id == "pss/capabilities" && violation.value.is_none()
-    };
+    let boldest = boldest_pod(policy);
+    let is_near = |level: &Level| shortfalls(&boldest, *level).iter().all(is_minor);
     let level = [Level::Restricted, Level::Baseline]
         .into_iter()
-        .find(|level| beyond(*level).iter().all(is_minor))
+        .find(is_near)
         .unwrap_or(Level::Privileged);
-    let ids = |violations: Vec<Violation>| {
-        violations
-            .iter()
-            .map(|violation| violation.rule.id)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect::<Vec<_>>()
-    };
 
     let mut lines = vec![format!("Nearest Pod Security level: {}.", level.name())];
-    lines.extend(
-        policy
-            .skipped
-            .iter()
-            .map(|cause| format!("It admits no pod, as before: {cause}.")),
-    );
-    let mut line = |title: &str, items: Vec<&str>| {
-        lines.extend((!items.is_empty()).then(|| format!("{title}: {}.", items.join(", "))))
-    };
-    if let Some(stricter) = Level::ALL.get(level as usize + 1) {
-        line(
-            &format!("It allows more than {} in", stricter.name()),
-            ids(beyond(*stricter)),
-        );
+    if let Some(cause) = &policy.skipped {
+        lines.push(format!("It admits no pod, as before: {cause}."));
     }
-    let (limits, defaults) = (lost_limits(policy, level), lost_defaults(policy));
-    line(
-        "That level would lose the limits on",
-        if limits.is_empty() && defaults.is_empty() {
-            vec!["nothing"]
-        } else {
-            limits
-        },
-    );
-    line("That level would lose the defaults for", defaults);
-    line(
-        "That level could refuse pods that this policy admits, by",
-        ids(beyond(level)),
-    );
+    let mut add_line = |title: &str, items: &[&str]| {
+        if !items.is_empty() {
+            lines.push(format!("{title}: {}.", items.join(", ")));
+        }
+    };
+    if let Some(stricter) = Level::ALL.into_iter().find(|other| *other > level) {
+        let title = format!("It allows more than {} in", stricter.name());
+        add_line(&title, &rule_ids(&shortfalls(&boldest, stricter)));
+    }
+    let defaults = losses::defaults(policy);
+    let mut limits = losses::limits(policy, level, &sources_allowed_at(level));
+    if limits.is_empty() && defaults.is_empty() {
+        limits.push("nothing");
+    }
+    add_line("That level would lose the limits on", &limits);
+    add_line("That level would lose the defaults for", &defaults);
+    let title = "That level could refuse pods that this policy admits, by";
+    add_line(title, &rule_ids(&shortfalls(&boldest, level)));
     lines
+}
+
+fn shortfalls(pod: &Value, level: Level) -> Vec<Violation> {
+    let json = pod.to_string();
+    let object: PodObject = decode(&json).unwrap_or_default();
+    pss::shortfalls(Pod::new(&object, &Kind::Pod), Standard::latest(level))
+}
+
+/// Hardly any policy limited these, so counting them would make every one privileged.
+fn is_minor(violation: &Violation) -> bool {
+    let profiles = [
+        &pss::selinux::RULE,
+        &pss::apparmor::RULE,
+        &pss::seccomp::RULE,
+    ];
+    let is_profile = profiles.iter().any(|check| violation.rule == check.rule);
+    let drops_too_few = violation.rule == pss::capabilities::RULE.rule && violation.value.is_none();
+    is_profile || drops_too_few
+}
+
+fn rule_ids(violations: &[Violation]) -> Vec<&str> {
+    let ids: BTreeSet<_> = violations
+        .iter()
+        .map(|violation| violation.rule.id())
+        .collect();
+    ids.into_iter().collect()
+}
+
+fn sources_allowed_at(level: Level) -> Vec<&'static str> {
+    let is_allowed = |source: &&str| {
+        let pod = json!({"spec": {"volumes": [{*source: {}}]}});
+        shortfalls(&pod, level).is_empty()
+    };
+    SOURCES.into_iter().filter(is_allowed).collect()
 }
 
 fn boldest_pod(policy: &SecurityPolicy) -> Value {
     let spec = &policy.spec;
-    let volumes = SOURCES
+    let sources = SOURCES
+        .into_iter()
+        .filter(|source| admits(&spec.volumes, volume_kind(source)));
+    let volumes: Value = sources.map(|source| json!({source: {}})).collect();
+    let sysctls: Value = spec
+        .allowed_unsafe_sysctls
         .iter()
-        .filter(|source| admits(&spec.volumes, volume_kind(source)))
-        .map(|source| json!({*source: {}}));
-    let added = spec
-        .allowed_capabilities
-        .iter()
-        .chain(&spec.default_add_capabilities);
-    let profile = |unconfined: bool| json!({"type": if unconfined { "Unconfined" } else { "RuntimeDefault" }});
-    let seccomp = policy
-        .seccomp
-        .allowed
-        .as_deref()
-        .filter(|allowed| !allowed.is_empty())
-        .map(|allowed| profile(admits(allowed, "unconfined")));
-    let selinux = spec
-        .se_linux
-        .se_linux_options
-        .as_ref()
-        .filter(|_| spec.se_linux.rule == Strategy::MustRunAs);
+        .map(|name| json!({"name": name}))
+        .collect();
+    let ports: Value = spec.host_ports.iter().filter_map(highest_port).collect();
     json!({"spec": {
-        "hostNetwork": spec.host_network, "hostPID": spec.host_pid, "hostIPC": spec.host_ipc,
-        "volumes": volumes.collect::<Value>(),
-        "securityContext": {"sysctls": spec.allowed_unsafe_sysctls.iter().map(|name| json!({"name": name})).collect::<Value>()},
-        "containers": [{
-            "ports": spec.host_ports.iter().filter(|range| range.min <= range.max).map(|range| json!({"hostPort": range.max.clamp(0, 65535)})).collect::<Value>(),
-            "securityContext": {
-                "privileged": spec.privileged,
-                "allowPrivilegeEscalation": spec.allow_privilege_escalation,
-                "capabilities": {"add": added.collect::<Vec<_>>(), "drop": spec.required_drop_capabilities},
-                "procMount": admits(&spec.allowed_proc_mount_types, "Unmasked").then_some("Unmasked"),
-                "runAsNonRoot": spec.run_as_user.rule == Strategy::MustRunAsNonRoot || !spec.run_as_user.allows(0),
-                "seccompProfile": seccomp,
-                "appArmorProfile": profile(policy.apparmor.allowed.as_ref().is_none_or(|allowed| admits(allowed, "unconfined"))),
-                "seLinuxOptions": selinux.map_or(json!({"type": "spc_t"}), |options| json!(options)),
-            },
-        }],
+        "hostNetwork": spec.host_network,
+        "hostPID": spec.host_pid,
+        "hostIPC": spec.host_ipc,
+        "volumes": volumes,
+        "securityContext": {"sysctls": sysctls},
+        "containers": [{"ports": ports, "securityContext": boldest_context(policy)}],
     }})
 }
 
-fn named(entries: &[(bool, &'static str)]) -> Vec<&'static str> {
-    entries
-        .iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, name)| *name)
-        .collect()
+fn highest_port(range: &Range) -> Option<Value> {
+    (range.min <= range.max).then(|| json!({"hostPort": range.max.clamp(0, 65535)}))
 }
 
-/// What the policy forbids and the level allows.
-fn lost_limits(policy: &SecurityPolicy, level: Level) -> Vec<&'static str> {
+fn boldest_context(policy: &SecurityPolicy) -> Value {
     let spec = &policy.spec;
-    let (privileged, restricted) = (level == Level::Privileged, level == Level::Restricted);
-    let level_allows = |source: &str| {
-        let json = json!({"spec": {"volumes": [{source: {}}]}}).to_string();
-        pss::check(
-            &Pod::new(&decode(&json).unwrap_or_default(), ""),
-            Standard::latest(level),
-        )
-        .is_empty()
+    let added = [
+        &spec.allowed_capabilities[..],
+        &spec.default_add_capabilities,
+    ]
+    .concat();
+    let is_non_root =
+        spec.run_as_user.rule == Strategy::MustRunAsNonRoot || !spec.run_as_user.allows(0);
+    let seccomp = match policy.seccomp.allowed.as_deref() {
+        None | Some([]) => Value::Null,
+        Some(allowed) => profile(admits(allowed, "unconfined")),
     };
-    let lists_profiles = |allowed: &Option<Vec<String>>| {
-        allowed
-            .as_ref()
-            .is_some_and(|allowed| !admits(allowed, "*"))
-    };
-    named(&[
-        (privileged && !spec.privileged, "privileged"),
-        (privileged && !spec.host_network, "hostNetwork"),
-        (privileged && !spec.host_pid, "hostPID"),
-        (privileged && !spec.host_ipc, "hostIPC"),
-        (
-            privileged
-                && !spec
-                    .host_ports
-                    .iter()
-                    .any(|range| range.min <= 1 && range.max >= 65535),
-            "hostPorts",
-        ),
-        (
-            SOURCES
-                .iter()
-                .any(|source| level_allows(source) && !admits(&spec.volumes, volume_kind(source))),
-            "volumes",
-        ),
-        (
-            privileged && !spec.allowed_host_paths.is_empty(),
-            "allowedHostPaths",
-        ),
-        (
-            !restricted && !spec.allowed_flex_volumes.is_empty(),
-            "allowedFlexVolumes",
-        ),
-        (!spec.allowed_csi_drivers.is_empty(), "allowedCSIDrivers"),
-        (
-            spec.run_as_user.has_ranges()
-                || !restricted && spec.run_as_user.rule == Strategy::MustRunAsNonRoot,
-            "runAsUser",
-        ),
-        (
-            spec.run_as_group
-                .as_ref()
-                .is_some_and(|group| group.has_ranges()),
-            "runAsGroup",
-        ),
-        (spec.fs_group.has_ranges(), "fsGroup"),
-        (spec.supplemental_groups.has_ranges(), "supplementalGroups"),
-        (spec.se_linux.rule == Strategy::MustRunAs, "seLinux"),
-        (spec.read_only_root_filesystem, "readOnlyRootFilesystem"),
-        (
-            !restricted && spec.allow_privilege_escalation == Some(false),
-            "allowPrivilegeEscalation",
-        ),
-        (
-            !admits(
-                &spec.allowed_capabilities,
-                if restricted { "NET_BIND_SERVICE" } else { "*" },
-            ),
-            "allowedCapabilities",
-        ),
-        (
-            !restricted && !spec.required_drop_capabilities.is_empty(),
-            "requiredDropCapabilities",
-        ),
-        (
-            !spec.forbidden_sysctls.is_empty()
-                || privileged && !admits(&spec.allowed_unsafe_sysctls, "*"),
-            "sysctls",
-        ),
-        (
-            privileged && !admits(&spec.allowed_proc_mount_types, "Unmasked"),
-            "allowedProcMountTypes",
-        ),
-        (
-            spec.runtime_class
-                .as_ref()
-                .is_some_and(|class| !admits(&class.allowed_runtime_class_names, "*")),
-            "runtimeClass",
-        ),
-        (lists_profiles(&policy.seccomp.allowed), "seccomp profiles"),
-        (
-            lists_profiles(&policy.apparmor.allowed),
-            "AppArmor profiles",
-        ),
-    ])
+    let apparmor = policy.apparmor.allowed.as_ref();
+    let selinux = spec
+        .required_se_linux()
+        .map_or(json!({"type": "spc_t"}), |options| json!(options));
+    json!({
+        "privileged": spec.privileged,
+        "allowPrivilegeEscalation": spec.allow_privilege_escalation,
+        "capabilities": {"add": added, "drop": spec.required_drop_capabilities},
+        "procMount": admits(&spec.allowed_proc_mount_types, "Unmasked").then_some("Unmasked"),
+        "runAsNonRoot": is_non_root,
+        "seccompProfile": seccomp,
+        "appArmorProfile": profile(apparmor.is_none_or(|allowed| admits(allowed, "unconfined"))),
+        "seLinuxOptions": selinux,
+    })
 }
 
-/// No level sets defaults.
-fn lost_defaults(policy: &SecurityPolicy) -> Vec<&'static str> {
-    let spec = &policy.spec;
-    named(&[
-        (spec.run_as_user.default_id().is_some(), "runAsUser"),
-        (
-            spec.run_as_user.rule == Strategy::MustRunAsNonRoot,
-            "runAsNonRoot",
-        ),
-        (
-            spec.run_as_group
-                .as_ref()
-                .is_some_and(|group| group.default_id().is_some()),
-            "runAsGroup",
-        ),
-        (spec.fs_group.default_id().is_some(), "fsGroup"),
-        (
-            spec.supplemental_groups.default_id().is_some(),
-            "supplementalGroups",
-        ),
-        (spec.se_linux.rule == Strategy::MustRunAs, "seLinuxOptions"),
-        (spec.read_only_root_filesystem, "readOnlyRootFilesystem"),
-        (
-            spec.default_allow_privilege_escalation.is_some()
-                || spec.allow_privilege_escalation == Some(false),
-            "allowPrivilegeEscalation",
-        ),
-        (
-            !spec.default_add_capabilities.is_empty()
-                || !spec.required_drop_capabilities.is_empty(),
-            "capabilities",
-        ),
-        (
-            spec.runtime_class
-                .as_ref()
-                .is_some_and(|class| class.default_runtime_class_name.is_some()),
-            "runtimeClassName",
-        ),
-        (policy.seccomp.default.is_some(), "seccompProfile"),
-        (policy.apparmor.default.is_some(), "appArmorProfile"),
-    ])
+fn profile(is_unconfined: bool) -> Value {
+    json!({"type": if is_unconfined { "Unconfined" } else { "RuntimeDefault" }})
 }

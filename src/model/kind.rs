@@ -1,137 +1,252 @@
-//! The kinds of object that Plimsoll judges or reads.
+//! The table of kinds, and kinds that are only known at run time.
 
+use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
+use std::sync::Arc;
 
-macro_rules! kinds {
-    ($($kind:ident $group:literal $version:literal $plural:literal $scope:ident,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Kind { $($kind),* }
-
-        impl Kind {
-            pub const ALL: &[Kind] = &[$(Kind::$kind),*];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Kind::$kind => stringify!($kind)),* }
-            }
-
-            fn api(self) -> (&'static str, &'static str, &'static str, Scope) {
-                match self { $(Kind::$kind => ($group, $version, $plural, Scope::$scope)),* }
-            }
-        }
-    };
-}
-
-#[derive(PartialEq)]
-enum Scope {
-    Namespaced,
-    Cluster,
-}
-
-kinds! {
-    Pod "" "v1" "pods" Namespaced,
-    PodTemplate "" "v1" "podtemplates" Namespaced,
-    ReplicationController "" "v1" "replicationcontrollers" Namespaced,
-    ReplicaSet "apps" "v1" "replicasets" Namespaced,
-    Deployment "apps" "v1" "deployments" Namespaced,
-    StatefulSet "apps" "v1" "statefulsets" Namespaced,
-    DaemonSet "apps" "v1" "daemonsets" Namespaced,
-    Job "batch" "v1" "jobs" Namespaced,
-    CronJob "batch" "v1" "cronjobs" Namespaced,
-    Scale "autoscaling" "v1" "scale" Namespaced,
-    HorizontalPodAutoscaler "autoscaling" "v2" "horizontalpodautoscalers" Namespaced,
-    PodDisruptionBudget "policy" "v1" "poddisruptionbudgets" Namespaced,
-    PersistentVolumeClaim "" "v1" "persistentvolumeclaims" Namespaced,
-    ConfigMap "" "v1" "configmaps" Namespaced,
-    Service "" "v1" "services" Namespaced,
-    ServiceAccount "" "v1" "serviceaccounts" Namespaced,
-    Role "rbac.authorization.k8s.io" "v1" "roles" Namespaced,
-    RoleBinding "rbac.authorization.k8s.io" "v1" "rolebindings" Namespaced,
-    ClusterRole "rbac.authorization.k8s.io" "v1" "clusterroles" Cluster,
-    ClusterRoleBinding "rbac.authorization.k8s.io" "v1" "clusterrolebindings" Cluster,
-    PolicyReport "wgpolicyk8s.io" "v1alpha2" "policyreports" Namespaced,
-    Secret "" "v1" "secrets" Namespaced,
-    MutatingWebhookConfiguration "admissionregistration.k8s.io" "v1" "mutatingwebhookconfigurations" Cluster,
-    ValidatingWebhookConfiguration "admissionregistration.k8s.io" "v1" "validatingwebhookconfigurations" Cluster,
-    Namespace "" "v1" "namespaces" Cluster,
-    Node "" "v1" "nodes" Cluster,
-    PersistentVolume "" "v1" "persistentvolumes" Cluster,
-    StorageClass "storage.k8s.io" "v1" "storageclasses" Cluster,
-    Policy "plimsoll.dev" "v1" "policies" Cluster,
-    Exception "plimsoll.dev" "v1" "exceptions" Cluster,
-    PodSecurityPolicy "plimsoll.dev" "v1" "podsecuritypolicies" Cluster,
-}
+use super::json::Path;
 
 /// The API group of Plimsoll's own kinds.
 pub const OWN_GROUP: &str = "plimsoll.dev";
 
-impl Kind {
-    pub const OWN: [Kind; 3] = [Kind::Policy, Kind::Exception, Kind::PodSecurityPolicy];
+/// Declares `Kind` from its rows: `Name: Scope "group" "version" "plural"`, then the groups that
+/// served it before, and how it keeps pods.
+macro_rules! kinds {
+    ($(
+        $kind:ident: $scope:ident $group:literal $version:literal $plural:literal
+        $(, formerly $($former:literal)+)?
+        $(, pods at $template:literal $count:ident by $controller:literal)?;
+    )*) => {
+        /// A kind of object. Kinds sort in the order of the table, after those that it lacks.
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Kind {
+            /// One that is only known at run time, such as an operator's.
+            Custom(Arc<Definition>),
+            $($kind),*
+        }
 
-    /// A kind of the same name in another group, such as Volcano's Job, is not ours to judge.
-    pub fn find(group: &str, name: &str) -> Option<Kind> {
-        let kind = Self::named(name)?;
-        let former_groups: &[&str] = match kind {
-            Kind::Deployment | Kind::DaemonSet | Kind::ReplicaSet | Kind::Job => &["extensions"],
-            Kind::PodSecurityPolicy => &["policy", "extensions"],
-            _ => &[],
-        };
-        (kind.group() == group || former_groups.contains(&group)).then_some(kind)
-    }
+        impl Kind {
+            /// Every row of the table.
+            pub const BUILT_IN: &[Kind] = &[$(Kind::$kind),*];
 
-    pub fn named(name: &str) -> Option<Kind> {
-        Self::ALL.iter().copied().find(|kind| kind.name() == name)
-    }
-
-    pub fn of(api_version: &str, name: &str) -> Option<Kind> {
-        Self::find(group_of(api_version), name)
-    }
-
-    pub fn group(self) -> &'static str {
-        self.api().0
-    }
-
-    pub fn version(self) -> &'static str {
-        self.api().1
-    }
-
-    pub fn api_version(self) -> String {
-        format!("{}/{}", self.group(), self.version())
-            .trim_start_matches('/')
-            .to_owned()
-    }
-
-    pub fn plural(self) -> &'static str {
-        self.api().2
-    }
-
-    pub fn is_namespaced(self) -> bool {
-        self.api().3 == Scope::Namespaced
-    }
-
-    /// Where this kind keeps a pod's `metadata` and `spec`.
-    pub fn pod_path(self) -> Option<&'static str> {
-        use Kind::*;
-        match self {
-            Pod => Some(""),
-            PodTemplate => Some("template"),
-            ReplicationController | ReplicaSet | Deployment | StatefulSet | DaemonSet | Job => {
-                Some("spec.template")
+            fn definition(&self) -> &Definition {
+                match self {
+                    Kind::Custom(definition) => definition,
+                    $(Kind::$kind => {
+                        static ROW: Definition = Definition {
+                            name: Cow::Borrowed(stringify!($kind)),
+                            group: Cow::Borrowed($group),
+                            version: Cow::Borrowed($version),
+                            plural: Cow::Borrowed($plural),
+                            scope: Scope::$scope,
+                            former_groups: &[$($($former),+)?],
+                            pods: kinds!(@pods $($template $count $controller)?),
+                        };
+                        &ROW
+                    })*
+                }
             }
-            CronJob => Some("spec.jobTemplate.spec.template"),
-            _ => None,
+        }
+    };
+    (@pods) => { None };
+    (@pods $template:literal $count:ident $controller:literal) => {
+        Some(Pods {
+            template: Cow::Borrowed($template),
+            count: Count::$count,
+            controller: $controller,
+        })
+    };
+}
+
+kinds! {
+    Pod: Namespaced "" "v1" "pods",
+        pods at "" One by "replicaset-controller";
+    PodTemplate: Namespaced "" "v1" "podtemplates",
+        pods at "template" Never by "replicaset-controller";
+    ReplicationController: Namespaced "" "v1" "replicationcontrollers",
+        pods at "spec.template" Replicas by "replication-controller";
+    ReplicaSet: Namespaced "apps" "v1" "replicasets", formerly "extensions",
+        pods at "spec.template" Replicas by "replicaset-controller";
+    Deployment: Namespaced "apps" "v1" "deployments", formerly "extensions",
+        pods at "spec.template" Replicas by "replicaset-controller";
+    StatefulSet: Namespaced "apps" "v1" "statefulsets",
+        pods at "spec.template" Replicas by "statefulset-controller";
+    DaemonSet: Namespaced "apps" "v1" "daemonsets", formerly "extensions",
+        pods at "spec.template" OnEachNode by "daemon-set-controller";
+    Job: Namespaced "batch" "v1" "jobs", formerly "extensions",
+        pods at "spec.template" Parallelism by "job-controller";
+    CronJob: Namespaced "batch" "v1" "cronjobs",
+        pods at "spec.jobTemplate.spec.template" AtTimes by "job-controller";
+    Scale: Namespaced "autoscaling" "v1" "scale";
+    HorizontalPodAutoscaler: Namespaced "autoscaling" "v2" "horizontalpodautoscalers";
+    PodDisruptionBudget: Namespaced "policy" "v1" "poddisruptionbudgets";
+    PersistentVolumeClaim: Namespaced "" "v1" "persistentvolumeclaims";
+    ConfigMap: Namespaced "" "v1" "configmaps";
+    Service: Namespaced "" "v1" "services";
+    ServiceAccount: Namespaced "" "v1" "serviceaccounts";
+    Role: Namespaced "rbac.authorization.k8s.io" "v1" "roles";
+    RoleBinding: Namespaced "rbac.authorization.k8s.io" "v1" "rolebindings";
+    ClusterRole: Cluster "rbac.authorization.k8s.io" "v1" "clusterroles";
+    ClusterRoleBinding: Cluster "rbac.authorization.k8s.io" "v1" "clusterrolebindings";
+    PolicyReport: Namespaced "wgpolicyk8s.io" "v1alpha2" "policyreports";
+    Secret: Namespaced "" "v1" "secrets";
+    MutatingWebhookConfiguration:
+        Cluster "admissionregistration.k8s.io" "v1" "mutatingwebhookconfigurations";
+    ValidatingWebhookConfiguration:
+        Cluster "admissionregistration.k8s.io" "v1" "validatingwebhookconfigurations";
+    Namespace: Cluster "" "v1" "namespaces";
+    Node: Cluster "" "v1" "nodes";
+    PersistentVolume: Cluster "" "v1" "persistentvolumes";
+    StorageClass: Cluster "storage.k8s.io" "v1" "storageclasses";
+    Policy: Cluster "plimsoll.dev" "v1" "policies";
+    Exception: Cluster "plimsoll.dev" "v1" "exceptions";
+    PodSecurityPolicy:
+        Cluster "plimsoll.dev" "v1" "podsecuritypolicies", formerly "policy" "extensions";
+}
+
+/// All that Plimsoll knows of a kind. Its group and name tell it from others.
+#[derive(Debug)]
+pub struct Definition {
+    pub name: Cow<'static, str>,
+    pub group: Cow<'static, str>,
+    pub version: Cow<'static, str>,
+    /// Empty where it is not known.
+    pub plural: Cow<'static, str>,
+    pub scope: Scope,
+    /// The groups that served it in older releases of Kubernetes.
+    pub former_groups: &'static [&'static str],
+    pub pods: Option<Pods>,
+}
+
+/// Where the objects of a kind live.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    Namespaced,
+    Cluster,
+    Unknown,
+}
+
+/// How a kind keeps pods.
+#[derive(Debug)]
+pub struct Pods {
+    /// The fields, separated by dots, that lead to a pod's `metadata` and `spec`.
+    pub template: Cow<'static, str>,
+    pub count: Count,
+    /// The service account in `kube-system` that creates the pods.
+    pub controller: &'static str,
+}
+
+/// What decides how many pods an object keeps running.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Count {
+    Never,
+    One,
+    Replicas,
+    Parallelism,
+    OnEachNode,
+    AtTimes,
+}
+
+impl Kind {
+    /// The kinds that configure Plimsoll.
+    pub const OWN: &[Kind] = &[Kind::Policy, Kind::Exception, Kind::PodSecurityPolicy];
+
+    /// A kind of the same name in another group, such as Volcano's Job, is a custom one.
+    pub fn new(group: &str, version: &str, name: &str) -> Kind {
+        let is_served_by_group = |kind: &&Kind| {
+            kind.group() == group || kind.definition().former_groups.contains(&group)
+        };
+        if let Some(kind) = Self::named(name).filter(is_served_by_group) {
+            return kind.clone();
+        }
+        Kind::Custom(Arc::new(Definition {
+            name: name.to_owned().into(),
+            group: group.to_owned().into(),
+            version: version.to_owned().into(),
+            plural: "".into(),
+            scope: Scope::Unknown,
+            former_groups: &[],
+            pods: None,
+        }))
+    }
+
+    /// The kind of an object with this `apiVersion` and `kind`.
+    pub fn of(api_version: &str, name: &str) -> Kind {
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        Self::new(group, version, name)
+    }
+
+    /// The built-in kind of this name, whatever its group.
+    pub fn named(name: &str) -> Option<&'static Kind> {
+        Self::BUILT_IN.iter().find(|kind| kind.name() == name)
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        !matches!(self, Kind::Custom(_))
+    }
+
+    pub fn is_own(&self) -> bool {
+        Self::OWN.contains(self)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.definition().name
+    }
+
+    pub fn group(&self) -> &str {
+        &self.definition().group
+    }
+
+    pub fn version(&self) -> &str {
+        &self.definition().version
+    }
+
+    pub fn api_version(&self) -> String {
+        match self.group() {
+            "" => self.version().to_owned(),
+            group => format!("{group}/{}", self.version()),
         }
     }
 
-    pub fn has_scale(self) -> bool {
-        matches!(
-            self,
-            Kind::ReplicationController | Kind::ReplicaSet | Kind::Deployment | Kind::StatefulSet
-        )
+    pub fn plural(&self) -> &str {
+        &self.definition().plural
     }
-}
 
-pub fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
+    pub fn scope(&self) -> Scope {
+        self.definition().scope
+    }
+
+    pub fn is_namespaced(&self) -> bool {
+        self.scope() == Scope::Namespaced
+    }
+
+    /// Set for a pod, and for every kind with a pod template.
+    pub fn pods(&self) -> Option<&Pods> {
+        self.definition().pods.as_ref()
+    }
+
+    /// Whether it holds a template for pods.
+    pub fn is_workload(&self) -> bool {
+        self.pods().is_some() && *self != Kind::Pod
+    }
+
+    pub fn has_scale(&self) -> bool {
+        self.pods()
+            .is_some_and(|pods| pods.count == Count::Replicas)
+    }
+
+    /// Where it keeps a pod's `metadata` and `spec`.
+    pub fn pod_path(&self) -> Path {
+        match self.pods().map(|pods| &pods.template) {
+            Some(Cow::Borrowed(fields)) => Path::from(*fields),
+            Some(Cow::Owned(fields)) => {
+                let names = fields.split('.').map(str::to_owned);
+                names.fold(Path::default(), Path::key)
+            }
+            None => Path::default(),
+        }
+    }
 }
 
 impl fmt::Display for Kind {
@@ -139,3 +254,23 @@ impl fmt::Display for Kind {
         formatter.write_str(self.name())
     }
 }
+
+impl Ord for Definition {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (&self.name, &self.group).cmp(&(&other.name, &other.group))
+    }
+}
+
+impl PartialOrd for Definition {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Definition {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Definition {}

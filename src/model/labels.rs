@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::view::{List, Map, Text, view};
+use super::json::{Find, List, Map, Text, view};
 
 /// Kubernetes sets this label on every namespace, and nobody can change it.
 pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
@@ -15,21 +15,20 @@ impl Labels {
     pub fn new<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let mut pairs: Vec<_> = pairs.into_iter().collect();
         pairs.sort_unstable();
-        let mut packed = String::with_capacity(
-            pairs
-                .iter()
-                .map(|(key, value)| key.len() + value.len() + 2)
-                .sum(),
-        );
-        for (key, value) in pairs
-            .into_iter()
-            .filter(|(key, value)| !key.contains('\0') && !value.contains('\0'))
-        {
+        // A zero byte ends each key and value, so none may hold one. No valid label does.
+        pairs.retain(|(key, value)| !key.contains('\0') && !value.contains('\0'));
+        let length = pairs
+            .iter()
+            .map(|(key, value)| key.len() + value.len() + 2)
+            .sum();
+        let mut packed = String::with_capacity(length);
+        for (key, value) in pairs {
             packed.extend([key, "\0", value, "\0"]);
         }
         Self(packed.into())
     }
 
+    /// The labels as written, with the one that the API server sets.
     pub fn of_namespace(name: &str, written: &Map) -> Self {
         let others = written
             .iter()
@@ -68,7 +67,10 @@ view! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+/// How a requirement compares a label with its values.
+#[derive(
+    Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize, schemars::JsonSchema,
+)]
 pub enum Operator {
     In,
     NotIn,
@@ -76,6 +78,9 @@ pub enum Operator {
     DoesNotExist,
 }
 
+impl Find<'_> for Operator {}
+
+/// One condition of a selector.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Requirement {
     pub key: String,
@@ -98,6 +103,10 @@ impl Requirement {
 pub struct Selector(pub Box<[Requirement]>);
 
 impl Selector {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn matches(&self, labels: &Labels) -> bool {
         self.matches_with(|key| labels.get(key))
     }
@@ -143,21 +152,22 @@ impl From<&SelectorView<'_>> for Selector {
     }
 }
 
+impl fmt::Display for Requirement {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let key = &self.key;
+        match (self.operator, &self.values[..]) {
+            (Operator::In, [value]) => write!(formatter, "{key}={value}"),
+            (Operator::In, values) => write!(formatter, "{key} in ({})", values.join(",")),
+            (Operator::NotIn, values) => write!(formatter, "{key} notin ({})", values.join(",")),
+            (Operator::Exists, _) => write!(formatter, "{key}"),
+            (Operator::DoesNotExist, _) => write!(formatter, "!{key}"),
+        }
+    }
+}
+
 impl fmt::Display for Selector {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let parts = self.0.iter().map(
-            |Requirement {
-                 key,
-                 operator,
-                 values,
-             }| match (operator, &values[..]) {
-                (Operator::In, [value]) => format!("{key}={value}"),
-                (Operator::In, _) => format!("{key} in ({})", values.join(",")),
-                (Operator::NotIn, _) => format!("{key} notin ({})", values.join(",")),
-                (Operator::Exists, _) => key.clone(),
-                (Operator::DoesNotExist, _) => format!("!{key}"),
-            },
-        );
-        formatter.write_str(&parts.collect::<Vec<_>>().join(","))
+        let parts: Vec<_> = self.0.iter().map(Requirement::to_string).collect();
+        formatter.write_str(&parts.join(","))
     }
 }

@@ -1,22 +1,13 @@
-//! The vocabulary of every other module: borrowed views of objects, cluster facts, violations and edits.
+//! The vocabulary of every other module.
+//!
+//! `views` are what a request holds, `facts` what is known of the cluster around it, and
+//! `findings` what rules report. `json` is how all three read and change an object.
 
-pub mod budget;
-pub mod claim;
-pub mod dns_server;
 pub mod facts;
+pub mod findings;
+pub mod json;
 pub mod kind;
 pub mod labels;
-pub mod metadata;
-pub mod patch;
-pub mod path;
-pub mod pod;
 pub mod quantity;
-pub mod rbac;
-pub mod request;
-pub mod rule;
-pub mod table;
-pub mod view;
-pub mod violation;
-pub mod volume;
+pub mod views;
 pub mod words;
-pub mod workload;

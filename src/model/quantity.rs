@@ -8,10 +8,14 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
+use super::json::Find;
+use super::words::clip;
+
 const NANOS: i128 = 1_000_000_000;
 /// The API server caps quantities at the largest 64-bit integer.
 const LARGEST: i128 = i64::MAX as i128 * NANOS;
 
+/// An amount such as `500m` or `10Gi`, with its spelling.
 #[derive(Clone, Debug)]
 pub struct Quantity {
     /// Rounded away from zero, as the API server rounds.
@@ -45,7 +49,7 @@ impl FromStr for Quantity {
         let nanos = parse(written).ok_or_else(|| {
             format!(
                 "{:?} is not a quantity; write it like 10Gi, 500Mi or 1G",
-                super::words::clip(written, 40)
+                clip(written, 40)
             )
         })?;
         Ok(Self {
@@ -55,59 +59,70 @@ impl FromStr for Quantity {
     }
 }
 
+/// The amount in billionths.
 fn parse(text: &str) -> Option<i128> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (number, suffix) = unsigned.split_at(
-        unsigned
-            .find(|c: char| !c.is_ascii_digit() && c != '.')
-            .unwrap_or(unsigned.len()),
-    );
+    let suffix = unsigned.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let number = &unsigned[..unsigned.len() - suffix.len()];
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    if whole.is_empty() && fraction.is_empty() || fraction.contains('.') || number.len() > 100 {
+    let has_digits = !whole.is_empty() || !fraction.is_empty();
+    if !has_digits || fraction.contains('.') || number.len() > 100 {
         return None;
     }
-    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]
-        .iter()
-        .position(|unit| *unit == suffix)
-        .map(|index| index + 1);
-    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
-        .iter()
-        .position(|unit| *unit == suffix);
-    let exponent = match (binary, decimal) {
-        (Some(_), _) => 0,
-        (_, Some(index)) => 3 * index as i64 - 9,
-        _ => suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into(),
-    };
 
     // Decimal digits, lowest first: the product can exceed any integer type before it is rounded.
-    let mut digits: Vec<u32> = whole
-        .chars()
-        .chain(fraction.chars())
+    let written_digits = whole.chars().chain(fraction.chars());
+    let mut digits: Vec<u32> = written_digits
         .rev()
         .filter_map(|c| c.to_digit(10))
         .collect();
-    for _ in 0..binary.unwrap_or(0) {
-        let mut carry = 0;
-        digits.extend([0; 4]);
-        for digit in &mut digits {
-            carry += *digit * 1024;
-            (*digit, carry) = (carry % 10, carry / 10);
+    let mut power_of_ten = 9 - fraction.len() as i64;
+    match BINARY_UNITS.iter().position(|unit| *unit == suffix) {
+        Some(position) => {
+            for _ in 0..=position {
+                multiply_by_1024(&mut digits);
+            }
         }
+        None => power_of_ten += decimal_exponent(suffix)?,
     }
-    let shift = exponent + 9 - fraction.len() as i64;
-    let (dropped, kept) = digits.split_at(usize::try_from(-shift).unwrap_or(0).min(digits.len()));
-    let value = kept.iter().rev().fold(0, |value: i128, &digit| {
-        (value * 10 + i128::from(digit)).min(LARGEST)
-    });
-    let scaled = value.saturating_mul(10_i128.pow(shift.clamp(0, 30) as u32));
-    let magnitude = scaled
-        .saturating_add(dropped.iter().any(|&digit| digit > 0).into())
-        .min(LARGEST);
+    let magnitude = round_up(&digits, power_of_ten);
     Some(if text.starts_with('-') {
         -magnitude
     } else {
         magnitude
     })
+}
+
+const BINARY_UNITS: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const DECIMAL_UNITS: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+
+fn decimal_exponent(suffix: &str) -> Option<i64> {
+    if let Some(position) = DECIMAL_UNITS.iter().position(|unit| *unit == suffix) {
+        return Some(3 * position as i64 - 9);
+    }
+    let exponent: i32 = suffix.strip_prefix(['e', 'E'])?.parse().ok()?;
+    Some(exponent.into())
+}
+
+fn multiply_by_1024(digits: &mut Vec<u32>) {
+    digits.extend([0; 4]);
+    let mut carry = 0;
+    for digit in digits {
+        let product = *digit * 1024 + carry;
+        *digit = product % 10;
+        carry = product / 10;
+    }
+}
+
+/// The digits times a power of ten, as a whole number of at most `LARGEST`.
+fn round_up(digits: &[u32], power_of_ten: i64) -> i128 {
+    let decimals = usize::try_from(-power_of_ten).unwrap_or(0);
+    let (dropped, kept) = digits.split_at(decimals.min(digits.len()));
+    let append = |value: i128, &digit: &u32| (value * 10 + i128::from(digit)).min(LARGEST);
+    let value = kept.iter().rev().fold(0, append);
+    let scaled = value.saturating_mul(10_i128.pow(power_of_ten.clamp(0, 30) as u32));
+    let has_remainder = dropped.iter().any(|&digit| digit > 0);
+    scaled.saturating_add(has_remainder.into()).min(LARGEST)
 }
 
 impl PartialEq for Quantity {
@@ -137,6 +152,14 @@ impl<'a> Deserialize<'a> for Quantity {
         .map_err(de::Error::custom)
     }
 }
+
+impl serde::Serialize for Quantity {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.written)
+    }
+}
+
+impl Find<'_> for Quantity {}
 
 impl schemars::JsonSchema for Quantity {
     fn schema_name() -> Cow<'static, str> {
@@ -192,7 +215,8 @@ mod tests {
         #[test]
         fn binary_units_equal_their_bytes(count in 0_u64..1 << 20, power in 1_usize..5) {
             let unit = ["Ki", "Mi", "Gi", "Ti"][power - 1];
-            prop_assert_eq!(quantity(&format!("{count}{unit}")), quantity(&(count << (10 * power)).to_string()));
+            let bytes = count << (10 * power);
+            prop_assert_eq!(quantity(&format!("{count}{unit}")), quantity(&bytes.to_string()));
         }
 
         #[test]

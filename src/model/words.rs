@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 const LONGEST_MESSAGE: usize = 1000;
 
-/// One line of bounded length, free of control characters, so that it is safe in a terminal, log or HTTP warning.
+/// One line of bounded length, free of control characters, so that it is safe in a terminal, log or
+/// HTTP warning.
 pub fn printable(text: impl Into<String>) -> String {
     let text = text.into();
     if text.len() <= LONGEST_MESSAGE && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
@@ -92,6 +93,7 @@ pub fn is_dns_subdomain(name: &str) -> bool {
     name.len() <= 253 && name.split('.').all(is_label)
 }
 
+/// One part of such a name, as a namespace must have.
 pub fn is_dns_label(name: &str) -> bool {
     name.len() <= 63 && !name.contains('.') && is_dns_subdomain(name)
 }

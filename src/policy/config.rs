@@ -8,18 +8,22 @@ use super::psp::SecurityPolicy;
 use super::resource::{Policy, Resource};
 use super::selector::ByLabel;
 use super::settings::Settings;
+use super::spec::PolicySpec;
 use crate::model::labels::Labels;
+use crate::model::words::unknown;
 
 /// Tenants' labels decide which Policies match, so the number of combinations kept needs a bound.
 const MOST_LAYERINGS: usize = 1024;
 
+/// Policies, Exceptions and PodSecurityPolicies, filed so that a request meets only its own.
 #[derive(Default)]
 pub struct Config {
     /// In the order of layering.
     policies: Vec<Arc<Policy>>,
     /// By name.
     pub exceptions: Vec<Arc<Exception>>,
-    /// In byte order of name, which is the order of preference. Without those that the plugin skipped.
+    /// In byte order of name, which is the order of preference. Without those that the plugin
+    /// skipped.
     pub security_policies: Vec<Arc<SecurityPolicy>>,
     exceptions_by_namespace: HashMap<String, Vec<Arc<Exception>>>,
     other_exceptions: ByLabel<Arc<Exception>>,
@@ -35,61 +39,68 @@ impl Config {
             match resource {
                 Resource::Policy(policy) => config.policies.push(policy.clone()),
                 Resource::Exception(exception) => config.exceptions.push(exception.clone()),
-                Resource::SecurityPolicy(policy) if policy.skipped.is_none() => {
-                    config.security_policies.push(policy.clone())
-                }
-                Resource::SecurityPolicy(_) => {}
+                Resource::SecurityPolicy(policy) => config.security_policies.push(policy.clone()),
             }
         }
         config
             .policies
-            .sort_by(|left, right| (left.priority, &left.name).cmp(&(right.priority, &right.name)));
+            .sort_by_key(|policy| (policy.priority, policy.name.clone()));
         config
             .exceptions
             .sort_by(|left, right| left.name.cmp(&right.name));
         config
             .security_policies
+            .retain(|policy| policy.skipped.is_none());
+        config
+            .security_policies
             .sort_by(|left, right| left.name.cmp(&right.name));
-        for (position, policy) in config.policies.iter().enumerate() {
-            config.policy_positions.insert(&policy.selector, position);
-        }
-        for exception in &config.exceptions {
-            if exception.namespaces.is_empty() {
-                config
-                    .other_exceptions
-                    .insert(&exception.namespace_selector, exception.clone());
-            }
-            for namespace in &exception.namespaces {
-                config
-                    .exceptions_by_namespace
-                    .entry(namespace.clone())
-                    .or_default()
-                    .push(exception.clone());
-            }
-        }
+        config.index();
         config
     }
 
+    fn index(&mut self) {
+        for (position, policy) in self.policies.iter().enumerate() {
+            self.policy_positions.insert(&policy.selector, position);
+        }
+        for exception in &self.exceptions {
+            if exception.namespaces.is_empty() {
+                self.other_exceptions
+                    .insert(&exception.namespace_selector, exception.clone());
+            }
+            for namespace in &exception.namespaces {
+                let filed = self.exceptions_by_namespace.entry(namespace.clone());
+                filed.or_default().push(exception.clone());
+            }
+        }
+    }
+
+    /// The effective policy of a namespace with these labels.
     pub fn settings(&self, namespace_labels: &Labels) -> Arc<Settings> {
-        let selects = |index: &usize| self.policies[*index].selector.matches(namespace_labels);
         let mut matching: Vec<_> = self
             .policy_positions
             .near(namespace_labels)
             .copied()
-            .filter(selects)
             .collect();
+        matching.retain(|&position| self.policies[position].selector.matches(namespace_labels));
         matching.sort_unstable();
-        if let Some(settings) = self
+        if let Some(settings) = self.remembered(&matching) {
+            return settings;
+        }
+        let policies = matching.iter().map(|&position| &*self.policies[position]);
+        let settings = Arc::new(Settings::layered(policies));
+        self.remember(matching, settings.clone());
+        settings
+    }
+
+    fn remembered(&self, matching: &[usize]) -> Option<Arc<Settings>> {
+        let layerings = self
             .layerings
             .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(&matching)
-        {
-            return settings.clone();
-        }
-        let settings = Arc::new(Settings::layered(
-            matching.iter().map(|&index| &*self.policies[index]),
-        ));
+            .unwrap_or_else(PoisonError::into_inner);
+        layerings.get(matching).cloned()
+    }
+
+    fn remember(&self, matching: Vec<usize>, settings: Arc<Settings>) {
         let mut layerings = self
             .layerings
             .write()
@@ -97,8 +108,7 @@ impl Config {
         if layerings.len() >= MOST_LAYERINGS {
             layerings.clear();
         }
-        layerings.insert(matching, settings.clone());
-        settings
+        layerings.insert(matching, settings);
     }
 
     /// The Exceptions that may apply in a namespace.
@@ -107,38 +117,32 @@ impl Config {
         namespace: &str,
         labels: &Labels,
     ) -> impl Iterator<Item = &Arc<Exception>> {
-        self.exceptions_by_namespace
+        let by_name = self
+            .exceptions_by_namespace
             .get(namespace)
             .into_iter()
-            .flatten()
-            .chain(self.other_exceptions.near(labels))
+            .flatten();
+        by_name.chain(self.other_exceptions.near(labels))
     }
 
-    /// Each Policy's value for one setting, by its JSON pointer within `spec`.
-    fn values_of(&self, pointer: &str) -> impl Iterator<Item = &serde_json::Value> {
+    /// What each valid Policy sets, wherever it applies.
+    pub fn specs(&self) -> impl Iterator<Item = &PolicySpec> {
         self.policies
             .iter()
-            .filter_map(move |policy| policy.layer.as_ref().ok()?.pointer(pointer))
+            .filter_map(|policy| policy.spec.as_ref().ok())
     }
 
     /// Every namespace in which some Policy, or the built-in one, may run the `coredns` rules.
     pub fn coredns_namespaces(&self) -> impl Iterator<Item = &str> {
         let named = self
-            .values_of("/coreDNS/namespaces")
-            .filter_map(serde_json::Value::as_array)
-            .flatten();
-        named
-            .filter_map(serde_json::Value::as_str)
-            .chain(["kube-system"])
-    }
-
-    pub fn counts_nodes(&self) -> bool {
-        self.values_of("/coreDNS/autoscaler").next().is_some()
+            .specs()
+            .flat_map(|spec| spec.core_dns.namespaces.items());
+        named.map(String::as_str).chain(["kube-system"])
     }
 
     pub fn enables_security_policies(&self) -> bool {
-        self.values_of("/podSecurityPolicy/enabled")
-            .any(|enabled| enabled == true)
+        self.specs()
+            .any(|spec| spec.pod_security_policy.enabled.is_on())
     }
 
     /// Something amiss in the whole that no single object shows.
@@ -147,18 +151,18 @@ impl Config {
             return None;
         }
         if !self.enables_security_policies() {
-            return Some("PodSecurityPolicies are loaded, but no Policy sets podSecurityPolicy.enabled: true, so they have no effect".to_owned());
+            let warning = "PodSecurityPolicies are loaded, but no Policy sets \
+                           podSecurityPolicy.enabled: true, so they have no effect";
+            return Some(warning.to_owned());
         }
-        let names = || self.security_policies.iter().map(|policy| &*policy.name);
+        let loaded = || self.security_policies.iter().map(|policy| &*policy.name);
         let mut listed = self
-            .values_of("/podSecurityPolicy/use")
-            .filter_map(serde_json::Value::as_array)
-            .flatten()
-            .filter_map(serde_json::Value::as_str);
-        let missing = listed.find(|name| *name != "*" && names().all(|known| known != *name))?;
+            .specs()
+            .flat_map(|spec| spec.pod_security_policy.usable.items());
+        let missing = listed.find(|name| *name != "*" && loaded().all(|known| known != *name))?;
         Some(format!(
             "podSecurityPolicy.use lists the {}",
-            crate::model::words::unknown("policy", missing, names())
+            unknown("policy", missing, loaded())
         ))
     }
 }

@@ -9,6 +9,10 @@ use super::psp::SecurityPolicySpec;
 use super::spec::PolicySpec;
 use crate::model::kind::{Kind, OWN_GROUP};
 
+/// A column of `kubectl get`: its heading, its type and its JSONPath.
+type Column = (&'static str, &'static str, &'static str);
+
+/// One for each of Plimsoll's own kinds.
 pub fn definitions() -> [Value; 3] {
     let policy_columns = [
         ("Priority", "integer", ".spec.priority"),
@@ -32,32 +36,15 @@ pub fn definitions() -> [Value; 3] {
     ]
 }
 
-fn definition<Spec: JsonSchema>(
-    kind: Kind,
-    short_names: &[&str],
-    columns: &[(&str, &str, &str)],
-) -> Value {
+fn definition<Spec: JsonSchema>(kind: Kind, short_names: &[&str], columns: &[Column]) -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    let spec = structural(
-        &settings
-            .into_generator()
-            .into_root_schema_for::<Spec>()
-            .to_value(),
-    );
-    let common = [
-        (
-            "Ready",
-            "string",
-            ".status.conditions[?(@.type==\"Ready\")].status",
-        ),
-        ("Age", "date", ".metadata.creationTimestamp"),
-    ];
-    let columns = columns
-        .iter()
-        .chain(&common)
-        .map(|(name, kind, path)| json!({"name": name, "type": kind, "jsonPath": path}));
+    let generated = settings.into_generator().into_root_schema_for::<Spec>();
+    let spec = structural(&generated.to_value());
     let mut names = json!({
-        "kind": kind.name(), "plural": kind.plural(), "singular": kind.name().to_lowercase(), "categories": ["plimsoll"],
+        "kind": kind.name(),
+        "plural": kind.plural(),
+        "singular": kind.name().to_lowercase(),
+        "categories": ["plimsoll"],
     });
     if !short_names.is_empty() {
         names["shortNames"] = json!(short_names);
@@ -65,10 +52,13 @@ fn definition<Spec: JsonSchema>(
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        // Deleting a definition deletes every object of its kind, so no uninstall may do it.
         "metadata": {
             "name": format!("{}.{OWN_GROUP}", kind.plural()),
-            "annotations": {"helm.sh/resource-policy": "keep", "argocd.argoproj.io/sync-options": "Delete=false,Prune=false"},
+            // Deleting a definition deletes every object of its kind, so no uninstall may do it.
+            "annotations": {
+                "helm.sh/resource-policy": "keep",
+                "argocd.argoproj.io/sync-options": "Delete=false,Prune=false",
+            },
         },
         "spec": {
             "group": OWN_GROUP,
@@ -79,11 +69,11 @@ fn definition<Spec: JsonSchema>(
                 "served": true,
                 "storage": true,
                 "subresources": {"status": {}},
-                "additionalPrinterColumns": columns.collect::<Vec<_>>(),
+                "additionalPrinterColumns": printer_columns(columns),
                 "schema": {"openAPIV3Schema": {
                     "type": "object",
                     "description": spec["description"],
-                    "x-kubernetes-preserve-unknown-fields": true,
+                    PRESERVE_UNKNOWN: true,
                     "properties": {"spec": spec, "status": status()},
                 }},
             }],
@@ -91,36 +81,37 @@ fn definition<Spec: JsonSchema>(
     })
 }
 
-/// Keeps types and descriptions, and leaves every other check to `/validate`. The API server would prune a mistyped
-/// field or a null, which widens an Exception, and would refuse a bad value with 422, on which `kubectl apply --force`
-/// deletes the live object.
+fn printer_columns(own: &[Column]) -> Value {
+    let common = [
+        (
+            "Ready",
+            "string",
+            ".status.conditions[?(@.type==\"Ready\")].status",
+        ),
+        ("Age", "date", ".metadata.creationTimestamp"),
+    ];
+    let column =
+        |(name, kind, path): &Column| json!({"name": name, "type": kind, "jsonPath": path});
+    own.iter().chain(&common).map(column).collect()
+}
+
+const PRESERVE_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
+
+/// Keeps types and descriptions, and leaves every other check to `/validate`. The API server would
+/// prune a mistyped field or a null, which widens an Exception. It would also refuse a bad value
+/// with 422, on which `kubectl apply --force` deletes the live object.
 fn structural(schema: &Value) -> Value {
     let mut result = json!({});
-    let mut description = schema["description"]
-        .as_str()
-        .unwrap_or_default()
-        .replace('\n', " ");
-    let choices = schema["enum"]
-        .as_array()
-        .or(schema["items"]["enum"].as_array())
-        .or(schema["additionalProperties"]["enum"].as_array());
-    if let Some(choices) = choices.filter(|_| !description.is_empty()) {
-        description += &format!(
-            " Values: {}.",
-            choices
-                .iter()
-                .filter_map(Value::as_str)
-                .collect::<Vec<_>>()
-                .join(", ")
-        );
-    }
-    if !description.is_empty() {
+    if let Some(description) = describe(schema) {
         result["description"] = description.into();
     }
+    // An optional field is its own type or null, in that order.
     let schema = schema["anyOf"].get(0).unwrap_or(schema);
-    match schema["type"].get(0).unwrap_or(&schema["type"]).as_str() {
-        Some(kind) => result["type"] = kind.into(),
-        None => result["x-kubernetes-preserve-unknown-fields"] = true.into(),
+    let kind = schema["type"].get(0).unwrap_or(&schema["type"]);
+    if kind.is_string() {
+        result["type"] = kind.clone();
+    } else {
+        result[PRESERVE_UNKNOWN] = true.into();
     }
     if schema["items"].is_object() {
         result["items"] = structural(&schema["items"]);
@@ -128,25 +119,31 @@ fn structural(schema: &Value) -> Value {
     if schema["additionalProperties"].is_object() {
         result["additionalProperties"] = structural(&schema["additionalProperties"]);
         result["additionalProperties"]["nullable"] = true.into();
-    } else if result["type"] == "object" {
-        result["x-kubernetes-preserve-unknown-fields"] = true.into();
+    } else if kind == "object" {
+        result[PRESERVE_UNKNOWN] = true.into();
     }
+    let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let mut property = structural(property);
-        if schema["required"]
-            .as_array()
-            .is_some_and(|required| required.contains(&json!(name)))
-        {
-            property["description"] = format!(
-                "{} Required.",
-                property["description"].as_str().unwrap_or_default()
-            )
-            .into();
+        if required.iter().any(|field| field == name) {
+            let description = property["description"].as_str().unwrap_or_default();
+            property["description"] = format!("{description} Required.").into();
         }
         property["nullable"] = true.into();
         result["properties"][name] = property;
     }
     result
+}
+
+/// The doc comment, and the valid values of an enumeration or of a list or map of one.
+fn describe(schema: &Value) -> Option<String> {
+    let description = schema["description"].as_str()?.replace('\n', " ");
+    let places = [schema, &schema["items"], &schema["additionalProperties"]];
+    let Some(choices) = places.iter().find_map(|place| place["enum"].as_array()) else {
+        return Some(description);
+    };
+    let choices: Vec<_> = choices.iter().filter_map(Value::as_str).collect();
+    Some(format!("{description} Values: {}.", choices.join(", ")))
 }
 
 fn status() -> Value {

@@ -1,20 +1,21 @@
 //! Exceptions: what they say, and how they are checked when they load.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use wildmatch::WildMatch;
 
+use super::catalog::{Catalog, check_rule_name};
+use super::fields::{Checked, each, is_blank, require};
 use super::image::ImageGlob;
-use super::resource::{Catalog, check_rule_name, strict};
 use super::selector::LabelSelector;
-use super::spec::{Word, require};
+use super::strict::decode_spec;
+use super::word::Word;
+use crate::model::findings::Nature;
+use crate::model::json::{FieldError, Path};
 use crate::model::kind::Kind;
 use crate::model::labels::Selector;
-use crate::model::path::Path;
-use crate::model::rule::Nature;
-use crate::model::view::FieldError;
 use crate::model::words::{is_dns_label, is_dns_subdomain, nearest};
 
 /// Excuses findings. It applies where all of its criteria match.
@@ -29,8 +30,8 @@ pub struct ExceptionSpec {
     rules: Vec<String>,
     /// Why it is needed.
     reason: String,
-    /// Globs over normalised image references. They excuse a container's finding for that container only, and a
-    /// pod's finding only if every regular and init container matches.
+    /// Globs over normalised image references. They excuse a container's finding for that container
+    /// only, and a pod's finding only if every regular and init container matches.
     images: Option<Vec<String>>,
     /// The kind of the object, or of the workload at the top of its controller chain.
     kinds: Option<Vec<String>>,
@@ -71,7 +72,7 @@ pub struct Exception {
 
 impl Exception {
     /// How long before its expiry each use draws a warning.
-    pub const NOTICE: jiff::SignedDuration = jiff::SignedDuration::from_hours(14 * 24);
+    pub const NOTICE: SignedDuration = SignedDuration::from_hours(14 * 24);
 
     pub fn is_expired(&self, now: Timestamp) -> bool {
         self.expires.is_some_and(|expires| expires <= now)
@@ -82,140 +83,135 @@ impl Exception {
             .is_some_and(|expires| expires.duration_since(now) <= Self::NOTICE)
     }
 
-    pub(super) fn parse(name: &str, written: &Value, catalog: Catalog) -> Result<Self, FieldError> {
-        refuse_blanks(written, Path::from("spec"))?;
-        let spec: ExceptionSpec = strict(written)?;
-        let scoped = spec.namespaces.is_some() || spec.namespace_selector.is_some();
-        require(
-            scoped,
-            "spec",
-            "set namespaces or namespaceSelector; `namespaceSelector: {}` means all namespaces",
-        )?;
-        require(
-            !spec.reason.trim().is_empty(),
-            "spec.reason",
-            "say why the Exception is needed",
-        )?;
-        for (index, rule) in spec.rules.iter().enumerate() {
-            check_rule_name(rule, catalog, Path::from("spec.rules").index(index))?;
-        }
-        let mut covered = catalog
-            .iter()
-            .filter(|rule| spec.rules.iter().any(|name| rule.answers_to(name)));
-        let values_apply =
-            spec.values.is_none() || covered.any(|rule| rule.nature == Nature::CheckValues);
-        require(
-            values_apply,
-            "spec.values",
-            "none of the rules is about capabilities, host paths, host ports or sysctls",
-        )?;
+    /// Whether it depends on who makes the request.
+    pub fn is_personal(&self) -> bool {
+        !self.users.is_empty() || !self.groups.is_empty()
+    }
 
-        let selector = |selector: Option<LabelSelector>, field| {
-            selector.map_or(Ok(Selector::default()), |selector| selector.compile(field))
-        };
-        let images = each(spec.images, "spec.images", "an image reference", |image| {
-            !image.contains(char::is_whitespace)
-        })?;
-        let names = each(spec.names, "spec.names", "a name", |name| {
-            !name.contains(['/', ' '])
-        })?;
-        let expires = spec.expires.map(|text| {
-            let cause =
-                format!("{text:?} is not a time with its zone, such as 2027-06-30T00:00:00Z");
-            text.parse()
-                .map_err(|_| FieldError::new("spec.expires", cause))
-        });
+    pub(super) fn parse(name: &str, written: &Value, catalog: Catalog) -> Result<Self, FieldError> {
+        refuse_blanks(written, &Path::from("spec"))?;
+        let spec: ExceptionSpec = decode_spec(written)?;
+        spec.validate(catalog)?;
+
+        let is_image = |image: &str| !image.contains(char::is_whitespace);
+        let images = list(spec.images, "spec.images", "an image reference", is_image)?;
+        let is_name = |name: &str| !name.contains(['/', ' ']);
+        let names = list(spec.names, "spec.names", "a name", is_name)?;
+        let expires = spec.expires.as_deref().map(parse_expiry).transpose()?;
+        let namespaces = list(
+            spec.namespaces,
+            "spec.namespaces",
+            "a namespace's name",
+            is_dns_label,
+        )?;
+        let namespace_selector = spec
+            .namespace_selector
+            .unwrap_or_default()
+            .compile("spec.namespaceSelector")?;
+        let kinds = spec.kinds.unwrap_or_default();
+        each(&kinds, "spec.kinds", |kind| mistyped_kind(kind))?;
         Ok(Self {
             name: name.to_owned(),
             reason: spec.reason,
-            expires: expires.transpose()?,
+            expires,
             rules: spec.rules,
-            namespaces: each(
-                spec.namespaces,
-                "spec.namespaces",
-                "a namespace's name",
-                is_dns_label,
-            )?,
-            namespace_selector: selector(spec.namespace_selector, "spec.namespaceSelector")?,
-            images: images
-                .iter()
-                .map(|pattern| ImageGlob::new(pattern))
-                .collect(),
-            kinds: checked_kinds(spec.kinds.unwrap_or_default())?,
-            names: names
-                .iter()
-                .map(|pattern| WildMatch::new(pattern))
-                .collect(),
-            selector: selector(spec.selector, "spec.selector")?,
-            service_accounts: each(
+            namespaces,
+            namespace_selector,
+            images: images.iter().map(|glob| ImageGlob::new(glob)).collect(),
+            kinds,
+            names: names.iter().map(|glob| WildMatch::new(glob)).collect(),
+            selector: spec.selector.unwrap_or_default().compile("spec.selector")?,
+            service_accounts: list(
                 spec.service_accounts,
                 "spec.serviceAccounts",
                 "an account's name",
                 is_dns_subdomain,
             )?,
-            users: each(spec.users, "spec.users", "a user's name", |_| true)?,
-            groups: each(spec.groups, "spec.groups", "a group's name", |_| true)?,
+            users: list(spec.users, "spec.users", "a user's name", |_| true)?,
+            groups: list(spec.groups, "spec.groups", "a group's name", |_| true)?,
             values: spec
                 .values
                 .into_iter()
                 .flatten()
-                .map(|word| word.0)
+                .map(|Word(value)| value)
                 .collect(),
         })
     }
 }
 
+impl ExceptionSpec {
+    fn validate(&self, catalog: Catalog) -> Checked {
+        require(
+            self.namespaces.is_some() || self.namespace_selector.is_some(),
+            "spec",
+            "set namespaces or namespaceSelector; `namespaceSelector: {}` means all namespaces",
+        )?;
+        require(
+            !self.reason.trim().is_empty(),
+            "spec.reason",
+            "say why the Exception is needed",
+        )?;
+        for (index, rule) in self.rules.iter().enumerate() {
+            check_rule_name(rule, catalog, Path::from("spec.rules").index(index))?;
+        }
+        let mut with_values = catalog
+            .iter()
+            .filter(|rule| rule.nature() == Nature::CheckValues);
+        let can_use_values =
+            with_values.any(|rule| self.rules.iter().any(|name| rule.answers_to(name)));
+        require(
+            self.values.is_none() || can_use_values,
+            "spec.values",
+            "none of the rules is about capabilities, host paths, host ports or sysctls",
+        )
+    }
+}
+
 /// A criterion that was left blank would match everything, which its author hardly meant.
-fn refuse_blanks(value: &Value, path: Path) -> Result<(), FieldError> {
+fn refuse_blanks(value: &Value, path: &Path) -> Checked {
     for (key, child) in value.as_object().into_iter().flatten() {
         let path = path.clone().key(key.clone());
-        let blank = child.is_null() || child.as_array().is_some_and(Vec::is_empty);
-        require(
-            !blank,
-            path.clone(),
-            "is empty; fill it in, or remove it to match everything",
-        )?;
-        refuse_blanks(child, path)?;
+        if is_blank(child) {
+            return Err(FieldError::new(
+                path,
+                "is empty; fill it in, or remove it to match everything",
+            ));
+        }
+        refuse_blanks(child, &path)?;
     }
     Ok(())
 }
 
-fn each(
-    items: Option<Vec<String>>,
+/// A criterion's items, each of which must be `what`.
+fn list(
+    written: Option<Vec<String>>,
     field: &'static str,
     what: &str,
     is_valid: impl Fn(&str) -> bool,
 ) -> Result<Vec<String>, FieldError> {
-    let items = items.unwrap_or_default();
-    match items
-        .iter()
-        .position(|item| item.is_empty() || !is_valid(item))
-    {
-        Some(index) => Err(FieldError::new(
-            Path::from(field).index(index),
-            format!("{:?} is not {what}", items[index]),
-        )),
-        None => Ok(items),
-    }
+    let items = written.unwrap_or_default();
+    each(&items, field, |item| {
+        let is_invalid = item.is_empty() || !is_valid(item);
+        is_invalid.then(|| format!("{item:?} is not {what}"))
+    })?;
+    Ok(items)
+}
+
+fn parse_expiry(text: &str) -> Result<Timestamp, FieldError> {
+    text.parse().map_err(|_| {
+        let cause = format!("{text:?} is not a time with its zone, such as 2027-06-30T00:00:00Z");
+        FieldError::new("spec.expires", cause)
+    })
 }
 
 /// An operator's kind can head a controller chain, so only a near miss of a known kind is an error.
-fn checked_kinds(kinds: Vec<String>) -> Result<Vec<String>, FieldError> {
-    for (index, kind) in kinds
-        .iter()
-        .enumerate()
-        .filter(|(_, kind)| Kind::named(kind).is_none())
-    {
-        let is_kind =
-            kind.starts_with(char::is_uppercase) && kind.chars().all(char::is_alphanumeric);
-        let near = nearest(kind, Kind::ALL.iter().map(|kind| kind.name()));
-        if let Some((known, _)) = near.filter(|(_, distance)| *distance <= 1 || !is_kind) {
-            let cause = format!("unknown kind {kind:?}; did you mean {known:?}?");
-            return Err(FieldError::new(
-                Path::from("spec.kinds").index(index),
-                cause,
-            ));
-        }
+fn mistyped_kind(kind: &str) -> Option<String> {
+    if Kind::named(kind).is_some() {
+        return None;
     }
-    Ok(kinds)
+    let (known, distance) = nearest(kind, Kind::BUILT_IN.iter().map(Kind::name))?;
+    let is_well_formed =
+        kind.starts_with(char::is_uppercase) && kind.chars().all(char::is_alphanumeric);
+    let is_slip = distance <= 1 || !is_well_formed;
+    is_slip.then(|| format!("unknown kind {kind:?}; did you mean {known:?}?"))
 }

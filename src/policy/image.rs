@@ -2,45 +2,47 @@
 
 use wildmatch::WildMatch;
 
-/// The registry and the rest of a reference, with what a container runtime implies written out.
-fn normalise(reference: &str) -> (&str, String) {
-    let is_registry = |first: &str| first.contains(['.', ':', '*']) || first == "localhost";
-    let (registry, rest) = reference
-        .split_once('/')
-        .filter(|(first, _)| is_registry(first))
-        .unwrap_or(("docker.io", reference));
-    let registry = if registry == "index.docker.io" {
-        "docker.io"
-    } else {
-        registry
-    };
-    let library = if registry == "docker.io" && !rest.contains('/') && !rest.starts_with('*') {
-        "library/"
-    } else {
-        ""
-    };
-    let tag = if rest.contains([':', '@']) || rest.ends_with('*') {
-        ""
-    } else {
-        ":latest"
-    };
-    (registry, format!("{library}{rest}{tag}"))
+const DOCKER_HUB: &str = "docker.io";
+
+/// A reference, with what a container runtime implies written out.
+struct Reference<'a> {
+    registry: &'a str,
+    /// The repository, and a tag or digest.
+    rest: String,
+}
+
+impl<'a> Reference<'a> {
+    fn normalise(written: &'a str) -> Self {
+        let is_registry = |first: &str| first.contains(['.', ':', '*']) || first == "localhost";
+        let (registry, rest) = match written.split_once('/') {
+            Some(("index.docker.io", rest)) => (DOCKER_HUB, rest),
+            Some((first, rest)) if is_registry(first) => (first, rest),
+            _ => (DOCKER_HUB, written),
+        };
+        let is_official = registry == DOCKER_HUB && !rest.contains('/') && !rest.starts_with('*');
+        let library = if is_official { "library/" } else { "" };
+        let has_version = rest.contains([':', '@']) || rest.ends_with('*');
+        let tag = if has_version { "" } else { ":latest" };
+        Self {
+            registry,
+            rest: format!("{library}{rest}{tag}"),
+        }
+    }
 }
 
 /// A glob for every version of this image. `None` if it is no reference, such as a placeholder.
-pub fn any_version(reference: &str) -> Option<String> {
-    let (registry, rest) = normalise(reference);
-    let is_reference = !reference.is_empty()
-        && reference
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"._-/:@".contains(&byte));
-    Some(format!(
-        "{registry}/{}*",
-        &rest[..=rest.find([':', '@']).filter(|_| is_reference)?]
-    ))
+pub fn any_version(image: &str) -> Option<String> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-/:@".contains(&byte);
+    if image.is_empty() || !image.bytes().all(is_allowed) {
+        return None;
+    }
+    let Reference { registry, rest } = Reference::normalise(image);
+    let separator = rest.find([':', '@'])?;
+    Some(format!("{registry}/{}*", &rest[..=separator]))
 }
 
-/// Matches the registry apart from the rest, so that `*.example.com/*` cannot match `evil.io/a.example.com/b`.
+/// Matches the registry apart from the rest, so that `*.example.com/*` cannot match
+/// `evil.io/a.example.com/b`.
 #[derive(Debug)]
 pub struct ImageGlob {
     registry: WildMatch,
@@ -50,7 +52,7 @@ pub struct ImageGlob {
 impl ImageGlob {
     pub fn new(pattern: &str) -> Self {
         let any_registry = pattern.starts_with('*') && !pattern.contains('/');
-        let (registry, rest) = normalise(pattern);
+        let Reference { registry, rest } = Reference::normalise(pattern);
         Self {
             registry: WildMatch::new(if any_registry { "*" } else { registry }),
             rest: WildMatch::new(&rest),
@@ -58,7 +60,7 @@ impl ImageGlob {
     }
 
     pub fn matches(&self, image: &str) -> bool {
-        let (registry, rest) = normalise(image);
+        let Reference { registry, rest } = Reference::normalise(image);
         !image.is_empty() && self.registry.matches(registry) && self.rest.matches(&rest)
     }
 }

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Privileged,
@@ -18,7 +20,11 @@ impl Level {
     pub const ALL: [Level; 3] = [Level::Privileged, Level::Baseline, Level::Restricted];
 
     pub fn name(self) -> &'static str {
-        ["privileged", "baseline", "restricted"][self as usize]
+        match self {
+            Level::Privileged => "privileged",
+            Level::Baseline => "baseline",
+            Level::Restricted => "restricted",
+        }
     }
 
     pub fn parse(name: &str) -> Option<Self> {
@@ -39,11 +45,9 @@ impl Version {
             return Some(Self::LATEST);
         }
         let minor = text.strip_prefix("v1.")?;
-        minor
-            .parse()
-            .ok()
-            .filter(|number: &u32| number.to_string() == minor)
-            .map(Self)
+        let number: u32 = minor.parse().ok()?;
+        // Kubernetes refuses other spellings of the number, such as `v1.034`.
+        (number.to_string() == minor).then_some(Self(number))
     }
 }
 
@@ -58,6 +62,21 @@ impl TryFrom<serde_json::Value> for Version {
     }
 }
 
+impl fmt::Display for Version {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Version::LATEST => formatter.write_str("latest"),
+            Version(minor) => write!(formatter, "v1.{minor}"),
+        }
+    }
+}
+
+impl Serialize for Version {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 impl JsonSchema for Version {
     fn schema_name() -> Cow<'static, str> {
         "Version".into()
@@ -68,6 +87,7 @@ impl JsonSchema for Version {
     }
 }
 
+/// One level, as one version of Kubernetes defines it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Standard {
     pub level: Level,
@@ -82,6 +102,7 @@ impl Standard {
         }
     }
 
+    /// Whether it is the standard of Kubernetes 1.`minor`, or a later one.
     pub fn since(self, minor: u32) -> bool {
         self.version.0 >= minor
     }
@@ -95,7 +116,7 @@ impl fmt::Display for Standard {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self.version {
             Version::LATEST => formatter.write_str(self.level.name()),
-            Version(minor) => write!(formatter, "{}:v1.{minor}", self.level.name()),
+            version => write!(formatter, "{}:{version}", self.level.name()),
         }
     }
 }

@@ -1,22 +1,28 @@
-//! What security teams write: Policies, Exceptions and PodSecurityPolicies, checked and compiled once.
+//! What security teams write: Policies, Exceptions and PodSecurityPolicies, checked and compiled
+//! once. `Scope::decide` says what they make of a violation.
 
+mod catalog;
 mod config;
-pub mod coredns;
 pub mod crd;
+mod decision;
 pub mod exception;
+mod excuse;
+mod fields;
 pub mod image;
+pub mod layer;
 pub mod level;
 pub mod psp;
-mod psp_validation;
 mod resource;
 mod scope;
 mod selector;
 mod settings;
 pub mod spec;
+mod strict;
+mod word;
 
+pub use catalog::check_rule_name;
 pub use config::Config;
-pub use resource::{Resource, check_rule_name};
+pub use decision::Verdict;
+pub use resource::{API_VERSION, Resource};
 pub use scope::{Inheritance, Scope, Subject};
 pub use settings::Settings;
-
-pub const API_VERSION: &str = "plimsoll.dev/v1";

@@ -1,27 +1,26 @@
 //! Reads one of Plimsoll's own objects. Files and custom resources take the same path.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::catalog::Catalog;
 use super::exception::Exception;
+use super::fields::{Checked, is_blank, require};
 use super::psp::SecurityPolicy;
 use super::selector::LabelSelector;
-use super::spec::{PolicySpec, require};
-use super::{API_VERSION, psp_validation};
+use super::spec::PolicySpec;
+use super::strict::decode_spec;
+use crate::model::json::{FieldError, Path, decode};
 use crate::model::kind::Kind;
 use crate::model::labels::Selector;
-use crate::model::metadata::AnyObject;
-use crate::model::path::Path;
-use crate::model::rule::Rule;
-use crate::model::view::{FieldError, decode};
+use crate::model::views::AnyObject;
 use crate::model::words::{is_dns_subdomain, nearest, unknown};
 
-/// The rules that configuration may name.
-pub type Catalog<'a> = &'a [&'static Rule];
+/// The `apiVersion` of Plimsoll's own kinds.
+pub const API_VERSION: &str = "plimsoll.dev/v1";
 
+/// One of Plimsoll's own objects, checked and compiled.
 #[derive(Clone, Debug)]
 pub enum Resource {
     Policy(Arc<Policy>),
@@ -29,88 +28,62 @@ pub enum Resource {
     SecurityPolicy(Arc<SecurityPolicy>),
 }
 
+/// One Policy, before it is laid over others.
 #[derive(Debug)]
 pub struct Policy {
     pub name: Arc<str>,
     pub priority: i32,
     pub selector: Selector,
-    /// The `spec` as written, for layering, or why it is invalid.
-    pub layer: Result<Value, FieldError>,
+    /// What it sets, or why it is invalid.
+    pub spec: Result<PolicySpec, FieldError>,
 }
 
 impl Resource {
-    pub fn parse(kind: Kind, json: &str, catalog: Catalog) -> Result<Self, FieldError> {
-        let AnyObject {
-            api_version,
-            metadata,
-            ..
-        } = decode(json)?;
-        let legacy = kind == Kind::PodSecurityPolicy
-            && matches!(&*api_version, "policy/v1beta1" | "extensions/v1beta1");
-        require(
-            legacy || api_version == API_VERSION,
-            "apiVersion",
-            unknown("version", &api_version, [API_VERSION]),
-        )?;
-        let name = &*metadata.name;
-        let cause = format!("{name:?} is not a name of lower-case letters, digits, '-' and '.'");
-        require(is_dns_subdomain(name), "metadata.name", cause)?;
-
-        let mut object: serde_json::Map<String, Value> = decode(json)?;
-        let fields = ["apiVersion", "kind", "metadata", "spec", "status"];
-        if let Some(key) = object.keys().find(|key| !fields.contains(&key.as_str())) {
-            let is_slip = nearest(key, fields).is_some_and(|(_, distance)| distance <= 2);
-            let cause = if is_slip {
-                unknown("field", key, fields)
-            } else {
-                format!("unknown field {key:?}; should it be indented under spec?")
-            };
-            return Err(FieldError::new(Path::default().key(key.clone()), cause));
-        }
-        let mut written = object
-            .remove("spec")
-            .filter(|spec| !spec.is_null())
-            .unwrap_or(Value::Object(Default::default()));
-        require(written.is_object(), "spec", "expected a map")?;
-        if kind == Kind::Exception {
+    /// `kind` is one of `Kind::OWN`.
+    pub fn parse(kind: &Kind, json: &str, catalog: Catalog) -> Result<Self, FieldError> {
+        let head: AnyObject = decode(json)?;
+        check_head(kind, &head)?;
+        let name = &*head.metadata.name;
+        let mut spec = written_spec(json)?;
+        // In an Exception a null is refused, since it would widen what is excused.
+        if *kind == Kind::Exception {
             return Ok(Self::Exception(Arc::new(Exception::parse(
-                name, &written, catalog,
+                name, &spec, catalog,
             )?)));
         }
-        drop_nulls(&mut written);
-        if kind == Kind::PodSecurityPolicy {
-            return Ok(Self::SecurityPolicy(Arc::new(psp_validation::parse(
-                &metadata, &written,
+        drop_nulls(&mut spec);
+        if *kind == Kind::PodSecurityPolicy {
+            return Ok(Self::SecurityPolicy(Arc::new(SecurityPolicy::parse(
+                &head.metadata,
+                &spec,
             )?)));
         }
-        let spec: PolicySpec = strict(&written)?;
-        spec.validate(catalog)?;
-        let selector = spec
-            .namespace_selector
-            .map(|selector| selector.compile("spec.namespaceSelector"))
-            .transpose()?;
-        let (priority, selector) = (spec.priority.unwrap_or(0), selector.unwrap_or_default());
-        Ok(Self::Policy(Arc::new(Policy {
-            name: name.into(),
-            priority,
-            selector,
-            layer: Ok(written),
-        })))
+        Ok(Self::Policy(Arc::new(Policy::parse(name, &spec, catalog)?)))
     }
 
-    /// What an invalid stored object stands for. A Policy closes the namespaces that it selects, or all of them if
-    /// its selector is unreadable too. The other kinds grant nothing.
-    pub fn of_invalid(kind: Kind, name: &str, json: &str, error: FieldError) -> Option<Self> {
+    /// The fault of an object, if that is a field left null or an empty list.
+    pub fn blank_field(kind: &Kind, json: &str, catalog: Catalog) -> Option<FieldError> {
+        let error = Self::parse(kind, json, catalog).err()?;
+        let object: Value = decode(json).ok()?;
+        let value = object.pointer(error.path.pointer().as_str())?;
+        is_blank(value).then_some(error)
+    }
+
+    /// What an invalid stored object stands for. A Policy closes the namespaces that it selects, or
+    /// all of them if its selector is unreadable too. The other kinds grant nothing.
+    pub fn of_invalid(kind: &Kind, name: &str, json: &str, error: FieldError) -> Option<Self> {
+        if *kind != Kind::Policy {
+            return None;
+        }
         let object: Value = decode(json).unwrap_or_default();
-        let selector = strict::<LabelSelector>(&object["spec"]["namespaceSelector"])
-            .and_then(|found| found.compile(""));
-        let policy = Policy {
+        let written = decode_spec::<LabelSelector>(&object["spec"]["namespaceSelector"]);
+        let selector = written.and_then(|selector| selector.compile(""));
+        Some(Self::Policy(Arc::new(Policy {
             name: name.into(),
             priority: 0,
             selector: selector.unwrap_or_default(),
-            layer: Err(error),
-        };
-        (kind == Kind::Policy).then(|| Self::Policy(Arc::new(policy)))
+            spec: Err(error),
+        })))
     }
 
     /// Something that its author should know, though it is valid.
@@ -126,51 +99,80 @@ impl Resource {
     }
 }
 
+impl Policy {
+    fn parse(name: &str, written: &Value, catalog: Catalog) -> Result<Self, FieldError> {
+        let mut spec: PolicySpec = decode_spec(written)?;
+        spec.validate(catalog)?;
+        // These two say where and when it is laid over others, so they are not laid over any.
+        let selector = spec.namespace_selector.take().unwrap_or_default();
+        let priority = spec.priority.take().unwrap_or(0);
+        Ok(Self {
+            name: name.into(),
+            priority,
+            selector: selector.compile("spec.namespaceSelector")?,
+            spec: Ok(spec),
+        })
+    }
+}
+
+fn check_head(kind: &Kind, head: &AnyObject) -> Checked {
+    let version = &*head.api_version;
+    let is_legacy = *kind == Kind::PodSecurityPolicy
+        && matches!(version, "policy/v1beta1" | "extensions/v1beta1");
+    require(
+        is_legacy || version == API_VERSION,
+        "apiVersion",
+        unknown("version", version, [API_VERSION]),
+    )?;
+
+    let name = &*head.metadata.name;
+    let cause = format!("{name:?} is not a name of lower-case letters, digits, '-' and '.'");
+    require(is_dns_subdomain(name), "metadata.name", cause)
+}
+
+fn written_spec(json: &str) -> Result<Value, FieldError> {
+    let mut object: Map<String, Value> = decode(json)?;
+    for key in object.keys() {
+        check_top_field(key)?;
+    }
+    match object.remove("spec") {
+        None | Some(Value::Null) => Ok(Map::new().into()),
+        Some(spec @ Value::Object(_)) => Ok(spec),
+        Some(_) => Err(FieldError::new("spec", "expected a map")),
+    }
+}
+
+fn check_top_field(key: &str) -> Checked {
+    const FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
+    if FIELDS.contains(&key) {
+        return Ok(());
+    }
+    let is_slip = nearest(key, FIELDS).is_some_and(|(_, distance)| distance <= 2);
+    let cause = if is_slip {
+        unknown("field", key, FIELDS)
+    } else {
+        format!("unknown field {key:?}; should it be indented under spec?")
+    };
+    Err(FieldError::new(Path::default().key(key.to_owned()), cause))
+}
+
 /// The API server reads null as absent.
 fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(map) => {
             map.retain(|_, child| !child.is_null());
-            // A selector that lost a label would select more than was meant.
-            map.iter_mut()
-                .filter(|(key, _)| *key != "matchLabels")
-                .for_each(|(_, child)| drop_nulls(child));
+            for (key, child) in map {
+                // A selector that lost a label would select more than was meant.
+                if key != "matchLabels" {
+                    drop_nulls(child);
+                }
+            }
         }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Array(items) => {
+            for item in items {
+                drop_nulls(item);
+            }
+        }
         _ => {}
     }
-}
-
-/// Decodes a `spec`, naming the nearest valid field or value for an unknown one.
-pub(super) fn strict<T: DeserializeOwned>(spec: &Value) -> Result<T, FieldError> {
-    serde_path_to_error::deserialize(spec).map_err(|error| {
-        let complaint = error.inner().to_string();
-        let FieldError { path, cause } = error.into();
-        let suggestion = [("unknown field `", "field"), ("unknown variant `", "value")]
-            .iter()
-            .find_map(|(prefix, what)| {
-                let (word, expected) = complaint
-                    .strip_prefix(prefix)?
-                    .rsplit_once("`, expected ")?;
-                Some(unknown(what, word, expected.split('`').skip(1).step_by(2)))
-            });
-        FieldError::new(path.below(&"spec".into()), suggestion.unwrap_or(cause))
-    })
-}
-
-pub fn check_rule_name(name: &str, catalog: Catalog, path: Path) -> Result<(), FieldError> {
-    if catalog.iter().any(|rule| rule.answers_to(name)) {
-        return Ok(());
-    }
-    let without_family = catalog
-        .iter()
-        .find(|rule| rule.id.split('/').nth(1) == Some(name));
-    let names: BTreeSet<_> = match without_family {
-        Some(rule) => [rule.id].into(),
-        None => catalog
-            .iter()
-            .flat_map(|rule| [rule.id, rule.family()])
-            .collect(),
-    };
-    Err(FieldError::new(path, unknown("rule", name, names)))
 }

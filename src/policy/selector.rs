@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+use super::fields::{Checked, require};
+use crate::model::json::{FieldError, Path};
 use crate::model::labels::{Labels, Operator, Requirement, Selector};
-use crate::model::path::Path;
-use crate::model::view::FieldError;
 use crate::model::words::is_dns_subdomain;
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
 pub struct LabelSelector {
     /// Labels that must all be present with these values.
@@ -19,7 +19,7 @@ pub struct LabelSelector {
     match_expressions: Option<Vec<LabelExpression>>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a map")]
 struct LabelExpression {
     /// The label's key.
@@ -31,76 +31,82 @@ struct LabelExpression {
 }
 
 impl LabelSelector {
-    pub fn compile(&self, field: &'static str) -> Result<Selector, FieldError> {
+    /// `field` is where it was written.
+    pub fn compile(self, field: &'static str) -> Result<Selector, FieldError> {
         let mut requirements = Vec::new();
-        for (key, value) in self.match_labels.iter().flatten() {
-            let path = Path::from(field).key("matchLabels").key(key.clone());
-            requirements.push(checked(Requirement::equals(key, value), path)?);
+        for (key, value) in self.match_labels.unwrap_or_default() {
+            let requirement = Requirement::equals(&key, &value);
+            check_requirement(&requirement, Path::from(field).key("matchLabels").key(key))?;
+            requirements.push(requirement);
         }
-        for (
-            index,
-            LabelExpression {
-                key,
-                operator,
-                values,
-            },
-        ) in self.match_expressions.iter().flatten().enumerate()
-        {
-            let values = values.clone().unwrap_or_default();
-            let path = Path::from(field).key("matchExpressions").index(index);
-            requirements.push(checked(
-                Requirement {
-                    key: key.clone(),
-                    operator: *operator,
-                    values,
-                },
-                path,
-            )?);
+        for (index, expression) in self.match_expressions.into_iter().flatten().enumerate() {
+            let requirement = Requirement {
+                key: expression.key,
+                operator: expression.operator,
+                values: expression.values.unwrap_or_default(),
+            };
+            check_requirement(
+                &requirement,
+                Path::from(field).key("matchExpressions").index(index),
+            )?;
+            requirements.push(requirement);
         }
         Ok(Selector(requirements.into()))
     }
 }
 
-pub(super) fn checked(requirement: Requirement, path: Path) -> Result<Requirement, FieldError> {
+pub(super) fn check_requirement(requirement: &Requirement, path: Path) -> Checked {
     let Requirement {
         key,
         operator,
         values,
-    } = &requirement;
-    let is_value = |text: &str| {
-        let edges = text
-            .bytes()
-            .take(1)
-            .chain(text.bytes().last())
-            .all(|byte| byte.is_ascii_alphanumeric());
-        edges
-            && text.len() <= 63
-            && text
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-    };
-    let (prefix, name) = key.split_once('/').unwrap_or(("none", key));
-    let cause = if name.is_empty() || !is_value(name) || !is_dns_subdomain(prefix) {
-        format!("{key:?} is not a valid label key")
-    } else if let Some(value) = values.iter().find(|value| !is_value(value)) {
-        format!("{value:?} is not a valid label value, so it would never match")
-    } else if matches!(operator, Operator::In | Operator::NotIn) == values.is_empty() {
-        format!(
-            "the operator {operator:?} {}",
-            if values.is_empty() {
-                "needs values"
-            } else {
-                "takes no values"
-            }
-        )
-    } else {
-        return Ok(requirement);
-    };
-    Err(FieldError::new(path, cause))
+    } = requirement;
+    require(
+        is_label_key(key),
+        path.clone(),
+        format!("{key:?} is not a valid label key"),
+    )?;
+    if let Some(value) = values.iter().find(|value| !is_label_value(value)) {
+        let cause = format!("{value:?} is not a valid label value, so it would never match");
+        return Err(FieldError::new(path, cause));
+    }
+    match operator {
+        Operator::In | Operator::NotIn => require(
+            !values.is_empty(),
+            path,
+            format!("the operator {operator:?} needs values"),
+        ),
+        Operator::Exists | Operator::DoesNotExist => require(
+            values.is_empty(),
+            path,
+            format!("the operator {operator:?} takes no values"),
+        ),
+    }
 }
 
-/// Items filed under one label that their selector requires, so that a request does not try them all.
+/// The keys of annotations have the same form.
+pub(super) fn is_label_key(key: &str) -> bool {
+    let is_name = |name: &str| !name.is_empty() && is_label_value(name);
+    match key.split_once('/') {
+        Some((prefix, name)) => is_dns_subdomain(prefix) && is_name(name),
+        None => is_name(key),
+    }
+}
+
+fn is_label_value(text: &str) -> bool {
+    const PUNCTUATION: [char; 3] = ['-', '_', '.'];
+    text.len() <= 63
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || PUNCTUATION.contains(&c))
+        && !text.starts_with(PUNCTUATION)
+        && !text.ends_with(PUNCTUATION)
+}
+
+/// Items filed under one label that their selector requires, so that a request does not try them
+/// all.
 pub(super) struct ByLabel<T> {
+    /// By key, then by value.
     filed: HashMap<String, HashMap<String, Vec<T>>>,
     unfiled: Vec<T>,
 }
@@ -116,24 +122,19 @@ impl<T> Default for ByLabel<T> {
 
 impl<T> ByLabel<T> {
     pub fn insert(&mut self, selector: &Selector, item: T) {
-        match selector.required_labels().next() {
-            Some((key, value)) => self
-                .filed
-                .entry(key.to_owned())
-                .or_default()
-                .entry(value.to_owned())
-                .or_default()
-                .push(item),
-            None => self.unfiled.push(item),
-        }
+        let Some((key, value)) = selector.required_labels().next() else {
+            self.unfiled.push(item);
+            return;
+        };
+        let by_value = self.filed.entry(key.to_owned()).or_default();
+        by_value.entry(value.to_owned()).or_default().push(item);
     }
 
     /// Every item whose selector may match these labels.
     pub fn near<'a>(&'a self, labels: &Labels) -> impl Iterator<Item = &'a T> {
-        labels
+        let filed = labels
             .iter()
-            .filter_map(|(key, value)| self.filed.get(key)?.get(value))
-            .flatten()
-            .chain(&self.unfiled)
+            .filter_map(|(key, value)| self.filed.get(key)?.get(value));
+        filed.flatten().chain(&self.unfiled)
     }
 }

@@ -2,35 +2,33 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Judged, Placed, Report};
-use crate::engine::Effect;
-use crate::manifest::Location;
+use super::results::{Judged, Placed, Report, Scanned, Summary};
+use crate::engine::Excused;
+use crate::manifest::{InputError, Location};
+use crate::model::findings::Effect;
+
+#[derive(Serialize)]
+struct Output<'a> {
+    #[serde(serialize_with = "results")]
+    results: &'a [Judged],
+    summary: Summary,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    errors: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped: Option<usize>,
+    #[serde(flatten)]
+    scanned: &'a Option<Scanned>,
+}
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Output<'a> {
-        #[serde(serialize_with = "results")]
-        results: &'a [Judged],
-        summary: super::Summary,
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        errors: Vec<Value>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        skipped: Option<usize>,
-        #[serde(flatten)]
-        scanned: &'a Option<super::Scanned>,
-    }
-    let errors = report.errors.iter().map(
-        |error| json!({"file": error.file, "line": line(&error.location), "message": error.cause}),
-    );
-    let skipped = Some(report.skipped).filter(|&files| files > 0);
     let output = Output {
         results: &report.objects,
         summary: report.summary(),
-        errors: errors.collect(),
-        skipped,
+        errors: report.errors.iter().map(error).collect(),
+        skipped: (report.skipped > 0).then_some(report.skipped),
         scanned: &report.scanned,
     };
     serde_json::to_writer_pretty(&mut *out, &output)?;
@@ -38,12 +36,8 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// One at a time, so that a large report is never held twice.
-fn results<S: serde::Serializer>(objects: &[Judged], serializer: S) -> Result<S::Ok, S::Error> {
+fn results<S: Serializer>(objects: &[Judged], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(objects.iter().map(result))
-}
-
-fn line(location: &Option<Location>) -> Option<usize> {
-    location.as_ref().map(Location::line)
 }
 
 fn result(object: &Judged) -> Value {
@@ -62,8 +56,7 @@ fn result(object: &Judged) -> Value {
         result["team"] = team.as_str().into();
     }
     if !object.excused.is_empty() {
-        let excused = object.excused.iter();
-        result["excused"] = excused.map(|excused| json!({"rule": excused.rule.id, "field": excused.path.to_string(), "exception": excused.exception.name})).collect();
+        result["excused"] = object.excused.iter().map(excused).collect();
     }
     result
 }
@@ -71,11 +64,27 @@ fn result(object: &Judged) -> Value {
 fn finding(Placed { finding, location }: &Placed) -> Value {
     let violation = &finding.violation;
     json!({
-        "rule": violation.rule.id,
+        "rule": violation.rule.id(),
         "action": finding.effect.name(),
         "line": line(location),
         "message": violation.message,
         "fix": violation.fix,
         "field": violation.path.to_string(),
     })
+}
+
+fn excused(excused: &Excused) -> Value {
+    json!({
+        "rule": excused.rule.id(),
+        "field": excused.path.to_string(),
+        "exception": excused.exception.name,
+    })
+}
+
+fn error(error: &InputError) -> Value {
+    json!({"file": error.file, "line": line(&error.location), "message": error.cause})
+}
+
+fn line(location: &Option<Location>) -> Option<usize> {
+    location.as_ref().map(Location::line)
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Judged, Placed, Report};
+use super::results::{Judged, Placed, Report};
 use crate::model::words::printable;
 
 /// Errors in the input come last, in a suite of their own.
@@ -54,7 +54,7 @@ fn status(failing: &[&Placed]) -> TestCaseStatus {
     let violation = &first.finding.violation;
     let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
     status
-        .set_type(violation.rule.id)
+        .set_type(violation.rule.id())
         .set_message(&violation.message)
         .set_description(lines(failing));
     status
@@ -83,7 +83,7 @@ fn line(Placed { finding, location }: &Placed) -> String {
     format!(
         "{place}{} {}: {}: {}. Fix: {}\n",
         finding.effect.name(),
-        violation.rule.id,
+        violation.rule.id(),
         violation.path,
         violation.message,
         violation.fix

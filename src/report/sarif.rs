@@ -4,56 +4,88 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::Report;
-use crate::engine::Effect;
-use crate::manifest::Location;
-use crate::model::rule::Rule;
+use super::results::{Judged, Placed, Report};
+use crate::manifest::{InputError, Location};
+use crate::model::findings::{Effect, RuleRef};
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let (mut rules, mut results) = (Vec::<&Rule>::new(), Vec::new());
-    for (object, placed) in report
-        .objects
-        .iter()
-        .flat_map(|object| object.findings.iter().map(move |placed| (object, placed)))
-    {
-        let violation = &placed.finding.violation;
-        let level = match placed.finding.effect {
-            Effect::Deny => "error",
-            Effect::Warn => "warning",
-            Effect::Patch | Effect::Audit => "note",
-        };
-        let index = rules
-            .iter()
-            .position(|rule| *rule == violation.rule)
-            .unwrap_or(rules.len());
-        if index == rules.len() {
-            rules.push(violation.rule);
-        }
-        let mut location = placed.location.as_ref().map_or(json!({}), physical);
-        location["logicalLocations"] = json!([{"name": object.name, "fullyQualifiedName": format!("{}: {}", object.title(), violation.path)}]);
-        results.push(json!({
-            "ruleId": violation.rule.id, "ruleIndex": index, "level": level, "locations": [location],
-            "message": message(&format!("{}: {}. Fix: {}", object.title(), violation.message, violation.fix)),
-        }));
-    }
-    let describe = |rule: &&Rule| {
-        let good = rule.example.manifest(rule.example.good);
-        json!({"id": rule.id, "shortDescription": {"text": rule.summary}, "fullDescription": {"text": rule.why},
-               "help": {"text": rule.why, "markdown": format!("{}\n\n```yaml\n{good}```", rule.why)}})
-    };
-    let notifications = report.errors.iter().map(|error| {
-        json!({"level": "error", "message": message(&error.to_string()), "locations": error.location.iter().map(physical).collect::<Value>()})
+    let log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [run(report)],
     });
-    let run = json!({
-        "tool": {"driver": {"name": "plimsoll", "version": env!("CARGO_PKG_VERSION"), "rules": rules.iter().map(describe).collect::<Value>()}},
-        "invocations": [{"executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": notifications.collect::<Value>()}],
-        "results": results,
-    });
-    serde_json::to_writer_pretty(
-        &mut *out,
-        &json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}),
-    )?;
+    serde_json::to_writer_pretty(&mut *out, &log)?;
     writeln!(out)
+}
+
+fn run(report: &Report) -> Value {
+    // Only the rules that have a result, in the order of their first.
+    let mut rules: Vec<&RuleRef> = Vec::new();
+    let mut results = Vec::new();
+    for object in &report.objects {
+        for placed in &object.findings {
+            let rule = &placed.finding.violation.rule;
+            let index = rules
+                .iter()
+                .position(|known| *known == rule)
+                .unwrap_or(rules.len());
+            if index == rules.len() {
+                rules.push(rule);
+            }
+            results.push(result(object, placed, index));
+        }
+    }
+    let driver = json!({
+        "name": "plimsoll",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": rules.into_iter().map(describe).collect::<Value>(),
+    });
+    let invocation = json!({
+        "executionSuccessful": report.errors.is_empty(),
+        "toolExecutionNotifications": report.errors.iter().map(notification).collect::<Value>(),
+    });
+    json!({"tool": {"driver": driver}, "invocations": [invocation], "results": results})
+}
+
+fn result(object: &Judged, placed: &Placed, rule_index: usize) -> Value {
+    let violation = &placed.finding.violation;
+    let level = match placed.finding.effect {
+        Effect::Deny => "error",
+        Effect::Warn => "warning",
+        Effect::Patch | Effect::Audit => "note",
+    };
+    let title = object.title();
+    let mut location = placed.location.as_ref().map_or(json!({}), physical);
+    location["logicalLocations"] = json!([{
+        "name": object.name,
+        "fullyQualifiedName": format!("{title}: {}", violation.path),
+    }]);
+    json!({
+        "ruleId": violation.rule.id(),
+        "ruleIndex": rule_index,
+        "level": level,
+        "locations": [location],
+        "message": message(&format!("{title}: {}. Fix: {}", violation.message, violation.fix)),
+    })
+}
+
+fn describe(rule: &RuleRef) -> Value {
+    let why = rule.why();
+    let good = rule.example().manifest(rule.example().good);
+    json!({
+        "id": rule.id(),
+        "shortDescription": {"text": rule.summary()},
+        "fullDescription": {"text": why},
+        "help": {"text": why, "markdown": format!("{why}\n\n```yaml\n{good}```")},
+    })
+}
+
+fn notification(error: &InputError) -> Value {
+    json!({
+        "level": "error",
+        "message": message(&error.to_string()),
+        "locations": error.location.iter().map(physical).collect::<Value>(),
+    })
 }
 
 /// SARIF reads `[text](target)` in a message as a link.
@@ -62,18 +94,21 @@ fn message(text: &str) -> Value {
 }
 
 fn physical(location: &Location) -> Value {
-    let name = location.source.name.trim_start_matches("./");
-    let encode = |byte: u8| {
+    json!({"physicalLocation": {
+        "artifactLocation": {"uri": uri(&location.source.name)},
+        "region": {"startLine": location.line()},
+    }})
+}
+
+fn uri(path: &str) -> String {
+    let path = path.trim_start_matches("./");
+    let mut uri = if path.starts_with('/') { "file://" } else { "" }.to_owned();
+    for byte in path.bytes() {
         if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            char::from(byte).to_string()
+            uri.push(byte.into());
         } else {
-            format!("%{byte:02X}")
+            uri += &format!("%{byte:02X}");
         }
-    };
-    let uri = format!(
-        "{}{}",
-        if name.starts_with('/') { "file://" } else { "" },
-        name.bytes().map(encode).collect::<String>()
-    );
-    json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": location.line()}}})
+    }
+    uri
 }

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::{Judged, Placed, Report};
-use crate::engine::Effect;
+use super::results::{Judged, Placed, Report};
 use crate::manifest::{InputError, Location};
+use crate::model::findings::Effect;
 use crate::model::words::{counted, printable};
 
 /// How much of a long line, such as minified JSON, is shown on each side of the place.
@@ -26,7 +26,7 @@ fn write_object(object: &Judged, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}\n", finding(object, placed))?;
     }
     for excused in &object.excused {
-        let rule = excused.rule.id;
+        let rule = excused.rule.id();
         let title = object.title();
         let path = &excused.path;
         let exception = &excused.exception.name;
@@ -108,7 +108,7 @@ fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {
     let title = format!("{}: {}", object.title(), violation.message);
     let field = violation.path.to_string();
 
-    let mut group = Group::with_title(level.primary_title(&title).id(violation.rule.id));
+    let mut group = Group::with_title(level.primary_title(&title).id(violation.rule.id()));
     if let Some(location) = location {
         group = group.element(snippet(location));
     }

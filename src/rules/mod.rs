@@ -1,32 +1,16 @@
-//! The rules: a file for each, and a list for each family. They report what is wrong and where, and nothing more.
+//! The rules: a file for each, a list for each family, and `FAMILIES`, the table that the engine,
+//! the watches and the scans all read. Rules report what is wrong and where, and nothing more.
 
+mod check;
 pub mod coredns;
-pub mod dns;
+mod dns;
+pub mod family;
 mod frames;
-pub mod harden;
+mod harden;
+pub mod need;
 pub mod own;
 pub mod pdb;
 pub mod psp;
 pub mod pss;
-pub mod pvc;
-
-use std::sync::LazyLock;
-
-use crate::model::rule::Rule;
-
-/// Every rule that a Policy or Exception may name, by family.
-pub static CATALOG: LazyLock<Vec<&'static Rule>> = LazyLock::new(|| {
-    pss::rules()
-        .chain(harden::rules())
-        .chain(psp::rules())
-        .chain(pdb::rules())
-        .chain(pvc::rules())
-        .chain(dns::rules())
-        .chain(coredns::rules())
-        .collect()
-});
-
-/// The catalog, then the findings about Plimsoll itself, which no configuration can change.
-pub fn all() -> impl Iterator<Item = &'static Rule> {
-    CATALOG.iter().copied().chain(own::RULES)
-}
+mod pvc;
+pub mod table;

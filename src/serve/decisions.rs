@@ -3,47 +3,21 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::review::Review;
-use super::routes::Route;
-use crate::engine::{Effect, Outcome};
+use super::route::Route;
+use crate::engine::{Finding, Outcome};
+use crate::model::findings::{Effect, RuleRef};
 use crate::model::words::clip;
 
 /// Keeps a line under the 16 KiB at which container runtimes split one.
 const MOST_FINDINGS: usize = 20;
 
 pub fn line(route: Route, review: &Review, outcome: &Outcome) -> Option<Vec<u8>> {
-    let decision = match () {
-        () if outcome.has(Effect::Deny) => "denied",
-        () if outcome.has(Effect::Warn) => "warned",
-        () if !outcome.excused.is_empty() => "excused",
-        () => return None,
-    };
-    let reported = || {
-        [Effect::Deny, Effect::Warn, Effect::Audit]
-            .into_iter()
-            .flat_map(|effect| outcome.with(effect))
-    };
-    let rules: BTreeSet<_> = reported()
-        .map(|finding| finding.violation.rule.id)
-        .chain(outcome.excused.iter().map(|excused| excused.rule.id))
-        .collect();
-    let findings = reported().take(MOST_FINDINGS).map(|finding| {
-        json!({
-            "rule": finding.violation.rule.id,
-            "action": finding.effect.name(),
-            "field": finding.violation.path.to_string(),
-            "message": clip(&finding.violation.message, 300),
-            "policy": finding.policy,
-        })
-    });
-    let excused: BTreeSet<_> = outcome
-        .excused
-        .iter()
-        .map(|excused| (excused.rule.id, &excused.exception.name))
-        .collect();
-    let mut line = json!({
+    let decision = decision(outcome)?;
+    let findings = reported(outcome).take(MOST_FINDINGS).map(describe);
+    let entry = json!({
         "timestamp": Timestamp::now().to_string(),
         "decision": decision,
         "route": route.name(),
@@ -52,14 +26,59 @@ pub fn line(route: Route, review: &Review, outcome: &Outcome) -> Option<Vec<u8>>
         "dryRun": review.dry_run,
         "user": clip(&review.user.name, 320),
         "namespace": clip(&review.namespace, 64),
-        "kind": review.kind.map(|kind| kind.name()),
-        "name": clip(&outcome.name, 253),
+        "kind": clip(review.kind.name(), 64),
+        "name": clip(review.name(), 253),
         "owner": outcome.owner.as_ref().map(|owner| clip(&owner.to_string(), 320)),
-        "rules": rules,
-        "findings": findings.collect::<Vec<_>>(),
-        "excused": excused.iter().map(|(rule, exception)| json!({"rule": rule, "exception": exception})).collect::<Vec<_>>(),
+        "rules": rule_ids(outcome),
+        "findings": findings.collect::<Value>(),
+        "excused": excuses(outcome),
+    });
+    Some(format!("{entry}\n").into_bytes())
+}
+
+fn decision(outcome: &Outcome) -> Option<&'static str> {
+    if outcome.has(Effect::Deny) {
+        Some("denied")
+    } else if outcome.has(Effect::Warn) {
+        Some("warned")
+    } else if !outcome.excused.is_empty() {
+        Some("excused")
+    } else {
+        None
+    }
+}
+
+/// The strongest first, so that those are never the ones cut.
+fn reported(outcome: &Outcome) -> impl Iterator<Item = &Finding> {
+    let effects = [Effect::Deny, Effect::Warn, Effect::Audit];
+    effects.into_iter().flat_map(|effect| outcome.with(effect))
+}
+
+fn describe(finding: &Finding) -> Value {
+    json!({
+        "rule": finding.violation.rule.id(),
+        "action": finding.effect.name(),
+        "field": finding.violation.path.to_string(),
+        "message": clip(&finding.violation.message, 300),
+        "policy": finding.policy,
     })
-    .to_string();
-    line.push('\n');
-    Some(line.into_bytes())
+}
+
+fn rule_ids(outcome: &Outcome) -> BTreeSet<&str> {
+    let standing = reported(outcome).map(|finding| &finding.violation.rule);
+    let excused = outcome.excused.iter().map(|excused| &excused.rule);
+    standing.chain(excused).map(RuleRef::id).collect()
+}
+
+/// Each pair of a rule and an Exception, once.
+fn excuses(outcome: &Outcome) -> Value {
+    let pairs = outcome
+        .excused
+        .iter()
+        .map(|excused| (excused.rule.id(), &excused.exception.name));
+    let describe = |(rule, exception)| json!({"rule": rule, "exception": exception});
+    BTreeSet::from_iter(pairs)
+        .into_iter()
+        .map(describe)
+        .collect()
 }

@@ -17,7 +17,9 @@ use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 use super::connections::{Connections, Ticket};
-use super::{Error, Server, routes};
+use super::error::Error;
+use super::routes;
+use super::server::Server;
 
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(5);
 /// Longer than the API server's 90 seconds, so that it is never we who close a connection that it

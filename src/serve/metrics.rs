@@ -1,7 +1,8 @@
-//! Prometheus metrics. No label holds a namespace, a workload's name or anything else that a request can choose.
+//! Prometheus metrics. No label holds a namespace, a workload's name or anything else that a
+//! request can choose.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use prometheus::core::Collector;
@@ -10,11 +11,15 @@ use prometheus::{
     Registry, TextEncoder,
 };
 
-use super::Server;
+use super::logging::Log;
 use super::review::Review;
-use super::routes::Route;
-use crate::engine::{Effect, Outcome};
+use super::route::Route;
+use crate::certs::Served;
+use crate::cluster::Store;
+use crate::engine::Outcome;
+use crate::model::findings::Effect;
 use crate::model::kind::Kind;
+use crate::policy::Config;
 
 const BUCKETS: [f64; 16] = [
     25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
@@ -32,6 +37,7 @@ const REJECTIONS: [&str; 6] = [
 pub struct Metrics {
     registry: Registry,
     requests: IntCounterVec,
+    /// By route.
     durations: [Histogram; 2],
     findings: IntCounterVec,
     rejected: IntCounterVec,
@@ -45,41 +51,43 @@ pub struct Metrics {
     exceptions: Mutex<BTreeSet<String>>,
 }
 
+fn register<C: Collector + Clone + 'static>(
+    registry: &Registry,
+    collector: C,
+) -> prometheus::Result<C> {
+    registry.register(Box::new(collector.clone()))?;
+    Ok(collector)
+}
+
 impl Metrics {
     pub fn new() -> prometheus::Result<Self> {
-        fn register<C: Collector + Clone + 'static>(
-            registry: &Registry,
-            collector: prometheus::Result<C>,
-        ) -> prometheus::Result<C> {
-            collector.and_then(|collector| {
-                registry
-                    .register(Box::new(collector.clone()))
-                    .map(|()| collector)
-            })
-        }
         let registry = Registry::new_custom(Some("plimsoll".to_owned()), None)?;
         #[cfg(target_os = "linux")]
         registry.register(Box::new(
             prometheus::process_collector::ProcessCollector::for_self(),
         ))?;
+        let counter = |name, help| register(&registry, IntCounter::new(name, help)?);
+        let gauge = |name, help| register(&registry, IntGauge::new(name, help)?);
         let counters = |name, help, labels: &[&str]| {
-            register(&registry, IntCounterVec::new(Opts::new(name, help), labels))
+            register(
+                &registry,
+                IntCounterVec::new(Opts::new(name, help), labels)?,
+            )
         };
         let gauges = |name, help, labels: &[&str]| {
-            register(&registry, IntGaugeVec::new(Opts::new(name, help), labels))
+            register(&registry, IntGaugeVec::new(Opts::new(name, help), labels)?)
         };
 
-        gauges("build_info", "Always 1.", &["version"])?
+        let build_info = gauges("build_info", "Always 1.", &["version"])?;
+        build_info
             .with_label_values(&[env!("CARGO_PKG_VERSION")])
             .set(1);
         let options = HistogramOpts::new(
             "request_duration_seconds",
             "Time from a review's headers to its answer.",
         );
-        let durations = register(
-            &registry,
-            HistogramVec::new(options.buckets(BUCKETS.to_vec()), &["route"]),
-        )?;
+        let durations = HistogramVec::new(options.buckets(BUCKETS.to_vec()), &["route"])?;
+        let durations = register(&registry, durations)?;
         let metrics = Self {
             requests: counters(
                 "requests_total",
@@ -103,12 +111,9 @@ impl Metrics {
                 "When an Exception stops applying.",
                 &["exception"],
             )?,
-            certificate_expiry: register(
-                &registry,
-                IntGauge::new(
-                    "certificate_expiry_timestamp_seconds",
-                    "When the serving certificate expires.",
-                ),
+            certificate_expiry: gauge(
+                "certificate_expiry_timestamp_seconds",
+                "When the serving certificate expires.",
             )?,
             policy_errors: gauges(
                 "policy_errors",
@@ -120,20 +125,17 @@ impl Metrics {
                 "1 while the records of a resource are current.",
                 &["resource"],
             )?,
-            dropped_log_lines: register(
-                &registry,
-                IntCounter::new(
-                    "dropped_log_lines_total",
-                    "Log lines dropped because the output was too slow.",
-                ),
+            dropped_log_lines: counter(
+                "dropped_log_lines_total",
+                "Log lines dropped because the output was too slow.",
             )?,
             exceptions: Mutex::default(),
             registry,
         };
         // A series that starts at zero lets `rate` see its first event.
-        REJECTIONS
-            .iter()
-            .for_each(|reason| drop(metrics.rejected.with_label_values(&[reason])));
+        for reason in REJECTIONS {
+            metrics.rejected.with_label_values(&[reason]);
+        }
         Ok(metrics)
     }
 
@@ -150,71 +152,88 @@ impl Metrics {
     }
 
     pub fn count(&self, route: Route, review: &Review, outcome: &Outcome) {
-        let decision = match () {
-            () if outcome.has(Effect::Deny) => "denied",
-            () if outcome.has(Effect::Patch) => "patched",
-            () if outcome.has(Effect::Warn) => "warned",
-            () => "allowed",
+        let kind = if review.kind.is_built_in() {
+            review.kind.name()
+        } else {
+            "other"
         };
-        let kind = review.kind.map_or("other", Kind::name);
-        self.requests
-            .with_label_values(&[route.name(), kind, review.operation.name(), decision])
-            .inc();
+        let labels = [
+            route.name(),
+            kind,
+            review.operation.name(),
+            decision(outcome),
+        ];
+        self.requests.with_label_values(&labels).inc();
         for finding in &outcome.findings {
-            self.findings
-                .with_label_values(&[finding.violation.rule.id, finding.effect.name()])
-                .inc();
+            let labels = [finding.violation.rule.id(), finding.effect.name()];
+            self.findings.with_label_values(&labels).inc();
         }
-        for name in outcome
+        let used = outcome
             .excused
             .iter()
-            .map(|excused| &excused.exception.name)
-            .collect::<BTreeSet<_>>()
-        {
+            .map(|excused| &excused.exception.name);
+        for name in BTreeSet::from_iter(used) {
             self.exception_uses.with_label_values(&[name]).inc();
         }
     }
 
     /// Gauges are read off the server's state here, so that nothing below `serve` knows of metrics.
-    pub(super) fn render(&self, server: &Server) -> String {
-        let mut listed = self
+    pub fn render(&self, store: &Store, certificate: &Served, log: &Log) -> String {
+        // Held to the end, so that a second scrape never sees the series half rebuilt.
+        let mut with_series = self
             .exceptions
             .lock()
-            .unwrap_or_else(std::sync::PoisonError::into_inner);
-        let config = server.store.config();
-        let current: BTreeSet<_> = config
+            .unwrap_or_else(PoisonError::into_inner);
+        self.follow_exceptions(&store.config(), &mut with_series);
+        for kind in Kind::OWN {
+            let errors = self.policy_errors.with_label_values(&[kind.plural()]);
+            errors.set(store.invalid_resources(kind) as i64);
+        }
+        for (kind, is_synced) in store.sync_states() {
+            self.cache_synced
+                .with_label_values(&[kind.plural()])
+                .set(is_synced.into());
+        }
+        self.certificate_expiry
+            .set(certificate.expiry().unwrap_or(0));
+        self.dropped_log_lines.inc_by(log.take_dropped());
+        TextEncoder::new()
+            .encode_to_string(&self.registry.gather())
+            .unwrap_or_default()
+    }
+
+    fn follow_exceptions(&self, config: &Config, with_series: &mut BTreeSet<String>) {
+        let current = config
             .exceptions
             .iter()
             .map(|exception| exception.name.clone())
             .collect();
-        listed
-            .difference(&current)
-            .for_each(|gone| drop(self.exception_uses.remove_label_values(&[gone])));
-        *listed = current;
+        for deleted in with_series.difference(&current) {
+            // Failing means that it is gone already.
+            let _ = self.exception_uses.remove_label_values(&[deleted]);
+        }
+        *with_series = current;
         self.exception_expiry.reset();
         for exception in &config.exceptions {
-            self.exception_uses.with_label_values(&[&exception.name]);
+            let labels = [&exception.name];
+            self.exception_uses.with_label_values(&labels);
             if let Some(expires) = exception.expires {
                 self.exception_expiry
-                    .with_label_values(&[&exception.name])
+                    .with_label_values(&labels)
                     .set(expires.as_second());
             }
         }
-        for kind in Kind::OWN {
-            self.policy_errors
-                .with_label_values(&[kind.plural()])
-                .set(server.store.invalid_resources(kind) as i64);
-        }
-        for (kind, synced) in server.store.sync_states() {
-            self.cache_synced
-                .with_label_values(&[kind.plural()])
-                .set(synced.into());
-        }
-        self.certificate_expiry
-            .set(server.certificate.expiry().unwrap_or(0));
-        self.dropped_log_lines.inc_by(server.log.take_dropped());
-        TextEncoder::new()
-            .encode_to_string(&self.registry.gather())
-            .unwrap_or_default()
+    }
+}
+
+fn decision(outcome: &Outcome) -> &'static str {
+    if outcome.has(Effect::Deny) {
+        "denied"
+    } else if outcome.has(Effect::Patch) {
+        "patched"
+    } else if outcome.has(Effect::Warn) {
+        "warned"
+    } else {
+        "allowed"
     }
 }

@@ -1,14 +1,14 @@
-//! Reads an AdmissionReview, borrowing from its text.
+//! Reads an AdmissionReview and its objects in one pass, borrowing from its text.
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
-use crate::model::kind::Kind;
-use crate::model::pod::PodObject;
-use crate::model::request::{Object, Origin, Request, Target, User};
-use crate::model::view::{Text, decode, try_decode, view};
+use crate::model::json::{FieldError, Members, Path, Text, try_decode, view};
+use crate::model::kind::{Kind, Scope};
+use crate::model::views::{Object, Origin, Request, Target, User};
 
-const VERSIONS: [&str; 2] = ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"];
+/// The first is for answering a review whose own is unknown.
+pub const VERSIONS: [&str; 2] = ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -21,32 +21,67 @@ pub enum Operation {
 
 impl Operation {
     pub fn name(self) -> &'static str {
-        ["CREATE", "UPDATE", "DELETE", "CONNECT"][self as usize]
+        match self {
+            Operation::Create => "CREATE",
+            Operation::Update => "UPDATE",
+            Operation::Delete => "DELETE",
+            Operation::Connect => "CONNECT",
+        }
+    }
+
+    fn is_write(self) -> bool {
+        matches!(self, Operation::Create | Operation::Update)
     }
 }
 
+/// A review that has every field that its operation calls for.
+pub struct Review<'a> {
+    pub api_version: &'static str,
+    pub uid: Text<'a>,
+    pub kind: Kind,
+    pub operation: Operation,
+    pub namespace: Text<'a>,
+    pub user: User<'a>,
+    pub dry_run: bool,
+    resource: TypeName<'a>,
+    sub_resource: Text<'a>,
+    object: Option<Object<'a>>,
+    old: Option<Object<'a>>,
+}
+
+/// A body that is no review.
+pub struct Malformed {
+    /// With a uid, the answer can be a denial.
+    pub uid: Option<String>,
+    pub cause: String,
+}
+
+/// The review as it was written.
+#[derive(Default)]
+struct Envelope<'a> {
+    api_version: Text<'a>,
+    kind: Text<'a>,
+    request: Fields<'a>,
+}
+
+#[derive(Default)]
+struct Fields<'a> {
+    uid: Text<'a>,
+    kind: TypeName<'a>,
+    resource: TypeName<'a>,
+    sub_resource: Text<'a>,
+    namespace: Text<'a>,
+    operation: Option<Operation>,
+    user: User<'a>,
+    dry_run: bool,
+    object: Option<Object<'a>>,
+    old: Option<Object<'a>>,
+}
+
 view! {
-    struct Envelope<'a, O> {
-        api_version: Text<'a> = "apiVersion",
-        kind: Text<'a> = "kind",
-        request: Fields<'a, O> = "request",
-    }
-
-    struct Fields<'a, O> {
-        uid: Text<'a> = "uid",
-        kind: TypeName<'a> = "kind",
-        resource: TypeName<'a> = "resource",
-        sub_resource: Text<'a> = "subResource",
-        namespace: Text<'a> = "namespace",
-        operation: Option<Operation> = "operation",
-        user: User<'a> = "userInfo",
-        dry_run: bool = "dryRun",
-        object: O = "object",
-        old_object: O = "oldObject",
-    }
-
     struct TypeName<'a> {
         group: Text<'a> = "group",
+        version: Text<'a> = "version",
         kind: Text<'a> = "kind",
         resource: Text<'a> = "resource",
     }
@@ -60,142 +95,157 @@ view! {
     }
 }
 
-enum Payload<'a> {
-    Json(&'a str),
-    Pod(Box<PodObject<'a>>),
-}
-
-impl Payload<'_> {
-    fn object(&self) -> Object<'_> {
-        match self {
-            Payload::Json(json) => Object::Json(json),
-            Payload::Pod(pod) => Object::Pod(pod),
-        }
-    }
-}
-
-pub struct Review<'a> {
-    pub api_version: &'static str,
-    pub uid: Text<'a>,
-    /// `None` for a kind that we do not know.
-    pub kind: Option<Kind>,
-    pub operation: Operation,
-    pub namespace: Text<'a>,
-    pub user: User<'a>,
-    pub dry_run: bool,
-    /// `None` for a subresource that we do not judge.
-    target: Option<Target>,
-    object: Option<Payload<'a>>,
-    old: Option<Payload<'a>>,
-}
-
-pub struct Malformed {
-    pub api_version: &'static str,
-    /// With a uid, the answer can be a denial.
-    pub uid: Option<String>,
-    pub cause: String,
-}
-
 impl<'a> Review<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Malformed> {
-        // The API server names the kind near the start, so a pod can be decoded in the same pass as its review.
-        let seems_pod = text[..text.floor_char_boundary(256)].contains("\"Pod\"");
-        let in_one_pass = seems_pod
-            .then(|| try_decode(text).ok())
-            .flatten()
-            .and_then(|envelope| Self::new(envelope, Payload::Pod).ok());
-        if let Some(review) = in_one_pass.filter(|review| review.kind == Some(Kind::Pod)) {
-            return Ok(review);
-        }
-        let envelope = decode(text).map_err(|error| error.to_string());
-        envelope
-            .and_then(|envelope| Self::new(envelope, |raw: &'a RawValue| Payload::Json(raw.get())))
-            .map_err(|cause| Malformed {
-                api_version: VERSIONS[0],
-                uid: try_decode::<OnlyUid>(text)
-                    .ok()
-                    .and_then(|review| review.request.uid.non_empty().map(str::to_owned)),
+        let envelope = Envelope::read(text).map_err(|error| error.to_string());
+        envelope.and_then(Self::new).map_err(|cause| {
+            let uid = try_decode::<OnlyUid>(text).unwrap_or_default().request.uid;
+            Malformed {
+                uid: uid.non_empty().map(str::to_owned),
                 cause: format!("not a valid AdmissionReview: {cause}"),
-            })
+            }
+        })
     }
 
-    fn new<O>(
-        Envelope {
-            api_version,
-            kind,
-            request,
-            ..
-        }: Envelope<'a, Option<O>>,
-        wrap: fn(O) -> Payload<'a>,
-    ) -> Result<Self, String> {
-        let version = VERSIONS
+    fn new(envelope: Envelope<'a>) -> Result<Self, String> {
+        let known = VERSIONS
             .into_iter()
-            .find(|version| api_version == *version)
-            .filter(|_| kind == "AdmissionReview");
-        let api_version = version.ok_or_else(|| {
-            format!(
-                "expected kind AdmissionReview and apiVersion {}",
-                VERSIONS[0]
-            )
-        })?;
-        let operation = request.operation.ok_or("request.operation is missing")?;
-        let writes = matches!(operation, Operation::Create | Operation::Update);
-        let lacks = [
-            ("uid", request.uid.is_empty()),
-            ("kind.kind", request.kind.kind.is_empty()),
-            ("object", writes && request.object.is_none()),
-            (
-                "oldObject",
-                operation == Operation::Update && request.old_object.is_none(),
-            ),
-        ];
-        if let Some((field, _)) = lacks.into_iter().find(|(_, missing)| *missing) {
+            .find(|version| envelope.api_version == *version);
+        let api_version = match known {
+            Some(version) if envelope.kind == "AdmissionReview" => version,
+            _ => {
+                return Err(format!(
+                    "expected kind AdmissionReview and apiVersion {}",
+                    VERSIONS[0]
+                ));
+            }
+        };
+        let fields = envelope.request;
+        let operation = fields.operation.ok_or("request.operation is missing")?;
+        if let Some(field) = fields.first_missing(operation) {
             return Err(format!("request.{field} is missing"));
         }
-        let resource = request.resource;
-        let scaled = || {
-            Kind::ALL
-                .iter()
-                .find(|kind| resource.resource == kind.plural() && resource.group == kind.group())
-        };
-        let target = match &*request.sub_resource {
-            "" => Some(Target::Object),
-            "ephemeralcontainers" => Some(Target::EphemeralContainers),
-            "scale" => scaled().map(|kind| Target::Scale(*kind)),
-            _ => None,
-        };
+        let kind = fields.kind.to_kind();
         Ok(Self {
             api_version,
-            uid: request.uid,
-            kind: Kind::find(&request.kind.group, &request.kind.kind),
+            uid: fields.uid,
             operation,
-            namespace: request.namespace,
-            user: request.user,
-            dry_run: request.dry_run,
-            target: target.filter(|_| writes),
-            object: request.object.map(wrap),
-            old: request
-                .old_object
-                .filter(|_| operation == Operation::Update)
-                .map(wrap),
+            namespace: fields.namespace,
+            user: fields.user,
+            dry_run: fields.dry_run,
+            resource: fields.resource,
+            sub_resource: fields.sub_resource,
+            object: fields.object.map(|object| object.into_kind(&kind)),
+            old: fields.old.map(|old| old.into_kind(&kind)),
+            kind,
         })
+    }
+
+    /// The object's name, or its prefix while the API server has yet to generate it.
+    pub fn name(&self) -> &str {
+        self.object
+            .as_ref()
+            .map_or("", |object| object.metadata().display_name())
     }
 
     /// `None` if there is nothing to judge.
     pub fn request(&self) -> Option<Request<'_>> {
-        let kind = self.kind?;
+        let old = match self.operation {
+            Operation::Create => None,
+            Operation::Update => self.old.as_ref(),
+            Operation::Delete | Operation::Connect => return None,
+        };
+        // A Namespace's review names the namespace itself.
+        let is_cluster_scoped = self.kind.scope() == Scope::Cluster;
         Some(Request {
-            kind,
-            target: self.target?,
-            namespace: if kind.is_namespaced() {
-                &self.namespace
-            } else {
+            target: self.target()?,
+            namespace: if is_cluster_scoped {
                 ""
+            } else {
+                &self.namespace
             },
             user: &self.user,
-            object: self.object.as_ref()?.object(),
-            old: self.old.as_ref().map(Payload::object),
+            object: self.object.as_ref()?,
+            old,
             origin: Origin::Admission,
         })
+    }
+
+    /// `None` for a subresource that we do not judge.
+    fn target(&self) -> Option<Target<'static>> {
+        let is_written = |kind: &&Kind| {
+            self.resource.resource == kind.plural() && self.resource.group == kind.group()
+        };
+        match &*self.sub_resource {
+            "" => Some(Target::Object),
+            "ephemeralcontainers" => Some(Target::EphemeralContainers),
+            "scale" => Kind::BUILT_IN.iter().find(is_written).map(Target::Scale),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Envelope<'a> {
+    fn read(text: &'a str) -> Result<Self, FieldError> {
+        let mut envelope = Self::default();
+        let mut members = Members::open(text)?;
+        while let Some(key) = members.next_key()? {
+            match &*key {
+                "apiVersion" => envelope.api_version = members.value()?,
+                "kind" => envelope.kind = members.value()?,
+                "request" => envelope.request = members.value_by(Fields::read)?.unwrap_or_default(),
+                _ => IgnoredAny = members.value()?,
+            }
+        }
+        if !text[members.text_read().len()..].trim_ascii().is_empty() {
+            return Err(FieldError::new(Path::default(), "more text follows it"));
+        }
+        Ok(envelope)
+    }
+}
+
+impl<'a> Fields<'a> {
+    fn read(text: &'a str) -> Result<(Self, &'a str), FieldError> {
+        let mut fields = Self::default();
+        let mut members = Members::open(text)?;
+        while let Some(key) = members.next_key()? {
+            // The API server writes the kind first, so its objects are decoded only here.
+            let read_object = |text| Object::read_start(fields.kind.to_kind(), text);
+            match &*key {
+                "object" => fields.object = members.value_by(read_object)?,
+                "oldObject" => fields.old = members.value_by(read_object)?,
+                "uid" => fields.uid = members.value()?,
+                "kind" => fields.kind = members.value()?,
+                "resource" => fields.resource = members.value()?,
+                "subResource" => fields.sub_resource = members.value()?,
+                "namespace" => fields.namespace = members.value()?,
+                "operation" => fields.operation = members.value()?,
+                "userInfo" => fields.user = members.value()?,
+                "dryRun" => fields.dry_run = members.value()?,
+                _ => IgnoredAny = members.value()?,
+            }
+        }
+        Ok((fields, members.text_read()))
+    }
+
+    fn first_missing(&self, operation: Operation) -> Option<&'static str> {
+        let fields = [
+            ("uid", self.uid.is_empty()),
+            ("kind.kind", self.kind.kind.is_empty()),
+            ("object", operation.is_write() && self.object.is_none()),
+            (
+                "oldObject",
+                operation == Operation::Update && self.old.is_none(),
+            ),
+        ];
+        fields
+            .into_iter()
+            .find_map(|(field, is_missing)| is_missing.then_some(field))
+    }
+}
+
+impl TypeName<'_> {
+    fn to_kind(&self) -> Kind {
+        Kind::new(&self.group, &self.version, &self.kind)
     }
 }

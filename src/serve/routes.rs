@@ -5,27 +5,16 @@ use std::time::Instant;
 
 use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
-use hyper::header::{ALLOW, CONNECTION, CONTENT_TYPE, HeaderValue};
+use hyper::header::{ALLOW, CONNECTION, CONTENT_TYPE, HeaderName, HeaderValue};
 use hyper::{Method, Request, StatusCode, Version};
 
-use super::{Server, admission};
+use super::admission;
+use super::route::Route;
+use super::server::Server;
+use crate::model::kind::Kind;
 use crate::model::words::listed;
 
 type Response = hyper::Response<Full<Bytes>>;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Route {
-    Mutate,
-    Validate,
-}
-
-impl Route {
-    pub const ALL: [Route; 2] = [Route::Mutate, Route::Validate];
-
-    pub fn name(self) -> &'static str {
-        ["mutate", "validate"][self as usize]
-    }
-}
 
 pub(super) async fn respond(
     server: &Server,
@@ -33,64 +22,70 @@ pub(super) async fn respond(
     is_webhook: bool,
 ) -> Response {
     let is_http1 = request.version() < Version::HTTP_2;
-    let mut response = match (is_webhook, request.uri().path()) {
-        (true, "/mutate") => admit(server, Route::Mutate, request).await,
-        (true, "/validate") => admit(server, Route::Validate, request).await,
-        (true, _) => plain(
-            StatusCode::NOT_FOUND,
-            "not found; this port serves POST /mutate and POST /validate",
-        ),
-        (false, "/metrics") => with_type(
-            StatusCode::OK,
-            prometheus::TEXT_FORMAT,
-            server.metrics.render(server),
-        ),
-        (false, "/healthz") => plain(StatusCode::OK, "ok"),
-        (false, "/readyz") => unready(server).map_or_else(
-            || plain(StatusCode::OK, "ok"),
-            |cause| plain(StatusCode::SERVICE_UNAVAILABLE, cause),
-        ),
-        (false, _) => plain(
-            StatusCode::NOT_FOUND,
-            "not found; this port serves /metrics, /healthz and /readyz",
-        ),
+    let mut response = if is_webhook {
+        webhook(server, request).await
+    } else {
+        probe(server, request.uri().path())
     };
-    // Moves the API server to another replica one answer at a time, before we close what it might be about to use.
+    // Moves the API server to another replica one answer at a time, before we close what it might
+    // be about to use.
     if is_http1 && server.stopping.load(Ordering::Relaxed) {
-        response
-            .headers_mut()
-            .insert(CONNECTION, HeaderValue::from_static("close"));
+        set_header(&mut response, CONNECTION, "close");
     }
     response
 }
 
-fn unready(server: &Server) -> Option<String> {
-    if server.stopping.load(Ordering::Relaxed) {
-        Some("stopping".to_owned())
-    } else if !server.store.is_ready() {
-        Some(format!(
-            "waiting to read {}",
-            listed(server.store.waiting_for().iter().map(|kind| kind.plural()))
-        ))
-    } else {
-        server
-            .certificate
-            .expiry()
-            .is_none()
-            .then(|| "waiting for a certificate".to_owned())
+async fn webhook(server: &Server, request: Request<Incoming>) -> Response {
+    let route = match request.uri().path() {
+        "/mutate" => Route::Mutate,
+        "/validate" => Route::Validate,
+        _ => return not_found("POST /mutate and POST /validate"),
+    };
+    if request.method() != Method::POST {
+        let mut response = plain(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview");
+        set_header(&mut response, ALLOW, "POST");
+        return response;
+    }
+    admit(server, route, request.into_body()).await
+}
+
+fn probe(server: &Server, path: &str) -> Response {
+    match path {
+        "/metrics" => {
+            let text = server
+                .metrics
+                .render(&server.store, &server.certificate, &server.log);
+            with_type(StatusCode::OK, prometheus::TEXT_FORMAT, text)
+        }
+        "/healthz" => plain(StatusCode::OK, "ok"),
+        "/readyz" => match why_unready(server) {
+            None => plain(StatusCode::OK, "ok"),
+            Some(cause) => plain(StatusCode::SERVICE_UNAVAILABLE, cause),
+        },
+        _ => not_found("/metrics, /healthz and /readyz"),
     }
 }
 
-async fn admit(server: &Server, route: Route, request: Request<Incoming>) -> Response {
-    if request.method() != Method::POST {
-        let mut response = plain(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview");
-        response
-            .headers_mut()
-            .insert(ALLOW, HeaderValue::from_static("POST"));
-        return response;
+fn why_unready(server: &Server) -> Option<String> {
+    if server.stopping.load(Ordering::Relaxed) {
+        return Some("stopping".to_owned());
     }
+    if !server.store.is_ready() {
+        let kinds = server.store.waiting_for();
+        return Some(format!(
+            "waiting to read {}",
+            listed(kinds.iter().map(Kind::plural))
+        ));
+    }
+    if server.certificate.expiry().is_none() {
+        return Some("waiting for a certificate".to_owned());
+    }
+    None
+}
+
+async fn admit(server: &Server, route: Route, body: Incoming) -> Response {
     let arrived = Instant::now();
-    let body = match server.bodies.read(request.into_body()).await {
+    let body = match server.bodies.read(body).await {
         Ok(body) => body,
         Err(refusal) => {
             let (status, reason) = refusal.classify();
@@ -98,12 +93,13 @@ async fn admit(server: &Server, route: Route, request: Request<Incoming>) -> Res
             return plain(status, refusal);
         }
     };
-    let answer = admission::answer(server, route, &body.bytes);
+    let answering = admission::answer(server, route, &body.bytes);
     let answer = if body.is_large() {
+        // Large bodies are judged one at a time and off the workers, so that small ones never wait.
         let _turn = server.bodies.large_turn.acquire().await;
-        tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(answer))
+        tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(answering))
     } else {
-        answer.await
+        answering.await
     };
     server.metrics.observe(route, arrived.elapsed());
     match answer {
@@ -115,6 +111,13 @@ async fn admit(server: &Server, route: Route, request: Request<Incoming>) -> Res
     }
 }
 
+fn not_found(served: &str) -> Response {
+    plain(
+        StatusCode::NOT_FOUND,
+        format!("not found; this port serves {served}"),
+    )
+}
+
 fn plain(status: StatusCode, text: impl std::fmt::Display) -> Response {
     with_type(status, "text/plain; charset=utf-8", format!("{text}\n"))
 }
@@ -122,8 +125,12 @@ fn plain(status: StatusCode, text: impl std::fmt::Display) -> Response {
 fn with_type(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response {
     let mut response = Response::new(Full::new(body.into()));
     *response.status_mut() = status;
+    set_header(&mut response, CONTENT_TYPE, content_type);
+    response
+}
+
+fn set_header(response: &mut Response, name: HeaderName, value: &'static str) {
     response
         .headers_mut()
-        .insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
-    response
+        .insert(name, HeaderValue::from_static(value));
 }

@@ -19,11 +19,12 @@ use tokio::sync::Semaphore;
 use self::allowance::Allowance;
 use self::cache::{Answer, Cache, Slot, lock};
 use self::query::{Hint, Key, Query, Subject};
-use super::api::{self, Error};
+use super::api;
+use super::error::Error;
 use super::store::Store;
+use crate::model::facts::{Answers, POLICY_GROUPS, Question, as_service_account};
 use crate::model::kind::Kind;
-use crate::model::rbac::{Answers, POLICY_GROUPS, Question, as_service_account};
-use crate::model::request::User;
+use crate::model::views::User;
 
 /// A grant in use is asked about again from this age on, off the request's path.
 const REFRESH_AT: Duration = Duration::from_secs(7);
@@ -128,8 +129,8 @@ impl Authorizer {
     fn queries(&self, user: &User, namespace: &str, policy: Option<&str>) -> Vec<Query> {
         let subject = Arc::new(Subject::new(user, namespace));
         let facts = self.store.facts();
-        let is_rbac_watched = RBAC_KINDS.into_iter().all(|kind| facts.knows(kind));
-        let permits = facts.rbac.permits(user, namespace);
+        let is_rbac_watched = RBAC_KINDS.iter().all(|kind| facts.knows(kind));
+        let permits = facts.rbac().permits(user, namespace);
 
         let mut queries = Vec::new();
         for api_group in POLICY_GROUPS {

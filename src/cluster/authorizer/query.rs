@@ -7,7 +7,7 @@ use k8s_openapi::api::authorization::v1::{
 };
 
 use crate::model::kind::Kind;
-use crate::model::request::User;
+use crate::model::views::User;
 
 /// A review that may have to be made.
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::Report;
+use super::results::Report;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -37,7 +37,7 @@ fn findings(report: &Report) -> Vec<Value> {
             let violation = &placed.finding.violation;
             findings.push(json!({
                 "action": placed.finding.effect.name(),
-                "rule": violation.rule.id,
+                "rule": violation.rule.id(),
                 "namespace": object.namespace,
                 "team": object.team.as_deref().unwrap_or_default(),
                 "object": format!("{} {}", object.kind, object.name),

@@ -1,89 +1,95 @@
-use super::{CoreDnsRule, Part};
-use crate::corefile::Corefile;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::missing_plugin::{self, Recommended};
+use super::{examples, forward_loop};
+use crate::corefile::{Block, Corefile, Token, default_port};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::model::words::listed;
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/add-plugins",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Adds the missing recommended plugins to the Corefile.",
-        why: "Opt-in, by coreDNS.addPlugins. It adds lines at the end of the main server block and changes no \
-              other byte. It leaves alone a Corefile with any fault, and adds nothing that an unseen import could \
-              repeat.",
-        example: Example::new(super::COREFILE, ".:53 {\n    forward . /etc/resolv.conf\n}", ".:53 {\n    errors\n    health {\n        lameduck 5s\n    }\n    ready\n    prometheus :9153\n    forward . /etc/resolv.conf\n    cache 30\n    loop\n    reload\n    loadbalance\n}").policy("coreDNS: {addPlugins: true}"),
+        why: "Opt-in, by coreDNS.addPlugins. It adds lines at the end of the main server block and \
+              changes no other byte. It leaves alone a Corefile with any fault, and adds nothing \
+              that an unseen import could repeat.",
+        example: Example::new(
+            examples::COREFILE,
+            examples::BARE_COREFILE,
+            examples::RECOMMENDED_COREFILE,
+        )
+        .policy("coreDNS: {addPlugins: true}"),
     },
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Config(config) = part else { return };
-    let (corefile, enabled) = (
-        &config.corefile,
-        config.scope.settings.spec.core_dns.add_plugins == Some(true),
-    );
-    let Some((text, block)) = config
-        .text
-        .zip(corefile.main_block())
-        .filter(|_| enabled && config.takes_advice() && corefile.faults.is_empty())
-    else {
-        return;
-    };
-    let Some(closing) = block
-        .closing
-        .as_ref()
-        .filter(|brace| brace.file.is_none() && brace.starts_line)
-    else {
-        return;
-    };
+const LISTENERS: [&str; 3] = ["health", "ready", "prometheus"];
 
-    // `loop` would stop a server that forwards to itself, where now it only struggles.
-    let is_safe = |name: &str| match name {
-        "health" | "ready" | "prometheus" if is_port_taken(corefile, name) => false,
-        "loop" if !super::forward_loop::circular_upstreams(corefile).is_empty() => false,
-        _ => !block.has_unseen_plugins || matches!(name, "health" | "reload" | "loadbalance"),
+fn check(case: &Case, report: &mut Report) {
+    let Case::ConfigMap(config_map) = case else {
+        return;
     };
-    let added: Vec<_> = super::missing_plugin::lacking(corefile)
-        .filter(|plugin| is_safe(plugin.name))
-        .collect();
-    let line_start = |offset: usize| text[..offset].rfind('\n').map_or(0, |at| at + 1);
+    let corefile = &config_map.corefile;
+    let is_wanted = config_map.scope.settings.spec.core_dns.add_plugins.is_on();
+    if !is_wanted || !config_map.takes_advice() || !corefile.faults.is_empty() {
+        return;
+    }
+    let (Some(text), Some(block)) = (&config_map.text, corefile.main_block()) else {
+        return;
+    };
+    let mut added = missing_plugin::lacking(corefile);
+    added.retain(|plugin| is_safe_to_add(plugin.name, block, corefile));
+    let Some(patched) = with_plugins(text, block, &added) else {
+        return;
+    };
+    if !added.is_empty() && config_map.parse(&patched).faults.is_empty() {
+        let message = "the Corefile lacks recommended plugins";
+        let fix = format!("add {}", listed(added.iter().map(|plugin| plugin.name)));
+        let violation = config_map.add(report, config_map.main_place(), message, fix);
+        violation.edit("data.Corefile".into(), patched);
+    }
+}
+
+fn is_safe_to_add(plugin: &str, block: &Block, corefile: &Corefile) -> bool {
+    if LISTENERS.contains(&plugin) && is_port_taken(corefile, plugin) {
+        return false;
+    }
+    // `loop` would stop a server that forwards to itself, where now it only struggles.
+    if plugin == "loop" && !forward_loop::circular_upstreams(corefile).is_empty() {
+        return false;
+    }
+    // An import that we cannot see may have the plugin too, and only these can be repeated.
+    !block.has_unseen_plugins || matches!(plugin, "health" | "reload" | "loadbalance")
+}
+
+fn is_port_taken(corefile: &Corefile, plugin: &str) -> bool {
+    let port = Some(default_port(plugin));
+    let mut others = LISTENERS.into_iter().filter(|other| *other != plugin);
+    others.any(|other| corefile.ports(other).contains(&port))
+}
+
+/// `None` unless the block's closing brace starts a line of the Corefile itself.
+fn with_plugins(text: &str, block: &Block, plugins: &[&Recommended]) -> Option<String> {
+    let starts_own_line = |token: &&Token| token.file.is_none() && token.starts_line;
+    let line_start = |token: &Token| text[..token.offset].rfind('\n').map_or(0, |at| at + 1);
+    let closing = block.closing.as_ref().filter(starts_own_line)?;
     let neighbour = block
         .plugins
         .iter()
         .map(|plugin| &plugin.name)
-        .rfind(|name| name.file.is_none() && name.starts_line);
-    let indentation = neighbour.map_or("    ", |name| &text[line_start(name.offset)..name.offset]);
-    let (before, after) = text.split_at(line_start(closing.offset));
+        .rfind(starts_own_line);
+    let indentation = neighbour.map_or("    ", |name| &text[line_start(name)..name.offset]);
+
+    let (before, after) = text.split_at(line_start(closing));
     let newline = if before.ends_with("\r\n") {
         "\r\n"
     } else {
         "\n"
     };
-    let lines: String = added
-        .iter()
-        .flat_map(|plugin| plugin.lines)
-        .flat_map(|line| [indentation, line, newline])
-        .collect();
-    let patched = [before, &lines, after].concat();
-
-    if !added.is_empty() && config.parse(&patched).faults.is_empty() {
-        let names = listed(added.iter().map(|plugin| plugin.name));
-        config
-            .add(
-                report,
-                config.place(None),
-                "the Corefile lacks recommended plugins",
-                format!("add {names}"),
-            )
-            .edit("data.Corefile".into(), patched);
+    let mut patched = before.to_owned();
+    for line in plugins.iter().flat_map(|plugin| plugin.lines) {
+        patched.extend([indentation, line, newline]);
     }
-}
-
-fn is_port_taken(corefile: &Corefile, plugin: &str) -> bool {
-    let port = Some(crate::corefile::default_port(plugin));
-    ["health", "ready", "prometheus"]
-        .into_iter()
-        .any(|other| other != plugin && corefile.ports(other).contains(&port))
+    Some(patched + after)
 }

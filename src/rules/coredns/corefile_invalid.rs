@@ -1,20 +1,21 @@
-use super::{CoreDnsRule, Part};
+use super::case::{Case, Check};
+use super::config_map::{ConfigMap, Place};
+use super::examples;
 use crate::corefile::Fault;
-use crate::model::dns_server::ConfigMapObject;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::{Report, Violation};
+use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule, Violation};
+use crate::model::views::ConfigMapObject;
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub static RULE: Check = Check {
     rule: Rule {
         id: "coredns/corefile-invalid",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "CoreDNS would not start with this Corefile.",
-        why: "A reload only logs the error and keeps the old configuration, so cluster DNS fails at the next \
-              restart. Where the only doubt is a name that a newer or custom build may know, or a file that the \
-              pod may mount, it warns.",
+        why: "A reload only logs the error and keeps the old configuration, so cluster DNS fails \
+              at the next restart. Where the only doubt is a name that a newer or custom build may \
+              know, or a file that the pod may mount, it warns.",
         example: Example::new(
-            super::COREFILE,
+            examples::COREFILE,
             ".:53 {\n    cahce 30\n}",
             ".:53 {\n    cache 30\n}",
         ),
@@ -25,63 +26,66 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
 /// One slip can cause any number of later faults.
 const MOST_FAULTS: usize = 20;
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Config(config) = part else { return };
-    // Fragments can also clash with the Corefile that imports them, which is a second object.
-    let importer = config
-        .scope
-        .facts
-        .corefiles
-        .get(config.scope.namespace)
-        .and_then(|stored| stored.get("coredns"));
-    let together = importer
-        .filter(|_| config.text.is_none() && config.corefile.starts())
-        .map(|text| config.parse(text).faults)
-        .unwrap_or_default();
-    let clashes = together
-        .into_iter()
-        .filter(|fault| fault.certain)
-        .map(|fault| Fault {
-            certain: false,
-            ..fault
-        });
-    let mut faults: Vec<_> = config
-        .corefile
-        .faults
-        .iter()
-        .cloned()
-        .chain(clashes)
-        .collect();
+fn check(case: &Case, report: &mut Report) {
+    let Case::ConfigMap(config_map) = case else {
+        return;
+    };
+    let mut faults = config_map.corefile.faults.clone();
+    faults.extend(clashes_with_importer(config_map));
     faults.sort_by_key(|fault| !fault.certain);
     for fault in faults.into_iter().take(MOST_FAULTS) {
-        let message = format!(
-            "{}, so CoreDNS {} start",
-            fault.message,
-            if fault.certain {
-                "would not"
-            } else {
-                "may not"
-            }
-        );
-        // A fault that shows in the importing Corefile is laid at the first fragment's door.
-        let place = if config.text.is_none() && fault.file.is_none() {
-            (Some(0), 1)
+        let verb = if fault.certain {
+            "would not"
         } else {
-            (fault.file, fault.line)
+            "may not"
         };
-        config
-            .add(report, place, &message, fault.fix)
-            .at_most(if fault.certain {
-                Action::Enforce
-            } else {
-                Action::Warn
-            });
+        let message = format!("{}, so CoreDNS {verb} start", fault.message);
+        // A fault that shows in the importing Corefile is laid at the first fragment's door.
+        let place = match fault.file {
+            None if config_map.holds_fragments() => Place {
+                file: Some(0),
+                line: 1,
+            },
+            file => Place {
+                file,
+                line: fault.line,
+            },
+        };
+        let violation = config_map.add(report, place, &message, fault.fix);
+        violation.lenient_if(!fault.certain, Leniency::Uncertain);
     }
 }
 
+/// Fragments can also clash with the Corefile that imports them. That is a second object, so such
+/// a fault is never certain.
+fn clashes_with_importer(config_map: &ConfigMap) -> Vec<Fault> {
+    if !config_map.holds_fragments() || !config_map.corefile.starts() {
+        return Vec::new();
+    }
+    let scope = config_map.scope;
+    let Some(importer) = scope.facts.corefiles().get(scope.namespace, "coredns") else {
+        return Vec::new();
+    };
+    let faults = config_map.parse(&importer.text).faults.into_iter();
+    let certain = faults.filter(|fault| fault.certain);
+    certain
+        .map(|fault| Fault {
+            certain: false,
+            ..fault
+        })
+        .collect()
+}
+
 /// An update that drops the key leaves CoreDNS nothing to read.
-pub fn lost_corefile(old: &ConfigMapObject, new: &ConfigMapObject) -> Option<Violation> {
+pub(super) fn lost(old: &ConfigMapObject, new: &ConfigMapObject) -> Option<Violation> {
+    if old.corefile().is_none() || new.corefile().is_some() {
+        return None;
+    }
     let message = "the key Corefile is gone, so CoreDNS would not start";
-    (old.data.get("Corefile").is_some() && new.data.get("Corefile").is_none())
-        .then(|| Violation::new(&RULE.rule, "data.Corefile".into(), message, "put it back"))
+    Some(Violation::new(
+        &RULE.rule,
+        "data.Corefile".into(),
+        message,
+        "put it back",
+    ))
 }

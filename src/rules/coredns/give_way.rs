@@ -1,27 +1,27 @@
+use indoc::indoc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{CoreDnsRule, Part, Server};
-use crate::model::budget::Amount;
-use crate::model::patch::value_at;
-use crate::model::path::Path;
+use super::case::{Case, Check};
+use super::server::Server;
+use super::{grace_period, pre_stop, probes, resources, rolling_update};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::Path;
+use crate::model::json::patch::value_at;
 use crate::model::quantity::Quantity;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use crate::model::views::Amount;
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/give-way",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Adjusts an earlier patch that the user's own change contradicts.",
-        why: "A patched field stays when a manifest is applied again. A request above a new limit, a sleep beyond a new \
-              grace period or a second probe handler would make the API server refuse the user's valid change.",
+        why: "A patched field stays when a manifest is applied again. A request above a new limit, \
+              a sleep beyond a new grace period or a second probe handler would make the API \
+              server refuse the user's valid change.",
         example: Example::new(
-            "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: coredns\n  namespace: kube-system\n  \
-             annotations: {plimsoll.dev/patched: coredns/resources}\nspec:\n  template:\n    \
-             metadata: {labels: {k8s-app: kube-dns}}\n    spec:\n      containers:\n        - name: coredns\n          \
-             image: example.com/coredns:1.12.1\n          ",
+            PATCHED_DEPLOYMENT,
             "resources: {requests: {memory: 70Mi}, limits: {memory: 64Mi}}",
             "resources: {requests: {memory: 64Mi}, limits: {memory: 64Mi}}",
         ),
@@ -29,100 +29,132 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    let container = server.container();
-    // Of two fields that contradict each other, the first that is ours takes the value beside it.
-    let mut settle = |choices: Vec<(&str, Path, Value)>| {
-        if let Some((_, path, value)) = choices
-            .into_iter()
-            .find(|(rule, path, _)| is_leftover(server, rule, path))
-        {
-            report.fill(path, "an earlier patch contradicts this change", value);
-        }
-    };
+const PATCHED_DEPLOYMENT: &str = concat!(
+    indoc! {"
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata:
+          name: coredns
+          namespace: kube-system
+          annotations: {plimsoll.dev/patched: coredns/resources}
+        spec:
+          template:
+            metadata: {labels: {k8s-app: kube-dns}}
+            spec:
+              containers:
+                - name: coredns
+                  image: example.com/coredns:1.12.1
+    "},
+    "          "
+);
 
-    for (name, limit) in container["resources"]["limits"]
-        .as_object()
-        .into_iter()
-        .flatten()
-    {
-        let request = &container["resources"]["requests"][name];
-        if Quantity::deserialize(request)
-            .ok()
-            .zip(Quantity::deserialize(limit).ok())
-            .is_some_and(|(request, limit)| request > limit)
+/// One way to end a contradiction: another value for a field that a rule of ours may have set.
+struct Remedy {
+    set_by: &'static Check,
+    path: Path,
+    value: Value,
+}
+
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    settle_resources(server, report);
+    settle_sleep(server, report);
+    settle_rolling_update(server, report);
+    settle_probes(server, report);
+}
+
+fn settle_resources(server: &Server, report: &mut Report) {
+    let written = &server.container()["resources"];
+    for (name, limit) in written["limits"].as_object().into_iter().flatten() {
+        let request = &written["requests"][name];
+        if let (Ok(lower), Ok(upper)) =
+            (Quantity::deserialize(request), Quantity::deserialize(limit))
+            && lower > upper
         {
-            let path = |side| server.container_path(side).key(name.clone());
-            settle(vec![
-                ("resources", path("resources.requests"), limit.clone()),
-                ("resources", path("resources.limits"), request.clone()),
-            ]);
-        }
-    }
-    let (sleep, grace) = (server.record.pre_stop_seconds, server.record.grace_seconds);
-    if sleep > grace {
-        settle(vec![
-            (
-                "pre-stop",
-                server.container_path("lifecycle.preStop.sleep.seconds"),
-                json!(grace.div_ceil(2)),
-            ),
-            (
-                "grace-period",
-                server.pod_path("terminationGracePeriodSeconds"),
-                json!(sleep),
-            ),
-        ]);
-    }
-    let (rolling, fields) = (
-        &server.deployment["spec"]["strategy"]["rollingUpdate"],
-        ["maxSurge", "maxUnavailable"],
-    );
-    if fields
-        .iter()
-        .all(|field| Amount::deserialize(&rolling[field]).is_ok_and(|amount| amount.of(1) == 0))
-    {
-        settle(
-            fields
-                .map(|field| {
-                    (
-                        "rolling-update",
-                        Path::from("spec.strategy.rollingUpdate").key(field),
-                        json!("25%"),
-                    )
-                })
-                .into(),
-        );
-    }
-    for field in ["livenessProbe", "readinessProbe"] {
-        if ["exec", "tcpSocket", "grpc"]
-            .iter()
-            .any(|handler| container[field][handler].is_object())
-        {
-            settle(vec![(
-                "probes",
-                server.container_path(field).key("httpGet"),
-                Value::Null,
-            )]);
+            let remedy = |side, value: &Value| Remedy {
+                set_by: &resources::RULE,
+                path: server.container_path(side).key(name.clone()),
+                value: value.clone(),
+            };
+            let lower_request = remedy("resources.requests", limit);
+            let raise_limit = remedy("resources.limits", request);
+            settle(server, [lower_request, raise_limit], report);
         }
     }
 }
 
-/// Whether a rule of ours has patched this Deployment, and this write leaves the field as it was.
-fn is_leftover(server: &Server, rule: &str, path: &Path) -> bool {
-    let patched = server
-        .scope
-        .subject
-        .metadata
-        .annotation(crate::model::metadata::PATCHED_ANNOTATION)
-        .unwrap_or_default();
-    let value = value_at(server.deployment, path.segments());
-    patched
-        .split(',')
-        .any(|id| id.strip_prefix("coredns/") == Some(rule))
-        && value.is_some()
-        && server
-            .old
-            .is_none_or(|old| value_at(old, path.segments()) == value)
+fn settle_sleep(server: &Server, report: &mut Report) {
+    let sleep = server.record.pre_stop_seconds;
+    let grace = server.record.grace_seconds;
+    if sleep <= grace {
+        return;
+    }
+    let shorten_sleep = Remedy {
+        set_by: &pre_stop::RULE,
+        path: server.container_path("lifecycle.preStop.sleep.seconds"),
+        value: json!(grace.div_ceil(2)),
+    };
+    let lengthen_grace = Remedy {
+        set_by: &grace_period::RULE,
+        path: server.pod_path("terminationGracePeriodSeconds"),
+        value: json!(sleep),
+    };
+    settle(server, [shorten_sleep, lengthen_grace], report);
+}
+
+fn settle_rolling_update(server: &Server, report: &mut Report) {
+    const FIELDS: [&str; 2] = ["maxSurge", "maxUnavailable"];
+    let written = &server.deployment["spec"]["strategy"]["rollingUpdate"];
+    let is_zero = |field| Amount::deserialize(&written[field]).is_ok_and(Amount::is_zero);
+    if FIELDS.into_iter().all(is_zero) {
+        let restore_default = |field| Remedy {
+            set_by: &rolling_update::RULE,
+            path: Path::from("spec.strategy.rollingUpdate").key(field),
+            value: json!(rolling_update::API_DEFAULT),
+        };
+        settle(server, FIELDS.map(restore_default), report);
+    }
+}
+
+fn settle_probes(server: &Server, report: &mut Report) {
+    for field in ["livenessProbe", "readinessProbe"] {
+        let probe = &server.container()[field];
+        if ["exec", "tcpSocket", "grpc"]
+            .iter()
+            .any(|handler| probe[handler].is_object())
+        {
+            let remove_ours = Remedy {
+                set_by: &probes::RULE,
+                path: server.container_path(field).key("httpGet"),
+                value: Value::Null,
+            };
+            settle(server, [remove_ours], report);
+        }
+    }
+}
+
+/// Of fields that contradict each other, the first that is ours gives way.
+fn settle(server: &Server, remedies: impl IntoIterator<Item = Remedy>, report: &mut Report) {
+    if let Some(remedy) = remedies
+        .into_iter()
+        .find(|remedy| is_leftover(server, remedy))
+    {
+        let message = "an earlier patch contradicts this change";
+        report.fill(remedy.path, message, remedy.value);
+    }
+}
+
+/// Whether its rule has patched this Deployment, and this write leaves the field as it was.
+fn is_leftover(server: &Server, remedy: &Remedy) -> bool {
+    let field = remedy.path.segments();
+    let value = value_at(&server.deployment, field);
+    let is_untouched = server
+        .old
+        .as_ref()
+        .is_none_or(|old| value_at(old, field) == value);
+    let was_patched = remedy
+        .set_by
+        .rule
+        .has_patched(server.scope.subject.metadata);
+    was_patched && value.is_some() && is_untouched
 }

@@ -1,17 +1,19 @@
-use super::{CoreDnsRule, Part, Server};
-use crate::model::dns_server::DEFAULT_GRACE_SECONDS;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::examples;
+use super::server::Server;
+use crate::model::facts::DEFAULT_GRACE_SECONDS;
+use crate::model::findings::{Action, Example, Nature, Report, Rule, Violation};
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/grace-period",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Sets coreDNS.terminationGracePeriodSeconds.",
-        why: "Opt-in. The API server fills in 30 before any webhook runs, so that value counts as unset.",
+        why: "Opt-in. The API server fills in 30 before any webhook runs, so that value counts as \
+              unset.",
         example: Example::new(
-            super::IN_POD,
+            examples::IN_POD,
             "dnsPolicy: Default",
             "terminationGracePeriodSeconds: 60",
         )
@@ -20,23 +22,26 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
     if let Some(seconds) = replacement(server) {
-        report.fill(
-            server.pod_path("terminationGracePeriodSeconds"),
-            "CoreDNS has the default grace period",
-            seconds,
-        );
+        let path = server.pod_path("terminationGracePeriodSeconds");
+        report.fill(path, "CoreDNS has the default grace period", seconds);
     }
 }
 
-pub(super) fn replacement(server: &Server) -> Option<u64> {
-    let wanted = server
-        .settings
-        .termination_grace_period_seconds
-        .map(u64::from)?;
+/// The grace period that the pods will have once this rule has had its say.
+pub(super) fn after_patch(server: &Server) -> u64 {
+    match replacement(server) {
+        Some(seconds) if server.scope.enforces(&Violation::supposed(&RULE.rule)) => seconds,
+        _ => server.record.grace_seconds,
+    }
+}
+
+fn replacement(server: &Server) -> Option<u64> {
+    let wanted = u64::from(server.settings.termination_grace_period_seconds.value()?);
+    let is_unset = server.record.grace_seconds == DEFAULT_GRACE_SECONDS;
     // The API server refuses a sleep that outlasts the grace period.
-    let fits = wanted >= server.record.pre_stop_seconds && wanted != DEFAULT_GRACE_SECONDS;
-    (fits && server.record.grace_seconds == DEFAULT_GRACE_SECONDS).then_some(wanted)
+    let fits = wanted >= server.record.pre_stop_seconds;
+    (is_unset && fits && wanted != DEFAULT_GRACE_SECONDS).then_some(wanted)
 }

@@ -1,23 +1,24 @@
-use super::{CoreDnsRule, Part};
-use crate::corefile::{Corefile, duration_seconds};
-use crate::model::dns_server::DnsServer;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::config_map::Place;
+use super::examples;
+use crate::corefile::{Corefile, Token, duration_seconds};
+use crate::model::facts::DnsServer;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/lameduck",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "lameduck lasts as long as the pod's grace period.",
-        why: "The kubelet then kills CoreDNS before it has shut down. A preStop sleep counts toward the grace \
-              period too.",
+        why: "The kubelet then kills CoreDNS before it has shut down. A preStop sleep counts \
+              toward the grace period too.",
         example: Example::new(
-            super::IN_POD,
+            examples::IN_POD,
             "terminationGracePeriodSeconds: 10",
             "terminationGracePeriodSeconds: 30",
         )
-        .given(super::config_map!(
+        .given(examples::config_map!(
             ".:53 {\n        health {\n            lameduck 10s\n        }\n    }"
         )),
     },
@@ -26,27 +27,23 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
 
 const FIX: &str = "shorten lameduck, or raise terminationGracePeriodSeconds";
 
-fn check(part: Part, report: &mut Report) {
-    match part {
-        Part::Config(config) => {
-            for message in config
-                .servers()
-                .filter_map(|(_, server)| overrun(server, &config.corefile))
-            {
-                config.add(
-                    report,
-                    config.place(config.corefile.lameduck()),
-                    &message,
-                    FIX,
-                );
+fn check(case: &Case, report: &mut Report) {
+    match case {
+        Case::ConfigMap(config_map) => {
+            let Some(lameduck) = config_map.corefile.lameduck() else {
+                return;
+            };
+            for (_, server) in config_map.servers() {
+                if let Some(message) = overrun(server, lameduck) {
+                    config_map.add(report, Place::from(lameduck), &message, FIX);
+                }
             }
         }
-        Part::Server(server) => {
-            if let Some(message) = server
-                .corefile
-                .as_ref()
-                .and_then(|corefile| overrun(server.record, corefile))
-            {
+        Case::Server(server) => {
+            let Some(lameduck) = server.corefile.as_ref().and_then(Corefile::lameduck) else {
+                return;
+            };
+            if let Some(message) = overrun(&server.record, lameduck) {
                 report.add(
                     server.pod_path("terminationGracePeriodSeconds"),
                     message,
@@ -54,22 +51,22 @@ fn check(part: Part, report: &mut Report) {
                 );
             }
         }
-        Part::Service(..) => {}
+        Case::Service(..) => {}
     }
 }
 
-fn overrun(server: &DnsServer, corefile: &Corefile) -> Option<String> {
-    let (lameduck, sleep, grace) = (
-        &corefile.lameduck()?.text,
-        server.pre_stop_seconds,
-        server.grace_seconds,
-    );
-    let after_sleep = if sleep > 0 {
-        format!(", after a preStop sleep of {sleep}s,")
-    } else {
-        String::new()
+fn overrun(server: &DnsServer, lameduck: &Token) -> Option<String> {
+    let duration = &lameduck.text;
+    let sleep = server.pre_stop_seconds;
+    let grace = server.grace_seconds;
+    if duration_seconds(duration)? + (sleep as f64) < grace as f64 {
+        return None;
+    }
+    let after_sleep = match sleep {
+        0 => String::new(),
+        _ => format!(", after a preStop sleep of {sleep}s,"),
     };
-    (duration_seconds(lameduck)? + sleep as f64 >= grace as f64).then(|| {
-        format!("lameduck {lameduck}{after_sleep} uses up the pod's grace period of {grace}s")
-    })
+    Some(format!(
+        "lameduck {duration}{after_sleep} uses up the pod's grace period of {grace}s"
+    ))
 }

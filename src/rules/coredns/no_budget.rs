@@ -1,46 +1,43 @@
-use super::{CoreDnsRule, Part, Server};
+use indoc::indoc;
+
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::model::kind::Kind;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use crate::policy::Scope;
 use crate::rules::pdb::World;
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/no-budget",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "No PodDisruptionBudget covers CoreDNS.",
-        why: "Draining several nodes at once could then evict every replica. EKS ships one, and a second would \
-              overlap it.",
-        example: Example::new(
-            super::deployment!(""),
-            "  replicas: 2",
-            "  replicas: 2\n---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: coredns, namespace: kube-system}\n\
-spec: {maxUnavailable: 1, selector: {matchLabels: {k8s-app: kube-dns}}}",
-        ),
+        why: "Draining several nodes at once could then evict every replica. EKS ships one, and a \
+              second would overlap it.",
+        example: Example::new(examples::AFTER_DEPLOYMENT, "  replicas: 2", WITH_BUDGET),
     },
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(Server {
-        scope, workload, ..
-    }) = part
-    else {
-        return;
-    };
-    let world = World {
-        facts: scope.facts,
-        namespace: scope.namespace,
-        change: None,
-    };
-    if scope.facts.knows(Kind::PodDisruptionBudget)
-        && world.budgets_over(&workload.pod_labels).is_empty()
-    {
-        report.add(
-            "spec.selector".into(),
-            "no PodDisruptionBudget covers CoreDNS",
-            "add one with maxUnavailable: 1",
-        );
+const WITH_BUDGET: &str = indoc! {"
+      replicas: 2
+    ---
+    apiVersion: policy/v1
+    kind: PodDisruptionBudget
+    metadata: {name: coredns, namespace: kube-system}
+    spec: {maxUnavailable: 1, selector: {matchLabels: {k8s-app: kube-dns}}}
+"};
+
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    let Scope {
+        facts, namespace, ..
+    } = server.scope;
+    let budgets = World::new(facts, namespace).budgets_over(&server.pod_labels);
+    if budgets.is_empty() && facts.knows(&Kind::PodDisruptionBudget) {
+        let message = "no PodDisruptionBudget covers CoreDNS";
+        let fix = "add one with maxUnavailable: 1";
+        report.add("spec.selector".into(), message, fix);
     }
 }

@@ -1,9 +1,9 @@
-use super::server::fill_keys;
-use super::{CoreDnsRule, Part};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::examples;
+use super::values::fill_keys;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/node-selector",
         built_in: Action::Enforce,
@@ -11,7 +11,7 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
         summary: "Adds coreDNS.nodeSelector's labels.",
         why: "Opt-in. A key that the pod sets is kept.",
         example: Example::new(
-            super::IN_POD,
+            examples::IN_POD,
             "nodeSelector: {}",
             "nodeSelector: {kubernetes.io/os: linux}",
         )
@@ -20,14 +20,9 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    if let Some(labels) = &server.settings.node_selector {
-        fill_keys(
-            &server.pod()["nodeSelector"],
-            server.pod_path("nodeSelector"),
-            labels,
-            report,
-        );
-    }
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    let path = server.pod_path("nodeSelector");
+    let wanted = server.settings.node_selector.iter();
+    fill_keys(&server.deployment, path, wanted, report);
 }

@@ -1,29 +1,44 @@
-use super::server::fill_keys;
-use super::{CoreDnsRule, Part};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use indoc::indoc;
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+use super::case::{Case, Check};
+use super::values::fill_keys;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/pod-annotations",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Adds coreDNS.podAnnotations to the pod template.",
         why: "Opt-in. A key that the template sets is kept.",
-        example: Example::new("apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: coredns, namespace: kube-system}\nspec:\n  selector: {matchLabels: {k8s-app: kube-dns}}\n  template:\n    spec: {containers: [{name: coredns, image: example.com/coredns:1.12.1}]}\n    metadata:\n      labels: {k8s-app: kube-dns}\n      ", "annotations: {}", "annotations: {example.com/team: platform}").policy("coreDNS: {podAnnotations: {example.com/team: platform}}"),
+        example: Example::new(
+            IN_POD_METADATA,
+            "annotations: {}",
+            "annotations: {example.com/team: platform}",
+        )
+        .policy("coreDNS: {podAnnotations: {example.com/team: platform}}"),
     },
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    if let Some(annotations) = &server.settings.pod_annotations {
-        let present = &server.deployment["spec"]["template"]["metadata"]["annotations"];
-        fill_keys(
-            present,
-            "spec.template.metadata.annotations".into(),
-            annotations,
-            report,
-        );
-    }
+const IN_POD_METADATA: &str = concat!(
+    indoc! {"
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: coredns, namespace: kube-system}
+        spec:
+          selector: {matchLabels: {k8s-app: kube-dns}}
+          template:
+            spec: {containers: [{name: coredns, image: example.com/coredns:1.12.1}]}
+            metadata:
+              labels: {k8s-app: kube-dns}
+    "},
+    "      "
+);
+
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    let path = "spec.template.metadata.annotations".into();
+    let wanted = server.settings.pod_annotations.iter();
+    fill_keys(&server.deployment, path, wanted, report);
 }

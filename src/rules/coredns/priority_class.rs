@@ -1,9 +1,9 @@
-use super::server::is_unset;
-use super::{CoreDnsRule, Part};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::examples;
+use super::values::is_unset;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/priority-class",
         built_in: Action::Enforce,
@@ -11,7 +11,7 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
         summary: "Sets CoreDNS's priority class.",
         why: "Built in: system-cluster-critical, so that DNS is scheduled first and evicted last.",
         example: Example::new(
-            super::IN_POD,
+            examples::IN_POD,
             "dnsPolicy: Default",
             "priorityClassName: system-cluster-critical",
         ),
@@ -19,19 +19,17 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    let unset = is_unset(&server.pod()["priorityClassName"]) && server.pod()["priority"].is_null();
-    if let Some(class) = server
-        .settings
-        .priority_class_name
-        .as_deref()
-        .filter(|class| unset && !class.is_empty())
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    let pod = server.pod();
+    // The API server refuses a priority that is not its class's.
+    if !is_unset(&pod["priorityClassName"]) || !pod["priority"].is_null() {
+        return;
+    }
+    if let Some(class) = server.settings.priority_class_name.get()
+        && !class.is_empty()
     {
-        report.fill(
-            server.pod_path("priorityClassName"),
-            "CoreDNS has no priority class",
-            class,
-        );
+        let path = server.pod_path("priorityClassName");
+        report.fill(path, "CoreDNS has no priority class", class.as_str());
     }
 }

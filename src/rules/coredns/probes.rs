@@ -1,61 +1,67 @@
 use serde_json::json;
 
-use super::server::is_unset;
-use super::{CoreDnsRule, Part};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::examples;
+use super::values::is_unset;
+use crate::corefile::{Corefile, Token};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/probes",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Adds coreDNS.livenessProbe and readinessProbe.",
-        why: "Opt-in, and only once the stored Corefile has health or ready, on whose port the probe then asks.",
+        why: "Opt-in, and only once the stored Corefile has health or ready, on whose port the \
+              probe then asks.",
         example: Example::new(
-            super::IN_CONTAINER,
+            examples::IN_CONTAINER,
             "args: []",
             "readinessProbe: {httpGet: {path: /ready, port: 8181}}",
         )
         .policy("coreDNS: {readinessProbe: {periodSeconds: 5}}")
-        .given(super::config_map!(".:53 {\n        ready\n    }")),
+        .given(examples::config_map!(".:53 {\n        ready\n    }")),
     },
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    let (Some(corefile), settings) = (&server.corefile, server.settings) else {
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    let Some(corefile) = &server.corefile else {
         return;
     };
-    for (field, plugin, wanted) in [
-        ("livenessProbe", "health", &settings.liveness_probe),
-        ("readinessProbe", "ready", &settings.readiness_probe),
-    ] {
-        let wanted = wanted
-            .as_ref()
-            .filter(|probe| probe.enabled != Some(false) && is_unset(&server.container()[field]));
-        // The kubelet cannot reach a plugin that listens on loopback.
-        let on_loopback = corefile
-            .plugins(plugin)
-            .flat_map(|found| found.arguments())
-            .any(|address| {
-                ["localhost:", "127.", "[::1]"]
-                    .iter()
-                    .any(|host| address.text.starts_with(host))
-            });
-        if let Some((timing, port)) = wanted
-            .zip(corefile.ports(plugin).into_iter().flatten().next())
-            .filter(|_| !on_loopback)
-        {
-            let mut probe =
-                json!({"httpGet": {"path": format!("/{plugin}"), "port": port, "scheme": "HTTP"}});
-            json_patch::merge(&mut probe, &json!(timing));
-            report.fill(
-                server.container_path(field),
-                format!("CoreDNS has no {field}"),
-                probe,
-            );
+    let probes = [
+        ("livenessProbe", "health", &server.settings.liveness_probe),
+        ("readinessProbe", "ready", &server.settings.readiness_probe),
+    ];
+    for (field, plugin, wanted) in probes {
+        let Some(wanted) = wanted else { continue };
+        if wanted.enabled.is_off() || !is_unset(&server.container()[field]) {
+            continue;
         }
+        let Some(port) = reachable_port(corefile, plugin) else {
+            continue;
+        };
+        let request = json!({"path": format!("/{plugin}"), "port": port, "scheme": "HTTP"});
+        let mut probe = json!({"httpGet": request});
+        for (key, value) in wanted.timing() {
+            probe[key] = value.into();
+        }
+        report.fill(
+            server.container_path(field),
+            format!("CoreDNS has no {field}"),
+            probe,
+        );
     }
+}
+
+/// The kubelet cannot reach a plugin that listens on loopback.
+fn reachable_port(corefile: &Corefile, plugin: &str) -> Option<u16> {
+    const LOOPBACK: [&str; 3] = ["localhost:", "127.", "[::1]"];
+    let is_loopback = |address: &Token| LOOPBACK.iter().any(|host| address.text.starts_with(host));
+    let mut addresses = corefile.plugins(plugin).flat_map(|found| found.arguments());
+    if addresses.any(is_loopback) {
+        return None;
+    }
+    corefile.ports(plugin).into_iter().flatten().next()
 }

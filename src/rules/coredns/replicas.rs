@@ -1,84 +1,109 @@
-use super::{CoreDnsRule, Part};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::model::words::counted;
+use indoc::indoc;
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::facts::Facts;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::words::counted;
+use crate::policy::Config;
+use crate::policy::layer::Layer;
+use crate::policy::spec::Autoscaler;
+
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/replicas",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "CoreDNS has fewer replicas than its nodes call for.",
-        why: "The count is that of the cluster-proportional autoscaler's linear mode, from coreDNS.autoscaler. \
-              Only check and audit see Nodes, and replicas are never patched.",
-        example: Example::new(super::IN_DEPLOYMENT, "replicas: 2", "replicas: 3").policy("coreDNS: {autoscaler: {coresPerReplica: 64}}").given("apiVersion: v1\nkind: Node\nmetadata: {name: a}\nstatus: {capacity: {cpu: \"96\"}}\n---\napiVersion: v1\nkind: Node\nmetadata: {name: b}\nstatus: {capacity: {cpu: \"96\"}}"),
+        why: "The count is that of the cluster-proportional autoscaler's linear mode, from \
+              coreDNS.autoscaler. Only check and audit see Nodes, and replicas are never patched.",
+        example: Example::new(examples::IN_DEPLOYMENT, "replicas: 2", "replicas: 3")
+            .policy("coreDNS: {autoscaler: {coresPerReplica: 64}}")
+            .given(NODES),
     },
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    let Some(scale) = server
-        .settings
-        .autoscaler
-        .as_ref()
-        .filter(|scale| scale.enabled != Some(false))
-    else {
+const NODES: &str = indoc! {r#"
+    apiVersion: v1
+    kind: Node
+    metadata: {name: a}
+    status: {capacity: {cpu: "96"}}
+    ---
+    apiVersion: v1
+    kind: Node
+    metadata: {name: b}
+    status: {capacity: {cpu: "96"}}
+"#};
+
+/// What the schedulable nodes add up to.
+struct ClusterSize {
+    nodes: u64,
+    cores: u64,
+}
+
+/// Whether any Policy gives this rule something to do.
+pub(super) fn counts_nodes(config: &Config) -> bool {
+    config
+        .specs()
+        .any(|spec| spec.core_dns.autoscaler.is_some())
+}
+
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    let Some(autoscaler) = &server.settings.autoscaler else {
         return;
     };
-    let schedulable = || {
-        server
-            .scope
-            .facts
-            .nodes
-            .within("")
-            .map(|(_, node)| node)
-            .filter(|node| !node.spec.unschedulable)
-    };
-    let millicores: i128 = schedulable()
-        .filter_map(|node| {
-            node.status
-                .allocatable
-                .cpu
-                .as_ref()
-                .or(node.status.capacity.cpu.as_ref())
-        })
-        .map(|cpu| cpu.millis())
-        .sum();
-    let (nodes, cores) = (
-        schedulable().count() as u64,
-        u64::try_from(millicores).unwrap_or(0).div_ceil(1000),
-    );
-
-    let share = |total: u64, each: u32| {
-        if each == 0 {
-            1
-        } else {
-            total.div_ceil(each.into())
-        }
-    };
-    let redundant = if nodes > 1 && scale.prevent_single_point_failure != Some(false) {
-        2
-    } else {
-        1
-    };
-    let wanted = share(cores, scale.cores_per_replica.unwrap_or(256))
-        .max(share(nodes, scale.nodes_per_replica.unwrap_or(16)))
-        .max(redundant);
-    let wanted = wanted
-        .min(scale.max.filter(|&max| max > 0).map_or(u64::MAX, u64::from))
-        .max(scale.min.unwrap_or(1).into());
-    let declared = server.deployment["spec"]["replicas"]
-        .as_u64()
-        .or(server.replicas());
-    if let Some(replicas) = declared.filter(|&replicas| nodes > 0 && replicas < wanted) {
+    let size = cluster_size(server.scope.facts);
+    if autoscaler.enabled.is_off() || size.nodes == 0 {
+        return;
+    }
+    let wanted = wanted_replicas(autoscaler, &size);
+    if let Some(replicas) = server.written_replicas().or(server.replicas())
+        && replicas < wanted
+    {
         let message = format!(
             "{} with {} call for {wanted} CoreDNS replicas, not {replicas}",
-            counted(nodes, "node"),
-            counted(cores, "core")
+            counted(size.nodes, "node"),
+            counted(size.cores, "core")
         );
-        report
-            .add("spec.replicas".into(), message, format!("run {wanted}"))
-            .under("coreDNS.autoscaler");
+        let violation = report.add("spec.replicas".into(), message, format!("run {wanted}"));
+        violation.under(autoscaler.any_origin().as_ref());
     }
+}
+
+fn cluster_size(facts: &Facts) -> ClusterSize {
+    let mut nodes = 0;
+    let mut millicores: i128 = 0;
+    for (_, node) in facts.nodes().within("") {
+        if node.is_schedulable {
+            nodes += 1;
+            millicores = millicores.saturating_add(node.millicores);
+        }
+    }
+    let cores = u64::try_from(millicores).unwrap_or(0).div_ceil(1000);
+    ClusterSize { nodes, cores }
+}
+
+fn wanted_replicas(autoscaler: &Autoscaler, size: &ClusterSize) -> u64 {
+    let share = |total: u64, each: u32| match each {
+        0 => 1,
+        _ => total.div_ceil(each.into()),
+    };
+    let by_cores = share(
+        size.cores,
+        autoscaler.cores_per_replica.value().unwrap_or(256),
+    );
+    let by_nodes = share(
+        size.nodes,
+        autoscaler.nodes_per_replica.value().unwrap_or(16),
+    );
+    let mut wanted = by_cores.max(by_nodes).max(1);
+    if size.nodes > 1 && !autoscaler.prevent_single_point_failure.is_off() {
+        wanted = wanted.max(2);
+    }
+    if let Some(max @ 1..) = autoscaler.max.value() {
+        wanted = wanted.min(max.into());
+    }
+    wanted.max(autoscaler.min.value().unwrap_or(1).into())
 }

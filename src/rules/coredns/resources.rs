@@ -1,20 +1,21 @@
 use serde::Deserialize;
 
-use super::{CoreDnsRule, Part};
+use super::case::{Case, Check};
+use super::examples;
+use super::server::Server;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::model::quantity::Quantity;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/resources",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Sets CoreDNS's requests, and limits if a Policy gives them.",
-        why: "Built in: 100m CPU and 70Mi memory, as kubeadm ships. A resource with a limit keeps its request, \
-              which defaults to that limit.",
+        why: "Built in: 100m CPU and 70Mi memory, as kubeadm ships. A resource with a limit keeps \
+              its request, which defaults to that limit.",
         example: Example::new(
-            super::IN_CONTAINER,
+            examples::IN_CONTAINER,
             "resources: {}",
             "resources: {requests: {cpu: 100m, memory: 70Mi}}",
         ),
@@ -22,39 +23,43 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    let (wanted, resources) = (&server.settings.resources, &server.container()["resources"]);
-    let written = |side: &str, name: &str| Quantity::deserialize(resources[side].get(name)?).ok();
-    for (name, request) in wanted.requests.iter().flatten() {
-        let within_limit = wanted
-            .limits
-            .as_ref()
-            .and_then(|limits| limits.get(name))
-            .is_none_or(|limit| request <= limit);
-        if written("requests", name)
-            .or(written("limits", name))
-            .is_none()
-            && within_limit
-        {
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    fill_requests(server, report);
+    fill_limits(server, report);
+}
+
+fn fill_requests(server: &Server, report: &mut Report) {
+    let wanted = &server.settings.resources;
+    for (name, request) in wanted.requests.iter() {
+        let is_written = |side| written(server, side, name).is_some();
+        let is_within_limit = wanted.limits.get(name).is_none_or(|limit| request <= limit);
+        if !is_written("requests") && !is_written("limits") && is_within_limit {
+            let path = server
+                .container_path("resources.requests")
+                .key(name.to_owned());
             report.fill(
-                server
-                    .container_path("resources.requests")
-                    .key(name.clone()),
+                path,
                 format!("CoreDNS requests no {name}"),
                 request.as_str(),
             );
         }
     }
-    for (name, limit) in wanted.limits.iter().flatten() {
-        if written("limits", name).is_none()
-            && written("requests", name).is_none_or(|request| request <= *limit)
-        {
-            report.fill(
-                server.container_path("resources.limits").key(name.clone()),
-                format!("CoreDNS has no {name} limit"),
-                limit.as_str(),
-            );
+}
+
+fn fill_limits(server: &Server, report: &mut Report) {
+    for (name, limit) in server.settings.resources.limits.iter() {
+        let holds_request =
+            written(server, "requests", name).is_none_or(|request| request <= *limit);
+        if written(server, "limits", name).is_none() && holds_request {
+            let path = server
+                .container_path("resources.limits")
+                .key(name.to_owned());
+            report.fill(path, format!("CoreDNS has no {name} limit"), limit.as_str());
         }
     }
+}
+
+fn written(server: &Server, side: &str, name: &str) -> Option<Quantity> {
+    Quantity::deserialize(server.container()["resources"][side].get(name)?).ok()
 }

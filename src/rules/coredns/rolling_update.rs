@@ -1,21 +1,22 @@
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{CoreDnsRule, Part};
-use crate::model::budget::Amount;
-use crate::model::path::Path;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::Path;
+use crate::model::views::Amount;
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/rolling-update",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Sets coreDNS.rollingUpdate.",
-        why: "Opt-in. The API server fills in 25% before any webhook runs, so that value counts as unset.",
+        why: "Opt-in. The API server fills in 25% before any webhook runs, so that value counts as \
+              unset.",
         example: Example::new(
-            super::IN_DEPLOYMENT,
+            examples::IN_DEPLOYMENT,
             "strategy: {}",
             "strategy: {rollingUpdate: {maxUnavailable: 1}}",
         )
@@ -24,43 +25,59 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    let (strategy, wanted) = (
-        &server.deployment["spec"]["strategy"],
-        &server.settings.rolling_update,
-    );
+pub(super) const API_DEFAULT: Amount = Amount::Percent(25);
+
+/// One of the two fields of a rolling update.
+struct Field {
+    name: &'static str,
+    written: Amount,
+    /// What it will be once it is patched.
+    patched: Amount,
+}
+
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    let strategy = &server.deployment["spec"]["strategy"];
+    if strategy["type"] == "Recreate" {
+        return;
+    }
+    let wanted = &server.settings.rolling_update;
     let fields = [
-        ("maxUnavailable", wanted.max_unavailable),
-        ("maxSurge", wanted.max_surge),
-    ]
-    .map(|(field, wanted)| {
-        let written = Amount::deserialize(&strategy["rollingUpdate"][field]).unwrap_or(API_DEFAULT);
-        (
-            field,
-            written,
-            wanted.filter(|wanted| written == API_DEFAULT && *wanted != API_DEFAULT),
-        )
-    });
+        Field::of("maxUnavailable", strategy, wanted.max_unavailable.value()),
+        Field::of("maxSurge", strategy, wanted.max_surge.value()),
+    ];
     // The API server refuses a rollout that may neither add nor remove a pod.
-    let stalls = fields
-        .iter()
-        .all(|(_, written, wanted)| wanted.unwrap_or(*written).of(1) == 0);
-    for (field, _, wanted) in fields
-        .into_iter()
-        .filter(|_| !stalls && strategy["type"] != "Recreate")
+    if fields.iter().all(|field| field.patched.is_zero()) {
+        return;
+    }
+    for Field {
+        name,
+        written,
+        patched,
+    } in fields
     {
-        let value = match wanted {
-            Some(Amount::Count(count)) => json!(count),
-            Some(percent) => json!(percent.to_string()),
-            None => continue,
-        };
-        report.fill(
-            Path::from("spec.strategy.rollingUpdate").key(field),
-            format!("CoreDNS has the default {field}"),
-            value,
-        );
+        if patched != written {
+            let path = Path::from("spec.strategy.rollingUpdate").key(name);
+            report.fill(
+                path,
+                format!("CoreDNS has the default {name}"),
+                json!(patched),
+            );
+        }
     }
 }
 
-const API_DEFAULT: Amount = Amount::Percent(25);
+impl Field {
+    fn of(name: &'static str, strategy: &Value, wanted: Option<Amount>) -> Self {
+        let written = Amount::deserialize(&strategy["rollingUpdate"][name]).unwrap_or(API_DEFAULT);
+        let patched = match wanted {
+            Some(wanted) if written == API_DEFAULT => wanted,
+            _ => written,
+        };
+        Self {
+            name,
+            written,
+            patched,
+        }
+    }
+}

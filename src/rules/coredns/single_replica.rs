@@ -1,30 +1,30 @@
-use super::{CoreDnsRule, Part};
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
 use crate::model::kind::Kind;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/single-replica",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "CoreDNS runs one replica.",
-        why: "Losing that pod or its node takes all cluster DNS down. A HorizontalPodAutoscaler's minimum counts, \
-              and a DNS autoscaler in the namespace is trusted.",
-        example: Example::new(super::IN_DEPLOYMENT, "replicas: 1", "replicas: 2"),
+        why: "Losing that pod or its node takes all cluster DNS down. A HorizontalPodAutoscaler's \
+              minimum counts, and a DNS autoscaler in the namespace is trusted.",
+        example: Example::new(examples::IN_DEPLOYMENT, "replicas: 1", "replicas: 2"),
     },
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    if server.replicas() == Some(1) {
-        let known = [Kind::Deployment, Kind::HorizontalPodAutoscaler]
-            .into_iter()
-            .all(|kind| server.scope.facts.knows(kind));
-        let message = "CoreDNS runs a single replica, so losing one pod stops cluster DNS";
-        report
-            .add("spec.replicas".into(), message, "run at least 2")
-            .at_most(if known { Action::Enforce } else { Action::Warn });
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    if server.replicas() != Some(1) {
+        return;
     }
+    let facts = server.scope.facts;
+    let sees_autoscalers =
+        facts.knows(&Kind::Deployment) && facts.knows(&Kind::HorizontalPodAutoscaler);
+    let message = "CoreDNS runs a single replica, so losing one pod stops cluster DNS";
+    let violation = report.add("spec.replicas".into(), message, "run at least 2");
+    violation.lenient_if(!sees_autoscalers, Leniency::Uncertain);
 }

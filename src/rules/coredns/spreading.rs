@@ -1,64 +1,69 @@
-use serde_json::json;
+use indoc::indoc;
+use serde_json::{Value, json};
 
-use super::server::is_unset;
-use super::{CoreDnsRule, Part};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::examples;
+use super::server::Server;
+use super::values::is_unset;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/spreading",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Spreads CoreDNS over nodes.",
-        why: "Built in: a preferred anti-affinity, which never leaves a pod unschedulable. coreDNS.affinity and \
-              topologySpreadConstraints take its place.",
-        example: Example::new(
-            super::IN_POD,
-            "affinity: {}",
-            "topologySpreadConstraints:\n  - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}",
-        ),
+        why: "Built in: a preferred anti-affinity, which never leaves a pod unschedulable. \
+              coreDNS.affinity and topologySpreadConstraints take its place.",
+        example: Example::new(examples::IN_POD, "affinity: {}", SPREAD),
     },
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    let (pod, selector) = (server.pod(), &server.deployment["spec"]["selector"]);
-    let mut affinity = server.settings.affinity.clone().unwrap_or_default();
-    let constraints = server
-        .settings
-        .topology_spread_constraints
-        .as_deref()
-        .unwrap_or_default();
-    if is_unset(&pod["topologySpreadConstraints"]) {
-        if constraints.is_empty() && !is_unset(selector) {
-            let term = json!({"labelSelector": selector, "topologyKey": "kubernetes.io/hostname"});
-            affinity.entry("podAntiAffinity").or_insert(
-                json!({"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "podAffinityTerm": term}]}),
-            );
-        } else if !constraints.is_empty() {
-            let mut constraints = constraints.to_vec();
-            for constraint in &mut constraints {
-                constraint
-                    .entry("labelSelector")
-                    .or_insert(selector.clone());
-            }
-            report.fill(
-                server.pod_path("topologySpreadConstraints"),
-                "CoreDNS has no spread constraints",
-                constraints,
-            );
+const SPREAD: &str = indoc! {"
+    topologySpreadConstraints:
+      - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}
+"};
+
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    let selector = &server.deployment["spec"]["selector"];
+    let mut affinity = server.settings.affinity.to_map();
+    if is_unset(&server.pod()["topologySpreadConstraints"]) {
+        if !server
+            .settings
+            .topology_spread_constraints
+            .items()
+            .is_empty()
+        {
+            fill_constraints(server, selector, report);
+        } else if !is_unset(selector) {
+            affinity
+                .entry("podAntiAffinity")
+                .or_insert(prefer_separate_nodes(selector));
         }
     }
-    for (kind, value) in affinity
-        .into_iter()
-        .filter(|(kind, value)| is_unset(&pod["affinity"][kind]) && !is_unset(value))
-    {
-        report.fill(
-            server.pod_path("affinity").key(kind.clone()),
-            format!("CoreDNS has no {kind}"),
-            value,
-        );
+    for (kind, value) in affinity {
+        if is_unset(&server.pod()["affinity"][&kind]) && !is_unset(&value) {
+            let message = format!("CoreDNS has no {kind}");
+            report.fill(server.pod_path("affinity").key(kind), message, value);
+        }
     }
+}
+
+fn fill_constraints(server: &Server, selector: &Value, report: &mut Report) {
+    let mut constraints = server.settings.topology_spread_constraints.items().to_vec();
+    for constraint in &mut constraints {
+        constraint
+            .entry("labelSelector")
+            .or_insert(selector.clone());
+    }
+    let path = server.pod_path("topologySpreadConstraints");
+    report.fill(path, "CoreDNS has no spread constraints", constraints);
+}
+
+fn prefer_separate_nodes(selector: &Value) -> Value {
+    let term = json!({"labelSelector": selector, "topologyKey": "kubernetes.io/hostname"});
+    let preference = json!({"weight": 100, "podAffinityTerm": term});
+    json!({"preferredDuringSchedulingIgnoredDuringExecution": [preference]})
 }

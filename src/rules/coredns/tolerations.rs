@@ -1,20 +1,20 @@
 use serde_json::Value;
 
-use super::server::is_unset;
-use super::{CoreDnsRule, Part};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::examples;
+use super::values::{is_unset, items};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
-pub(super) static RULE: CoreDnsRule = CoreDnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/tolerations",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Adds tolerations to CoreDNS.",
-        why: "Built in: CriticalAddonsOnly, the taint of nodes that are kept for system pods. A key that the pod \
-              already tolerates is left alone.",
+        why: "Built in: CriticalAddonsOnly, the taint of nodes that are kept for system pods. A \
+              key that the pod already tolerates is left alone.",
         example: Example::new(
-            super::IN_POD,
+            examples::IN_POD,
             "tolerations: []",
             "tolerations: [{key: CriticalAddonsOnly, operator: Exists}]",
         ),
@@ -22,30 +22,24 @@ pub(super) static RULE: CoreDnsRule = CoreDnsRule {
     check,
 };
 
-fn check(part: Part, report: &mut Report) {
-    let Part::Server(server) = part else { return };
-    let present = server.pod()["tolerations"]
-        .as_array()
-        .map_or(&[][..], Vec::as_slice);
-    for wanted in server
-        .settings
-        .tolerations
-        .iter()
-        .flatten()
-        .map(|fields| Value::Object(fields.clone()))
-    {
-        let covers = |own: &Value| {
-            let any_key = is_unset(&own["key"]) && own["operator"] == "Exists";
-            let same_effect = is_unset(&own["effect"]) || own["effect"] == wanted["effect"];
-            any_key && same_effect
-                || own["key"] == wanted["key"] && (same_effect || is_unset(&wanted["effect"]))
-        };
-        if !present.iter().any(covers) {
-            report.append(
-                server.pod_path("tolerations"),
-                format!("CoreDNS does not tolerate {}", wanted["key"]),
-                wanted,
-            );
+fn check(case: &Case, report: &mut Report) {
+    let Case::Server(server) = case else { return };
+    let present = items(&server.pod()["tolerations"]);
+    for wanted in server.settings.tolerations.items() {
+        let wanted = Value::Object(wanted.clone());
+        if !present.iter().any(|own| covers(own, &wanted)) {
+            let message = format!("CoreDNS does not tolerate {}", wanted["key"]);
+            report.append(server.pod_path("tolerations"), message, wanted);
         }
     }
+}
+
+/// Whether a toleration that the pod has makes the wanted one needless.
+fn covers(own: &Value, wanted: &Value) -> bool {
+    let covers_effect = is_unset(&own["effect"]) || own["effect"] == wanted["effect"];
+    if own["key"] == wanted["key"] {
+        return covers_effect || is_unset(&wanted["effect"]);
+    }
+    let tolerates_any_key = is_unset(&own["key"]) && own["operator"] == "Exists";
+    tolerates_any_key && covers_effect
 }

@@ -1,17 +1,15 @@
-use super::DnsRule;
-use crate::model::pod::Pod;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::Scope;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::frames;
 
-pub(super) static RULE: DnsRule = DnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "dns/host-network",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "A hostNetwork pod silently loses cluster DNS.",
-        why: "Under hostNetwork, the default ClusterFirst acts as Default, so Service names do not resolve.",
+        why: "Under hostNetwork, the default ClusterFirst acts as Default, so Service names do not \
+              resolve.",
         example: Example::new(
             frames::POD,
             "hostNetwork: true",
@@ -21,15 +19,12 @@ pub(super) static RULE: DnsRule = DnsRule {
     check,
 };
 
-fn check(pod: &Pod, _: &Scope, report: &mut Report) {
-    if pod.spec.host_network
-        && matches!(&*pod.spec.dns_policy, "" | "ClusterFirst")
-        && !pod.spec.runs_on_windows()
-    {
-        report.add(
-            pod.path("spec.dnsPolicy"),
-            "with hostNetwork, ClusterFirst uses the node's resolver, so Service names will not resolve",
-            "set dnsPolicy: ClusterFirstWithHostNet, or Default if that is meant",
-        );
+fn check(case: &Case, report: &mut Report) {
+    let pod = case.pod;
+    if pod.spec.host_network && case.is_cluster_first() && !pod.spec.runs_on_windows() {
+        let message = "with hostNetwork, ClusterFirst uses the node's resolver, so Service names \
+                       will not resolve";
+        let fix = "set dnsPolicy: ClusterFirstWithHostNet, or Default if that is meant";
+        report.add(pod.path("spec.dnsPolicy"), message, fix);
     }
 }

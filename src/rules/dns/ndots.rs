@@ -1,18 +1,15 @@
-use super::DnsRule;
-use crate::model::pod::Pod;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::Scope;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::frames;
 
-pub(super) static RULE: DnsRule = DnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "dns/ndots",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Sets ndots on new Linux pods that use cluster DNS.",
-        why: "With Kubernetes' 5, a name of up to four dots is first tried in every search domain. The built-in 4 \
-              is the lowest value that keeps every in-cluster name working on musl.",
+        why: "With Kubernetes' 5, a name of up to four dots is first tried in every search domain. \
+              The built-in 4 is the lowest value that keeps every in-cluster name working on musl.",
         example: Example::new(
             frames::POD,
             "dnsConfig: {}",
@@ -22,8 +19,9 @@ pub(super) static RULE: DnsRule = DnsRule {
     check,
 };
 
-fn check(pod: &Pod, scope: &Scope, report: &mut Report) {
-    if let Some(ndots) = scope.settings.spec.dns.ndots {
-        super::add_option(pod, "ndots", Some(&ndots.to_string()), "dns.ndots", report);
+fn check(case: &Case, report: &mut Report) {
+    let setting = &case.scope.settings.spec.dns.ndots;
+    if let Some(ndots) = setting.value() {
+        case.add_option("ndots", Some(&ndots.to_string()), setting.origin(), report);
     }
 }

@@ -1,21 +1,21 @@
-use super::DnsRule;
-use crate::model::path::Path;
-use crate::model::pod::{Pair, Pod};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::view::{List, Text, peek};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::ndots;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::{List, Path, Text, peek};
+use crate::model::views::Pair;
 use crate::model::words::is_dns_subdomain;
 use crate::policy::Scope;
 use crate::rules::frames;
 
-pub(super) static RULE: DnsRule = DnsRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "dns/short-names",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "A Policy's low ndots breaks a name in the pod's settings on musl.",
-        why: "musl (Alpine) never tries the search domains for a name with ndots dots or more. The rule reads env \
-              values, commands and arguments, and looks for names that end in .svc or in a namespace.",
+        why: "musl (Alpine) never tries the search domains for a name with ndots dots or more. The \
+              rule reads env values, commands and arguments, and looks for names that end in .svc \
+              or in a namespace.",
         example: Example::new(
             frames::CONTAINER,
             "env: [{name: DB, value: db.prod.svc}]",
@@ -29,65 +29,28 @@ pub(super) static RULE: DnsRule = DnsRule {
 /// At this ndots and above, every in-cluster form of a name is searched for.
 const SAFE_NDOTS: usize = 4;
 
-fn check(pod: &Pod, scope: &Scope, report: &mut Report) {
-    let Some(configured) = scope
-        .settings
-        .spec
-        .dns
-        .ndots
-        .map(usize::from)
-        .filter(|&ndots| ndots < SAFE_NDOTS)
-    else {
+fn check(case: &Case, report: &mut Report) {
+    let Some(ndots) = lowered_ndots(case) else {
         return;
     };
-    // The last entry wins, and by now it is ours unless the pod brought its own.
-    let set = pod
-        .spec
-        .dns_config
-        .options
-        .iter()
-        .rfind(|option| option.name == "ndots");
-    let patched_later =
-        pod.is_template() && scope.settings.action(&super::ndots::RULE.rule) == Action::Enforce;
-    let ndots = set.map_or(patched_later.then_some(configured), |option| {
-        option.value.parse().ok()
-    });
-    let Some(ndots) = ndots.filter(|_| super::uses_cluster_dns(pod)) else {
-        return;
-    };
-
-    for container in pod.containers() {
+    let policy = case.scope.settings.spec.dns.ndots.origin();
+    for container in case.pod.containers() {
         let mut scan = |text: &str, path: &dyn Fn() -> Path| {
-            // A reference such as $(NAMESPACE) stands for one label.
-            let text = text
-                .split("$(")
-                .enumerate()
-                .map(|(index, part)| {
-                    part.split_once(')')
-                        .filter(|_| index > 0)
-                        .map_or(part.to_owned(), |(name, rest)| {
-                            name.to_lowercase().replace('_', "-") + rest
-                        })
-                })
-                .collect::<String>();
-            if let Some(name) = host_names(&text).find(|name| breaks(name, ndots, scope)) {
-                let message = format!(
-                    "with ndots: {ndots}, {name:?} in {container} will not resolve on musl (Alpine)"
-                );
-                let suffix = if name.ends_with(".svc") { "" } else { ".svc" };
-                let fix = format!(
-                    "write {name}{suffix}.cluster.local, or set ndots: {SAFE_NDOTS} in the pod's dnsConfig"
-                );
-                report
-                    .add(path(), message, fix)
-                    .of(container)
-                    .under("dns.ndots");
-            }
+            let text = with_references_as_labels(text);
+            let Some(name) = host_names(&text).find(|name| breaks(name, ndots, case.scope)) else {
+                return;
+            };
+            let message = format!(
+                "with ndots: {ndots}, {name:?} in {container} will not resolve on musl (Alpine)"
+            );
+            report
+                .add(path(), message, fix_for(name))
+                .of(container)
+                .under(policy);
         };
         for (index, variable) in peek::<List<Pair>>(container.env).iter().enumerate() {
-            scan(&variable.value, &|| {
-                container.path("env").index(index).key("value")
-            });
+            let path = || container.path("env").index(index).key("value");
+            scan(&variable.value, &path);
         }
         for (field, words) in [("command", container.command), ("args", container.args)] {
             for (index, word) in peek::<List<Text>>(words).iter().enumerate() {
@@ -97,19 +60,61 @@ fn check(pod: &Pod, scope: &Scope, report: &mut Report) {
     }
 }
 
-fn host_names(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_')));
-    words.filter(|word| word.contains('.') && is_dns_subdomain(word))
+/// The ndots that the pod will run with, where a Policy sets an unsafe one.
+fn lowered_ndots(case: &Case) -> Option<usize> {
+    let settings = case.scope.settings;
+    let configured = usize::from(settings.spec.dns.ndots.value()?);
+    if configured >= SAFE_NDOTS || !case.uses_cluster_dns() {
+        return None;
+    }
+    // The last entry wins, and by now it is ours unless the pod brought its own.
+    let options = &case.pod.spec.dns_config.options;
+    if let Some(option) = options.iter().rfind(|option| option.name == "ndots") {
+        return option.value.parse().ok();
+    }
+    let is_enforced = settings.action(&ndots::RULE.rule) == Action::Enforce;
+    let is_patched_later = case.pod.is_template() && is_enforced;
+    is_patched_later.then_some(configured)
 }
 
+/// A reference such as `$(POD_NAMESPACE)` stands for one label, so it becomes `pod-namespace`.
+fn with_references_as_labels(text: &str) -> String {
+    let mut parts = text.split("$(");
+    let mut replaced = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.split_once(')') {
+            Some((variable, rest)) => {
+                replaced += &variable.to_lowercase().replace('_', "-");
+                replaced += rest;
+            }
+            None => replaced += part,
+        }
+    }
+    replaced
+}
+
+fn host_names(text: &str) -> impl Iterator<Item = &str> {
+    let is_separator = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '-' | '_');
+    text.split(is_separator)
+        .filter(|word| word.contains('.') && is_dns_subdomain(word))
+}
+
+/// Whether it is an in-cluster name that needs a search domain, and will not get one.
 fn breaks(name: &str, ndots: usize, scope: &Scope) -> bool {
-    let (dots, last) = (
-        name.matches('.').count(),
-        name.rsplit('.').next().unwrap_or_default(),
-    );
-    let is_namespace = || {
-        ["default", "kube-system", scope.namespace].contains(&last)
-            || scope.facts.namespaces.get("", last).is_some()
-    };
-    (ndots..SAFE_NDOTS).contains(&dots) && (last == "svc" || dots <= 2 && is_namespace())
+    let dots = name.matches('.').count();
+    if !(ndots..SAFE_NDOTS).contains(&dots) {
+        return false;
+    }
+    let last = name.rsplit('.').next().unwrap_or_default();
+    last == "svc" || dots <= 2 && is_namespace(last, scope)
+}
+
+fn is_namespace(name: &str, scope: &Scope) -> bool {
+    let surely_there = ["default", "kube-system", scope.namespace];
+    surely_there.contains(&name) || scope.facts.namespace(name).is_some()
+}
+
+fn fix_for(name: &str) -> String {
+    let suffix = if name.ends_with(".svc") { "" } else { ".svc" };
+    format!("write {name}{suffix}.cluster.local, or set ndots: {SAFE_NDOTS} in the pod's dnsConfig")
 }

@@ -1,20 +1,17 @@
 use serde_json::json;
 
-use super::Hardening;
-use crate::model::pod::Pod;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::Scope;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::{frames, pss};
 
-pub(super) static RULE: Hardening = Hardening {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "harden/capabilities",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Drops all capabilities from a container that drops none.",
-        why: "Capabilities that the container adds are kept. A privileged container, and one with its own drop \
-              list, is left alone.",
+        why: "Capabilities that the container adds are kept. A privileged container, and one with \
+              its own drop list, is left alone.",
         example: Example::new(
             frames::CONTAINER,
             "securityContext: {}",
@@ -22,20 +19,19 @@ pub(super) static RULE: Hardening = Hardening {
         )
         .policy("podSecurity: {harden: true}"),
     },
-    fill,
+    check,
 };
 
-fn fill(pod: &Pod, _: &Scope, report: &mut Report) {
-    for container in pod.containers() {
-        if container.security.capabilities.drop.is_empty()
-            && container.security.privileged != Some(true)
-        {
+fn check(case: &Case, report: &mut Report) {
+    for container in case.pod.containers() {
+        let security = &container.security;
+        if security.capabilities.drop.is_empty() && !security.is_privileged() {
             let path = container.path("securityContext.capabilities.drop");
             let message = format!("{container} drops no capabilities");
-            report
-                .fill(path, message, json!(["ALL"]))
+            let default = report.fill(path, message, json!(["ALL"]));
+            default
                 .of(container)
-                .serving(&pss::capabilities::RULE.rule);
+                .prepares(&pss::capabilities::RULE.rule);
         }
     }
 }

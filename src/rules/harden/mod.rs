@@ -1,70 +1,51 @@
 //! Fills in the unset fields that the restricted standard asks for.
 
 mod capabilities;
+mod case;
 mod privilege_escalation;
 mod run_as_non_root;
 mod seccomp;
 
-use crate::model::pod::{Container, Holder, Pod};
-use crate::model::rule::Rule;
-use crate::model::violation::{Report, Violation};
-use crate::policy::Scope;
+use crate::model::json::FieldError;
+use crate::model::views::Pod;
+use crate::rules::family::{Context, Family, Found, Hook, Reach, Step};
+use crate::rules::{check, psp};
+use case::{Case, Check};
 
-struct Hardening {
-    rule: Rule,
-    fill: fn(&Pod, &Scope, &mut Report),
-}
-
-static RULES: &[&Hardening] = &[
+static CHECKS: &[&Check] = &[
     &seccomp::RULE,
     &capabilities::RULE,
     &privilege_escalation::RULE,
     &run_as_non_root::RULE,
 ];
 
-pub(super) fn rules() -> impl Iterator<Item = &'static Rule> {
-    RULES.iter().map(|hardening| &hardening.rule)
-}
+pub static FAMILY: Family = Family {
+    rules: || check::rules_of(CHECKS),
+    reach: Reach::AllButExcluded,
+    needs: &[],
+    fill: Step {
+        turn: 20,
+        hooks: &[Hook::PodSecurity(fill)],
+    },
+    judge: Step::NONE,
+};
 
-pub fn fill(pod: &Pod, scope: &Scope, found: &mut Vec<Violation>) {
-    let enabled = scope.settings.spec.pod_security.harden == Some(true);
+fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let scope = context.scope;
+    let switch = &scope.settings.spec.pod_security.harden;
+    // A PodSecurityPolicy has defaults of its own, which these could contradict.
+    if !switch.is_on() || psp::is_enforced(scope.settings) {
+        return Ok(());
+    }
     // All four fields are Linux's, or need a Linux user.
-    if !enabled || super::psp::is_enforced(scope.settings) || pod.spec.runs_on_windows() {
-        return;
+    if pod.spec.runs_on_windows() {
+        return Ok(());
     }
-    let first = found.len();
-    for hardening in RULES {
-        (hardening.fill)(pod, scope, &mut Report::new(&hardening.rule, found));
+    let mut defaults = Vec::new();
+    check::fill(CHECKS, &Case { pod, scope }, &mut defaults);
+    for default in &mut defaults {
+        default.under(switch.origin());
     }
-    for violation in &mut found[first..] {
-        violation.under("podSecurity.harden");
-    }
-}
-
-/// Where to set a field that containers inherit: once on the pod if that suits all that lack it, else on each it suits.
-fn fewest_holders<'a>(
-    pod: &Pod<'a>,
-    scope: &Scope,
-    (rule, control): (&'static Rule, &'static Rule),
-    suits_pod: bool,
-    lacking: impl Iterator<Item = Container<'a>> + Clone,
-    suits: impl Fn(&Container) -> bool,
-) -> Vec<Holder<'a>> {
-    let is_excused = |container: Container| {
-        scope
-            .exception_for(
-                Violation::new(rule, Default::default(), "", "")
-                    .of(container)
-                    .serving(control),
-            )
-            .is_some()
-    };
-    let all_alike = lacking
-        .clone()
-        .all(|container| suits(&container) && !is_excused(container));
-    if suits_pod && pod.is_whole() && all_alike {
-        lacking.take(1).map(|_| pod.holder()).collect()
-    } else {
-        lacking.filter(suits).map(Holder::from).collect()
-    }
+    found.violations.append(&mut defaults);
+    Ok(())
 }

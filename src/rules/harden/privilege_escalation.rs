@@ -1,18 +1,15 @@
-use super::Hardening;
-use crate::model::pod::Pod;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::Scope;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::{frames, pss};
 
-pub(super) static RULE: Hardening = Hardening {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "harden/privilege-escalation",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Sets allowPrivilegeEscalation: false.",
-        why: "A container that is privileged or adds SYS_ADMIN is left alone, because the API server refuses that \
-              combination.",
+        why: "A container that is privileged or adds SYS_ADMIN is left alone, because the API \
+              server refuses that combination.",
         example: Example::new(
             frames::CONTAINER,
             "securityContext: {}",
@@ -20,20 +17,19 @@ pub(super) static RULE: Hardening = Hardening {
         )
         .policy("podSecurity: {harden: true}"),
     },
-    fill,
+    check,
 };
 
-fn fill(pod: &Pod, _: &Scope, report: &mut Report) {
-    for container in pod.containers() {
-        if container.security.allow_privilege_escalation.is_none()
-            && !container.security.must_escalate()
-        {
+fn check(case: &Case, report: &mut Report) {
+    for container in case.pod.containers() {
+        let security = &container.security;
+        if security.allow_privilege_escalation.is_none() && !security.must_escalate() {
             let path = container.path("securityContext.allowPrivilegeEscalation");
             let message = format!("{container} leaves allowPrivilegeEscalation unset");
-            report
-                .fill(path, message, false)
+            let default = report.fill(path, message, false);
+            default
                 .of(container)
-                .serving(&pss::privilege_escalation::RULE.rule);
+                .prepares(&pss::privilege_escalation::RULE.rule);
         }
     }
 }

@@ -1,18 +1,15 @@
-use super::Hardening;
-use crate::model::pod::{Container, Pod};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::Scope;
+use super::case::{Case, Check, Inherited};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::{frames, pss};
 
-pub(super) static RULE: Hardening = Hardening {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "harden/run-as-non-root",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Sets runAsNonRoot: true where a non-zero user is declared.",
-        why: "Without a declared user it does nothing, because the kubelet would refuse to start an image that \
-              runs as root.",
+        why: "Without a declared user it does nothing, because the kubelet would refuse to start \
+              an image that runs as root.",
         example: Example::new(
             frames::POD,
             "securityContext: {runAsUser: 10001}",
@@ -20,33 +17,28 @@ pub(super) static RULE: Hardening = Hardening {
         )
         .policy("podSecurity: {harden: true}"),
     },
-    fill,
+    check,
 };
 
-fn fill(pod: &Pod, scope: &Scope, report: &mut Report) {
-    let of_pod = &pod.spec.security;
+fn check(case: &Case, report: &mut Report) {
+    let of_pod = &case.pod.spec.security;
     if of_pod.run_as_non_root.is_some() {
         return;
     }
-    let is_non_root = |user: Option<i64>| user.is_some_and(|id| id > 0);
-    let lacking = pod
-        .containers()
-        .filter(|container| container.security.run_as_non_root.is_none());
-    let suits =
-        |container: &Container| is_non_root(container.security.run_as_user.or(of_pod.run_as_user));
-    let control = &pss::run_as_non_root::RULE.rule;
-    for holder in super::fewest_holders(
-        pod,
-        scope,
-        (&RULE.rule, control),
-        is_non_root(of_pod.run_as_user),
-        lacking,
-        suits,
-    ) {
+    let inherited = Inherited {
+        rule: &RULE.rule,
+        prepares: &pss::run_as_non_root::RULE.rule,
+        suits_pod: is_non_root(of_pod.run_as_user),
+        is_unset_in: |security| security.run_as_non_root.is_none(),
+        suits: &|container| is_non_root(container.security.run_as_user.or(of_pod.run_as_user)),
+    };
+    for holder in case.fewest_holders(&inherited) {
         let message = format!("{holder} leaves runAsNonRoot unset");
-        report
-            .fill(holder.path("runAsNonRoot"), message, true)
-            .of(holder)
-            .serving(control);
+        let default = report.fill(holder.path("runAsNonRoot"), message, true);
+        default.of(holder).prepares(inherited.prepares);
     }
+}
+
+fn is_non_root(user: Option<i64>) -> bool {
+    user.is_some_and(|id| id > 0)
 }

@@ -1,19 +1,18 @@
 use serde_json::json;
 
-use super::Hardening;
-use crate::model::pod::{Container, Pod, SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::Scope;
+use super::case::{Case, Check, Inherited};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::{SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION};
 use crate::rules::{frames, pss};
 
-pub(super) static RULE: Hardening = Hardening {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "harden/seccomp",
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Sets the runtime's default seccomp profile.",
-        why: "It goes on the pod, or on each container when one of them is excused or has a profile annotation.",
+        why: "It goes on the pod, or on each container when one of them is excused or has a \
+              profile annotation.",
         example: Example::new(
             frames::POD,
             "securityContext: {}",
@@ -21,35 +20,34 @@ pub(super) static RULE: Hardening = Hardening {
         )
         .policy("podSecurity: {harden: true}"),
     },
-    fill,
+    check,
 };
 
-fn fill(pod: &Pod, scope: &Scope, report: &mut Report) {
-    // The API server refuses a field that contradicts an annotation.
-    let says_otherwise = |annotation: Option<&str>| {
-        annotation.is_some_and(|name| !matches!(name, "runtime/default" | "docker/default"))
-    };
-    if pod.spec.security.seccomp.is_some()
-        || says_otherwise(pod.metadata.annotation(SECCOMP_POD_ANNOTATION))
-    {
+fn check(case: &Case, report: &mut Report) {
+    let pod = case.pod;
+    let annotation = pod.metadata.annotation(SECCOMP_POD_ANNOTATION);
+    if pod.spec.security.seccomp.is_some() || !agrees(annotation) {
         return;
     }
-    let lacking = pod
-        .containers()
-        .filter(|container| container.security.seccomp.is_none());
-    let suits = |container: &Container| {
-        !says_otherwise(pod.container_annotation(SECCOMP_ANNOTATION_PREFIX, container))
+    let inherited = Inherited {
+        rule: &RULE.rule,
+        prepares: &pss::seccomp::RULE.rule,
+        suits_pod: true,
+        is_unset_in: |security| security.seccomp.is_none(),
+        suits: &|container| agrees(pod.container_annotation(SECCOMP_ANNOTATION_PREFIX, container)),
     };
-    let control = &pss::seccomp::RULE.rule;
-    for holder in super::fewest_holders(pod, scope, (&RULE.rule, control), true, lacking, suits) {
+    for holder in case.fewest_holders(&inherited) {
         let message = format!("{holder} has no seccomp profile");
-        report
-            .fill(
-                holder.path("seccompProfile"),
-                message,
-                json!({"type": "RuntimeDefault"}),
-            )
-            .of(holder)
-            .serving(control);
+        let profile = json!({"type": "RuntimeDefault"});
+        let default = report.fill(holder.path("seccompProfile"), message, profile);
+        default.of(holder).prepares(inherited.prepares);
     }
+}
+
+/// The API server refuses a field that contradicts an annotation.
+fn agrees(annotation: Option<&str>) -> bool {
+    matches!(
+        annotation,
+        None | Some("runtime/default" | "docker/default")
+    )
 }

@@ -1,38 +1,44 @@
-use crate::model::budget::BudgetObject;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::{Report, Violation};
-use crate::policy::Scope;
-use crate::rules::frames;
+use serde_json::json;
 
-pub(super) static RULE: Rule = Rule {
-    id: "pdb/default-unhealthy-policy",
-    built_in: Action::Enforce,
-    nature: Nature::Patch,
-    summary: "Sets unhealthyPodEvictionPolicy on new budgets, once a Policy gives a value.",
-    why: "AlwaysAllow lets a drain evict pods that are not ready. A budget that an operator owns is left alone.",
-    example: Example::new(
-        frames::WEB_BUDGET,
-        "maxUnavailable: 1",
-        "maxUnavailable: 1\nunhealthyPodEvictionPolicy: AlwaysAllow",
-    )
-    .policy("disruptionBudgets: {unhealthyPodEvictionPolicy: AlwaysAllow}"),
+use super::case::{Fill, NewBudget};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+
+pub(super) static RULE: Fill = Fill {
+    rule: Rule {
+        id: "pdb/default-unhealthy-policy",
+        built_in: Action::Enforce,
+        nature: Nature::Patch,
+        summary: "Sets unhealthyPodEvictionPolicy on new budgets, once a Policy gives a value.",
+        why: "AlwaysAllow lets a drain evict pods that are not ready. A budget that an operator \
+              owns is left alone.",
+        example: Example::new(
+            examples::WEB_BUDGET,
+            "maxUnavailable: 1",
+            "maxUnavailable: 1\nunhealthyPodEvictionPolicy: AlwaysAllow",
+        )
+        .policy("disruptionBudgets: {unhealthyPodEvictionPolicy: AlwaysAllow}"),
+    },
+    check,
 };
 
-pub fn fill(budget: &BudgetObject, scope: &Scope, found: &mut Vec<Violation>) {
-    let unset = budget.spec.unhealthy_policy.is_empty() && budget.metadata.owners.is_empty();
-    if let Some(policy) = scope
+fn check(budget: &NewBudget, report: &mut Report) {
+    let setting = &budget
+        .scope
         .settings
         .spec
         .disruption_budgets
-        .unhealthy_pod_eviction_policy
-        .filter(|_| unset)
+        .unhealthy_pod_eviction_policy;
+    let is_unset = budget.object.spec.unhealthy_policy.is_empty();
+    let is_owned = !budget.scope.subject.metadata.owners.is_empty();
+    if is_unset
+        && !is_owned
+        && let Some(policy) = setting.value()
     {
-        Report::new(&RULE, found)
-            .fill(
-                "spec.unhealthyPodEvictionPolicy".into(),
-                "the budget has no policy for unhealthy pods",
-                format!("{policy:?}"),
-            )
-            .under("disruptionBudgets");
+        let path = "spec.unhealthyPodEvictionPolicy".into();
+        let message = "the budget has no policy for unhealthy pods";
+        report
+            .fill(path, message, json!(policy))
+            .under(setting.origin());
     }
 }

@@ -1,16 +1,15 @@
-use super::{BudgetRule, Case, Side};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::rules::frames;
+use super::case::{Case, Check, Side};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
-pub(super) static RULE: BudgetRule = BudgetRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pdb/missing",
         built_in: Action::Skip,
         nature: Nature::Check,
         summary: "A replicated workload has no budget.",
         why: "Without one, draining several nodes at once can take all of its replicas down.",
-        example: Example::new(frames::web_deployment!(""), "replicas: 3", "replicas: 1")
+        example: Example::new(examples::web_deployment!(""), "replicas: 3", "replicas: 1")
             .policy("rules: {pdb/missing: Warn}"),
     },
     check,
@@ -20,18 +19,12 @@ fn check(case: &Case, report: &mut Report) {
     if !matches!(case.side, Side::Workload(_)) || case.unknown.is_some() {
         return;
     }
-    for member in case
-        .subjects
-        .iter()
-        .filter(|member| member.kind.has_scale() && member.count() > 1)
-    {
-        if case.world.budgets_over(member.labels).is_empty() {
+    for member in &case.subjects {
+        let is_replicated = member.kind.has_scale() && member.count() > 1;
+        if is_replicated && case.world.budgets_over(member.labels).is_empty() {
             let message = format!("no PodDisruptionBudget covers {member}");
-            report.add(
-                "spec.replicas".into(),
-                message,
-                "add a budget with maxUnavailable: 1",
-            );
+            let fix = "add a budget with maxUnavailable: 1";
+            report.add("spec.replicas".into(), message, fix);
         }
     }
 }

@@ -1,7 +1,10 @@
-//! Will a node drain get through? Budgets are judged with the workloads and autoscalers that they select.
+//! Will a node drain get through? Budgets are judged with the workloads and autoscalers that they
+//! select.
 
 mod case;
+mod changes;
 mod default_unhealthy_policy;
+mod examples;
 mod missing;
 mod no_disruptions;
 mod overlap;
@@ -12,21 +15,20 @@ mod unscalable_owner;
 mod world;
 mod zero_budget;
 
-use case::{Case, Side};
-pub use default_unhealthy_policy::fill;
-pub use world::{Change, World};
+pub use world::World;
 
-use crate::model::budget::Budget;
-use crate::model::rule::{Action, Rule};
-use crate::model::violation::{Report, Violation};
-use crate::policy::Scope;
+use crate::model::facts::{Autoscaler, Budget, PodCount, Workload};
+use crate::model::findings::{Leniency, RuleRef};
+use crate::model::json::FieldError;
+use crate::model::kind::Kind;
+use crate::model::views::{Origin, Pod, ScaleObject};
+use crate::rules::check;
+use crate::rules::family::{Context, Family, Found, Hook, Reach, Step};
+use crate::rules::need::Need;
+use case::{Check, Fill, NewBudget};
+use changes::Changed;
 
-struct BudgetRule {
-    rule: Rule,
-    check: fn(&Case, &mut Report),
-}
-
-static RULES: &[&BudgetRule] = &[
+static CHECKS: &[&Check] = &[
     &zero_budget::RULE,
     &no_disruptions::RULE,
     &overlap::RULE,
@@ -37,46 +39,89 @@ static RULES: &[&BudgetRule] = &[
     &missing::RULE,
 ];
 
-pub(super) fn rules() -> impl Iterator<Item = &'static Rule> {
-    RULES
-        .iter()
-        .map(|budget| &budget.rule)
-        .chain([&default_unhealthy_policy::RULE])
+static FILLS: &[&Fill] = &[&default_unhealthy_policy::RULE];
+
+pub static FAMILY: Family = Family {
+    rules: || [check::rules_of(CHECKS), check::rules_of(FILLS)].concat(),
+    reach: Reach::AllButExcluded,
+    needs: &[Need::of::<Budget>(), Need::of::<Autoscaler>()],
+    fill: Step {
+        turn: 40,
+        hooks: &[Hook::NewObjects(Kind::PodDisruptionBudget, fill)],
+    },
+    judge: Step {
+        turn: 50,
+        hooks: &[
+            Hook::Objects(Kind::PodDisruptionBudget, judge_record::<Budget>),
+            Hook::Objects(Kind::HorizontalPodAutoscaler, judge_record::<Autoscaler>),
+            Hook::Workloads(judge_record::<Workload>),
+            Hook::NewPods(judge_bare_pod),
+            Hook::Scales(judge_scale),
+        ],
+    },
+};
+
+/// Whether this rule's findings on a workload mean that its pods cannot be evicted.
+pub fn blocks_drains(rule: &RuleRef) -> bool {
+    let blocking = [
+        &no_disruptions::RULE,
+        &overlap::RULE,
+        &unscalable_owner::RULE,
+    ];
+    blocking.iter().any(|check| *rule == check.rule)
 }
 
-/// Judges one object's change from `before` to `after`. Only a violation that the change adds can deny it.
-pub fn judge(before: Change, after: Change, scope: &Scope, found: &mut Vec<Violation>) {
-    if before == after {
-        return;
-    }
-    let world = |change| World {
-        facts: scope.facts,
-        namespace: scope.namespace,
-        change: Some(change),
+fn fill(context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let budget = NewBudget {
+        object: context.request.object.decode()?,
+        scope: context.scope,
     };
-    let (before, after) = (world(before), world(after));
-    let violations_in = |world| {
-        let (case, mut violations) = (Case::new(world, [&before, &after]), Vec::new());
-        for budget in RULES
-            .iter()
-            .filter(|budget| scope.settings.action(&budget.rule) != Action::Skip)
-        {
-            (budget.check)(&case, &mut Report::new(&budget.rule, &mut violations));
-        }
-        violations
-    };
-    let mut violations = violations_in(&after);
-    if !violations.is_empty() {
-        Violation::spare_existing(&mut violations, &violations_in(&before));
+    // Under a policy that is not known, a patch could be one that its author switched off.
+    if context.scope.policy_unread.is_none() {
+        check::fill(FILLS, &budget, &mut found.violations);
     }
-    found.append(&mut violations);
+    Ok(())
 }
 
-/// Databases' operators block drains on purpose, and refusing them can itself break a failover.
-fn cap_for(budget: &Budget) -> Action {
-    if budget.operator_owned {
-        Action::Warn
-    } else {
-        Action::Enforce
+/// Judges a write by what it does to the object's record.
+fn judge_record<T: Changed>(context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let read = |object| T::read(object, context.scope.namespace);
+    let before = context.request.old.map(read).transpose()?.flatten();
+    let after = read(context.request.object)?;
+    found
+        .violations
+        .extend(changes::judge(CHECKS, before, after, context));
+    Ok(())
+}
+
+fn judge_bare_pod(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    // A cluster's pods are never cached, so only files and scans can count the bare ones.
+    if pod.is_template() || context.request.origin == Origin::Admission {
+        return Ok(());
     }
+    judge_record::<Workload>(context, found)
+}
+
+/// A Scale carries no pod labels, so the cached workload lends them.
+fn judge_scale(context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let Context { request, scope, .. } = context;
+    let replicas = request.object.decode::<ScaleObject>()?.spec.replicas;
+    let name = &request.object.metadata().name;
+    let cached = scope
+        .facts
+        .workloads(request.kind())
+        .get(scope.namespace, name);
+    let (Some(cached), Some(old)) = (cached, request.old) else {
+        return Ok(());
+    };
+    let at = |replicas: i32| Workload {
+        pods: PodCount::Exactly(replicas.unsigned_abs()),
+        ..cached.clone()
+    };
+    let before = at(old.decode::<ScaleObject>()?.spec.replicas);
+    for mut violation in changes::judge(CHECKS, Some(before), Some(at(replicas)), context) {
+        violation.lenient(Leniency::Scaling);
+        found.violations.push(violation);
+    }
+    Ok(())
 }

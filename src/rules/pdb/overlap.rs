@@ -1,19 +1,32 @@
 use std::collections::BTreeSet;
 
-use super::{BudgetRule, Case};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::rules::frames;
+use indoc::indoc;
 
-pub(super) static RULE: BudgetRule = BudgetRule {
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
+
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pdb/overlap",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "A pod falls under two budgets, so its eviction fails.",
-        why: "The eviction API answers 500 for such a pod, even if both budgets allow everything. Selectors that \
-              could intersect but share no pod block nothing.",
-        example: Example::new(frames::BUDGET, "selector: {matchLabels: {app: web}}\nmaxUnavailable: 1", "selector: {matchLabels: {app: api}}\nmaxUnavailable: 1").given(frames::web_deployment!("replicas: 3\n---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: other}\nspec: {selector: {matchLabels: {app: web}}, maxUnavailable: 1}")),
+        why: "The eviction API answers 500 for such a pod, even if both budgets allow everything. \
+              Selectors that could intersect but share no pod block nothing.",
+        example: Example::new(
+            examples::BUDGET,
+            "selector: {matchLabels: {app: web}}\nmaxUnavailable: 1",
+            "selector: {matchLabels: {app: api}}\nmaxUnavailable: 1",
+        )
+        .given(examples::web_deployment!(indoc! {"
+            replicas: 3
+            ---
+            apiVersion: policy/v1
+            kind: PodDisruptionBudget
+            metadata: {name: other}
+            spec: {selector: {matchLabels: {app: web}}, maxUnavailable: 1}
+        "})),
     },
     check,
 };
@@ -22,28 +35,25 @@ fn check(case: &Case, report: &mut Report) {
     let mut seen = BTreeSet::new();
     for covered in &case.budgets {
         for member in covered.running().filter(|member| case.concerns(member)) {
-            for (other, budget) in case
-                .world
-                .budgets_over(member.labels)
-                .into_iter()
-                .filter(|(name, _)| *name != covered.name)
-            {
-                let (first, second) = (covered.name.min(other), covered.name.max(other));
+            for (other_name, other) in case.world.budgets_over(member.labels) {
+                // The pair is named in one order, so that either budget finds the same fault.
+                let first = covered.name.min(other_name);
+                let second = covered.name.max(other_name);
+                if first == second {
+                    continue;
+                }
                 let identity = format!("{first}/{second}/{}/{}", member.kind, member.name);
                 if !seen.insert(identity.clone()) {
                     continue;
                 }
                 let message = format!(
-                    "budgets {first:?} and {second:?} both select {member}, so no eviction can succeed"
+                    "budgets {first:?} and {second:?} both select {member}, so no eviction can \
+                     succeed"
                 );
-                let violation = case.add(
-                    report,
-                    covered,
-                    case.selection_path(),
-                    message,
-                    "narrow one selector, or delete one budget",
-                );
-                violation.identity(identity).at_most(super::cap_for(budget));
+                let fix = "narrow one selector, or delete one budget";
+                case.add(report, covered, case.selection_path(), message, fix)
+                    .identity(identity)
+                    .lenient_if(other.operator_owned, Leniency::OperatorOwned);
             }
         }
     }

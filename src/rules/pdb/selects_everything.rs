@@ -1,18 +1,18 @@
-use super::{BudgetRule, Case};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::rules::frames;
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::labels::Selector;
 
-pub(super) static RULE: BudgetRule = BudgetRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pdb/selects-everything",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "The selector is empty.",
-        why: "In policy/v1 that selects every pod in the namespace, so it overlaps every other budget. In \
-              policy/v1beta1 it selected none.",
+        why: "In policy/v1 that selects every pod in the namespace, so it overlaps every other \
+              budget. In policy/v1beta1 it selected none.",
         example: Example::new(
-            frames::BUDGET,
+            examples::BUDGET,
             "selector: {}\nmaxUnavailable: 1",
             "selector: {matchLabels: {app: web}}\nmaxUnavailable: 1",
         ),
@@ -21,19 +21,10 @@ pub(super) static RULE: BudgetRule = BudgetRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    if let Some(own) = case.own_budget().filter(|own| {
-        own.budget
-            .selector
-            .as_ref()
-            .is_some_and(|selector| selector.0.is_empty())
-    }) {
+    let Some(own) = case.own_budget() else { return };
+    if own.budget.selector.as_ref().is_some_and(Selector::is_empty) {
         let message = "the empty selector covers every pod in the namespace";
-        report
-            .add(
-                "spec.selector".into(),
-                message,
-                "select one workload's pods with matchLabels",
-            )
-            .at_most(own.cap());
+        let fix = "select one workload's pods with matchLabels";
+        own.add(report, "spec.selector".into(), message, fix);
     }
 }

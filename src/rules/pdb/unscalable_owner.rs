@@ -1,20 +1,33 @@
-use super::{BudgetRule, Case};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::rules::frames;
+use indoc::indoc;
 
-pub(super) static RULE: BudgetRule = BudgetRule {
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pdb/unscalable-owner",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "maxUnavailable or a percentage covers pods whose owner has no scale.",
-        why: "One Job or DaemonSet pod stops the disruption controller from counting, which blocks every pod under \
-              the budget. So does selecting only bare pods.",
-        example: Example::new(frames::WEB_BUDGET, "maxUnavailable: 1", "minAvailable: 1").given("apiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate}\nspec:\n  parallelism: 2\n  template:\n    metadata: {labels: {app: web}}\n    spec: {restartPolicy: Never, containers: [{name: app, image: example.com/app:1}]}"),
+        why: "One Job or DaemonSet pod stops the disruption controller from counting, which blocks \
+              every pod under the budget. So does selecting only bare pods.",
+        example: Example::new(examples::WEB_BUDGET, "maxUnavailable: 1", "minAvailable: 1")
+            .given(JOB),
     },
     check,
 };
+
+const JOB: &str = indoc! {"
+    apiVersion: batch/v1
+    kind: Job
+    metadata: {name: migrate}
+    spec:
+      parallelism: 2
+      template:
+        metadata: {labels: {app: web}}
+        spec: {restartPolicy: Never, containers: [{name: app, image: example.com/app:1}]}
+"};
 
 fn check(case: &Case, report: &mut Report) {
     for covered in &case.budgets {
@@ -25,7 +38,8 @@ fn check(case: &Case, report: &mut Report) {
             "budget {:?} selects {member}, which has no scale, so with {} it allows no eviction",
             covered.name, covered.budget.limit
         );
-        let fix = "give those pods labels that the budget does not select, or use an integer minAvailable";
+        let fix = "give those pods labels that the budget does not select, or use an integer \
+                   minAvailable";
         case.add(report, covered, case.selection_path(), message, fix)
             .identity(covered.name);
     }

@@ -2,91 +2,89 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check, default};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::{List, Text};
+use crate::model::views::Container;
 use crate::model::words::listed;
-use crate::policy::psp::admits;
+use crate::policy::psp::{SecurityPolicySpec, admits};
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/capabilities",
         built_in: Action::Enforce,
         nature: Nature::CheckValues,
         summary: "A container adds a capability that is not allowed.",
-        why: "Follows allowedCapabilities. defaultAddCapabilities and requiredDropCapabilities are filled in. \
-              Names are plain strings, so ALL is no wildcard.",
+        why: "Follows allowedCapabilities. defaultAddCapabilities and requiredDropCapabilities are \
+              filled in. Names are plain strings, so ALL is no wildcard.",
         example: Example::new(
             frames::CONTAINER,
             "securityContext: {capabilities: {add: [SYS_ADMIN]}}",
             "securityContext: {capabilities: {add: [NET_ADMIN]}}",
         )
-        .policy(super::ENABLED)
-        .given(super::open_policy!("allowedCapabilities: [NET_ADMIN]")),
+        .policy(examples::ENABLED)
+        .given(examples::open_policy!("allowedCapabilities: [NET_ADMIN]")),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    let spec = trial.spec;
-    for container in trial.pod.containers() {
-        let written = &container.security.capabilities;
-        for (index, name) in written.add.iter().enumerate() {
-            if !admits(&spec.allowed_capabilities, name)
-                && spec
-                    .default_add_capabilities
-                    .iter()
-                    .all(|added| **added != **name)
-            {
-                let path = container
-                    .path("securityContext.capabilities.add")
-                    .index(index);
-                let fix = format!(
-                    "remove it; allowed capabilities: {}",
-                    listed(
-                        spec.allowed_capabilities
-                            .iter()
-                            .chain(&spec.default_add_capabilities)
-                    )
-                );
-                trial
-                    .fail(
-                        path,
-                        format!("{container} adds the capability {name:?}"),
-                        fix,
-                    )
-                    .of(container)
-                    .value(name);
-            }
-        }
-        let adds = spec
+fn check(case: &Case, report: &mut Report) {
+    for container in case.pod.containers() {
+        check_added(case.spec, container, report);
+        fill(case.spec, container, report);
+    }
+}
+
+fn check_added(spec: &SecurityPolicySpec, container: Container, report: &mut Report) {
+    for (index, name) in container.security.capabilities.add.iter().enumerate() {
+        let is_default = spec
             .default_add_capabilities
             .iter()
-            .filter(|name| !written.drop.has(name) && !written.add.has(name));
-        let drops = spec
-            .required_drop_capabilities
-            .iter()
-            .filter(|name| !written.drop.has(name));
-        let gains: [Vec<_>; 2] = [adds.collect(), drops.collect()];
-        if gains.iter().all(Vec::is_empty) {
+            .any(|added| *name == added.as_str());
+        if is_default || admits(&spec.allowed_capabilities, name) {
             continue;
         }
-        // If either list gains a name, the plugin sorted both and dropped their repeats.
-        for ((field, list), gained) in [
-            ("capabilities.add", &written.add),
-            ("capabilities.drop", &written.drop),
-        ]
-        .into_iter()
-        .zip(gains)
-        {
-            let names: BTreeSet<&str> = list
-                .iter()
-                .map(|name| &**name)
-                .chain(gained.into_iter().map(String::as_str))
-                .collect();
-            if !names.iter().copied().eq(list.iter().map(|name| &**name)) {
-                trial.default(container.into(), field, json!(names));
-            }
+        let allowed = spec
+            .allowed_capabilities
+            .iter()
+            .chain(&spec.default_add_capabilities);
+        let path = container
+            .path("securityContext.capabilities.add")
+            .index(index);
+        let message = format!("{container} adds the capability {name:?}");
+        let fix = format!("remove it; allowed capabilities: {}", listed(allowed));
+        report.add(path, message, fix).of(container).value(name);
+    }
+}
+
+fn fill(spec: &SecurityPolicySpec, container: Container, report: &mut Report) {
+    let written = &container.security.capabilities;
+    let mut to_add = lacking(&spec.default_add_capabilities, &written.add);
+    to_add.retain(|name| !written.drop.has(name));
+    let to_drop = lacking(&spec.required_drop_capabilities, &written.drop);
+    if to_add.is_empty() && to_drop.is_empty() {
+        return;
+    }
+    // If either list gains a name, the plugin sorted both and dropped their repeats.
+    let lists = [
+        ("capabilities.add", &written.add, to_add),
+        ("capabilities.drop", &written.drop, to_drop),
+    ];
+    for (field, list, gained) in lists {
+        let before = list.iter().map(|name| &**name);
+        let after: BTreeSet<&str> = before.clone().chain(gained).collect();
+        if !before.eq(after.iter().copied()) {
+            default(container, field, json!(after), report);
         }
     }
+}
+
+fn lacking<'a>(wanted: &'a [String], written: &List<Text>) -> Vec<&'a str> {
+    wanted
+        .iter()
+        .map(String::as_str)
+        .filter(|name| !written.has(name))
+        .collect()
 }

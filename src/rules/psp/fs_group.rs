@@ -1,8 +1,9 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check, default, use_an_id};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/fs-group",
         built_in: Action::Enforce,
@@ -14,8 +15,8 @@ pub(super) static RULE: Control = Control {
             "securityContext: {fsGroup: 0}",
             "securityContext: {fsGroup: 1000}",
         )
-        .policy(super::ENABLED)
-        .given(super::policy!(
+        .policy(examples::ENABLED)
+        .given(examples::policy!(
             "fsGroup: {rule: MustRunAs, ranges: [{min: 1, max: 65535}]}",
             "runAsUser: {rule: RunAsAny}",
             "seLinux: {rule: RunAsAny}",
@@ -26,16 +27,14 @@ pub(super) static RULE: Control = Control {
     check,
 };
 
-fn check(trial: &mut Trial) {
-    let (strategy, holder) = (&trial.spec.fs_group, trial.pod.holder());
-    match (trial.pod.spec.security.fs_group, strategy.default_id()) {
-        (None, Some(default)) => trial.default(holder, "fsGroup", default),
+fn check(case: &Case, report: &mut Report) {
+    let strategy = &case.spec.fs_group;
+    let holder = case.pod.holder();
+    match (case.pod.spec.security.fs_group, strategy.default_id()) {
+        (None, Some(id)) => default(holder, "fsGroup", id, report),
         (Some(id), _) if !strategy.allows(id) => {
-            trial.fail(
-                holder.path("fsGroup"),
-                format!("the pod has fsGroup {id}"),
-                super::use_an_id(strategy),
-            );
+            let message = format!("the pod has fsGroup {id}");
+            report.add(holder.path("fsGroup"), message, use_an_id(strategy));
         }
         _ => {}
     }

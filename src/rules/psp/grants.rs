@@ -1,182 +1,116 @@
 //! Which policies a pod may use.
 
-use super::Admission;
+use super::annotation;
+use crate::model::facts::{Answers, Permit, Question, as_service_account};
 use crate::model::kind::Kind;
-use crate::model::rbac::{Permit, as_service_account};
-use crate::model::request::Origin;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Violation;
-use crate::model::words::listed;
+use crate::model::views::{Origin, Pod, Request, User};
+use crate::policy::Scope;
 use crate::policy::psp::admits;
-use crate::rules::frames;
+use crate::rules::family::Context;
 
-pub(super) static NO_POLICY: Rule = Rule {
-    id: "psp/no-policy",
-    built_in: Action::Enforce,
-    nature: Nature::Check,
-    summary: "Neither the requester nor the pod's service account may use any policy.",
-    why: "A policy is usable if podSecurityPolicy.use lists it, or RBAC grants the verb use on it. A pod is also \
-          denied when the API server cannot say.",
-    example: Example::new(frames::POD, "serviceAccountName: other", "serviceAccountName: web")
-        .policy("podSecurityPolicy: {enabled: true}")
-        .given(concat!(
-            super::open_policy!(),
-            "\n---\napiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: use-example}\nrules:\n  \
-             - {apiGroups: [policy], resources: [podsecuritypolicies], resourceNames: [example], verbs: [use]}\n\
-             ---\napiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata: {name: web}\n\
-             roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: use-example}\n\
-             subjects: [{kind: ServiceAccount, name: web}]"
-        )),
-};
-
+/// What the requester and the pod's service account are granted.
 pub(super) struct Grants<'a> {
-    admission: &'a Admission<'a>,
     pub service_account: Option<&'a str>,
-    /// The controller that is expected to create the pod, where the requester is not the one who does.
-    controller: Option<&'static str>,
+    /// The controller that is expected to create the pod, where the requester is not the one who
+    /// does.
+    pub controller: Option<&'static str>,
+    /// What a Policy makes usable without a grant.
+    listed: &'a [String],
     permits: Vec<&'a Permit>,
+    /// Who created a stored bare pod is not recorded, only the policy that they used.
+    once_used: Option<&'a str>,
+    answers: &'a Answers,
 }
 
 impl<'a> Grants<'a> {
-    pub fn of(admission: &'a Admission<'a>) -> Self {
-        let Admission {
-            pod, scope, origin, ..
-        } = admission;
-        let (rbac, namespace) = (&scope.facts.rbac, scope.namespace);
-        let named_later = pod.is_template() || *origin == Origin::File;
+    pub fn of(pod: Pod<'a>, context: &Context<'a>) -> Self {
+        let origin = context.request.origin;
+        let is_named_later = pod.is_template() || origin == Origin::File;
         let service_account = pod
             .spec
             .service_account()
-            .or(named_later.then_some("default"));
-        let stored_owner = || {
-            pod.metadata
-                .controller()
-                .filter(|_| *origin == Origin::Stored)?
-                .known
-        };
-        let controller = if pod.is_template() {
-            Some(scope.subject.kind)
-        } else {
-            stored_owner()
-        }
-        .map(controller_of);
-        let mut permits = match controller {
-            Some(name) => {
-                as_service_account("kube-system", name, &["system:authenticated"], |user| {
-                    rbac.permits(user, namespace)
-                })
-            }
-            None => rbac.permits(scope.subject.user, namespace),
-        };
-        if let Some(name) = service_account {
-            permits.extend(as_service_account(namespace, name, &[], |user| {
-                rbac.permits(user, namespace)
-            }));
-        }
+            .or(is_named_later.then_some("default"));
+        let controller = creating_controller(pod, context.request);
+        let is_stored_bare = origin == Origin::Stored && controller.is_none();
         Self {
-            admission,
             service_account,
             controller,
-            permits,
-        }
-    }
-
-    /// Whether a Policy makes it usable without a grant.
-    pub fn is_listed(&self, policy: &str) -> bool {
-        admits(
-            self.admission
+            listed: context
                 .scope
                 .settings
                 .spec
                 .pod_security_policy
                 .usable
-                .as_deref()
-                .unwrap_or_default(),
-            policy,
-        )
+                .items(),
+            permits: permits(controller, service_account, context.scope),
+            once_used: is_stored_bare.then(|| annotation::recorded(pod)).flatten(),
+            answers: context.answers,
+        }
+    }
+
+    /// Whether a Policy makes it usable without a grant.
+    pub fn is_listed(&self, policy: &str) -> bool {
+        admits(self.listed, policy)
     }
 
     pub fn may_use(&self, policy: &str) -> bool {
-        let Admission {
-            pod,
-            origin,
-            answers,
-            ..
-        } = self.admission;
-        // Who created a stored bare pod is not recorded, only the policy that they used.
-        let was_used = *origin == Origin::Stored
-            && self.controller.is_none()
-            && pod.metadata.annotation(super::choice::CHOSEN) == Some(policy);
-        let suggested = || {
-            answers.all_allowed
-                || was_used
-                || self.permits.iter().any(|permit| permit.covers(policy))
-        };
-        self.is_listed(policy)
-            || answers.failure.is_none()
-                && answers
-                    .by_policy
-                    .get(policy)
-                    .copied()
-                    .unwrap_or_else(suggested)
+        if self.is_listed(policy) {
+            return true;
+        }
+        if self.answers.failure.is_some() {
+            return false;
+        }
+        // The API server's word overrides what RBAC objects suggest.
+        if let Some(&is_allowed) = self.answers.by_policy.get(policy) {
+            return is_allowed;
+        }
+        self.answers.all_allowed
+            || self.once_used == Some(policy)
+            || self.permits.iter().any(|permit| permit.covers(policy))
     }
 
-    /// Says whose grant is missing. `wanted` are the policies that would admit the pod.
-    pub fn refusal(&self, wanted: &[String]) -> Violation {
-        let Admission {
-            pod,
-            scope,
-            answers,
-            ..
-        } = self.admission;
-        let requester = match (self.controller, scope.subject.user.name.non_empty()) {
-            (Some(controller), _) => format!("the {controller}"),
-            (None, Some(name)) => format!("user {name:?}"),
-            (None, None) => "the requester".to_owned(),
-        };
-        let account = self
-            .service_account
-            .map(|name| format!("service account {name:?}"));
-        let who = account.as_ref().map_or(requester.clone(), |account| {
-            format!("{requester} or {account}")
-        });
-        let (message, fix) = match &answers.failure {
-            Some(cause) => (
-                format!("cannot tell which PodSecurityPolicies {who} may use: {cause}"),
-                "try again; if it persists, check that Plimsoll may create SubjectAccessReviews"
-                    .to_owned(),
-            ),
-            None if scope.config.security_policies.is_empty() => (
-                "no working PodSecurityPolicy is loaded".to_owned(),
-                "create one, or set podSecurityPolicy.enabled: false".to_owned(),
-            ),
-            None => (
-                format!(
-                    "no PodSecurityPolicy is granted to {who} in namespace {:?}",
-                    scope.namespace
-                ),
-                format!(
-                    "grant {} the RBAC verb \"use\" on a policy; those that would admit this pod: {}",
-                    account.unwrap_or(requester),
-                    listed(wanted)
-                ),
-            ),
-        };
-        Violation::new(
-            &NO_POLICY,
-            pod.path("spec.serviceAccountName"),
-            message,
-            fix,
-        )
+    /// What to ask the API server, to confirm these grants.
+    pub fn question(&self, granted: Option<String>, wanted: Vec<String>) -> Question {
+        Question {
+            service_account: self.service_account.map(str::to_owned),
+            granted,
+            wanted,
+        }
     }
 }
 
-fn controller_of(kind: Kind) -> &'static str {
-    match kind {
-        Kind::StatefulSet => "statefulset-controller",
-        Kind::DaemonSet => "daemon-set-controller",
-        Kind::Job | Kind::CronJob => "job-controller",
-        Kind::ReplicationController => "replication-controller",
-        _ => "replicaset-controller",
+/// For a template, or a stored pod that one of Kubernetes' own kinds owns.
+fn creating_controller(pod: Pod, request: &Request) -> Option<&'static str> {
+    if pod.is_template() {
+        return Some(controller_of(request.kind()));
     }
+    if request.origin != Origin::Stored {
+        return None;
+    }
+    let owner = pod.metadata.controller()?;
+    owner.kind.is_built_in().then(|| controller_of(&owner.kind))
+}
+
+fn controller_of(kind: &Kind) -> &'static str {
+    kind.pods()
+        .map_or("replicaset-controller", |pods| pods.controller)
+}
+
+fn permits<'a>(
+    controller: Option<&str>,
+    service_account: Option<&str>,
+    scope: &Scope<'a>,
+) -> Vec<&'a Permit> {
+    let rbac = scope.facts.rbac();
+    let permits_of = |user: &User| rbac.permits(user, scope.namespace);
+    let mut permits = match controller {
+        Some(name) => {
+            as_service_account("kube-system", name, &["system:authenticated"], permits_of)
+        }
+        None => permits_of(scope.subject.user),
+    };
+    if let Some(name) = service_account {
+        permits.extend(as_service_account(scope.namespace, name, &[], permits_of));
+    }
+    permits
 }

@@ -1,8 +1,10 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::HostNamespace;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/host-namespaces",
         built_in: Action::Enforce,
@@ -10,26 +12,23 @@ pub(super) static RULE: Control = Control {
         summary: "The pod shares one of the node's namespaces.",
         why: "Follows hostNetwork, hostPID and hostIPC.",
         example: Example::new(frames::POD, "hostPID: true", "hostPID: false")
-            .policy(super::ENABLED)
-            .given(super::open_policy!()),
+            .policy(examples::ENABLED)
+            .given(examples::open_policy!()),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    for (field, namespace) in trial.pod.spec.host_namespaces() {
-        let allowed = match field {
-            "hostNetwork" => trial.spec.host_network,
-            "hostPID" => trial.spec.host_pid,
-            _ => trial.spec.host_ipc,
+fn check(case: &Case, report: &mut Report) {
+    for namespace in case.pod.spec.host_namespaces() {
+        let is_allowed = match namespace {
+            HostNamespace::Network => case.spec.host_network,
+            HostNamespace::Process => case.spec.host_pid,
+            HostNamespace::Ipc => case.spec.host_ipc,
         };
-        if !allowed {
-            let message = format!("the pod shares the node's {namespace} namespace");
-            trial.fail(
-                trial.pod.path("spec").key(field),
-                message,
-                format!("remove {field}: true"),
-            );
+        if !is_allowed {
+            let path = case.pod.path("spec").key(namespace.field());
+            let message = format!("the pod shares the node's {} namespace", namespace.name());
+            report.add(path, message, format!("remove {}: true", namespace.field()));
         }
     }
 }

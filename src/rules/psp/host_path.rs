@@ -1,11 +1,11 @@
-use super::{Control, Trial};
-use crate::model::pod::Mount;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::view::{List, peek};
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::Pod;
 use crate::model::words::listed;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/host-path",
         built_in: Action::Enforce,
@@ -17,74 +17,64 @@ pub(super) static RULE: Control = Control {
             "volumes: [{name: host, hostPath: {path: /etc}}]",
             "volumes: [{name: host, hostPath: {path: /var/log/app}}]",
         )
-        .policy(super::ENABLED)
-        .given(super::open_policy!(
+        .policy(examples::ENABLED)
+        .given(examples::open_policy!(
             "allowedHostPaths: [{pathPrefix: /var/log}]"
         )),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    let allowed = &trial.spec.allowed_host_paths;
-    for (index, volume) in trial
-        .pod
-        .spec
-        .volumes
-        .iter()
-        .enumerate()
-        .filter(|_| !allowed.is_empty())
-    {
-        let Some(path) = volume.host_path() else {
+fn check(case: &Case, report: &mut Report) {
+    let allowed = &case.spec.allowed_host_paths;
+    if allowed.is_empty() {
+        return;
+    }
+    for (index, volume) in case.pod.spec.volumes.iter().enumerate() {
+        let Some(host_path) = volume.host_path() else {
             continue;
         };
         let name = volume.name();
-        let matching = || {
-            allowed
-                .iter()
-                .filter(|entry| is_below(&path, &entry.path_prefix))
-        };
-        if matching().next().is_none() {
-            let field = trial
-                .pod
-                .path("spec.volumes")
-                .index(index)
-                .join("hostPath.path");
-            let fix = format!(
-                "use a path below {}",
-                listed(allowed.iter().map(|entry| &entry.path_prefix))
-            );
-            trial
-                .fail(
-                    field,
-                    format!("volume {name:?} mounts the node's {path:?}"),
-                    fix,
-                )
-                .value(&path);
-        } else if matching().all(|entry| entry.read_only) {
-            for container in trial.pod.containers() {
-                let mounts: List<Mount> = peek(container.volume_mounts);
-                if let Some(index) = mounts
-                    .iter()
-                    .position(|mount| mount.name == name && !mount.read_only)
-                {
-                    let field = container.path("volumeMounts").index(index).key("readOnly");
-                    let message = format!("{container} can write to the node's {path:?}");
-                    trial
-                        .fail(field, message, "set readOnly: true")
-                        .of(container)
-                        .value(&path);
-                }
-            }
+        let mut matching = allowed
+            .iter()
+            .filter(|entry| is_below(&host_path, &entry.path_prefix))
+            .peekable();
+        if matching.peek().is_none() {
+            let prefixes = allowed.iter().map(|entry| &entry.path_prefix);
+            let path = case.pod.path("spec.volumes").index(index);
+            let message = format!("volume {name:?} mounts the node's {host_path:?}");
+            let fix = format!("use a path below {}", listed(prefixes));
+            report
+                .add(path.join("hostPath.path"), message, fix)
+                .value(&host_path);
+        } else if matching.all(|entry| entry.read_only) {
+            require_read_only(case.pod, &name, &host_path, report);
+        }
+    }
+}
+
+fn require_read_only(pod: Pod, volume: &str, host_path: &str, report: &mut Report) {
+    for container in pod.containers() {
+        let mounts = container.mounts();
+        let writable = mounts
+            .iter()
+            .position(|mount| mount.name == volume && !mount.read_only);
+        if let Some(index) = writable {
+            let path = container.path("volumeMounts").index(index).key("readOnly");
+            let message = format!("{container} can write to the node's {host_path:?}");
+            let fix = "set readOnly: true";
+            report
+                .add(path, message, fix)
+                .of(container)
+                .value(host_path);
         }
     }
 }
 
 /// Whole segments, after dropping one trailing slash. The plugin cleaned up nothing else.
 fn is_below(path: &str, prefix: &str) -> bool {
-    let rest = path
-        .strip_suffix('/')
-        .unwrap_or(path)
-        .strip_prefix(prefix.strip_suffix('/').unwrap_or(prefix));
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    let path = path.strip_suffix('/').unwrap_or(path);
+    let prefix = prefix.strip_suffix('/').unwrap_or(prefix);
+    path.strip_prefix(prefix)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

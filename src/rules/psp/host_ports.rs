@@ -1,10 +1,11 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::model::words::listed;
 use crate::policy::psp::Range;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/host-ports",
         built_in: Action::Enforce,
@@ -16,29 +17,23 @@ pub(super) static RULE: Control = Control {
             "ports: [{containerPort: 8080, hostPort: 80}]",
             "ports: [{containerPort: 8080, hostPort: 8080}]",
         )
-        .policy(super::ENABLED)
-        .given(super::open_policy!("hostPorts: [{min: 8000, max: 8999}]")),
+        .policy(examples::ENABLED)
+        .given(examples::open_policy!(
+            "hostPorts: [{min: 8000, max: 8999}]"
+        )),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    let allowed = &trial.spec.host_ports;
-    for container in trial.pod.containers() {
-        for (path, port) in trial.pod.host_ports(container) {
+fn check(case: &Case, report: &mut Report) {
+    let allowed = &case.spec.host_ports;
+    for container in case.pod.containers() {
+        for (path, port) in case.pod.host_ports(container) {
             if port > 0 && !Range::any_holds(allowed, port.into()) {
-                let fix = format!(
-                    "expose it with a Service; allowed host ports: {}",
-                    listed(allowed)
-                );
-                trial
-                    .fail(
-                        path,
-                        format!("{container} opens port {port} on the node"),
-                        fix,
-                    )
-                    .of(container)
-                    .value(port);
+                let ranges = listed(allowed);
+                let message = format!("{container} opens port {port} on the node");
+                let fix = format!("expose it with a Service; allowed host ports: {ranges}");
+                report.add(path, message, fix).of(container).value(port);
             }
         }
     }

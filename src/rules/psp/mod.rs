@@ -1,13 +1,22 @@
-//! PodSecurityPolicy, with the verdicts, defaults and ordering of the plugin that Kubernetes 1.25 removed.
+//! PodSecurityPolicy, with the verdicts, defaults and ordering of the plugin that Kubernetes 1.25
+//! removed.
+//!
+//! Each rule in `CHECKS` follows one field of a policy. `trial` runs them all for one policy, and
+//! `choice` picks among the policies that `grants` allows.
 
+mod annotation;
 mod apparmor;
 mod capabilities;
+mod case;
 mod choice;
+mod defaults;
+mod examples;
 mod fs_group;
 mod grants;
 mod host_namespaces;
 mod host_path;
 mod host_ports;
+mod no_policy;
 mod privilege_escalation;
 mod privileged;
 mod proc_mount;
@@ -24,21 +33,18 @@ mod trial;
 mod volume_drivers;
 mod volume_types;
 
-pub use choice::{Admission, Decision};
-use trial::Trial;
+use crate::model::facts::{Account, Binding, Record, Role};
+use crate::model::findings::{Action, Leniency, RuleRef};
+use crate::model::json::FieldError;
+use crate::model::views::Pod;
+use crate::policy::{Config, Settings};
+use crate::rules::check;
+use crate::rules::family::{Context, Family, Found, Hook, Phase, Reach, Step};
+use crate::rules::need::Need;
+use case::Check;
+use choice::{Choice, Decision};
 
-use crate::model::rule::{Action, Rule};
-use crate::model::words::listed;
-use crate::policy::Settings;
-use crate::policy::psp::IdStrategy;
-
-/// One field of a policy: its check and its default.
-struct Control {
-    rule: Rule,
-    check: fn(&mut Trial),
-}
-
-static CONTROLS: &[&Control] = &[
+static CHECKS: &[&Check] = &[
     &privileged::RULE,
     &host_namespaces::RULE,
     &host_ports::RULE,
@@ -60,51 +66,88 @@ static CONTROLS: &[&Control] = &[
     &apparmor::RULE,
 ];
 
-pub(super) fn rules() -> impl Iterator<Item = &'static Rule> {
-    [&grants::NO_POLICY, &trial::DEFAULTS, &choice::ANNOTATION]
-        .into_iter()
-        .chain(CONTROLS.iter().map(|control| &control.rule))
+pub static FAMILY: Family = Family {
+    rules,
+    reach: Reach::AllButExcluded,
+    needs: &[
+        for_grants::<Role>(),
+        for_grants::<Binding>(),
+        // The API server has added an account's token by the time that `serve` sees a pod.
+        for_grants::<Account>().unwatched(),
+    ],
+    fill: Step {
+        turn: 30,
+        hooks: &[Hook::PodSecurity(fill)],
+    },
+    judge: Step {
+        turn: 20,
+        hooks: &[Hook::PodSecurity(judge)],
+    },
+};
+
+const fn for_grants<T: Record>() -> Need {
+    Need::of::<T>()
+        .scanned_if(Config::enables_security_policies)
+        .when_stale("PodSecurityPolicy grants cost more API calls")
 }
 
-pub fn is_enabled(settings: &Settings) -> bool {
-    settings.spec.pod_security_policy.enabled == Some(true)
+fn rules() -> Vec<RuleRef> {
+    let of_choice = [&no_policy::RULE, &defaults::RULE, &annotation::RULE].map(RuleRef::from);
+    [of_choice.to_vec(), check::rules_of(CHECKS)].concat()
 }
 
+/// Whether a pod that may use no policy is denied. PodSecurityPolicies then stand in for the
+/// built-in level.
 pub fn is_enforced(settings: &Settings) -> bool {
-    is_enabled(settings) && settings.action(&grants::NO_POLICY) == Action::Enforce
+    is_enabled(settings) && settings.action(&no_policy::RULE) == Action::Enforce
 }
 
-fn use_an_id(strategy: &IdStrategy) -> String {
-    format!("use an id within {}", listed(&strategy.ranges))
+fn is_enabled(settings: &Settings) -> bool {
+    settings.spec.pod_security_policy.enabled.is_on()
 }
 
-const ENABLED: &str = "podSecurityPolicy: {enabled: true, use: [example]}";
-
-/// An example policy, from the lines of its `spec`.
-macro_rules! policy {
-    ($(annotation $annotation:literal,)? $($line:literal),*) => {
-        concat!(
-            "apiVersion: plimsoll.dev/v1\nkind: PodSecurityPolicy\nmetadata:\n  name: example\n",
-            $("  annotations:\n    ", $annotation, "\n",)?
-            "spec:",
-            $("\n  ", $line),*
-        )
-    };
+fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    if is_enabled(context.scope.settings) {
+        answer(
+            Choice::new(pod, context, CHECKS).fill(),
+            pod,
+            context,
+            found,
+        );
+    }
+    Ok(())
 }
-use policy;
 
-/// An example policy that allows any user, group and volume.
-macro_rules! open_policy {
-    ($(annotation $annotation:literal)? $($line:literal)?) => {
-        super::policy!(
-            $(annotation $annotation,)?
-            $($line,)?
-            "runAsUser: {rule: RunAsAny}",
-            "seLinux: {rule: RunAsAny}",
-            "fsGroup: {rule: RunAsAny}",
-            "supplementalGroups: {rule: RunAsAny}",
-            "volumes: [\"*\"]"
-        )
-    };
+fn judge(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    if is_enabled(context.scope.settings) {
+        answer(
+            Choice::new(pod, context, CHECKS).judge(),
+            pod,
+            context,
+            found,
+        );
+    }
+    Ok(())
 }
-use open_policy;
+
+fn answer(decision: Decision, pod: Pod, context: &Context, found: &mut Found) {
+    let policy = context
+        .scope
+        .settings
+        .spec
+        .pod_security_policy
+        .enabled
+        .origin();
+    // Which policies count for a template depends on a requester who is not known yet.
+    let is_guess = pod.is_template() && context.phase == Phase::Validate;
+    for mut violation in decision.violations {
+        violation
+            .under(policy)
+            .lenient_if(is_guess, Leniency::Uncertain);
+        found.violations.push(violation);
+    }
+    if !pod.is_template() {
+        found.chosen = decision.chosen;
+        found.question = decision.question;
+    }
+}

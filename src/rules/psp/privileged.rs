@@ -1,8 +1,9 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/privileged",
         built_in: Action::Enforce,
@@ -14,23 +15,22 @@ pub(super) static RULE: Control = Control {
             "securityContext: {privileged: true}",
             "securityContext: {privileged: false}",
         )
-        .policy(super::ENABLED)
-        .given(super::open_policy!()),
+        .policy(examples::ENABLED)
+        .given(examples::open_policy!()),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    for container in trial.pod.containers() {
-        if container.security.privileged == Some(true) && !trial.spec.privileged {
+fn check(case: &Case, report: &mut Report) {
+    if case.spec.privileged {
+        return;
+    }
+    for container in case.pod.containers() {
+        if container.security.is_privileged() {
             let path = container.path("securityContext.privileged");
-            trial
-                .fail(
-                    path,
-                    format!("{container} runs privileged"),
-                    "remove privileged: true",
-                )
-                .of(container);
+            let message = format!("{container} runs privileged");
+            let fix = "remove privileged: true";
+            report.add(path, message, fix).of(container);
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::model::pod::Profile;
+use crate::model::views::Profile;
 
+/// The name that a policy knows a field's profile by.
 pub fn name(profile: &Profile) -> String {
     match &*profile.kind {
         "RuntimeDefault" => "runtime/default".to_owned(),
@@ -13,18 +14,21 @@ pub fn name(profile: &Profile) -> String {
     }
 }
 
+/// The field that sets the profile of this name.
 pub fn field(name: &str) -> Option<Value> {
     match name {
         "runtime/default" | "docker/default" => Some(json!({"type": "RuntimeDefault"})),
         "unconfined" => Some(json!({"type": "Unconfined"})),
-        _ => name
-            .strip_prefix("localhost/")
-            .map(|path| json!({"type": "Localhost", "localhostProfile": path})),
+        _ => {
+            let path = name.strip_prefix("localhost/")?;
+            Some(json!({"type": "Localhost", "localhostProfile": path}))
+        }
     }
 }
 
 pub fn describe(system: &str, name: Option<&str>) -> String {
-    name.map_or(format!("no {system} profile"), |name| {
-        format!("the {system} profile {name:?}")
-    })
+    match name {
+        Some(name) => format!("the {system} profile {name:?}"),
+        None => format!("no {system} profile"),
+    }
 }

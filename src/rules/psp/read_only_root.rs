@@ -1,8 +1,9 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check, default};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/read-only-root",
         built_in: Action::Enforce,
@@ -14,25 +15,24 @@ pub(super) static RULE: Control = Control {
             "securityContext: {readOnlyRootFilesystem: false}",
             "securityContext: {readOnlyRootFilesystem: true}",
         )
-        .policy(super::ENABLED)
-        .given(super::open_policy!("readOnlyRootFilesystem: true")),
+        .policy(examples::ENABLED)
+        .given(examples::open_policy!("readOnlyRootFilesystem: true")),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    if !trial.spec.read_only_root_filesystem {
+fn check(case: &Case, report: &mut Report) {
+    if !case.spec.read_only_root_filesystem {
         return;
     }
-    for container in trial.pod.containers() {
+    for container in case.pod.containers() {
         match container.security.read_only_root {
-            None => trial.default(container.into(), "readOnlyRootFilesystem", true),
+            None => default(container, "readOnlyRootFilesystem", true, report),
             Some(false) => {
                 let path = container.path("securityContext.readOnlyRootFilesystem");
                 let message = format!("{container} can write to its root filesystem");
-                trial
-                    .fail(path, message, "set readOnlyRootFilesystem: true")
-                    .of(container);
+                let fix = "set readOnlyRootFilesystem: true";
+                report.add(path, message, fix).of(container);
             }
             Some(true) => {}
         }

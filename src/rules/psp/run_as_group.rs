@@ -1,8 +1,9 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/run-as-group",
         built_in: Action::Enforce,
@@ -14,16 +15,21 @@ pub(super) static RULE: Control = Control {
             "securityContext: {runAsGroup: 0}",
             "securityContext: {runAsGroup: 1000}",
         )
-        .policy(super::ENABLED)
-        .given(super::open_policy!(
+        .policy(examples::ENABLED)
+        .given(examples::open_policy!(
             "runAsGroup: {rule: MustRunAs, ranges: [{min: 1, max: 65535}]}"
         )),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    if let Some(strategy) = &trial.spec.run_as_group {
-        trial.inherited_id(strategy, "runAsGroup", |security| security.run_as_group);
+fn check(case: &Case, report: &mut Report) {
+    if let Some(strategy) = &case.spec.run_as_group {
+        case.check_inherited_id(
+            strategy,
+            "runAsGroup",
+            |security| security.run_as_group,
+            report,
+        );
     }
 }

@@ -1,23 +1,25 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check, default};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::Pod;
 use crate::policy::psp::Strategy;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/run-as-user",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "A container's user is not allowed.",
-        why: "Follows runAsUser. MustRunAs defaults to the start of the first range, and MustRunAsNonRoot to \
-              runAsNonRoot: true.",
+        why: "Follows runAsUser. MustRunAs defaults to the start of the first range, and \
+              MustRunAsNonRoot to runAsNonRoot: true.",
         example: Example::new(
             frames::POD,
             "securityContext: {runAsUser: 0}",
             "securityContext: {runAsUser: 10001}",
         )
-        .policy(super::ENABLED)
-        .given(super::policy!(
+        .policy(examples::ENABLED)
+        .given(examples::policy!(
             "runAsUser: {rule: MustRunAsNonRoot}",
             "seLinux: {rule: RunAsAny}",
             "fsGroup: {rule: RunAsAny}",
@@ -28,41 +30,37 @@ pub(super) static RULE: Control = Control {
     check,
 };
 
-fn check(trial: &mut Trial) {
-    let strategy = &trial.spec.run_as_user;
-    if strategy.rule != Strategy::MustRunAsNonRoot {
-        return trial.inherited_id(strategy, "runAsUser", |security| security.run_as_user);
+fn check(case: &Case, report: &mut Report) {
+    let strategy = &case.spec.run_as_user;
+    if strategy.rule == Strategy::MustRunAsNonRoot {
+        require_non_root(case.pod, report);
+    } else {
+        case.check_inherited_id(
+            strategy,
+            "runAsUser",
+            |security| security.run_as_user,
+            report,
+        );
     }
-    for container in trial.pod.containers() {
-        let non_root = trial
-            .pod
-            .effective(container, |security| security.run_as_non_root);
-        match (
-            non_root,
-            trial
-                .pod
-                .effective(container, |security| security.run_as_user),
-        ) {
-            (None, None) => trial.default(container.into(), "runAsNonRoot", true),
+}
+
+fn require_non_root(pod: Pod, report: &mut Report) {
+    for container in pod.containers() {
+        let non_root = pod.effective(container, |security| security.run_as_non_root);
+        let user = pod.effective(container, |security| security.run_as_user);
+        match (non_root, user) {
+            (None, None) => default(container, "runAsNonRoot", true, report),
             (Some((holder, false)), _) => {
+                let path = holder.path("runAsNonRoot");
                 let message = format!("{container} has runAsNonRoot: false");
-                trial
-                    .fail(
-                        holder.path("runAsNonRoot"),
-                        message,
-                        "set runAsNonRoot: true",
-                    )
-                    .of(container);
+                let fix = "set runAsNonRoot: true";
+                report.add(path, message, fix).of(container);
             }
             (_, Some((holder, 0))) => {
+                let path = holder.path("runAsUser");
                 let message = format!("{container} runs as user 0");
-                trial
-                    .fail(
-                        holder.path("runAsUser"),
-                        message,
-                        "set runAsUser to a non-zero id",
-                    )
-                    .of(container);
+                let fix = "set runAsUser to a non-zero id";
+                report.add(path, message, fix).of(container);
             }
             _ => {}
         }

@@ -1,10 +1,11 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check, default_at};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::model::words::listed;
 use crate::policy::psp::admits;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/runtime-class",
         built_in: Action::Enforce,
@@ -16,34 +17,30 @@ pub(super) static RULE: Control = Control {
             "runtimeClassName: runc",
             "runtimeClassName: gvisor",
         )
-        .policy(super::ENABLED)
-        .given(super::open_policy!(
+        .policy(examples::ENABLED)
+        .given(examples::open_policy!(
             "runtimeClass: {allowedRuntimeClassNames: [gvisor]}"
         )),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    let Some(class) = &trial.spec.runtime_class else {
+fn check(case: &Case, report: &mut Report) {
+    let Some(classes) = &case.spec.runtime_class else {
         return;
     };
-    let (path, allowed) = (
-        trial.pod.path("spec.runtimeClassName"),
-        &class.allowed_runtime_class_names,
-    );
+    let pod = case.pod;
+    let path = || pod.path("spec.runtimeClassName");
+    let allowed = &classes.allowed_runtime_class_names;
     match (
-        &trial.pod.spec.runtime_class_name,
-        &class.default_runtime_class_name,
+        &pod.spec.runtime_class_name,
+        &classes.default_runtime_class_name,
     ) {
-        (None, Some(default)) => trial.default_at(trial.pod.holder(), path, default.as_str()),
+        (None, Some(name)) => default_at(pod.holder(), path(), name.as_str(), report),
         (Some(name), _) if !admits(allowed, name) => {
+            let message = format!("the pod uses the runtime class {name:?}");
             let fix = format!("use an allowed class: {}", listed(allowed));
-            trial.fail(
-                path,
-                format!("the pod uses the runtime class {name:?}"),
-                fix,
-            );
+            report.add(path(), message, fix);
         }
         _ => {}
     }

@@ -1,90 +1,129 @@
-use super::{Control, Trial, profile};
-use crate::model::pod::{Holder, SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check, default};
+use super::{examples, profile};
+use crate::model::findings::{Action, Example, Nature, Report, Rule, Violation};
+use crate::model::views::{
+    Holder, Pod, Profile, SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION, Security,
+};
 use crate::model::words::listed;
 use crate::policy::psp::admits;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/seccomp",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "A seccomp profile is not listed.",
-        why: "Follows the policy's seccomp annotations. Without a list, any profile is refused; with one, so is \
-              having none, unless it holds *. Profiles are read from fields, else annotations, and written to \
-              fields.",
+        why: "Follows the policy's seccomp annotations. Without a list, any profile is refused; \
+              with one, so is having none, unless it holds *. Profiles are read from fields, else \
+              annotations, and written to fields.",
         example: Example::new(
             frames::POD,
             "securityContext: {seccompProfile: {type: Unconfined}}",
             "securityContext: {seccompProfile: {type: RuntimeDefault}}",
         )
-        .policy(super::ENABLED)
-        .given(
-            super::open_policy!(annotation "seccomp.security.alpha.kubernetes.io/allowedProfileNames: runtime/default"),
-        ),
+        .policy(examples::ENABLED)
+        .given(examples::open_policy!(
+            annotation "seccomp.security.alpha.kubernetes.io/allowedProfileNames: runtime/default"
+        )),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    let pod = trial.pod;
-    let annotated = pod
-        .metadata
-        .annotation(SECCOMP_POD_ANNOTATION)
-        .filter(|name| !name.is_empty());
-    let field = pod.spec.security.seccomp.as_deref().map(profile::name);
-    // The plugin copied the field to the annotation, and that counted as a change when it chose a policy.
-    trial.counts_as_changed = pod.is_whole() && field.is_some() && annotated.is_none();
+/// Where the profile of the pod, or of one container, comes from.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Field(&'a Profile<'a>),
+    Annotation(&'a str),
+    /// Nothing names one, so the policy's default applies, if it has one.
+    Default,
+}
 
-    let default = trial.policy.seccomp.default.as_deref();
-    let of_pod = field.as_deref().or(annotated);
-    if pod.is_whole() {
-        settle(trial, pod.holder(), field.as_deref(), annotated, default);
-    }
-    for container in pod.containers() {
-        let own = container.security.seccomp.as_deref().map(profile::name);
-        let annotated = pod
-            .container_annotation(SECCOMP_ANNOTATION_PREFIX, &container)
-            .filter(|name| !name.is_empty());
-        if own.is_some() || annotated.is_some() {
-            settle(trial, container.into(), own.as_deref(), annotated, None);
-        } else if !pod.is_whole() {
-            settle(trial, container.into(), field.as_deref(), of_pod, default);
+fn check(case: &Case, report: &mut Report) {
+    let profiles = &case.policy.seccomp;
+    let allowed = profiles.allowed.as_deref().unwrap_or_default();
+    for (holder, source) in sources(case.pod) {
+        let name = match source {
+            Source::Field(field) => Some(profile::name(field)),
+            Source::Annotation(name) => Some(name.to_owned()),
+            Source::Default => profiles.default.clone(),
+        };
+        if let Source::Default = source
+            && let Some(field) = name.as_deref().and_then(profile::field)
+        {
+            default(holder, "seccompProfile", field, report);
+        }
+        if !is_allowed(name.as_deref(), allowed) {
+            let profile = profile::describe("seccomp", name.as_deref());
+            let fix = match allowed {
+                [] => "remove it, or list it in the policy".to_owned(),
+                _ => format!("use an allowed profile: {}", listed(allowed)),
+            };
+            let path = holder.path("seccompProfile");
+            report
+                .add(path, format!("{holder} has {profile}"), fix)
+                .of(holder);
         }
     }
 }
 
-fn settle(
-    trial: &mut Trial,
-    holder: Holder,
-    field: Option<&str>,
-    annotated: Option<&str>,
-    default: Option<&str>,
-) {
-    let name = field.or(annotated).or(default);
-    match (field, annotated, name.and_then(profile::field)) {
-        (None, Some(_), Some(value)) => trial.copy_to_field(holder, "seccompProfile", value),
-        (None, None, Some(value)) => trial.default(holder, "seccompProfile", value),
-        _ => {}
+/// The profiles that only an annotation names, as fields.
+pub(super) fn copies(case: &Case) -> Vec<Violation> {
+    let mut copies = Vec::new();
+    let mut report = Report::new(&RULE.rule, &mut copies);
+    for (holder, source) in sources(case.pod) {
+        if let Source::Annotation(name) = source
+            && let Some(field) = profile::field(name)
+        {
+            let path = holder.path("seccompProfile");
+            let message =
+                format!("{holder} names its profile only in an annotation, which has no effect");
+            report.fill(path, message, field).of(holder);
+        }
     }
-    let allowed = trial.policy.seccomp.allowed.as_deref().unwrap_or_default();
-    let passes = match name {
+    copies
+}
+
+/// The plugin copied the pod's field to the annotation, and that counted as a change when it chose
+/// a policy.
+pub(super) fn counts_as_changed(pod: Pod) -> bool {
+    let annotation = pod.metadata.annotation(SECCOMP_POD_ANNOTATION);
+    pod.is_whole() && pod.spec.security.seccomp.is_some() && annotation.is_none_or(str::is_empty)
+}
+
+/// A container without a profile of its own is judged through the pod, unless only new containers
+/// are judged.
+fn sources(pod: Pod<'_>) -> impl Iterator<Item = (Holder<'_>, Source<'_>)> {
+    let annotation = pod.metadata.annotation(SECCOMP_POD_ANNOTATION);
+    let of_pod = Source::of(&pod.spec.security, annotation).unwrap_or(Source::Default);
+    let of_containers = pod.containers().filter_map(move |container| {
+        let annotation = pod.container_annotation(SECCOMP_ANNOTATION_PREFIX, &container);
+        match Source::of(&container.spec.security, annotation) {
+            Some(own) => Some((container.into(), own)),
+            None if pod.is_whole() => None,
+            None => Some((container.into(), of_pod)),
+        }
+    });
+    let of_whole = pod.is_whole().then_some((pod.holder(), of_pod));
+    of_whole.into_iter().chain(of_containers)
+}
+
+impl<'a> Source<'a> {
+    fn of(security: &'a Security<'a>, annotation: Option<&'a str>) -> Option<Self> {
+        match (&security.seccomp, annotation) {
+            (Some(field), _) => Some(Source::Field(field)),
+            (None, None | Some("")) => None,
+            (None, Some(name)) => Some(Source::Annotation(name)),
+        }
+    }
+}
+
+fn is_allowed(name: Option<&str>, allowed: &[String]) -> bool {
+    match name {
         None => allowed.is_empty() || admits(allowed, "*"),
         Some("runtime/default" | "docker/default") => {
             admits(allowed, "runtime/default") || admits(allowed, "docker/default")
         }
         Some(name) => admits(allowed, name),
-    };
-    if !passes {
-        let message = format!("{holder} has {}", profile::describe("seccomp", name));
-        let fix = if allowed.is_empty() {
-            "remove it, or list it in the policy".to_owned()
-        } else {
-            format!("use an allowed profile: {}", listed(allowed))
-        };
-        trial
-            .fail(holder.path("seccompProfile"), message, fix)
-            .of(holder);
     }
 }

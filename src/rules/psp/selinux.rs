@@ -1,24 +1,27 @@
 use serde_json::json;
 
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::policy::psp::Strategy;
+use super::case::{Case, Check, default};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::{Holder, SeLinux};
+use crate::policy::psp::SeLinuxOptions;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/selinux",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "The SELinux context differs from the policy's.",
-        why: "Follows seLinux. Under MustRunAs the policy's context is the default, and all four parts must match.",
+        why: "Follows seLinux. Under MustRunAs the policy's context is the default, and all four \
+              parts must match.",
         example: Example::new(
             frames::POD,
             "securityContext: {seLinuxOptions: {level: \"s0:c3\"}}",
             "securityContext: {seLinuxOptions: {level: \"s0:c1\"}}",
         )
-        .policy(super::ENABLED)
-        .given(super::policy!(
+        .policy(examples::ENABLED)
+        .given(examples::policy!(
             "seLinux: {rule: MustRunAs, seLinuxOptions: {level: \"s0:c1\"}}",
             "runAsUser: {rule: RunAsAny}",
             "fsGroup: {rule: RunAsAny}",
@@ -29,39 +32,52 @@ pub(super) static RULE: Control = Control {
     check,
 };
 
-fn check(trial: &mut Trial) {
-    let strategy = &trial.spec.se_linux;
-    let Some(required) = strategy
-        .se_linux_options
-        .as_ref()
-        .filter(|_| strategy.rule == Strategy::MustRunAs)
-    else {
+fn check(case: &Case, report: &mut Report) {
+    let Some(required) = case.spec.required_se_linux() else {
         return;
     };
-    for (holder, options) in trial.pod.profiles(|security| security.selinux.as_deref()) {
-        let Some(options) = options else {
-            trial.default(holder, "seLinuxOptions", json!(required));
-            continue;
+    let pod = case.pod;
+    for (holder, security) in pod.security_contexts() {
+        // A container without a context of its own is judged through the pod, unless only new
+        // containers are judged.
+        let is_judged = match holder {
+            Holder::Pod(_) => pod.is_whole(),
+            Holder::Container(_) => security.selinux.is_some() || !pod.is_whole(),
         };
-        for (field, actual, wanted) in [
-            ("user", &options.user, &required.user),
-            ("role", &options.role, &required.role),
-            ("type", &options.kind, &required.kind),
-            ("level", &options.level, &required.level),
-        ] {
-            if **actual != **wanted
-                && !(field == "level" && sorted_level(actual) == sorted_level(wanted))
-            {
-                let message = format!("{holder} has the SELinux {field} {actual:?}");
-                trial
-                    .fail(
-                        holder.path("seLinuxOptions").key(field),
-                        message,
-                        format!("set it to {wanted:?}"),
-                    )
-                    .of(holder);
-            }
+        if !is_judged {
+            continue;
         }
+        match security
+            .selinux
+            .as_ref()
+            .or(pod.spec.security.selinux.as_ref())
+        {
+            Some(options) => compare(holder, options, required, report),
+            None => default(holder, "seLinuxOptions", json!(required), report),
+        }
+    }
+}
+
+fn compare(holder: Holder, options: &SeLinux, required: &SeLinuxOptions, report: &mut Report) {
+    let mut refuse = |field: &'static str, actual: &str, wanted: &str| {
+        let path = holder.path("seLinuxOptions").key(field);
+        let message = format!("{holder} has the SELinux {field} {actual:?}");
+        report
+            .add(path, message, format!("set it to {wanted:?}"))
+            .of(holder);
+    };
+    let exact_parts = [
+        ("user", &*options.user, &required.user),
+        ("role", &*options.role, &required.role),
+        ("type", &*options.kind, &required.kind),
+    ];
+    for (field, actual, wanted) in exact_parts {
+        if actual != wanted {
+            refuse(field, actual, wanted);
+        }
+    }
+    if sorted_level(&options.level) != sorted_level(&required.level) {
+        refuse("level", &options.level, &required.level);
     }
 }
 

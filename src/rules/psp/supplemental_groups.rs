@@ -1,8 +1,9 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check, default, use_an_id};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/supplemental-groups",
         built_in: Action::Enforce,
@@ -14,8 +15,8 @@ pub(super) static RULE: Control = Control {
             "securityContext: {supplementalGroups: [0]}",
             "securityContext: {supplementalGroups: [1000]}",
         )
-        .policy(super::ENABLED)
-        .given(super::policy!(
+        .policy(examples::ENABLED)
+        .given(examples::policy!(
             "supplementalGroups: {rule: MustRunAs, ranges: [{min: 1, max: 65535}]}",
             "runAsUser: {rule: RunAsAny}",
             "seLinux: {rule: RunAsAny}",
@@ -26,22 +27,20 @@ pub(super) static RULE: Control = Control {
     check,
 };
 
-fn check(trial: &mut Trial) {
-    let (strategy, holder) = (&trial.spec.supplemental_groups, trial.pod.holder());
-    let groups = &trial.pod.spec.security.supplemental_groups;
-    if let Some(default) = strategy.default_id().filter(|_| groups.is_empty()) {
-        trial.default(holder, "supplementalGroups", [default]);
-    }
-    for (index, id) in groups
-        .iter()
-        .enumerate()
-        .filter(|(_, id)| !strategy.allows(**id))
+fn check(case: &Case, report: &mut Report) {
+    let strategy = &case.spec.supplemental_groups;
+    let holder = case.pod.holder();
+    let groups = &case.pod.spec.security.supplemental_groups;
+    if groups.is_empty()
+        && let Some(id) = strategy.default_id()
     {
-        let message = format!("the pod has the supplemental group {id}");
-        trial.fail(
-            holder.path("supplementalGroups").index(index),
-            message,
-            super::use_an_id(strategy),
-        );
+        default(holder, "supplementalGroups", [id], report);
+    }
+    for (index, &id) in groups.iter().enumerate() {
+        if !strategy.allows(id) {
+            let path = holder.path("supplementalGroups").index(index);
+            let message = format!("the pod has the supplemental group {id}");
+            report.add(path, message, use_an_id(strategy));
+        }
     }
 }

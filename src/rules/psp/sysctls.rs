@@ -1,63 +1,65 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::policy::psp::sysctl_matches;
-use crate::rules::{frames, pss};
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::Named;
+use crate::policy::psp::{SecurityPolicySpec, sysctl_matches};
+use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/sysctls",
         built_in: Action::Enforce,
         nature: Nature::CheckValues,
         summary: "A sysctl is forbidden, or unsafe and not allowed.",
-        why: "Follows forbiddenSysctls and allowedUnsafeSysctls. The safe ones are the five that Kubernetes 1.24 \
-              knew.",
+        why: "Follows forbiddenSysctls and allowedUnsafeSysctls. The safe ones are the five that \
+              Kubernetes 1.24 knew.",
         example: Example::new(
             frames::POD,
             "securityContext: {sysctls: [{name: kernel.msgmax, value: \"65536\"}]}",
             "securityContext: {sysctls: [{name: net.core.somaxconn, value: \"1024\"}]}",
         )
-        .policy(super::ENABLED)
-        .given(super::open_policy!("allowedUnsafeSysctls: [net.*]")),
+        .policy(examples::ENABLED)
+        .given(examples::open_policy!("allowedUnsafeSysctls: [net.*]")),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    for (index, sysctl) in trial.pod.spec.security.sysctls.iter().enumerate() {
-        let name = with_dots(&sysctl.name);
-        let is_in = |patterns: &[String]| {
-            patterns
-                .iter()
-                .any(|pattern| sysctl_matches(pattern, &name))
-        };
-        let fault = if is_in(&trial.spec.forbidden_sysctls) {
-            "forbidden"
-        } else if pss::safe_since(&name) != Some(0) && !is_in(&trial.spec.allowed_unsafe_sysctls) {
-            "unsafe"
-        } else {
-            continue;
-        };
-        let path = trial
-            .pod
-            .path("spec.securityContext.sysctls")
-            .index(index)
-            .key("name");
-        trial
-            .fail(
-                path,
-                format!("the pod sets the {fault} sysctl {:?}", sysctl.name),
-                "remove it",
-            )
-            .value(&sysctl.name);
+/// The list ended with the plugin, while that of the Pod Security Standards grows.
+const SAFE: [&str; 5] = [
+    "kernel.shm_rmid_forced",
+    "net.ipv4.ip_local_port_range",
+    "net.ipv4.tcp_syncookies",
+    "net.ipv4.ping_group_range",
+    "net.ipv4.ip_unprivileged_port_start",
+];
+
+fn check(case: &Case, report: &mut Report) {
+    for (index, Named { name, .. }) in case.pod.spec.security.sysctls.iter().enumerate() {
+        if let Some(fault) = fault_of(&with_dots(name), case.spec) {
+            let path = case.pod.path("spec.securityContext.sysctls").index(index);
+            let message = format!("the pod sets the {fault} sysctl {name:?}");
+            report
+                .add(path.key("name"), message, "remove it")
+                .value(name);
+        }
     }
+}
+
+fn fault_of(name: &str, spec: &SecurityPolicySpec) -> Option<&'static str> {
+    let is_in = |patterns: &[String]| patterns.iter().any(|pattern| sysctl_matches(pattern, name));
+    if is_in(&spec.forbidden_sysctls) {
+        return Some("forbidden");
+    }
+    let is_allowed = SAFE.contains(&name) || is_in(&spec.allowed_unsafe_sysctls);
+    (!is_allowed).then_some("unsafe")
 }
 
 /// A name whose first separator is a slash has the two separators swapped, as in sysctl.d(5).
 fn with_dots(name: &str) -> String {
-    let swapped = name.chars().find(|c| matches!(c, '.' | '/')) == Some('/');
-    let swap = |c| match c {
-        '/' if swapped => '.',
-        '.' if swapped => '/',
+    let is_swapped = name.chars().find(|c| matches!(c, '.' | '/')) == Some('/');
+    let swap = |character| match character {
+        '/' if is_swapped => '.',
+        '.' if is_swapped => '/',
         other => other,
     };
     name.chars().map(swap).collect()

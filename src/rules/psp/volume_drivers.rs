@@ -1,9 +1,11 @@
-use super::{Control, Trial};
-use crate::model::rule::{Action, Example, Nature, Rule};
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::Pod;
 use crate::model::words::listed;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/volume-drivers",
         built_in: Action::Enforce,
@@ -15,49 +17,41 @@ pub(super) static RULE: Control = Control {
             "volumes: [{name: keys, csi: {driver: other.example.com}}]",
             "volumes: [{name: keys, csi: {driver: keys.example.com}}]",
         )
-        .policy(super::ENABLED)
-        .given(super::open_policy!(
+        .policy(examples::ENABLED)
+        .given(examples::open_policy!(
             "allowedCSIDrivers: [{name: keys.example.com}]"
         )),
     },
     check,
 };
 
-fn check(trial: &mut Trial) {
-    let flex: Vec<_> = trial
+fn check(case: &Case, report: &mut Report) {
+    let flex = case
         .spec
         .allowed_flex_volumes
         .iter()
-        .map(|entry| &*entry.driver)
-        .collect();
-    let csi: Vec<_> = trial
+        .map(|entry| &*entry.driver);
+    check_source(case.pod, "flexVolume", flex.collect(), report);
+    let csi = case
         .spec
         .allowed_csi_drivers
         .iter()
-        .map(|entry| &*entry.name)
-        .collect();
-    for (source, allowed) in [("flexVolume", flex), ("csi", csi)]
-        .iter()
-        .filter(|(_, allowed)| !allowed.is_empty())
-    {
-        for (index, volume) in trial.pod.spec.volumes.iter().enumerate() {
-            if let Some(driver) = volume
-                .driver(source)
-                .filter(|driver| !allowed.contains(&&**driver))
-            {
-                let path = trial
-                    .pod
-                    .path("spec.volumes")
-                    .index(index)
-                    .key(*source)
-                    .key("driver");
-                let message = format!("volume {:?} uses the driver {driver:?}", volume.name());
-                trial.fail(
-                    path,
-                    message,
-                    format!("use an allowed driver: {}", listed(allowed)),
-                );
-            }
+        .map(|entry| &*entry.name);
+    check_source(case.pod, "csi", csi.collect(), report);
+}
+
+fn check_source(pod: Pod, source: &'static str, allowed: Vec<&str>, report: &mut Report) {
+    if allowed.is_empty() {
+        return;
+    }
+    for (index, volume) in pod.spec.volumes.iter().enumerate() {
+        if let Some(driver) = volume.driver(source)
+            && !allowed.contains(&&*driver)
+        {
+            let path = pod.path("spec.volumes").index(index).key(source);
+            let message = format!("volume {:?} uses the driver {driver:?}", volume.name());
+            let fix = format!("use an allowed driver: {}", listed(&allowed));
+            report.add(path.key("driver"), message, fix);
         }
     }
 }

@@ -1,27 +1,27 @@
-use super::{Control, Trial};
-use crate::model::pod::Named;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::view::{List, Text, peek, view};
-use crate::model::volume::Volume;
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::{List, Text, peek, view};
+use crate::model::views::{Named, Volume};
 use crate::model::words::listed;
 use crate::policy::psp::{admits, volume_kind};
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/volume-types",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "A volume's kind is not listed.",
-        why: "Follows volumes. Listing secret also allows the projected volume that holds the service account's \
-              token.",
+        why: "Follows volumes. Listing secret also allows the projected volume that holds the \
+              service account's token.",
         example: Example::new(
             frames::POD,
             "volumes: [{name: cache, emptyDir: {}}]",
             "volumes: [{name: key, secret: {secretName: key}}]",
         )
-        .policy(super::ENABLED)
-        .given(super::policy!(
+        .policy(examples::ENABLED)
+        .given(examples::policy!(
             "volumes: [secret]",
             "runAsUser: {rule: RunAsAny}",
             "seLinux: {rule: RunAsAny}",
@@ -62,22 +62,22 @@ view! {
     }
 }
 
-fn check(trial: &mut Trial) {
-    let allowed = &trial.spec.volumes;
-    for (index, volume) in trial.pod.spec.volumes.iter().enumerate() {
+fn check(case: &Case, report: &mut Report) {
+    let pod = case.pod;
+    let allowed = &case.spec.volumes;
+    let allows_token = admits(allowed, "projected") || admits(allowed, "secret");
+    for (index, volume) in pod.spec.volumes.iter().enumerate() {
         let kind = volume_kind(volume.source());
-        if !(admits(allowed, kind) || admits(allowed, "secret") && holds_only_the_token(volume)) {
-            let message = format!("volume {:?} is of the kind {kind:?}", volume.name());
-            trial.fail(
-                trial.pod.path("spec.volumes").index(index),
-                message,
-                format!("use an allowed kind: {}", listed(allowed)),
-            );
+        if admits(allowed, kind) || admits(allowed, "secret") && holds_only_the_token(volume) {
+            continue;
         }
+        let message = format!("volume {:?} is of the kind {kind:?}", volume.name());
+        let fix = format!("use an allowed kind: {}", listed(allowed));
+        report.add(pod.path("spec.volumes").index(index), message, fix);
     }
-    if trial.gains_token_volume && !admits(allowed, "projected") && !admits(allowed, "secret") {
-        trial.fail(
-            trial.pod.path("spec.automountServiceAccountToken"),
+    if case.gains_token_volume && !allows_token {
+        report.add(
+            pod.path("spec.automountServiceAccountToken"),
             "the API server will add a projected volume for the service account's token",
             "set automountServiceAccountToken: false, or add projected to the policy's volumes",
         );
@@ -85,13 +85,15 @@ fn check(trial: &mut Trial) {
 }
 
 fn holds_only_the_token(volume: &Volume) -> bool {
-    let is_namespace =
-        |item: &DownwardItem| item.path == "namespace" && item.field.path == "metadata.namespace";
-    let is_usual = |source: &Projection| {
-        source.token.path == "token" && source.token.audience.is_empty()
-            || source.config_map.name == "kube-root-ca.crt"
-            || source.downward.present && source.downward.items.iter().all(is_namespace)
-    };
     let projected: Projected = peek(volume.field("projected"));
-    projected.present && projected.sources.iter().all(is_usual)
+    projected.present && projected.sources.iter().all(is_part_of_token)
+}
+
+fn is_part_of_token(source: &Projection) -> bool {
+    let names_namespace =
+        |item: &DownwardItem| item.path == "namespace" && item.field.path == "metadata.namespace";
+    let is_token = source.token.path == "token" && source.token.audience.is_empty();
+    let is_authority = source.config_map.name == "kube-root-ca.crt";
+    let is_namespace = source.downward.present && source.downward.items.iter().all(names_namespace);
+    is_token || is_authority || is_namespace
 }

@@ -1,18 +1,16 @@
-use super::Control;
-use crate::model::pod::{APPARMOR_ANNOTATION_PREFIX, Holder, Pod};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::level::Standard;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::{APPARMOR_ANNOTATION_PREFIX, Holder, Pod};
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub static RULE: Check = Check {
     rule: Rule {
         id: "pss/apparmor",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "AppArmor is switched off, by a field or an annotation.",
-        why: "The runtime's default profile blocks writes to sensitive kernel files. Baseline allows only that \
-              profile or one on the node.",
+        why: "The runtime's default profile blocks writes to sensitive kernel files. Baseline \
+              allows only that profile or one on the node.",
         example: Example::new(
             frames::CONTAINER,
             "securityContext: {appArmorProfile: {type: Unconfined}}",
@@ -22,44 +20,39 @@ pub(super) static RULE: Control = Control {
     check,
 };
 
-fn check(pod: &Pod, _: Standard, report: &mut Report) {
+fn check(case: &Case, report: &mut Report) {
+    check_fields(case.pod, report);
+    check_annotations(case.pod, report);
+}
+
+fn check_fields(pod: Pod, report: &mut Report) {
     for (holder, security) in pod.security_contexts() {
-        if let Some(profile) = security
-            .apparmor
-            .as_ref()
-            .filter(|profile| !profile.confines())
+        if let Some(profile) = &security.apparmor
+            && !profile.confines()
         {
+            let path = holder.path("appArmorProfile.type");
             let message = format!("{holder} sets the AppArmor profile {:?}", profile.kind);
-            report
-                .add(
-                    holder.path("appArmorProfile.type"),
-                    message,
-                    "use RuntimeDefault or Localhost",
-                )
-                .of(holder);
+            let fix = "use RuntimeDefault or Localhost";
+            report.add(path, message, fix).of(holder);
         }
     }
+}
+
+fn check_annotations(pod: Pod, report: &mut Report) {
     for (key, profile) in pod.metadata.annotations.iter() {
         let Some(name) = key.strip_prefix(APPARMOR_ANNOTATION_PREFIX) else {
             continue;
         };
-        if !(profile.is_empty()
-            || *profile == "runtime/default"
-            || profile.starts_with("localhost/"))
-        {
-            let message =
-                format!("an annotation gives container {name:?} the AppArmor profile {profile:?}");
-            let holder = pod
-                .containers()
-                .find(|container| container.name == name)
-                .map_or(pod.holder(), Holder::from);
-            report
-                .add(
-                    pod.annotation_path(key),
-                    message,
-                    "use runtime/default or localhost/NAME",
-                )
-                .of(holder);
+        if matches!(&**profile, "" | "runtime/default") || profile.starts_with("localhost/") {
+            continue;
         }
+        // Kubernetes judges the annotation even where no container has that name.
+        let container = pod.containers().find(|container| container.name == name);
+        let holder = container.map_or(pod.holder(), Holder::from);
+        let path = pod.annotation_path(key);
+        let message =
+            format!("an annotation gives container {name:?} the AppArmor profile {profile:?}");
+        let fix = "use runtime/default or localhost/NAME";
+        report.add(path, message, fix).of(holder);
     }
 }

@@ -1,18 +1,16 @@
-use super::Control;
-use crate::model::pod::Pod;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::level::Standard;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::Container;
 use crate::rules::frames;
 
-pub(in crate::rules) static RULE: Control = Control {
+pub static RULE: Check = Check {
     rule: Rule {
         id: "pss/capabilities",
         built_in: Action::Enforce,
         nature: Nature::CheckValues,
         summary: "A container adds a Linux capability beyond its level, or does not drop all.",
-        why: "Baseline allows adding only the container runtime's defaults, without NET_RAW. From v1.22, \
-              restricted requires dropping ALL and allows adding only NET_BIND_SERVICE.",
+        why: "Baseline allows adding only the container runtime's defaults, without NET_RAW. From \
+              v1.22, restricted requires dropping ALL and allows adding only NET_BIND_SERVICE.",
         example: Example::new(
             frames::CONTAINER,
             "securityContext: {capabilities: {add: [SYS_ADMIN]}}",
@@ -22,7 +20,7 @@ pub(in crate::rules) static RULE: Control = Control {
     check,
 };
 
-const BASELINE: [&str; 13] = [
+const BASELINE: &[&str] = &[
     "AUDIT_WRITE",
     "CHOWN",
     "DAC_OVERRIDE",
@@ -37,44 +35,41 @@ const BASELINE: [&str; 13] = [
     "SETUID",
     "SYS_CHROOT",
 ];
+const RESTRICTED: &[&str] = &["NET_BIND_SERVICE"];
 
-fn check(pod: &Pod, standard: Standard, report: &mut Report) {
-    let restricted = standard.restricted_since(22);
-    if restricted && super::spares_windows(pod, standard) {
+fn check(case: &Case, report: &mut Report) {
+    let is_restricted = case.standard.restricted_since(22);
+    if is_restricted && case.spares_windows() {
         return;
     }
-    let allowed: &[&str] = if restricted {
-        &["NET_BIND_SERVICE"]
-    } else {
-        &BASELINE
-    };
-    for container in pod.containers() {
-        let capabilities = &container.security.capabilities;
-        for (index, name) in capabilities
-            .add
-            .iter()
-            .enumerate()
-            .filter(|(_, name)| !allowed.contains(&&***name))
-        {
+    for container in case.pod.containers() {
+        if is_restricted {
+            check_added(container, RESTRICTED, report);
+            check_dropped(container, report);
+        } else {
+            check_added(container, BASELINE, report);
+        }
+    }
+}
+
+fn check_added(container: Container, allowed: &[&str], report: &mut Report) {
+    for (index, name) in container.security.capabilities.add.iter().enumerate() {
+        if !allowed.contains(&&**name) {
             let path = container
                 .path("securityContext.capabilities.add")
                 .index(index);
             let message = format!("{container} adds the capability {name:?}");
-            report
-                .add(path, message, "remove it from capabilities.add")
-                .of(container)
-                .value(name);
+            let fix = "remove it from capabilities.add";
+            report.add(path, message, fix).of(container).value(name);
         }
-        if restricted && !capabilities.drop.has("ALL") {
-            let path = container.path("securityContext.capabilities.drop");
-            let message = format!("{container} does not drop all capabilities");
-            report
-                .add(
-                    path,
-                    message,
-                    "set securityContext.capabilities.drop: [ALL]",
-                )
-                .of(container);
-        }
+    }
+}
+
+fn check_dropped(container: Container, report: &mut Report) {
+    if !container.security.capabilities.drop.has("ALL") {
+        let path = container.path("securityContext.capabilities.drop");
+        let message = format!("{container} does not drop all capabilities");
+        let fix = "set securityContext.capabilities.drop: [ALL]";
+        report.add(path, message, fix).of(container);
     }
 }

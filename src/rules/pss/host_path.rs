@@ -1,19 +1,16 @@
-use super::Control;
-use crate::model::pod::{Mount, Pod};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::view::{List, peek};
-use crate::model::violation::Report;
-use crate::policy::level::Standard;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::Pod;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pss/host-path",
         built_in: Action::Enforce,
         nature: Nature::CheckValues,
         summary: "A volume mounts a path of the node.",
-        why: "Through the node's files a pod can read other pods' secrets or take the node over. Forbidden at \
-              baseline.",
+        why: "Through the node's files a pod can read other pods' secrets or take the node over. \
+              Forbidden at baseline.",
         example: Example::new(
             frames::POD,
             "volumes: [{name: logs, hostPath: {path: /var/log}}]",
@@ -23,36 +20,39 @@ pub(super) static RULE: Control = Control {
     check,
 };
 
-fn check(pod: &Pod, _: Standard, report: &mut Report) {
-    const FIX: &str = "use an emptyDir or a persistentVolumeClaim";
+fn check(case: &Case, report: &mut Report) {
+    let pod = case.pod;
     for (index, volume) in pod.spec.volumes.iter().enumerate() {
-        let Some(path) = volume.host_path() else {
+        let Some(host_path) = volume.host_path() else {
             continue;
         };
         let name = volume.name();
-        report
-            .add(
-                pod.path("spec.volumes").index(index).key("hostPath"),
-                format!("volume {name:?} mounts the node's {path:?}"),
-                FIX,
-            )
-            .value(&path);
-        // A new debug container answers for its own mounts, or any image could use what was excused for another.
-        for container in pod.containers().filter(|_| !pod.is_whole()) {
-            if let Some(mount) = peek::<List<Mount>>(container.volume_mounts)
-                .iter()
-                .position(|mount| mount.name == name)
-            {
-                let message = format!("{container} mounts the node's {path:?}");
-                report
-                    .add(
-                        container.path("volumeMounts").index(mount),
-                        message,
-                        "remove the mount",
-                    )
-                    .of(container)
-                    .value(&path);
-            }
+        let path = pod.path("spec.volumes").index(index).key("hostPath");
+        let message = format!("volume {name:?} mounts the node's {host_path:?}");
+        let fix = "use an emptyDir or a persistentVolumeClaim";
+        report.add(path, message, fix).value(&host_path);
+        if !pod.is_whole() {
+            check_mounts(pod, &name, &host_path, report);
+        }
+    }
+}
+
+/// A new debug container answers for its own mounts, or any image could use what was excused for
+/// another.
+fn check_mounts(pod: Pod, volume: &str, host_path: &str, report: &mut Report) {
+    for container in pod.containers() {
+        if let Some(index) = container
+            .mounts()
+            .iter()
+            .position(|mount| mount.name == volume)
+        {
+            let path = container.path("volumeMounts").index(index);
+            let message = format!("{container} mounts the node's {host_path:?}");
+            let fix = "remove the mount";
+            report
+                .add(path, message, fix)
+                .of(container)
+                .value(host_path);
         }
     }
 }

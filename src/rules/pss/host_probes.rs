@@ -1,18 +1,15 @@
-use super::Control;
-use crate::model::pod::Pod;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::level::Standard;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pss/host-probes",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "A probe or lifecycle hook names a host.",
-        why: "The kubelet would send that request from the node's network, past any NetworkPolicy. Forbidden at \
-              baseline from v1.34.",
+        why: "The kubelet would send that request from the node's network, past any NetworkPolicy. \
+              Forbidden at baseline from v1.34.",
         example: Example::new(
             frames::CONTAINER,
             "livenessProbe: {httpGet: {host: db.example.com, port: 80}}",
@@ -22,31 +19,31 @@ pub(super) static RULE: Control = Control {
     check,
 };
 
-fn check(pod: &Pod, standard: Standard, report: &mut Report) {
-    if !standard.since(34) {
+fn check(case: &Case, report: &mut Report) {
+    if !case.standard.since(34) {
         return;
     }
-    for container in pod.containers() {
-        for (field, handler) in [
+    for container in case.pod.containers() {
+        let handlers = [
             ("livenessProbe", &container.liveness_probe),
             ("readinessProbe", &container.readiness_probe),
             ("startupProbe", &container.startup_probe),
             ("lifecycle.postStart", &container.lifecycle.post_start),
             ("lifecycle.preStop", &container.lifecycle.pre_stop),
-        ] {
-            for (method, endpoint) in [
+        ];
+        for (field, handler) in handlers {
+            let endpoints = [
                 ("httpGet", &handler.http_get),
                 ("tcpSocket", &handler.tcp_socket),
-            ] {
-                if let Some(host) = endpoint
-                    .as_ref()
-                    .and_then(|endpoint| endpoint.host.non_empty())
+            ];
+            for (method, endpoint) in endpoints {
+                if let Some(endpoint) = endpoint
+                    && let Some(host) = endpoint.host.non_empty()
                 {
                     let path = container.path(field).key(method).key("host");
                     let message = format!("the {field} of {container} names the host {host:?}");
-                    report
-                        .add(path, message, "remove host, so that it goes to the pod")
-                        .of(container);
+                    let fix = "remove host, so that it goes to the pod";
+                    report.add(path, message, fix).of(container);
                 }
             }
         }

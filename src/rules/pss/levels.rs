@@ -1,111 +1,132 @@
 //! Which standards a namespace's pods are held to, by its labels and its Policies.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 
+use crate::model::findings::{Action, Grounds, Violation};
 use crate::model::labels::Labels;
-use crate::model::pod::Pod;
-use crate::model::rule::Action;
-use crate::model::violation::Violation;
+use crate::policy::Settings;
+use crate::policy::layer::Setting;
 use crate::policy::level::{Level, Standard, Version};
-use crate::policy::{Scope, Settings};
+use crate::rules::psp;
 
+/// A standard, and what happens to a pod that falls short of it.
 pub struct Demand {
     pub standard: Standard,
     pub action: Action,
     pub source: Source,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// Who makes a demand.
 pub enum Source {
+    /// The namespace's label of this key.
     Label(&'static str),
-    Setting(&'static str),
+    /// A Policy. `None` is the built-in one.
+    Policy(Option<Arc<str>>),
 }
 
-macro_rules! names {
-    ($mode:literal) => {
-        (
-            concat!("pod-security.kubernetes.io/", $mode),
-            concat!("pod-security.kubernetes.io/", $mode, "-version"),
-            concat!("podSecurity.", $mode),
-        )
-    };
+/// One of the three modes of Kubernetes' admission plugin, with the keys of its labels.
+struct Mode {
+    action: Action,
+    level_label: &'static str,
+    version_label: &'static str,
+    /// What Kubernetes makes of a level that it cannot parse.
+    fallback: Level,
 }
+
+const ENFORCE: Mode = Mode {
+    action: Action::Enforce,
+    level_label: "pod-security.kubernetes.io/enforce",
+    version_label: "pod-security.kubernetes.io/enforce-version",
+    fallback: Level::Restricted,
+};
+const WARN: Mode = Mode {
+    action: Action::Warn,
+    level_label: "pod-security.kubernetes.io/warn",
+    version_label: "pod-security.kubernetes.io/warn-version",
+    fallback: Level::Privileged,
+};
+const AUDIT: Mode = Mode {
+    action: Action::Audit,
+    level_label: "pod-security.kubernetes.io/audit",
+    version_label: "pod-security.kubernetes.io/audit-version",
+    fallback: Level::Privileged,
+};
 
 /// Strongest first.
 pub fn demands(settings: &Settings, labels: &Labels) -> Vec<Demand> {
     let configured = &settings.spec.pod_security;
+    let modes = [
+        (ENFORCE, &configured.enforce),
+        (WARN, &configured.warn),
+        (AUDIT, &configured.audit),
+    ];
     let mut demands = Vec::new();
-    for (action, (label, version_label, setting), level) in [
-        (Action::Enforce, names!("enforce"), configured.enforce),
-        (Action::Warn, names!("warn"), configured.warn),
-        (Action::Audit, names!("audit"), configured.audit),
-    ] {
-        // Kubernetes reads a label that it cannot parse as restricted at latest when it enforces, and else ignores it.
-        let fallback = if action == Action::Enforce {
-            Level::Restricted
-        } else {
-            Level::Privileged
-        };
-        let labelled = labels
-            .get(label)
-            .map(|name| Level::parse(name).unwrap_or(fallback));
-        let labelled_version = labels
-            .get(version_label)
-            .map(|text| Version::parse(text).unwrap_or(Version::LATEST));
-        if let Some(level) = labelled {
-            let standard = Standard {
-                level,
-                version: labelled_version.unwrap_or(Version::LATEST),
-            };
-            demands.push(Demand {
-                standard,
-                action,
-                source: Source::Label(label),
-            });
-        }
-        let Some(level) = level else { continue };
-        let built_in = settings.origin(setting).is_none();
-        if !(built_in && (labelled.is_some() || crate::rules::psp::is_enforced(settings))) {
-            let version = labelled_version
-                .filter(|_| built_in)
-                .or(configured.version)
-                .unwrap_or(Version::LATEST);
-            demands.push(Demand {
-                standard: Standard { level, version },
-                action,
-                source: Source::Setting(setting),
-            });
-        }
+    for (mode, setting) in modes {
+        demands.extend(mode.by_label(labels));
+        demands.extend(mode.by_setting(setting, settings, labels));
     }
     demands
 }
 
-/// Reports each fault once, under the strongest demand that it breaks.
-pub fn judge(pod: &Pod, scope: &Scope, found: &mut Vec<Violation>) {
-    let mut seen = HashSet::new();
-    for Demand {
-        standard,
-        action,
-        source,
-    } in demands(scope.settings, scope.namespace_labels)
-    {
-        for mut violation in super::check(pod, standard) {
-            if !seen.insert((violation.rule.id, violation.path.clone())) {
-                continue;
+impl Mode {
+    fn by_label(&self, labels: &Labels) -> Option<Demand> {
+        let level = Level::parse(labels.get(self.level_label)?).unwrap_or(self.fallback);
+        let version = self.labelled_version(labels).unwrap_or(Version::LATEST);
+        Some(Demand {
+            standard: Standard { level, version },
+            action: self.action,
+            source: Source::Label(self.level_label),
+        })
+    }
+
+    fn by_setting(
+        &self,
+        setting: &Setting<Level>,
+        settings: &Settings,
+        labels: &Labels,
+    ) -> Option<Demand> {
+        let level = setting.value()?;
+        let mut version = settings.spec.pod_security.version.value();
+        // The built-in level is only a default, so it yields to whatever else was chosen.
+        if setting.origin().is_none() {
+            if labels.get(self.level_label).is_some() || psp::is_enforced(settings) {
+                return None;
             }
-            violation.at_most(action);
-            violation.message += &format!(", which {standard} forbids");
-            match source {
-                Source::Label(label) if action == Action::Enforce => {
-                    violation.binding = true;
-                    violation.fix += &format!(
-                        " (Kubernetes itself enforces the namespace's {label} label, so no Exception or mode overrides it)"
-                    );
-                }
-                Source::Label(_) => {}
-                Source::Setting(setting) => violation.setting = Some(setting),
+            version = self.labelled_version(labels).or(version);
+        }
+        Some(Demand {
+            standard: Standard {
+                level,
+                version: version.unwrap_or(Version::LATEST),
+            },
+            action: self.action,
+            source: Source::Policy(setting.origin().cloned()),
+        })
+    }
+
+    fn labelled_version(&self, labels: &Labels) -> Option<Version> {
+        let text = labels.get(self.version_label)?;
+        Some(Version::parse(text).unwrap_or(Version::LATEST))
+    }
+}
+
+impl Demand {
+    /// Adds to a violation of its standard who asks for that, and how firmly.
+    pub(super) fn explain(&self, violation: &mut Violation) {
+        violation.message += &format!(", which {} forbids", self.standard);
+        violation.on_grounds(Grounds::Level(self.action));
+        match &self.source {
+            Source::Label(label) if self.action == Action::Enforce => {
+                violation.on_grounds(Grounds::Binding);
+                violation.fix += &format!(
+                    " (Kubernetes itself enforces the namespace's {label} label, so no Exception \
+                     or mode overrides it)"
+                );
             }
-            found.push(violation);
+            Source::Label(_) => {}
+            Source::Policy(policy) => {
+                violation.under(policy.as_ref());
+            }
         }
     }
 }

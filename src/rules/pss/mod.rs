@@ -1,38 +1,36 @@
 //! The Pod Security Standards, with the verdicts of Kubernetes' own admission plugin.
 //! <https://kubernetes.io/docs/concepts/security/pod-security-standards/>
 
-mod apparmor;
-pub(super) mod capabilities;
+pub mod apparmor;
+pub mod capabilities;
+mod case;
 mod host_namespaces;
 mod host_path;
 mod host_ports;
 mod host_probes;
 mod host_process;
 pub mod levels;
-pub(super) mod privilege_escalation;
+pub mod privilege_escalation;
 mod privileged;
 mod proc_mount;
-pub(super) mod run_as_non_root;
+pub mod run_as_non_root;
 mod run_as_user;
-pub(super) mod seccomp;
-mod selinux;
+pub mod seccomp;
+pub mod selinux;
 mod sysctls;
 mod volume_types;
 
-pub use sysctls::safe_since;
+use std::collections::HashSet;
 
-use crate::model::pod::Pod;
-use crate::model::rule::Rule;
-use crate::model::violation::{Report, Violation};
+use crate::model::findings::Violation;
+use crate::model::json::FieldError;
+use crate::model::views::Pod;
 use crate::policy::level::{Level, Standard};
+use crate::rules::check;
+use crate::rules::family::{Context, Family, Found, Hook, Reach, Step};
+use case::{Case, Check};
 
-pub(super) struct Control {
-    pub rule: Rule,
-    /// Called for baseline and restricted.
-    check: fn(&Pod, Standard, &mut Report),
-}
-
-static CONTROLS: &[&Control] = &[
+static CHECKS: &[&Check] = &[
     &host_process::RULE,
     &host_namespaces::RULE,
     &privileged::RULE,
@@ -51,27 +49,40 @@ static CONTROLS: &[&Control] = &[
     &run_as_user::RULE,
 ];
 
-pub(super) fn rules() -> impl Iterator<Item = &'static Rule> {
-    CONTROLS.iter().map(|control| &control.rule)
+pub static FAMILY: Family = Family {
+    rules: || check::rules_of(CHECKS),
+    reach: Reach::AllButExcluded,
+    needs: &[],
+    fill: Step::NONE,
+    judge: Step {
+        turn: 10,
+        hooks: &[Hook::PodSecurity(judge)],
+    },
+};
+
+/// Reports each fault once, under the strongest demand that it breaks.
+fn judge(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let scope = context.scope;
+    let mut seen = HashSet::new();
+    for demand in levels::demands(scope.settings, scope.namespace_labels) {
+        for mut violation in shortfalls(pod, demand.standard) {
+            if seen.insert((violation.rule.clone(), violation.path.clone())) {
+                demand.explain(&mut violation);
+                found.violations.push(violation);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Every way in which a pod falls short of one standard.
-pub fn check(pod: &Pod, standard: Standard) -> Vec<Violation> {
+pub fn shortfalls(pod: Pod, standard: Standard) -> Vec<Violation> {
     let mut found = Vec::new();
-    for control in CONTROLS
-        .iter()
-        .filter(|_| standard.level != Level::Privileged)
-    {
-        (control.check)(pod, standard, &mut Report::new(&control.rule, &mut found));
+    if standard.level != Level::Privileged {
+        check::judge(CHECKS, &Case { pod, standard }, &mut found);
     }
-    found.retain(|violation| pod.is_whole() || violation.image.is_some());
+    if !pod.is_whole() {
+        found.retain(Violation::is_of_container);
+    }
     found
-}
-
-fn spares_windows(pod: &Pod, standard: Standard) -> bool {
-    standard.since(25) && pod.spec.declares_windows()
-}
-
-fn spares_user_namespace(pod: &Pod, standard: Standard) -> bool {
-    standard.since(35) && pod.spec.host_users == Some(false)
 }

@@ -1,17 +1,15 @@
-use super::Control;
-use crate::model::pod::Pod;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::level::Standard;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::frames;
 
-pub(in crate::rules) static RULE: Control = Control {
+pub static RULE: Check = Check {
     rule: Rule {
         id: "pss/privilege-escalation",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "A container may gain privileges through setuid programs.",
-        why: "From v1.8, restricted requires allowPrivilegeEscalation: false on every Linux container.",
+        why: "From v1.8, restricted requires allowPrivilegeEscalation: false on every Linux \
+              container.",
         example: Example::new(
             frames::CONTAINER,
             "securityContext: {}",
@@ -22,22 +20,16 @@ pub(in crate::rules) static RULE: Control = Control {
     check,
 };
 
-fn check(pod: &Pod, standard: Standard, report: &mut Report) {
-    if !standard.restricted_since(8) || super::spares_windows(pod, standard) {
+fn check(case: &Case, report: &mut Report) {
+    if !case.standard.restricted_since(8) || case.spares_windows() {
         return;
     }
-    for container in pod
-        .containers()
-        .filter(|container| container.security.allow_privilege_escalation != Some(false))
-    {
-        let path = container.path("securityContext.allowPrivilegeEscalation");
-        let message = format!("{container} allows privilege escalation");
-        report
-            .add(
-                path,
-                message,
-                "set securityContext.allowPrivilegeEscalation: false",
-            )
-            .of(container);
+    for container in case.pod.containers() {
+        if container.security.allow_privilege_escalation != Some(false) {
+            let path = container.path("securityContext.allowPrivilegeEscalation");
+            let message = format!("{container} allows privilege escalation");
+            let fix = "set securityContext.allowPrivilegeEscalation: false";
+            report.add(path, message, fix).of(container);
+        }
     }
 }

@@ -1,18 +1,15 @@
-use super::Control;
-use crate::model::pod::Pod;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::level::Standard;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pss/privileged",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "A container runs privileged.",
-        why: "A privileged container has every capability and the node's devices, so it is root on the node. \
-              Forbidden at baseline.",
+        why: "A privileged container has every capability and the node's devices, so it is root on \
+              the node. Forbidden at baseline.",
         example: Example::new(
             frames::CONTAINER,
             "securityContext: {privileged: true}",
@@ -22,18 +19,13 @@ pub(super) static RULE: Control = Control {
     check,
 };
 
-fn check(pod: &Pod, _: Standard, report: &mut Report) {
-    for container in pod
-        .containers()
-        .filter(|container| container.security.privileged == Some(true))
-    {
-        let message = format!("{container} runs privileged");
-        report
-            .add(
-                container.path("securityContext.privileged"),
-                message,
-                "remove privileged: true",
-            )
-            .of(container);
+fn check(case: &Case, report: &mut Report) {
+    for container in case.pod.containers() {
+        if container.security.is_privileged() {
+            let path = container.path("securityContext.privileged");
+            let message = format!("{container} runs privileged");
+            let fix = "remove privileged: true";
+            report.add(path, message, fix).of(container);
+        }
     }
 }

@@ -1,18 +1,16 @@
-use super::Control;
-use crate::model::pod::Pod;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::level::{Level, Standard};
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::policy::level::Level;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pss/proc-mount",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "A container unmasks /proc.",
-        why: "The masks hide kernel interfaces that allow escapes. From v1.35, baseline allows it in a pod with \
-              hostUsers: false; restricted never does.",
+        why: "The masks hide kernel interfaces that allow escapes. From v1.35, baseline allows it \
+              in a pod with hostUsers: false; restricted never does.",
         example: Example::new(
             frames::CONTAINER,
             "securityContext: {procMount: Unmasked}",
@@ -22,25 +20,17 @@ pub(super) static RULE: Control = Control {
     check,
 };
 
-fn check(pod: &Pod, standard: Standard, report: &mut Report) {
-    if standard.level == Level::Baseline && super::spares_user_namespace(pod, standard) {
+fn check(case: &Case, report: &mut Report) {
+    if case.standard.level == Level::Baseline && case.spares_user_namespace() {
         return;
     }
-    for container in pod.containers() {
-        if let Some(mount) = container
-            .security
-            .proc_mount
-            .as_ref()
-            .filter(|mount| **mount != "Default")
+    for container in case.pod.containers() {
+        if let Some(mount) = &container.security.proc_mount
+            && *mount != "Default"
         {
+            let path = container.path("securityContext.procMount");
             let message = format!("{container} mounts /proc as {mount:?}");
-            report
-                .add(
-                    container.path("securityContext.procMount"),
-                    message,
-                    "remove procMount",
-                )
-                .of(container);
+            report.add(path, message, "remove procMount").of(container);
         }
     }
 }

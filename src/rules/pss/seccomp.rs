@@ -1,18 +1,17 @@
-use super::Control;
-use crate::model::pod::{Holder, Pod, SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::level::{Level, Standard};
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::{Holder, Pod, SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION};
+use crate::policy::level::Level;
 use crate::rules::frames;
 
-pub(in crate::rules) static RULE: Control = Control {
+pub static RULE: Check = Check {
     rule: Rule {
         id: "pss/seccomp",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "Seccomp is switched off or, at restricted, not switched on.",
-        why: "A seccomp profile blocks the system calls that most kernel exploits need. Versions before v1.19 read \
-              the annotations instead of the fields.",
+        why: "A seccomp profile blocks the system calls that most kernel exploits need. Versions \
+              before v1.19 read the annotations instead of the fields.",
         example: Example::new(
             frames::CONTAINER,
             "securityContext: {seccompProfile: {type: Unconfined}}",
@@ -22,61 +21,58 @@ pub(in crate::rules) static RULE: Control = Control {
     check,
 };
 
-fn check(pod: &Pod, standard: Standard, report: &mut Report) {
-    if !standard.since(19) {
-        return check_annotations(pod, report);
+fn check(case: &Case, report: &mut Report) {
+    if case.standard.since(19) {
+        check_fields(case, report);
+    } else {
+        check_annotations(case.pod, report);
     }
-    let restricted = standard.level == Level::Restricted;
-    if restricted && super::spares_windows(pod, standard) {
+}
+
+fn check_fields(case: &Case, report: &mut Report) {
+    let pod = case.pod;
+    let is_required = case.standard.level == Level::Restricted;
+    if is_required && case.spares_windows() {
         return;
     }
     // A bad profile on the pod is reported once, there, unless only new containers are judged.
-    let settled_by_pod = pod
-        .spec
-        .security
-        .seccomp
-        .as_ref()
-        .is_some_and(|profile| profile.confines() || pod.is_whole());
+    let of_pod = pod.spec.security.seccomp.as_ref();
+    let is_settled_by_pod = of_pod.is_some_and(|profile| profile.confines() || pod.is_whole());
     for (holder, security) in pod.security_contexts() {
         let message = match (&security.seccomp, holder) {
             (Some(profile), _) if !profile.confines() => {
                 format!("{holder} sets the seccomp profile {:?}", profile.kind)
             }
-            (None, Holder::Container(_)) if restricted && !settled_by_pod => {
+            (None, Holder::Container(_)) if is_required && !is_settled_by_pod => {
                 format!("{holder} has no seccomp profile")
             }
             _ => continue,
         };
+        let path = holder.path("seccompProfile.type");
         let fix = "set securityContext.seccompProfile.type: RuntimeDefault";
-        report
-            .add(holder.path("seccompProfile.type"), message, fix)
-            .of(holder);
+        report.add(path, message, fix).of(holder);
     }
 }
 
-fn check_annotations(pod: &Pod, report: &mut Report) {
-    let of_containers = pod.containers().map(|container| {
-        (
-            container.into(),
-            format!("{SECCOMP_ANNOTATION_PREFIX}{}", container.name),
-        )
-    });
-    for (holder, key) in [(pod.holder(), SECCOMP_POD_ANNOTATION.to_owned())]
-        .into_iter()
-        .chain(of_containers)
-    {
-        let confines = |name: &&str| {
-            matches!(*name, "runtime/default" | "docker/default") || name.starts_with("localhost/")
+fn check_annotations(pod: Pod, report: &mut Report) {
+    for (holder, _) in pod.security_contexts() {
+        let key = match holder {
+            Holder::Pod(_) => SECCOMP_POD_ANNOTATION.to_owned(),
+            Holder::Container(container) => {
+                format!("{SECCOMP_ANNOTATION_PREFIX}{}", container.name)
+            }
         };
-        if let Some(profile) = pod.metadata.annotation(&key).filter(|name| !confines(name)) {
+        if let Some(profile) = pod.metadata.annotation(&key)
+            && !confines(profile)
+        {
+            let path = pod.annotation_path(&key);
             let message = format!("an annotation gives {holder} the seccomp profile {profile:?}");
-            report
-                .add(
-                    pod.annotation_path(&key),
-                    message,
-                    "use runtime/default or localhost/NAME",
-                )
-                .of(holder);
+            let fix = "use runtime/default or localhost/NAME";
+            report.add(path, message, fix).of(holder);
         }
     }
+}
+
+fn confines(profile: &str) -> bool {
+    matches!(profile, "runtime/default" | "docker/default") || profile.starts_with("localhost/")
 }

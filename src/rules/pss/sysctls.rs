@@ -1,18 +1,17 @@
-use super::Control;
-use crate::model::pod::{Named, Pod};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::Named;
 use crate::policy::level::Standard;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pss/sysctls",
         built_in: Action::Enforce,
         nature: Nature::CheckValues,
         summary: "The pod sets a sysctl that is not isolated from the node.",
-        why: "An unsafe sysctl affects every pod on the node. The list of safe ones grows with the version. \
-              Forbidden at baseline.",
+        why: "An unsafe sysctl affects every pod on the node. The list of safe ones grows with the \
+              version. Forbidden at baseline.",
         example: Example::new(
             frames::POD,
             "securityContext: {sysctls: [{name: kernel.msgmax, value: \"65536\"}]}",
@@ -40,27 +39,20 @@ const SAFE: [(&str, u32); 14] = [
     ("net.ipv4.tcp_notsent_lowat", 37),
 ];
 
-/// The first version in which a sysctl counts as safe.
-pub fn safe_since(name: &str) -> Option<u32> {
-    SAFE.iter()
-        .find(|(safe, _)| *safe == name)
-        .map(|(_, minor)| *minor)
-}
-
-fn check(pod: &Pod, standard: Standard, report: &mut Report) {
+fn check(case: &Case, report: &mut Report) {
+    let pod = case.pod;
     for (index, Named { name, .. }) in pod.spec.security.sysctls.iter().enumerate() {
-        if !safe_since(name).is_some_and(|minor| standard.since(minor)) {
-            let path = pod
-                .path("spec.securityContext.sysctls")
-                .index(index)
-                .key("name");
+        if !is_safe(name, case.standard) {
+            let path = pod.path("spec.securityContext.sysctls").index(index);
+            let message = format!("the pod sets the unsafe sysctl {name:?}");
             report
-                .add(
-                    path,
-                    format!("the pod sets the unsafe sysctl {name:?}"),
-                    "remove it",
-                )
+                .add(path.key("name"), message, "remove it")
                 .value(name);
         }
     }
+}
+
+fn is_safe(name: &str, standard: Standard) -> bool {
+    SAFE.iter()
+        .any(|&(safe, minor)| safe == name && standard.since(minor))
 }

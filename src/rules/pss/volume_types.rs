@@ -1,18 +1,17 @@
-use super::Control;
-use crate::model::pod::Pod;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::policy::level::{Level, Standard};
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::policy::level::Level;
 use crate::rules::frames;
 
-pub(super) static RULE: Control = Control {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pss/volume-types",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "A volume is of a kind that restricted does not allow.",
-        why: "Other kinds reach storage directly, past any PersistentVolume that an administrator set up. A \
-              hostPath is reported by pss/host-path alone, so that one Exception covers it at both levels.",
+        why: "Other kinds reach storage directly, past any PersistentVolume that an administrator \
+              set up. A hostPath is reported by pss/host-path alone, so that one Exception covers \
+              it at both levels.",
         example: Example::new(
             frames::POD,
             "volumes: [{name: data, nfs: {server: nfs.example.com, path: /data}}]",
@@ -35,20 +34,18 @@ const RESTRICTED_SOURCES: [&str; 9] = [
     "secret",
 ];
 
-fn check(pod: &Pod, standard: Standard, report: &mut Report) {
-    if standard.level != Level::Restricted {
+fn check(case: &Case, report: &mut Report) {
+    if case.standard.level != Level::Restricted {
         return;
     }
+    let pod = case.pod;
     for (index, volume) in pod.spec.volumes.iter().enumerate() {
         let source = volume.source();
         if source != "hostPath" && !RESTRICTED_SOURCES.contains(&source) {
             let path = pod.path("spec.volumes").index(index).key(source.to_owned());
             let message = format!("volume {:?} is of the kind {source:?}", volume.name());
-            report.add(
-                path,
-                message,
-                "reach the storage through a persistentVolumeClaim",
-            );
+            let fix = "reach the storage through a persistentVolumeClaim";
+            report.add(path, message, fix);
         }
     }
 }

@@ -1,21 +1,31 @@
-use super::{Case, ClaimRule};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::model::words::listed;
-use crate::rules::frames;
+use indoc::indoc;
 
-pub(super) static RULE: ClaimRule = ClaimRule {
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::words::listed;
+use crate::policy::layer::Setting;
+
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pvc/allowed-access-modes",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "An access mode is not allowed for the class.",
-        why: "Block storage cannot serve ReadWriteMany, so such a claim would stay Pending. Follows \
-              allowedAccessModes.",
+        why: "Block storage cannot serve ReadWriteMany, so such a claim would stay Pending. \
+              Follows allowedAccessModes.",
         example: Example::new(
-            frames::CLAIM,
-            "resources: {requests: {storage: 1Gi}}\nstorageClassName: fast\naccessModes: [ReadWriteMany]",
-            "resources: {requests: {storage: 1Gi}}\nstorageClassName: fast\naccessModes: [ReadWriteOnce]",
+            examples::CLAIM,
+            indoc! {"
+                resources: {requests: {storage: 1Gi}}
+                storageClassName: fast
+                accessModes: [ReadWriteMany]
+            "},
+            indoc! {"
+                resources: {requests: {storage: 1Gi}}
+                storageClassName: fast
+                accessModes: [ReadWriteOnce]
+            "},
         )
         .policy("storage: {allowedAccessModes: {fast: [ReadWriteOnce]}}"),
     },
@@ -23,24 +33,20 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
+    let by_class = &case.storage.allowed_access_modes;
     let Some(class) = case.new_class() else {
         return;
     };
-    let Some(allowed) = case
-        .storage
-        .allowed_access_modes
-        .as_ref()
-        .and_then(|by_class| by_class.get(class))
-    else {
+    let Some(allowed) = by_class.get(class) else {
         return;
     };
     for (index, mode) in case.claim.spec.access_modes.iter().enumerate() {
         if allowed.iter().all(|listed| listed.to_string() != **mode) {
+            let path = case.path("spec.accessModes").index(index);
             let message = format!("the class {class:?} does not allow {mode:?}");
             let fix = format!("use another class, or one of: {}", listed(allowed));
-            report
-                .add(case.path("spec.accessModes").index(index), message, fix)
-                .under("storage.allowedAccessModes");
+            let policy = by_class.setting(class).and_then(Setting::origin);
+            report.add(path, message, fix).under(policy);
         }
     }
 }

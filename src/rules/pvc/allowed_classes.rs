@@ -1,19 +1,18 @@
-use super::{Case, ClaimRule};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::model::words::listed;
-use crate::rules::frames;
 
-pub(super) static RULE: ClaimRule = ClaimRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pvc/allowed-classes",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "The class is not among the Policy's allowedClasses.",
-        why: "An absent class passes, and an empty one must be listed. The beta annotation counts, and so does \
-              setting a class on an update.",
+        why: "An absent class passes, and an empty one must be listed. The beta annotation counts, \
+              and so does setting a class on an update.",
         example: Example::new(
-            frames::CLAIM,
+            examples::CLAIM,
             "resources: {requests: {storage: 1Gi}}\nstorageClassName: premium",
             "resources: {requests: {storage: 1Gi}}\nstorageClassName: standard",
         )
@@ -23,20 +22,16 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    let (Some(allowed), Some(class)) = (&case.storage.allowed_classes, case.new_class()) else {
+    let setting = &case.storage.allowed_classes;
+    let (Some(allowed), Some(class)) = (setting.get(), case.new_class()) else {
         return;
     };
     if allowed.iter().all(|name| name != class) {
-        let fix = format!(
-            "set storageClassName to one of: {}",
-            listed(allowed.iter().map(|name| format!("{name:?}")))
-        );
+        let quoted = allowed.iter().map(|name| format!("{name:?}"));
+        let message = format!("the class {class:?} is not allowed here");
+        let fix = format!("set storageClassName to one of: {}", listed(quoted));
         report
-            .add(
-                case.class_path(),
-                format!("the class {class:?} is not allowed here"),
-                fix,
-            )
-            .under("storage.allowedClasses");
+            .add(case.class_path(), message, fix)
+            .under(setting.origin());
     }
 }

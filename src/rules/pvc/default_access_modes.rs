@@ -1,9 +1,10 @@
-use super::{Case, ClaimRule};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::rules::frames;
+use serde_json::json;
 
-pub(super) static RULE: ClaimRule = ClaimRule {
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pvc/default-access-modes",
         built_in: Action::Enforce,
@@ -11,7 +12,7 @@ pub(super) static RULE: ClaimRule = ClaimRule {
         summary: "Gives a new claim access modes.",
         why: "The API server refuses a claim without any. Built in: ReadWriteOnce.",
         example: Example::new(
-            frames::CLAIM,
+            examples::CLAIM,
             "resources: {requests: {storage: 1Gi}}",
             "accessModes: [ReadWriteOnce]\nresources: {requests: {storage: 1Gi}}",
         ),
@@ -20,21 +21,13 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    let modes: Vec<_> = case
-        .storage
-        .defaults
-        .access_modes
-        .iter()
-        .flatten()
-        .map(ToString::to_string)
-        .collect();
+    let setting = &case.storage.defaults.access_modes;
+    let modes = setting.items();
     if case.claim.spec.access_modes.is_empty() && !modes.is_empty() {
+        let path = case.path("spec.accessModes");
+        let message = "the claim has no access modes";
         report
-            .fill(
-                case.path("spec.accessModes"),
-                "the claim has no access modes",
-                modes,
-            )
-            .under("storage.defaults.accessModes");
+            .fill(path, message, json!(modes))
+            .under(setting.origin());
     }
 }

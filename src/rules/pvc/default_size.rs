@@ -1,9 +1,8 @@
-use super::{Case, ClaimRule};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::rules::frames;
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
-pub(super) static RULE: ClaimRule = ClaimRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pvc/default-size",
         built_in: Action::Enforce,
@@ -11,7 +10,7 @@ pub(super) static RULE: ClaimRule = ClaimRule {
         summary: "Gives a new claim a size: its own limit, else the Policy's.",
         why: "The API server refuses a claim without a request, even one with a limit.",
         example: Example::new(
-            frames::CLAIM,
+            examples::CLAIM,
             "accessModes: [ReadWriteOnce]\nresources: {limits: {storage: 5Gi}}",
             "accessModes: [ReadWriteOnce]\nresources: {requests: {storage: 5Gi}}",
         ),
@@ -20,16 +19,16 @@ pub(super) static RULE: ClaimRule = ClaimRule {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    let limit = case.claim.spec.resources.limits.storage.as_ref();
-    if let Some(size) = limit
-        .or(case.storage.defaults.size.as_ref())
-        .filter(|_| case.claim.size().is_none())
-    {
-        let violation = report.fill(
-            case.size_path(),
-            "the claim requests no size",
-            size.as_str(),
-        );
-        violation.setting = limit.is_none().then_some("storage.defaults.size");
+    if case.claim.size().is_some() {
+        return;
+    }
+    let setting = &case.storage.defaults.size;
+    let message = "the claim requests no size";
+    if let Some(limit) = &case.claim.spec.resources.limits.storage {
+        report.fill(case.size_path(), message, limit.as_str());
+    } else if let Some(size) = setting.get() {
+        report
+            .fill(case.size_path(), message, size.as_str())
+            .under(setting.origin());
     }
 }

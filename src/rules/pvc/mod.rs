@@ -2,29 +2,27 @@
 
 mod allowed_access_modes;
 mod allowed_classes;
+mod case;
 mod default_access_modes;
 mod default_class;
 mod default_size;
+mod examples;
 mod size_range;
 mod size_unit;
 mod unbindable_volume;
 mod unknown_class;
 
-use crate::model::claim::{BETA_CLASS_ANNOTATION, Claim};
+use crate::model::facts::{PersistentVolume, StorageClass};
+use crate::model::json::{FieldError, Path, peek};
 use crate::model::kind::Kind;
-use crate::model::path::Path;
-use crate::model::request::Origin;
-use crate::model::rule::{Nature, Rule};
-use crate::model::violation::{Report, Violation};
-use crate::policy::Scope;
-use crate::policy::spec::Storage;
+use crate::model::views::{Claim, EphemeralSource, Object, Origin, Pod, Request};
+use crate::rules::check;
+use crate::rules::family::{Context, Family, Found, Hook, Reach, Step};
+use crate::rules::need::Need;
+use crate::rules::own::cannot_judge;
+use case::{Case, Check};
 
-struct ClaimRule {
-    rule: Rule,
-    check: fn(&Case, &mut Report),
-}
-
-static RULES: &[&ClaimRule] = &[
+static CHECKS: &[&Check] = &[
     &default_class::RULE,
     &default_access_modes::RULE,
     &default_size::RULE,
@@ -36,103 +34,103 @@ static RULES: &[&ClaimRule] = &[
     &unbindable_volume::RULE,
 ];
 
-pub(super) fn rules() -> impl Iterator<Item = &'static Rule> {
-    RULES.iter().map(|claim| &claim.rule)
+pub static FAMILY: Family = Family {
+    rules: || check::rules_of(CHECKS),
+    reach: Reach::AllButExcluded,
+    needs: &[Need::of::<StorageClass>(), Need::of::<PersistentVolume>()],
+    // A claim's spec is all but frozen once it exists.
+    fill: Step {
+        turn: 50,
+        hooks: &[Hook::NewObjects(Kind::PersistentVolumeClaim, fill)],
+    },
+    judge: Step {
+        turn: 40,
+        hooks: &[
+            Hook::Objects(Kind::PersistentVolumeClaim, judge_claim),
+            Hook::NewPods(judge_ephemeral_volumes),
+            Hook::Workloads(judge_claim_templates),
+        ],
+    },
+};
+
+fn fill(context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let claim: Claim = context.request.object.decode()?;
+    if !claim.is_tied() {
+        check::fill(
+            CHECKS,
+            &Case::of_claim(&claim, None, context),
+            &mut found.violations,
+        );
+    }
+    // Without the built-in defaults the API server might refuse the claim, so it gets those.
+    found
+        .violations
+        .extend(cannot_judge::policy_unavailable(context.scope));
+    Ok(())
 }
 
-/// A claim, or a template for one.
-pub struct Case<'a> {
-    claim: &'a Claim<'a>,
-    old: Option<&'a Claim<'a>>,
-    /// The text of a live request, whose managed fields tell who set the class.
-    json: Option<&'a str>,
-    /// Where a template sits in its object.
-    base: Path,
-    origin: Origin,
-    scope: &'a Scope<'a>,
-    storage: &'a Storage,
+fn judge_claim(context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let claim: Claim = context.request.object.decode()?;
+    let old: Option<Claim> = context.request.old.map(Object::decode).transpose()?;
+    if !was_judged_with_pod(context.request) {
+        let case = Case::of_claim(&claim, old.as_ref(), context);
+        check::judge(CHECKS, &case, &mut found.violations);
+    }
+    Ok(())
 }
 
-impl<'a> Case<'a> {
-    pub fn new(
-        claim: &'a Claim<'a>,
-        old: Option<&'a Claim<'a>>,
-        base: Path,
-        origin: Origin,
-        scope: &'a Scope<'a>,
-    ) -> Self {
-        Self {
-            claim,
-            old,
-            json: None,
-            base,
-            origin,
-            scope,
-            storage: &scope.settings.spec.storage,
-        }
-    }
+/// An ephemeral volume was judged with its pod, whose Exceptions its claim could not show.
+fn was_judged_with_pod(request: &Request) -> bool {
+    let is_made_by_controller = request.is_create() && request.user.is_workload_controller();
+    let is_trusted = is_made_by_controller || request.origin == Origin::Stored;
+    let owner = request.object.metadata().controller();
+    is_trusted && owner.is_some_and(|owner| owner.kind == Kind::Pod)
+}
 
-    pub fn fill(mut self, json: &'a str, found: &mut Vec<Violation>) {
-        self.json = (self.origin == Origin::Admission).then_some(json);
-        if !self.claim.is_tied() {
-            self.run(Nature::Patch, found);
-        }
-    }
-
-    pub fn judge(&self, found: &mut Vec<Violation>) {
-        self.run(Nature::Check, found);
-    }
-
-    fn run(&self, nature: Nature, found: &mut Vec<Violation>) {
-        for claim in RULES.iter().filter(|claim| claim.rule.nature == nature) {
-            (claim.check)(self, &mut Report::new(&claim.rule, found));
-        }
-    }
-
-    fn is_template(&self) -> bool {
-        !self.base.is_root()
-    }
-
-    /// The class that the claim has, or will get from our default or else the cluster's.
-    fn class(&self) -> Option<&'a str> {
-        let facts = self.scope.facts;
-        let ours = || {
-            let default = Violation::new(&default_class::RULE.rule, Path::default(), "", "");
-            let applies =
-                self.is_template() && !self.claim.is_tied() && self.scope.enforces(&default);
-            self.storage
-                .defaults
-                .storage_class_name
-                .as_deref()
-                .filter(|_| applies)
+fn judge_ephemeral_volumes(
+    pod: Pod,
+    context: &Context,
+    found: &mut Found,
+) -> Result<(), FieldError> {
+    for (index, volume) in pod.spec.volumes.iter().enumerate() {
+        let Some(source) = volume.field("ephemeral") else {
+            continue;
         };
-        let defaulted_later = self.is_template() || self.origin == Origin::File;
-        let clusters = || {
-            facts
-                .default_class()
-                .filter(|_| defaulted_later && facts.knows(Kind::StorageClass))
-        };
-        self.claim.class().or_else(ours).or_else(clusters)
+        let template = peek::<EphemeralSource>(Some(source)).template;
+        let place = pod
+            .path("spec.volumes")
+            .index(index)
+            .join("ephemeral.volumeClaimTemplate");
+        judge_template(Case::of_claim(&template, None, context), place, found);
     }
+    Ok(())
+}
 
-    /// The class, if this request sets it.
-    fn new_class(&self) -> Option<&'a str> {
-        self.class()
-            .filter(|_| self.old.is_none_or(|old| old.class() != self.claim.class()))
+fn judge_claim_templates(context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let old_templates = context.request.old.map(claim_templates).unwrap_or_default();
+    for (index, template) in claim_templates(context.request.object).iter().enumerate() {
+        let case = Case::of_claim(template, old_templates.get(index), context);
+        judge_template(
+            case,
+            Path::from("spec.volumeClaimTemplates").index(index),
+            found,
+        );
     }
+    Ok(())
+}
 
-    fn path(&self, fields: &'static str) -> Path {
-        self.base.clone().join(fields)
-    }
+fn claim_templates<'a>(object: &'a Object<'a>) -> &'a [Claim<'a>] {
+    object
+        .workload()
+        .map_or(&[], |workload| &workload.spec.claim_templates)
+}
 
-    fn class_path(&self) -> Path {
-        match self.claim.metadata.annotation(BETA_CLASS_ANNOTATION) {
-            Some(_) => self.path("metadata.annotations").key(BETA_CLASS_ANNOTATION),
-            None => self.path("spec.storageClassName"),
-        }
-    }
-
-    fn size_path(&self) -> Path {
-        self.path("spec.resources.requests.storage")
-    }
+fn judge_template(case: Case, place: Path, found: &mut Found) {
+    let later_class = default_class::for_template(&case);
+    let case = Case {
+        place,
+        later_class,
+        ..case
+    };
+    check::judge(CHECKS, &case, &mut found.violations);
 }

@@ -1,18 +1,19 @@
-use super::{Case, ClaimRule};
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::rules::frames;
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::quantity::Quantity;
+use crate::model::views::Claim;
 
-pub(super) static RULE: ClaimRule = ClaimRule {
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pvc/size-range",
         built_in: Action::Enforce,
         nature: Nature::Check,
         summary: "The size is outside the Policy's minSize and maxSize.",
-        why: "New claims are held to both, and growing ones to the maximum. Quantities compare exactly across \
-              units.",
+        why: "New claims are held to both, and growing ones to the maximum. Quantities compare \
+              exactly across units.",
         example: Example::new(
-            frames::CLAIM,
+            examples::CLAIM,
             "resources: {requests: {storage: 1Ti}}",
             "resources: {requests: {storage: 512000Mi}}",
         )
@@ -25,30 +26,37 @@ fn check(case: &Case, report: &mut Report) {
     let Some(size) = case.claim.size() else {
         return;
     };
-    if let Some(min) = case
-        .storage
-        .min_size
-        .as_ref()
-        .filter(|min| case.old.is_none() && size < min)
+    if case.old.is_none() {
+        check_minimum(case, size, report);
+    }
+    let old_size = case.old.and_then(Claim::size);
+    if old_size.is_none_or(|before| size > before) {
+        check_maximum(case, size, report);
+    }
+}
+
+fn check_minimum(case: &Case, size: &Quantity, report: &mut Report) {
+    let setting = &case.storage.min_size;
+    if let Some(min) = setting.get()
+        && size < min
     {
         let message = format!("{size} is less than the minimum here, {min}");
+        let fix = format!("request at least {min}");
         report
-            .add(case.size_path(), message, format!("request at least {min}"))
-            .under("storage.minSize");
+            .add(case.size_path(), message, fix)
+            .under(setting.origin());
     }
-    let grows = case
-        .old
-        .and_then(|old| old.size())
-        .is_none_or(|before| size > before);
-    if let Some(max) = case
-        .storage
-        .max_size
-        .as_ref()
-        .filter(|max| grows && size > max)
+}
+
+fn check_maximum(case: &Case, size: &Quantity, report: &mut Report) {
+    let setting = &case.storage.max_size;
+    if let Some(max) = setting.get()
+        && size > max
     {
         let message = format!("{size} is more than the maximum here, {max}");
+        let fix = format!("request at most {max}");
         report
-            .add(case.size_path(), message, format!("request at most {max}"))
-            .under("storage.maxSize");
+            .add(case.size_path(), message, fix)
+            .under(setting.origin());
     }
 }

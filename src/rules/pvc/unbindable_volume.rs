@@ -1,88 +1,112 @@
-use super::{Case, ClaimRule};
-use crate::model::kind::Kind;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::violation::Report;
-use crate::model::words::listed;
-use crate::rules::frames;
+use indoc::indoc;
 
-pub(super) static RULE: ClaimRule = ClaimRule {
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::facts::PersistentVolume;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::Path;
+use crate::model::kind::Kind;
+use crate::model::words::listed;
+
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pvc/unbindable-volume",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "The volume that the claim names can never bind to it.",
-        why: "Class, capacity, access modes and volume mode must fit, and the volume must not belong to another \
-              claim. The usual cause is the cluster's default class, and the cure an empty storageClassName.",
-        example: Example::new(frames::CLAIM, "accessModes: [ReadWriteOnce]\nresources: {requests: {storage: 20Gi}}\nvolumeName: archive", "accessModes: [ReadWriteOnce]\nresources: {requests: {storage: 10Gi}}\nvolumeName: archive").given("apiVersion: v1\nkind: PersistentVolume\nmetadata: {name: archive}\nspec:\n  capacity: {storage: 10Gi}\n  accessModes: [ReadWriteOnce]\n  nfs: {server: nfs.example.com, path: /archive}"),
+        why: "Class, capacity, access modes and volume mode must fit, and the volume must not \
+              belong to another claim. The usual cause is the cluster's default class, and the \
+              cure an empty storageClassName.",
+        example: Example::new(
+            examples::CLAIM,
+            indoc! {"
+                accessModes: [ReadWriteOnce]
+                resources: {requests: {storage: 20Gi}}
+                volumeName: archive
+            "},
+            indoc! {"
+                accessModes: [ReadWriteOnce]
+                resources: {requests: {storage: 10Gi}}
+                volumeName: archive
+            "},
+        )
+        .given(indoc! {"
+            apiVersion: v1
+            kind: PersistentVolume
+            metadata: {name: archive}
+            spec:
+              capacity: {storage: 10Gi}
+              accessModes: [ReadWriteOnce]
+              nfs: {server: nfs.example.com, path: /archive}
+        "}),
     },
     check,
 };
 
+/// Reports at a field what the volume has or does, and the fix.
+type Refuse<'a> = &'a mut dyn FnMut(Path, String, String);
+
 fn check(case: &Case, report: &mut Report) {
-    let (claim, facts) = (case.claim, case.scope.facts);
+    let facts = case.scope.facts;
     // Binding is itself an update that sets volumeName, and must never be refused.
-    let is_new =
-        case.old.is_none() && claim.status.phase != "Bound" && facts.knows(Kind::PersistentVolume);
-    let name = &claim.spec.volume_name;
-    let Some(volume) = facts.volumes.get("", name).filter(|_| is_new) else {
+    let is_new = case.old.is_none() && case.claim.status.phase != "Bound";
+    if !is_new || !facts.knows(&Kind::PersistentVolume) {
+        return;
+    }
+    let name = &case.claim.spec.volume_name;
+    let Some(volume) = facts.volumes().get("", name) else {
         return;
     };
-    let mut add = |path, fault: String, fix: String| {
-        report.add(
-            path,
-            format!("the claim can never bind: volume {name:?} {fault}"),
-            fix,
-        );
+    let mut refuse = |path, fault: String, fix: String| {
+        let message = format!("the claim can never bind: volume {name:?} {fault}");
+        report.add(path, message, fix);
     };
-
-    let own_name = format!("{}/{}", case.scope.namespace, claim.metadata.name);
-    match &volume.claim {
-        Some(holder) if volume.released || **holder != own_name && !case.is_template() => {
-            let state = if volume.released {
-                "was released by"
-            } else {
-                "belongs to"
-            };
-            add(
-                case.path("spec.volumeName"),
-                format!("{state} the claim {holder}"),
-                "name another volume, or clear its claimRef".into(),
-            );
-        }
+    if let Some(holder) = &volume.claim {
         // The controller binds a pair that name each other without comparing them.
-        Some(_) => return,
-        None => {}
+        if !volume.released && may_be_this_claim(holder, case) {
+            return;
+        }
+        let state = if volume.released {
+            "was released by"
+        } else {
+            "belongs to"
+        };
+        let fault = format!("{state} the claim {holder}");
+        let fix = "name another volume, or clear its claimRef".to_owned();
+        refuse(case.path("spec.volumeName"), fault, fix);
     }
+    compare(case, volume, &mut refuse);
+}
+
+/// The claims of a template get their names later.
+fn may_be_this_claim(holder: &str, case: &Case) -> bool {
+    case.is_template() || holder == format!("{}/{}", case.scope.namespace, case.claim.metadata.name)
+}
+
+fn compare(case: &Case, volume: &PersistentVolume, refuse: Refuse) {
+    let claim = case.claim;
     let class = case.class().unwrap_or_default();
     if class != &*volume.class {
-        add(
-            case.class_path(),
-            format!("has the class {:?}, not {class:?}", volume.class),
-            format!("set storageClassName: {:?}", volume.class),
-        );
+        let fault = format!("has the class {:?}, not {class:?}", volume.class);
+        let fix = format!("set storageClassName: {:?}", volume.class);
+        refuse(case.class_path(), fault, fix);
     }
-    if let Some((size, capacity)) = claim
-        .size()
-        .zip(volume.capacity.as_ref())
-        .filter(|(size, capacity)| size > capacity)
+    if let (Some(size), Some(capacity)) = (claim.size(), &volume.capacity)
+        && size > capacity
     {
-        add(
-            case.size_path(),
-            format!("holds {capacity}, less than {size}"),
-            format!("request at most {capacity}"),
-        );
+        let fault = format!("holds {capacity}, less than {size}");
+        let fix = format!("request at most {capacity}");
+        refuse(case.size_path(), fault, fix);
     }
     for (index, mode) in claim.spec.access_modes.iter().enumerate() {
-        if volume
+        if !volume
             .access_modes
             .iter()
-            .all(|offered| **offered != **mode)
+            .any(|offered| *mode == offered.as_str())
         {
-            add(
-                case.path("spec.accessModes").index(index),
-                format!("does not offer {mode:?}"),
-                format!("use one of: {}", listed(&volume.access_modes)),
-            );
+            let fault = format!("does not offer {mode:?}");
+            let fix = format!("use one of: {}", listed(&volume.access_modes));
+            refuse(case.path("spec.accessModes").index(index), fault, fix);
         }
     }
     if volume.is_block != (claim.spec.volume_mode == "Block") {
@@ -91,10 +115,8 @@ fn check(case: &Case, report: &mut Report) {
         } else {
             "Filesystem"
         };
-        add(
-            case.path("spec.volumeMode"),
-            format!("has the mode {mode}"),
-            format!("set volumeMode: {mode}"),
-        );
+        let fault = format!("has the mode {mode}");
+        let fix = format!("set volumeMode: {mode}");
+        refuse(case.path("spec.volumeMode"), fault, fix);
     }
 }

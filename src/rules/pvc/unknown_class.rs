@@ -1,59 +1,62 @@
-use super::{Case, ClaimRule};
-use crate::model::kind::Kind;
-use crate::model::rule::{Action, Example, Nature, Rule};
-use crate::model::table::tag;
-use crate::model::violation::Report;
-use crate::model::words::nearest;
-use crate::rules::frames;
+use indoc::indoc;
 
-pub(super) static RULE: ClaimRule = ClaimRule {
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::facts::Facts;
+use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
+use crate::model::kind::Kind;
+use crate::model::words::nearest;
+
+pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pvc/unknown-class",
         built_in: Action::Warn,
         nature: Nature::Check,
         summary: "The class does not exist.",
-        why: "The API server accepts such a claim, and it stays Pending. A name that only volumes carry counts as \
-              existing. Files are judged only if they hold a StorageClass.",
+        why: "The API server accepts such a claim, and it stays Pending. A name that only volumes \
+              carry counts as existing. Files are judged only if they hold a StorageClass.",
         example: Example::new(
-            frames::CLAIM,
+            examples::CLAIM,
             "resources: {requests: {storage: 1Gi}}\nstorageClassName: fsat",
             "resources: {requests: {storage: 1Gi}}\nstorageClassName: fast",
         )
-        .given(
-            "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {name: fast}\nprovisioner: disk.example.com",
-        ),
+        .given(indoc! {"
+            apiVersion: storage.k8s.io/v1
+            kind: StorageClass
+            metadata: {name: fast}
+            provisioner: disk.example.com
+        "}),
     },
     check,
 };
 
 fn check(case: &Case, report: &mut Report) {
-    let facts = case.scope.facts;
-    let Some(class) = case.new_class().filter(|class| !class.is_empty()) else {
+    let Some(class) = case.new_class() else {
         return;
     };
-    let names = || facts.classes.within("").map(|(name, _)| name);
-    let decidable = facts.knows(Kind::StorageClass) && (facts.live || names().next().is_some());
-    let exists = facts.classes.get("", class).is_some()
-        || facts
-            .volumes
-            .tagged("", tag("", "class", class))
-            .next()
-            .is_some();
-    if decidable && !exists && case.claim.spec.volume_name.is_empty() {
-        let fix = nearest(class, names()).map_or("create it".to_owned(), |(name, _)| {
-            format!("create it, or use one that exists, such as {name:?}")
-        });
-        let cap = if facts.knows(Kind::PersistentVolume) {
-            Action::Enforce
-        } else {
-            Action::Warn
-        };
-        report
-            .add(
-                case.class_path(),
-                format!("there is no StorageClass {class:?}, so the claim would stay Pending"),
-                fix,
-            )
-            .at_most(cap);
+    let facts = case.scope.facts;
+    let needs_class = !class.is_empty() && case.claim.spec.volume_name.is_empty();
+    if !needs_class || !are_classes_known(facts) {
+        return;
     }
+    if facts.classes().get("", class).is_some() || facts.has_volume_of_class(class) {
+        return;
+    }
+    let message = format!("there is no StorageClass {class:?}, so the claim would stay Pending");
+    let fix = match nearest(class, class_names(facts)) {
+        Some((name, _)) => format!("create it, or use one that exists, such as {name:?}"),
+        None => "create it".to_owned(),
+    };
+    let volume_may_have_it = !facts.knows(&Kind::PersistentVolume);
+    report
+        .add(case.class_path(), message, fix)
+        .lenient_if(volume_may_have_it, Leniency::Uncertain);
+}
+
+fn are_classes_known(facts: &Facts) -> bool {
+    facts.knows(&Kind::StorageClass) && (facts.live || class_names(facts).next().is_some())
+}
+
+fn class_names(facts: &Facts) -> impl Iterator<Item = &str> {
+    facts.classes().within("").map(|(name, _)| name)
 }

@@ -1,0 +1,130 @@
+//! The steps of a scan: the configuration, then the facts, then the verdicts.
+
+use jiff::Timestamp;
+use kube::Client;
+
+use super::exceptions;
+use super::lister::{Lister, Listing};
+use super::results::Results;
+use crate::cluster::{self, Error, RawObject};
+use crate::engine::Snapshot;
+use crate::load::Resources;
+use crate::model::facts::{Fact, Facts};
+use crate::model::kind::Kind;
+use crate::policy::Config;
+use crate::report::{Report, Scanned};
+use crate::rules::family::Reach;
+use crate::rules::need::Need;
+use crate::rules::table;
+
+pub struct Audit<'a> {
+    pub client: Client,
+    /// `None` scans all.
+    pub namespace: Option<&'a str>,
+    pub excluded: &'a [String],
+    pub select: &'a [String],
+    pub team_label: Option<&'a str>,
+}
+
+impl Audit<'_> {
+    /// `configure` turns the cluster's own resources into the configuration to judge by.
+    pub async fn run(&self, configure: impl FnOnce(Resources) -> Config) -> Result<Report, Error> {
+        let mut lister = Lister::new(&self.client, self.namespace);
+        let stored =
+            lister.unless_refused("policies", cluster::stored_resources(&self.client).await)?;
+        let config = configure(stored.unwrap_or_default());
+        let needed = needed(&config);
+        let judged = self.judged();
+        lister.expect_lists(needed.len() + judged.len());
+
+        let facts = self.read_facts(&needed, &config, &mut lister).await?;
+        let snapshot = Snapshot::new(&config, &facts, self.excluded, Timestamp::now());
+        let mut results = Results::new(snapshot, self.select, self.team_label);
+        for listing in &judged {
+            let judge = |object| results.judge(listing, &object);
+            let listed = lister.list(listing, &config, judge).await;
+            // A definition that is not installed is no gap, and one that may not be listed was
+            // noted above.
+            if !listing.kind.is_own() {
+                lister.unless_refused(listing.kind.plural(), listed)?;
+            }
+        }
+
+        let exceptions = exceptions::notes(&snapshot, self.namespace, &results.used_exceptions);
+        let scanned = Scanned {
+            drain_blockers: results.drains.into_blockers(),
+            exceptions,
+        };
+        Ok(Report {
+            objects: results.objects.into_values().collect(),
+            errors: lister.into_gaps(),
+            scanned: Some(scanned),
+            ..Report::default()
+        })
+    }
+
+    /// The kinds that some family fills in or judges.
+    fn judged(&self) -> Vec<Listing> {
+        let mut judged = Vec::new();
+        for kind in Kind::BUILT_IN {
+            let is_scanned = kind.is_namespaced() || self.namespace.is_none();
+            if is_scanned && let Some(reach) = table::reach_of(kind) {
+                let is_only_in_coredns_namespaces = reach == Reach::CoreDnsNamespaces;
+                judged.push(Listing {
+                    kind,
+                    is_only_in_coredns_namespaces,
+                });
+            }
+        }
+        // Pods are reported under their workloads, and budgets' status says which block a drain.
+        judged.sort_by_key(|listing| *listing.kind == Kind::Pod);
+        judged
+    }
+
+    async fn read_facts(
+        &self,
+        needed: &[Listing],
+        config: &Config,
+        lister: &mut Lister<'_>,
+    ) -> Result<Facts, Error> {
+        let mut facts = Facts::of_cluster();
+        for listing in needed {
+            let kind = listing.kind;
+            let read = match (kind, self.namespace) {
+                // Whoever scans one namespace may have no right to list the others.
+                (Kind::Namespace, Some(name)) => self.read_namespace(name, &mut facts).await,
+                _ => {
+                    let record = |object: RawObject| {
+                        facts.set(kind, object.namespace(), object.name(), object.fact(kind))
+                    };
+                    lister.list(listing, config, record).await
+                }
+            };
+            if lister.unless_refused(kind.plural(), read)?.is_none() {
+                facts.unknown.insert(kind.clone());
+            }
+        }
+        if let Some(name) = self.namespace
+            && facts.knows(&Kind::Namespace)
+            && facts.namespace(name).is_none()
+        {
+            lister.note_gap(name, "no such namespace");
+        }
+        Ok(facts)
+    }
+
+    async fn read_namespace(&self, name: &str, facts: &mut Facts) -> Result<(), Error> {
+        let labels = cluster::fetch_namespace(&self.client, name).await?;
+        facts.set(&Kind::Namespace, "", name, labels.map(Fact::new));
+        Ok(())
+    }
+}
+
+/// The kinds whose records the families read.
+fn needed(config: &Config) -> Vec<Listing> {
+    let listing = |(kind, need): (_, &Need)| Listing {
+        kind,
+        is_only_in_coredns_namespaces: need.is_only_in_coredns_namespaces,
+    };
+    table::scanned(config).map(listing).collect()
+}

@@ -1,0 +1,62 @@
+//! The flags and inputs that several commands share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::failure::Failure;
+use super::output::warn;
+use crate::load::Loaded;
+use crate::manifest::{self, InputError, Inputs, Role, Source};
+use crate::model::words::is_dns_label;
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// A file or folder of Policies, Exceptions, PodSecurityPolicies and context such as Namespaces
+    /// (repeatable)
+    #[arg(long, global = true, value_name = "PATH")]
+    pub policy: Vec<PathBuf>,
+    /// A namespace where, as in kube-system, only the coredns rules run (repeatable)
+    #[arg(long, global = true, value_name = "NAMESPACE")]
+    #[arg(value_delimiter = ',', value_parser = namespace_name)]
+    pub exclude_namespace: Vec<String>,
+}
+
+impl Common {
+    /// The `--policy` files. `namespace` is for their objects that name none.
+    pub fn load(&self, namespace: &str) -> Result<Loaded, Failure> {
+        let loaded = Loaded::read(&self.policy, namespace)?;
+        warn(loaded.warnings.iter().chain(&loaded.config().warning()));
+        Ok(loaded)
+    }
+}
+
+pub fn namespace_name(name: &str) -> Result<String, &'static str> {
+    if !is_dns_label(name) {
+        return Err("a namespace's name has lower-case letters, digits and '-'");
+    }
+    Ok(name.to_owned())
+}
+
+pub fn read_manifests(paths: &[PathBuf]) -> Inputs {
+    let mut inputs = Inputs::default();
+    let sources = manifest::read_sources(paths, &mut inputs);
+    parse_manifests(paths, &sources, &mut inputs);
+    inputs
+}
+
+/// `sources` were read from `paths`.
+pub fn parse_manifests(paths: &[PathBuf], sources: &[Arc<Source>], inputs: &mut Inputs) {
+    for source in sources {
+        manifest::parse(source, Role::Manifests, inputs);
+    }
+    // An empty input is an error, as it is for kubectl: it is what a failed `helm template` leaves
+    // in a pipe.
+    if inputs.documents.is_empty() && inputs.errors.is_empty() {
+        let names: Vec<_> = paths
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
+        let error = InputError::in_file(&names.join(", "), "no Kubernetes objects found");
+        inputs.errors.push(error);
+    }
+}

@@ -1,0 +1,35 @@
+//! Why a command ends with exit status 2.
+
+use std::io;
+
+use crate::manifest::InputError;
+use crate::{cluster, serve};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("the input cannot be used")]
+    Input(Vec<InputError>),
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Serve(serve::Error),
+    #[error(transparent)]
+    Cluster(#[from] cluster::Error),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+}
+
+impl From<Vec<InputError>> for Failure {
+    fn from(errors: Vec<InputError>) -> Self {
+        Self::Input(errors)
+    }
+}
+
+impl From<serve::Error> for Failure {
+    fn from(error: serve::Error) -> Self {
+        match error {
+            serve::Error::Policy(errors) => Self::Input(errors),
+            other => Self::Serve(other),
+        }
+    }
+}

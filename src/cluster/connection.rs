@@ -1,0 +1,60 @@
+//! Finds the cluster.
+
+use std::path::PathBuf;
+
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+
+use super::error::Error;
+
+/// The flags that name a cluster.
+#[derive(clap::Args)]
+pub struct Connection {
+    /// The kubeconfig file. Default: $KUBECONFIG, ~/.kube/config, then the pod's service account
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig context
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+}
+
+impl Connection {
+    pub fn is_named(&self) -> bool {
+        self.kubeconfig.is_some() || self.context.is_some()
+    }
+
+    pub async fn connect(&self) -> Result<Client, Error> {
+        Client::try_from(self.config().await?).map_err(no_cluster)
+    }
+
+    async fn config(&self) -> Result<Config, Error> {
+        let options = KubeConfigOptions {
+            context: self.context.clone(),
+            ..Default::default()
+        };
+        match &self.kubeconfig {
+            Some(path) => {
+                let file = Kubeconfig::read_from(path).map_err(no_cluster)?;
+                Config::from_custom_kubeconfig(file, &options)
+                    .await
+                    .map_err(no_cluster)
+            }
+            None if self.context.is_some() => {
+                Config::from_kubeconfig(&options).await.map_err(no_cluster)
+            }
+            None => Config::infer().await.map_err(no_cluster),
+        }
+    }
+}
+
+fn no_cluster(error: impl std::error::Error) -> Error {
+    Error::NoCluster(error.to_string())
+}
+
+/// For commands that have no runtime of their own.
+pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    Ok(runtime.block_on(work))
+}

@@ -1,0 +1,58 @@
+//! Failures to reach or use the API server.
+
+use kube::core::Status;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot find a cluster: {0}; pass --kubeconfig, or to serve, --no-cluster")]
+    NoCluster(String),
+    #[error("cannot {action}: {}", describe(.source))]
+    Api {
+        action: String,
+        source: Box<kube::Error>,
+    },
+    #[error("cannot {0}: the API server did not answer in time")]
+    Timeout(String),
+    #[error("cannot start the runtime: {0}")]
+    Runtime(#[from] std::io::Error),
+}
+
+impl Error {
+    /// The HTTP status of the API server's refusal.
+    pub fn code(&self) -> Option<u16> {
+        Some(self.status()?.code)
+    }
+
+    /// Whether a write was refused because its namespace is being deleted.
+    pub fn is_namespace_terminating(&self) -> bool {
+        let details = self.status().and_then(|status| status.details.as_ref());
+        let mut causes = details.into_iter().flat_map(|details| &details.causes);
+        causes.any(|cause| cause.reason == "NamespaceTerminating")
+    }
+
+    fn status(&self) -> Option<&Status> {
+        match self {
+            Error::Api { source, .. } => status_of(source),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn status_of(error: &kube::Error) -> Option<&Status> {
+    match error {
+        kube::Error::Api(status) => Some(status),
+        _ => None,
+    }
+}
+
+/// The API server's own words, or else the root cause, such as a refused connection.
+pub(super) fn describe(error: &kube::Error) -> String {
+    if let Some(status) = status_of(error) {
+        return status.message.trim().to_owned();
+    }
+    let mut cause: &dyn std::error::Error = error;
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    cause.to_string()
+}

@@ -1,0 +1,117 @@
+//! An object of any kind as undecoded JSON, so that only slim records are ever built from it.
+
+use std::borrow::Cow;
+
+use kube::api::{ApiResource, ObjectMeta};
+use kube::core::DynamicResourceScope;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use crate::model::facts::Fact;
+use crate::model::json::{FieldError, Text, view};
+use crate::model::kind::Kind;
+use crate::policy::Resource;
+use crate::rules::table::{self, CATALOG};
+
+#[derive(Clone, Debug)]
+pub struct RawObject {
+    /// Only what a watch needs.
+    meta: ObjectMeta,
+    json: Box<RawValue>,
+}
+
+impl RawObject {
+    pub fn json(&self) -> &str {
+        self.json.get()
+    }
+
+    pub fn name(&self) -> &str {
+        self.meta.name.as_deref().unwrap_or_default()
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.meta.namespace.as_deref().unwrap_or_default()
+    }
+
+    /// An object that cannot be read is left out, so that it does not take its whole kind with it.
+    pub fn fact(&self, kind: &Kind) -> Option<Fact> {
+        let namespace = self.namespace();
+        table::fact_of(kind, self.json(), namespace).unwrap_or_else(|error| {
+            tracing::warn!(%kind, namespace, name = self.name(), %error, "cannot read an object");
+            None
+        })
+    }
+
+    /// One of Plimsoll's own objects: what is in force for it, and why it is invalid if it is.
+    pub fn resource(&self, kind: &Kind) -> (Option<Resource>, Option<FieldError>) {
+        match Resource::parse(kind, self.json(), &CATALOG) {
+            Ok(resource) => (Some(resource), None),
+            Err(error) => {
+                let in_force = Resource::of_invalid(kind, self.name(), self.json(), error.clone());
+                (in_force, Some(error))
+            }
+        }
+    }
+}
+
+view! {
+    struct Head<'a> {
+        metadata: HeadMetadata<'a> = "metadata",
+    }
+
+    struct HeadMetadata<'a> {
+        name: Text<'a> = "name",
+        namespace: Text<'a> = "namespace",
+        version: Text<'a> = "resourceVersion",
+    }
+}
+
+impl<'a> Deserialize<'a> for RawObject {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        let head: Head = serde_json::from_str(json.get()).map_err(serde::de::Error::custom)?;
+        let owned = |text: &Text| text.non_empty().map(str::to_owned);
+        let meta = ObjectMeta {
+            name: owned(&head.metadata.name),
+            namespace: owned(&head.metadata.namespace),
+            resource_version: owned(&head.metadata.version),
+            ..Default::default()
+        };
+        Ok(Self { meta, json })
+    }
+}
+
+impl serde::Serialize for RawObject {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json.serialize(serializer)
+    }
+}
+
+impl kube::Resource for RawObject {
+    type DynamicType = ApiResource;
+    type Scope = DynamicResourceScope;
+
+    fn kind(resource: &ApiResource) -> Cow<'_, str> {
+        (&resource.kind).into()
+    }
+
+    fn group(resource: &ApiResource) -> Cow<'_, str> {
+        (&resource.group).into()
+    }
+
+    fn version(resource: &ApiResource) -> Cow<'_, str> {
+        (&resource.version).into()
+    }
+
+    fn plural(resource: &ApiResource) -> Cow<'_, str> {
+        (&resource.plural).into()
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.meta
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.meta
+    }
+}

@@ -1,0 +1,46 @@
+//! Everything that a verdict depends on, apart from the request.
+
+use jiff::Timestamp;
+
+use crate::model::facts::{Answers, Facts};
+use crate::model::labels::Labels;
+use crate::policy::Config;
+
+/// The cluster and its configuration, at one moment.
+#[derive(Clone, Copy)]
+pub struct Snapshot<'a> {
+    pub config: &'a Config,
+    pub facts: &'a Facts,
+    /// Namespaces, beside `kube-system`, in which only the `coredns` family runs.
+    pub excluded: &'a [String],
+    pub now: Timestamp,
+    /// The labels of the request's namespace, where the facts lack it.
+    pub fetched_namespace: Option<&'a Labels>,
+    /// Why the policy for the request's namespace could not be read.
+    pub policy_unread: Option<&'a str>,
+    pub answers: &'a Answers,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn new(
+        config: &'a Config,
+        facts: &'a Facts,
+        excluded: &'a [String],
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            config,
+            facts,
+            excluded,
+            now,
+            fetched_namespace: None,
+            policy_unread: None,
+            answers: Answers::NONE,
+        }
+    }
+}
+
+/// `kube-system` always is, so that no Policy can keep the control plane from starting.
+pub fn is_excluded(excluded: &[String], namespace: &str) -> bool {
+    namespace == "kube-system" || excluded.iter().any(|name| name == namespace)
+}

@@ -1,0 +1,87 @@
+//! The steps of one evaluation.
+
+use super::outcome::Outcome;
+use super::run::Run;
+use super::snapshot::Snapshot;
+use super::{pods, templates};
+use crate::model::findings::Effect;
+use crate::model::json::{FieldError, refuse_too_wide};
+use crate::model::kind::Kind;
+use crate::model::views::{Object, Origin, Request};
+use crate::rules::family::{Found, Hook, Phase};
+use crate::rules::own::cannot_judge;
+
+/// One phase of one request.
+pub fn evaluate(snapshot: &Snapshot, request: &Request, phase: Phase) -> Outcome {
+    let run = Run::new(snapshot, request, phase);
+    call_hooks(&run).unwrap_or_else(|error| unreadable(&run, error))
+}
+
+/// Both phases, as the API server would run them: the defaults, then the verdict on the patched
+/// object.
+pub fn admit(snapshot: &Snapshot, request: &Request, first: Phase) -> Outcome {
+    let filled = evaluate(snapshot, request, first);
+    if filled.unreadable.is_some() {
+        return filled;
+    }
+    if !filled.has(Effect::Patch) {
+        return evaluate(snapshot, request, Phase::Validate).and(filled);
+    }
+    let json = match request.object.edited(filled.edits()) {
+        Ok(json) => json,
+        Err(error) => return unreadable(&Run::new(snapshot, request, first), error),
+    };
+    let object = &Object::new(request.object.kind().clone(), &json);
+    evaluate(snapshot, &Request { object, ..*request }, Phase::Validate).and(filled)
+}
+
+fn call_hooks(run: &Run) -> Result<Outcome, FieldError> {
+    let Request {
+        object,
+        old,
+        origin,
+        ..
+    } = *run.request;
+    let has_hooks = run.hooks(run.phase).next().is_some();
+    // A live pod is the usual request, and no rule decodes one whole.
+    let is_live_pod = *object.kind() == Kind::Pod && origin == Origin::Admission;
+    if !is_live_pod && (has_hooks || object.kind().is_built_in()) {
+        refuse_too_wide(object.json())?;
+        old.map(Object::json).map(refuse_too_wide).transpose()?;
+    }
+    if !has_hooks {
+        return Ok(Outcome::default());
+    }
+    object.ensure_readable()?;
+    old.map(Object::ensure_readable).transpose()?;
+    let by_pod = match object.kind() {
+        Kind::Pod => pods::judge(run)?,
+        kind if kind.is_workload() => templates::judge(run)?,
+        _ => Outcome::default(),
+    };
+    Ok(by_pod.and(judge_object(run)?))
+}
+
+/// Calls the hooks that see an object for its own sake, and not for that of its pods.
+fn judge_object(run: &Run) -> Result<Outcome, FieldError> {
+    let scope = run.scope(run.request.object, None);
+    let context = run.context(&scope);
+    let mut found = Found::default();
+    for hook in run.hooks(run.phase) {
+        match hook {
+            Hook::Objects(_, call) | Hook::Scales(call) | Hook::NewObjects(_, call) => {
+                call(&context, &mut found)?
+            }
+            Hook::PodSecurity(_) | Hook::NewPods(_) | Hook::Workloads(_) => {}
+        }
+    }
+    Ok(Outcome::decide(found, &scope))
+}
+
+fn unreadable(run: &Run, error: FieldError) -> Outcome {
+    let object = run.request.object;
+    let violation = cannot_judge::unreadable(object.kind(), &error);
+    let mut outcome = Outcome::decide(Found::only(violation), &run.scope(object, None));
+    outcome.unreadable = Some(error);
+    outcome
+}

@@ -1,0 +1,158 @@
+//! Workloads. Their templates are judged as the pods that they would make, and are never patched
+//! in a cluster.
+
+use serde_json::Value;
+
+use super::outcome::Outcome;
+use super::pods;
+use super::run::Run;
+use crate::model::findings::{Grounds, Violation};
+use crate::model::json::patch::{Edit, value_at};
+use crate::model::json::{FieldError, Path, Segment, decode, patch};
+use crate::model::views::{Object, Origin, Pod, PodObject, Request};
+use crate::model::words::{nearest, unknown};
+use crate::policy::Verdict;
+use crate::policy::exception::Exception;
+use crate::rules::family::{Context, Found, Hook, Phase};
+use crate::rules::own::cannot_judge;
+
+pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
+    let object = run.request.object;
+    // Its owner was judged, or is an operator's to answer for. Refusing it would only stall a
+    // controller.
+    if object.metadata().has_controller() || !run.hooks(run.phase).any(Hook::is_for_pods) {
+        return Ok(Outcome::default());
+    }
+    let Some(template) = object.pod()? else {
+        return Ok(Outcome::default());
+    };
+    if run.request.origin == Origin::File && !template.spec.present {
+        refuse_mistyped_path(object)?;
+    }
+    let scope = run.scope(object, Some(template));
+    let context = run.context(&scope);
+    let mut found = judge_template(run, template, &context)?;
+    for hook in run.hooks(run.phase) {
+        if let Hook::Workloads(call) = hook {
+            call(&context, &mut found)?;
+        }
+    }
+    found
+        .violations
+        .extend(requester_only_notice(&found.violations, &context));
+    Ok(Outcome::decide(found, &scope))
+}
+
+fn judge_template(run: &Run, template: Pod, context: &Context) -> Result<Found, FieldError> {
+    if is_unchanged(run.request) {
+        return Ok(Found::default());
+    }
+    if let Some(violation) = cannot_judge::policy_unavailable(context.scope) {
+        return Ok(Found::only(violation));
+    }
+    template.refuse_oversized()?;
+    let hooks = run.hooks(run.phase);
+    if run.phase == Phase::Validate
+        && let Some(json) = with_defaults(run, template, context)?
+    {
+        let defaulted: PodObject = decode(&json)?;
+        return pods::call_hooks(hooks, Pod::new(&defaulted, run.request.kind()), context);
+    }
+    pods::call_hooks(hooks, template, context)
+}
+
+fn is_unchanged(request: &Request) -> bool {
+    let Some(old) = request.old else { return false };
+    let (Ok(before), Ok(after)) = (old.template_json(), request.object.template_json()) else {
+        return false;
+    };
+    // Another client may have written the same template with its keys in another order.
+    let as_value = |json| decode::<Value>(json).ok();
+    before == after || as_value(before).is_some_and(|before| Some(before) == as_value(after))
+}
+
+/// The template with the security defaults that its pods will get. `None` if there are none.
+fn with_defaults(
+    run: &Run,
+    template: Pod,
+    context: &Context,
+) -> Result<Option<String>, FieldError> {
+    let hooks = run
+        .hooks(Phase::Fix)
+        .filter(|hook| matches!(hook, Hook::PodSecurity(_)));
+    let filling = Context {
+        phase: Phase::Fix,
+        ..*context
+    };
+    let mut defaults = pods::call_hooks(hooks, template, &filling)?.violations;
+    defaults.retain(|default| context.scope.enforces(default));
+    if defaults.is_empty() {
+        return Ok(None);
+    }
+    // Only the template is decoded whole, so the edits' paths must start there.
+    let depth = run.request.kind().pod_path().segments().len();
+    let within_template = |edit: Edit| Edit {
+        path: edit.path.segments()[depth..].into(),
+        ..edit
+    };
+    let edits = defaults.into_iter().flat_map(|default| default.edits);
+    let mut whole: Value = decode(run.request.object.template_json()?)?;
+    patch::apply(&edits.map(within_template).collect::<Vec<_>>(), &mut whole);
+    Ok(Some(whole.to_string()))
+}
+
+/// A patch for kustomize may well lack a template. One with a slip in its path would pass unjudged.
+fn refuse_mistyped_path(object: &Object) -> Result<(), FieldError> {
+    let whole: Value = object.decode()?;
+    let path = object.kind().pod_path().key("spec");
+    for (depth, segment) in path.segments().iter().enumerate() {
+        let parent = &path.segments()[..depth];
+        let (Segment::Key(field), Some(Value::Object(map))) = (segment, value_at(&whole, parent))
+        else {
+            break;
+        };
+        if let Some((slip, distance)) = nearest(field, map.keys().map(String::as_str))
+            && slip != field
+            && distance <= 2
+        {
+            let cause = unknown("field", slip, [&**field]);
+            return Err(FieldError::new(
+                Path::from(parent).key(slip.to_owned()),
+                cause,
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// An Exception for the requester admits the workload, but not the pods that a controller then
+/// makes from it.
+fn requester_only_notice(violations: &[Violation], context: &Context) -> Option<Violation> {
+    if context.request.origin == Origin::Stored {
+        return None;
+    }
+    let would_deny_pods =
+        |violation: &&Violation| violation.is_foreseen && violation.leniency.is_none();
+    violations
+        .iter()
+        .filter(would_deny_pods)
+        .find_map(|violation| {
+            let Verdict::Excused(exception) = context.scope.decide(violation) else {
+                return None;
+            };
+            exception
+                .is_personal()
+                .then(|| requester_only(exception, violation))
+        })
+}
+
+fn requester_only(exception: &Exception, excused: &Violation) -> Violation {
+    let message = format!(
+        "Exception {:?} covers the requester, not the controller that will create these pods",
+        exception.name
+    );
+    let fix = "create the pod directly, or add an Exception that names this workload";
+    let mut notice = Violation::new(&excused.rule, excused.path.clone(), message, fix);
+    notice.on_grounds(Grounds::Notice);
+    notice
+}

@@ -1,0 +1,132 @@
+//! PodDisruptionBudgets.
+
+use std::fmt;
+
+use super::store::Facts;
+use super::table::{Record, Table, Tag, tag};
+use crate::model::json::{FieldError, Path};
+use crate::model::kind::Kind;
+use crate::model::labels::Selector;
+use crate::model::views::{Amount, BudgetObject, Object};
+
+/// The field by which a budget limits evictions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    MinAvailable(Amount),
+    MaxUnavailable(Amount),
+    Neither,
+}
+
+impl Limit {
+    /// Whether no replica count could allow an eviction.
+    pub fn is_zero(self) -> bool {
+        match self {
+            Limit::MinAvailable(amount) => amount == Amount::Percent(100),
+            Limit::MaxUnavailable(amount) => amount.is_zero(),
+            Limit::Neither => true,
+        }
+    }
+
+    /// Whether the disruption controller must read the scale of every selected pod's owner.
+    pub fn needs_scale(self) -> bool {
+        matches!(
+            self,
+            Limit::MaxUnavailable(_) | Limit::MinAvailable(Amount::Percent(_))
+        )
+    }
+
+    pub fn path(self) -> Path {
+        Path::from(match self {
+            Limit::MinAvailable(_) => "spec.minAvailable",
+            Limit::MaxUnavailable(_) => "spec.maxUnavailable",
+            Limit::Neither => "spec",
+        })
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Limit::MinAvailable(amount) => write!(formatter, "minAvailable: {amount}"),
+            Limit::MaxUnavailable(amount) => write!(formatter, "maxUnavailable: {amount}"),
+            Limit::Neither => formatter.write_str("neither minAvailable nor maxUnavailable"),
+        }
+    }
+}
+
+/// What is remembered of a PodDisruptionBudget.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Budget {
+    /// `None` selects no pods.
+    pub selector: Option<Selector>,
+    pub limit: Limit,
+    pub evicts_unhealthy: bool,
+    pub operator_owned: bool,
+}
+
+impl Budget {
+    /// The tag of budgets that require no particular label.
+    pub fn broad_tag(namespace: &str) -> Tag {
+        tag(namespace, "", "")
+    }
+}
+
+impl Record for Budget {
+    const ANY_ONE_TAG: bool = true;
+
+    fn is_kept_of(kind: &Kind) -> bool {
+        *kind == Kind::PodDisruptionBudget
+    }
+
+    fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
+        object.ensure_readable()?;
+        let budget: BudgetObject = object.decode()?;
+        let limit = match (budget.spec.min_available, budget.spec.max_unavailable) {
+            (Some(amount), None) => Limit::MinAvailable(amount),
+            (None, Some(amount)) => Limit::MaxUnavailable(amount),
+            (None, None) => Limit::Neither,
+            (Some(_), Some(_)) => {
+                let cause = "set minAvailable or maxUnavailable, not both";
+                return Err(FieldError::new("spec", cause));
+            }
+        };
+        Ok(Some(Self {
+            selector: selector_of(&budget),
+            limit,
+            evicts_unhealthy: budget.spec.unhealthy_policy == "AlwaysAllow",
+            operator_owned: !object.metadata().owners.is_empty(),
+        }))
+    }
+
+    fn tags(&self, namespace: &str) -> Vec<Tag> {
+        let Some(selector) = &self.selector else {
+            return Vec::new();
+        };
+        let labels = selector.required_labels();
+        let tags: Vec<_> = labels
+            .map(|(key, value)| tag(namespace, key, value))
+            .collect();
+        if tags.is_empty() {
+            return vec![Self::broad_tag(namespace)];
+        }
+        tags
+    }
+}
+
+fn selector_of(budget: &BudgetObject) -> Option<Selector> {
+    if !budget.spec.selector.present {
+        return None;
+    }
+    let selector = Selector::from(&budget.spec.selector);
+    // An empty selector means every pod in policy/v1, and meant none in policy/v1beta1.
+    if selector.is_empty() && budget.api_version == "policy/v1beta1" {
+        return None;
+    }
+    Some(selector)
+}
+
+impl Facts {
+    pub fn budgets(&self) -> &Table<Budget> {
+        self.table(&Kind::PodDisruptionBudget)
+    }
+}

@@ -1,0 +1,25 @@
+//! What is known of the cluster around a request. Watches, files and scans fill it the same way.
+
+mod access;
+mod autoscaler;
+mod budget;
+mod dns_server;
+mod namespace;
+mod node;
+mod owners;
+mod rbac;
+mod storage;
+mod store;
+mod table;
+mod workload;
+
+pub use access::{Answers, Question, as_service_account};
+pub use autoscaler::Autoscaler;
+pub use budget::{Budget, Limit};
+pub use dns_server::{DEFAULT_GRACE_SECONDS, DnsServer, Probe, StoredCorefile};
+pub use node::Node;
+pub use rbac::{Account, Binding, POLICY_GROUPS, Permit, Rbac, Role, Subject};
+pub use storage::{PersistentVolume, StorageClass};
+pub use store::{Fact, Facts};
+pub use table::{Record, tag};
+pub use workload::{PodCount, Workload};

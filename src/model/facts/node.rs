@@ -1,0 +1,56 @@
+//! Nodes, by what they offer to pods.
+
+use super::store::Facts;
+use super::table::{Record, Table};
+use crate::model::json::{FieldError, view};
+use crate::model::kind::Kind;
+use crate::model::quantity::Quantity;
+use crate::model::views::Object;
+
+view! {
+    struct NodeObject {
+        spec: NodeSpec = "spec",
+        status: NodeStatus = "status",
+    }
+
+    struct NodeSpec {
+        unschedulable: bool = "unschedulable",
+    }
+
+    struct NodeStatus {
+        capacity: Cores = "capacity",
+        allocatable: Cores = "allocatable",
+    }
+
+    struct Cores {
+        cpu: Option<Quantity> = "cpu",
+    }
+}
+
+/// What is remembered of a Node.
+#[derive(Clone)]
+pub struct Node {
+    pub is_schedulable: bool,
+    pub millicores: i128,
+}
+
+impl Record for Node {
+    fn is_kept_of(kind: &Kind) -> bool {
+        *kind == Kind::Node
+    }
+
+    fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
+        let node: NodeObject = object.decode()?;
+        let cpu = node.status.allocatable.cpu.or(node.status.capacity.cpu);
+        Ok(Some(Self {
+            is_schedulable: !node.spec.unschedulable,
+            millicores: cpu.map_or(0, |cpu| cpu.millis()),
+        }))
+    }
+}
+
+impl Facts {
+    pub fn nodes(&self) -> &Table<Node> {
+        self.table(&Kind::Node)
+    }
+}

@@ -1,0 +1,140 @@
+//! The classes and volumes that claims bind to.
+
+use std::cmp::Reverse;
+
+use super::store::Facts;
+use super::table::{Record, Table, Tag, tag};
+use crate::model::json::{FieldError, List, Map, Text, view};
+use crate::model::kind::Kind;
+use crate::model::quantity::Quantity;
+use crate::model::views::{BETA_CLASS_ANNOTATION, Object, Size, Status};
+
+const DEFAULT_CLASS_ANNOTATIONS: [&str; 2] = [
+    "storageclass.kubernetes.io/is-default-class",
+    "storageclass.beta.kubernetes.io/is-default-class",
+];
+
+view! {
+    struct ClassObject<'a> {
+        metadata: ClassMetadata<'a> = "metadata",
+    }
+
+    struct ClassMetadata<'a> {
+        annotations: Map<'a> = "annotations",
+        created: Text<'a> = "creationTimestamp",
+    }
+
+    struct VolumeObject<'a> {
+        spec: VolumeSpec<'a> = "spec",
+        status: Status<'a> = "status",
+    }
+
+    struct VolumeSpec<'a> {
+        class: Text<'a> = "storageClassName",
+        capacity: Size = "capacity",
+        access_modes: List<Text<'a>> = "accessModes",
+        volume_mode: Text<'a> = "volumeMode",
+        claim: ClaimReference<'a> = "claimRef",
+    }
+
+    struct ClaimReference<'a> {
+        namespace: Text<'a> = "namespace",
+        name: Text<'a> = "name",
+        uid: Text<'a> = "uid",
+    }
+}
+
+/// What is remembered of a StorageClass.
+#[derive(Clone)]
+pub struct StorageClass {
+    is_default: bool,
+    /// RFC 3339 in UTC, so it sorts as text.
+    created: Box<str>,
+}
+
+impl Record for StorageClass {
+    fn is_kept_of(kind: &Kind) -> bool {
+        *kind == Kind::StorageClass
+    }
+
+    fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
+        let metadata = object.decode::<ClassObject>()?.metadata;
+        let is_true = |key| {
+            metadata
+                .annotations
+                .get(key)
+                .is_some_and(|value| *value == "true")
+        };
+        Ok(Some(Self {
+            is_default: DEFAULT_CLASS_ANNOTATIONS.into_iter().any(is_true),
+            created: (*metadata.created).into(),
+        }))
+    }
+}
+
+/// What is remembered of a PersistentVolume.
+#[derive(Clone)]
+pub struct PersistentVolume {
+    pub class: Box<str>,
+    pub capacity: Option<Quantity>,
+    pub access_modes: Box<[String]>,
+    pub is_block: bool,
+    /// `namespace/name` of the claim that it is bound to or reserved for.
+    pub claim: Option<Box<str>>,
+    /// Its claim is gone, and not even a new one of the same name can bind to it.
+    pub released: bool,
+}
+
+impl Record for PersistentVolume {
+    fn is_kept_of(kind: &Kind) -> bool {
+        *kind == Kind::PersistentVolume
+    }
+
+    fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
+        object.ensure_readable()?;
+        let VolumeObject { spec, status, .. } = object.decode()?;
+        let annotated_class = object.metadata().annotation(BETA_CLASS_ANNOTATION);
+        let claim_name = || format!("{}/{}", spec.claim.namespace, spec.claim.name).into();
+        Ok(Some(Self {
+            class: annotated_class.unwrap_or(&spec.class).into(),
+            capacity: spec.capacity.storage.clone(),
+            access_modes: spec.access_modes.to_strings().into(),
+            is_block: spec.volume_mode == "Block",
+            claim: spec.claim.present.then(claim_name),
+            released: status.phase == "Released" && !spec.claim.uid.is_empty(),
+        }))
+    }
+
+    fn tags(&self, _namespace: &str) -> Vec<Tag> {
+        vec![class_tag(&self.class)]
+    }
+}
+
+fn class_tag(class: &str) -> Tag {
+    tag("", "class", class)
+}
+
+impl Facts {
+    pub fn classes(&self) -> &Table<StorageClass> {
+        self.table(&Kind::StorageClass)
+    }
+
+    pub fn volumes(&self) -> &Table<PersistentVolume> {
+        self.table(&Kind::PersistentVolume)
+    }
+
+    pub fn has_volume_of_class(&self, class: &str) -> bool {
+        self.volumes().tagged("", class_tag(class)).next().is_some()
+    }
+
+    /// The class that the API server gives a claim without one: the newest default, then the first
+    /// by name.
+    pub fn default_class(&self) -> Option<&str> {
+        let defaults = self
+            .classes()
+            .within("")
+            .filter(|(_, class)| class.is_default);
+        let newest = defaults.min_by_key(|(_, class)| Reverse(&class.created));
+        newest.map(|(name, _)| name)
+    }
+}

@@ -1,0 +1,163 @@
+//! A table of records for each kind. It names no kind and no record, so a new one changes nothing
+//! here.
+
+use std::any::Any;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::table::{Record, Table};
+use crate::model::json::FieldError;
+use crate::model::kind::Kind;
+use crate::model::views::Object;
+
+/// The records of every kind that some family needs. Each record's file adds the method that
+/// reads its table.
+#[derive(Default)]
+pub struct Facts {
+    tables: BTreeMap<Kind, Box<dyn AnyTable>>,
+    /// Kinds that a cluster has but that could not be read, or not yet.
+    pub unknown: BTreeSet<Kind>,
+    /// Whether these are a cluster's facts. Files leave things out, so absence proves less there.
+    pub live: bool,
+}
+
+/// The record of one object, whatever its type, on its way into a table.
+pub struct Fact(Box<dyn AnyRecord>);
+
+impl Fact {
+    pub fn new(record: impl Record) -> Self {
+        Self(Box::new(record))
+    }
+
+    /// `None` if no rule needs to know of this object.
+    pub fn read<T: Record>(object: &Object, namespace: &str) -> Result<Option<Self>, FieldError> {
+        Ok(T::read(object, namespace)?.map(Self::new))
+    }
+}
+
+impl Facts {
+    /// A cluster's facts, before any are read.
+    pub fn of_cluster() -> Self {
+        Self {
+            live: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn knows(&self, kind: &Kind) -> bool {
+        !self.unknown.contains(kind)
+    }
+
+    /// The records of one kind.
+    pub fn table<T: Record>(&self, kind: &Kind) -> &Table<T> {
+        let table = self.tables.get(kind).and_then(|table| as_table(&**table));
+        table.unwrap_or(Table::EMPTY)
+    }
+
+    /// Every kind whose records are of this type, with its table.
+    pub fn tables<T: Record>(&self) -> impl Iterator<Item = (&Kind, &Table<T>)> {
+        self.tables
+            .iter()
+            .filter_map(|(kind, table)| Some((kind, as_table(&**table)?)))
+    }
+
+    /// Records an object, or with `None` forgets it.
+    pub fn set(&mut self, kind: &Kind, namespace: &str, name: &str, fact: Option<Fact>) {
+        match fact {
+            Some(Fact(record)) => {
+                let table = self
+                    .tables
+                    .entry(kind.clone())
+                    .or_insert_with(|| record.empty_table());
+                table.insert(namespace, name, record);
+            }
+            None => {
+                if let Some(table) = self.tables.get_mut(kind) {
+                    table.remove(namespace, name);
+                }
+            }
+        }
+    }
+
+    /// Exchanges all records of one kind with `other`'s, in constant time.
+    pub fn exchange(&mut self, kind: &Kind, other: &mut Facts) {
+        let ours = self.tables.remove(kind);
+        let theirs = other.tables.remove(kind);
+        self.tables
+            .extend(theirs.map(|table| (kind.clone(), table)));
+        other.tables.extend(ours.map(|table| (kind.clone(), table)));
+    }
+
+    /// Takes `other`'s records of one kind in one namespace, in place of those that it had there.
+    pub fn replace_within(&mut self, kind: &Kind, namespace: &str, other: &Facts) {
+        for (name, _) in self.copies_within(kind, namespace) {
+            self.set(kind, namespace, &name, None);
+        }
+        for (name, fact) in other.copies_within(kind, namespace) {
+            self.set(kind, namespace, &name, Some(fact));
+        }
+    }
+
+    fn copies_within(&self, kind: &Kind, namespace: &str) -> Vec<(String, Fact)> {
+        let table = self.tables.get(kind);
+        table
+            .map(|table| table.copies_within(namespace))
+            .unwrap_or_default()
+    }
+}
+
+impl Clone for Facts {
+    fn clone(&self) -> Self {
+        let tables = self
+            .tables
+            .iter()
+            .map(|(kind, table)| (kind.clone(), table.copy()));
+        Self {
+            tables: tables.collect(),
+            unknown: self.unknown.clone(),
+            live: self.live,
+        }
+    }
+}
+
+fn as_table<T: Record>(table: &dyn AnyTable) -> Option<&Table<T>> {
+    (table as &dyn Any).downcast_ref()
+}
+
+trait AnyRecord: Any + Send {
+    fn empty_table(&self) -> Box<dyn AnyTable>;
+}
+
+impl<T: Record> AnyRecord for T {
+    fn empty_table(&self) -> Box<dyn AnyTable> {
+        Box::new(Table::<T>::new())
+    }
+}
+
+trait AnyTable: Any + Send + Sync {
+    fn insert(&mut self, namespace: &str, name: &str, record: Box<dyn AnyRecord>);
+    fn remove(&mut self, namespace: &str, name: &str);
+    fn copy(&self) -> Box<dyn AnyTable>;
+    fn copies_within(&self, namespace: &str) -> Vec<(String, Fact)>;
+}
+
+impl<T: Record> AnyTable for Table<T> {
+    fn insert(&mut self, namespace: &str, name: &str, record: Box<dyn AnyRecord>) {
+        // A test of the table of families proves that each kind has one type of record.
+        if let Ok(record) = (record as Box<dyn Any>).downcast() {
+            Table::insert(self, namespace, name, *record);
+        }
+    }
+
+    fn remove(&mut self, namespace: &str, name: &str) {
+        Table::remove(self, namespace, name);
+    }
+
+    fn copy(&self) -> Box<dyn AnyTable> {
+        Box::new(self.clone())
+    }
+
+    fn copies_within(&self, namespace: &str) -> Vec<(String, Fact)> {
+        let copy = |(name, record): (&str, &T)| (name.to_owned(), Fact::new(record.clone()));
+        self.within(namespace).map(copy).collect()
+    }
+}

@@ -1,0 +1,140 @@
+//! Slim records of one kind, by namespace and name, with an index for finding them by label.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Bound;
+use std::sync::{Arc, LazyLock};
+
+use crate::model::json::FieldError;
+use crate::model::kind::Kind;
+use crate::model::views::Object;
+
+/// A hash of what a record can be looked up by. Tags may collide, so callers check what they get.
+pub type Tag = u64;
+
+/// The tag of a label, or of any other pair of words, in one namespace.
+pub fn tag(namespace: &str, key: &str, value: &str) -> Tag {
+    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    HASHER.hash_one((namespace, key, value))
+}
+
+/// What is remembered of an object: no more than rules read, since caches hold tens of thousands.
+pub trait Record: Clone + Send + Sync + 'static {
+    /// Whether the record needs finding by only one of its tags, whichever is rarest.
+    const ANY_ONE_TAG: bool = false;
+
+    /// Whether objects of this kind become such records.
+    fn is_kept_of(kind: &Kind) -> bool;
+
+    /// `None` if no rule needs to know of this object.
+    fn read(object: &Object, namespace: &str) -> Result<Option<Self>, FieldError>;
+
+    fn tags(&self, _namespace: &str) -> Vec<Tag> {
+        Vec::new()
+    }
+}
+
+/// Every operation takes time in proportion to its result and the logarithm of the table, never to
+/// the cluster. Cluster-scoped records have an empty namespace.
+#[derive(Clone)]
+pub struct Table<T> {
+    /// By `namespace/name`.
+    records: BTreeMap<Arc<str>, T>,
+    index: BTreeSet<(Tag, Arc<str>)>,
+}
+
+fn key(namespace: &str, name: &str) -> String {
+    [namespace, "/", name].concat()
+}
+
+impl<T: Record> Table<T> {
+    pub(super) const EMPTY: &Self = &Self::new();
+
+    pub(super) const fn new() -> Self {
+        Self {
+            records: BTreeMap::new(),
+            index: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn insert(&mut self, namespace: &str, name: &str, record: T) {
+        self.remove(namespace, name);
+        let key: Arc<str> = key(namespace, name).into();
+        let mut tags = record.tags(namespace);
+        if T::ANY_ONE_TAG {
+            tags = Vec::from_iter(self.rarest(&tags));
+        }
+        self.index
+            .extend(tags.into_iter().map(|tag| (tag, key.clone())));
+        self.records.insert(key, record);
+    }
+
+    pub(super) fn remove(&mut self, namespace: &str, name: &str) {
+        let Some((key, record)) = self.records.remove_entry(&*key(namespace, name)) else {
+            return;
+        };
+        for tag in record.tags(namespace) {
+            self.index.remove(&(tag, key.clone()));
+        }
+    }
+
+    pub fn get(&self, namespace: &str, name: &str) -> Option<&T> {
+        self.records.get(&*key(namespace, name))
+    }
+
+    /// The names and records of one namespace.
+    pub fn within<'a>(
+        &'a self,
+        namespace: &str,
+    ) -> impl Iterator<Item = (&'a str, &'a T)> + use<'a, T> {
+        let prefix = key(namespace, "");
+        // `0` is the character after `/`.
+        let end = [namespace, "0"].concat();
+        let bounds = (Bound::Included(&*prefix), Bound::Excluded(&*end));
+        let range = self.records.range::<str, _>(bounds);
+        range.map(move |(key, record)| (&key[prefix.len()..], record))
+    }
+
+    /// Every namespace, name and record.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str, &T)> {
+        self.records.iter().filter_map(|(key, record)| {
+            let (namespace, name) = key.split_once('/')?;
+            Some((namespace, name, record))
+        })
+    }
+
+    /// The names and records of one namespace that may carry a tag.
+    pub fn tagged<'a>(
+        &'a self,
+        namespace: &'a str,
+        tag: Tag,
+    ) -> impl Iterator<Item = (&'a str, &'a T)> {
+        self.keys(tag).filter_map(move |key| {
+            let name = key.strip_prefix(namespace)?.strip_prefix('/')?;
+            Some((name, self.records.get(key)?))
+        })
+    }
+
+    /// The tag that the fewest records carry, found by walking all of them in step until one runs
+    /// out.
+    pub fn rarest(&self, tags: &[Tag]) -> Option<Tag> {
+        if tags.len() < 2 {
+            return tags.first().copied();
+        }
+        let mut walks: Vec<_> = tags.iter().map(|&tag| (tag, self.keys(tag))).collect();
+        loop {
+            for (tag, keys) in &mut walks {
+                if keys.next().is_none() {
+                    return Some(*tag);
+                }
+            }
+        }
+    }
+
+    fn keys(&self, tag: Tag) -> impl Iterator<Item = &str> {
+        let from_tag = self.index.range((tag, Arc::default())..);
+        from_tag
+            .take_while(move |(found, _)| *found == tag)
+            .map(|(_, key)| &**key)
+    }
+}

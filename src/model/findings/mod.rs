@@ -1,0 +1,13 @@
+//! What rules are, and what they report.
+
+mod action;
+mod example;
+mod report;
+mod rule;
+mod violation;
+
+pub use action::{Action, Effect};
+pub use example::Example;
+pub use report::Report;
+pub use rule::{Nature, Rule, RuleRef};
+pub use violation::{Grounds, Leniency, Serves, Violation};

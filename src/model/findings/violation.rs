@@ -1,0 +1,203 @@
+//! What rules report: what is wrong, where, and in which circumstances. Whether that denies,
+//! patches or warns is for `Scope::decide`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::action::Action;
+use super::rule::RuleRef;
+use crate::model::json::Path;
+use crate::model::json::patch::Edit;
+use crate::model::views::Holder;
+use crate::model::words::printable;
+
+/// One fault of an object, or one default that it lacks.
+#[derive(Clone, Debug)]
+pub struct Violation {
+    pub rule: RuleRef,
+    pub path: Path,
+    /// Where the field holds a file, the line within it.
+    pub line_in_value: Option<usize>,
+    pub message: String,
+    pub fix: String,
+    /// The changes that cure it, for a rule that fills in defaults.
+    pub edits: Vec<Edit>,
+    /// The image of the container at fault. None for a fault of the whole object.
+    pub image: Option<String>,
+    /// The capability, host path, host port or sysctl at fault.
+    pub value: Option<String>,
+    /// What tells it from the rule's other violations across an update, where the path would not.
+    pub identity: Option<String>,
+    pub grounds: Grounds,
+    pub leniency: Option<Leniency>,
+    /// Whether it is a template's pod security, which is judged again when its pods are made.
+    pub is_foreseen: bool,
+    /// The check that a default serves. Where that is excused, the default is left out.
+    pub serves: Option<Serves>,
+    /// The Policy whose setting makes this a violation, if one does.
+    pub policy: Option<Arc<str>>,
+}
+
+/// On whose word something is a violation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grounds {
+    /// The rule's, with the action that Policies give it.
+    Rule,
+    /// That of a Pod Security level, which is asked for with an action of its own.
+    Level(Action),
+    /// Kubernetes would refuse it too, or it could never work, so no setting can let it through.
+    Binding,
+    /// Nobody's: the object could not be judged.
+    Unjudged,
+    /// It is no fault, but its author should know, whatever Policies say.
+    Notice,
+}
+
+/// Why a violation must not deny, even where its rule is enforced.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Leniency {
+    /// It rests on something that could not be seen, or that may still arrive.
+    Uncertain,
+    /// It was there before this update, and an old fault never blocks a change.
+    AlreadyThere,
+    /// Databases' operators block drains on purpose, and refusing them can break a failover.
+    OperatorOwned,
+    /// Scaling always works.
+    Scaling,
+}
+
+/// How a default relates to a check.
+#[derive(Clone, Debug)]
+pub enum Serves {
+    /// It helps an object to pass that check. Leaving it out is no use of an Exception.
+    Prepares(RuleRef),
+    /// It is one of that check's own demands.
+    PartOf(RuleRef),
+}
+
+impl Serves {
+    pub fn check(&self) -> &RuleRef {
+        match self {
+            Serves::Prepares(check) | Serves::PartOf(check) => check,
+        }
+    }
+}
+
+impl Violation {
+    pub fn new(
+        rule: impl Into<RuleRef>,
+        path: Path,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
+        Self {
+            rule: rule.into(),
+            path,
+            line_in_value: None,
+            message: printable(message),
+            fix: printable(fix),
+            edits: Vec::new(),
+            image: None,
+            value: None,
+            identity: None,
+            grounds: Grounds::Rule,
+            leniency: None,
+            is_foreseen: false,
+            serves: None,
+            policy: None,
+        }
+    }
+
+    /// A stand-in, for asking what would become of a rule's violation before there is one.
+    pub fn supposed(rule: impl Into<RuleRef>) -> Self {
+        Self::new(rule, Path::default(), "", "")
+    }
+
+    /// Lays it at the door of a container, which lets Exceptions match its image.
+    pub fn of<'a>(&mut self, holder: impl Into<Holder<'a>>) -> &mut Self {
+        if let Holder::Container(container) = holder.into() {
+            self.image = Some(container.image.to_string());
+        }
+        self
+    }
+
+    pub fn value(&mut self, value: impl ToString) -> &mut Self {
+        self.value = Some(value.to_string());
+        self
+    }
+
+    pub fn identity(&mut self, identity: impl ToString) -> &mut Self {
+        self.identity = Some(identity.to_string());
+        self
+    }
+
+    pub fn on_grounds(&mut self, grounds: Grounds) -> &mut Self {
+        self.grounds = grounds;
+        self
+    }
+
+    pub fn lenient(&mut self, why: Leniency) -> &mut Self {
+        self.leniency = Some(why);
+        self
+    }
+
+    pub fn lenient_if(&mut self, applies: bool, why: Leniency) -> &mut Self {
+        if applies { self.lenient(why) } else { self }
+    }
+
+    /// Marks a default as one that helps to pass `check`.
+    pub fn prepares(&mut self, check: impl Into<RuleRef>) -> &mut Self {
+        self.serves = Some(Serves::Prepares(check.into()));
+        self
+    }
+
+    /// Names the Policy behind the setting that it breaks. `None` is the built-in one.
+    pub fn under(&mut self, policy: Option<&Arc<str>>) -> &mut Self {
+        self.policy = policy.cloned();
+        self
+    }
+
+    pub fn edit(&mut self, path: Path, value: impl Into<Value>) -> &mut Self {
+        self.edits.push(Edit {
+            path,
+            value: value.into(),
+        });
+        self
+    }
+
+    /// Whether it is one container's fault, and not the whole object's.
+    pub fn is_of_container(&self) -> bool {
+        self.image.is_some()
+    }
+
+    /// Whether no Policy or Exception has a say in it.
+    pub fn is_binding(&self) -> bool {
+        matches!(
+            self.grounds,
+            Grounds::Binding | Grounds::Unjudged | Grounds::Notice
+        )
+    }
+
+    /// The check that it is about: its rule, or the one that a default serves.
+    pub fn check(&self) -> &RuleRef {
+        self.serves.as_ref().map_or(&self.rule, Serves::check)
+    }
+
+    /// Marks the violations that were there before an update.
+    pub fn spare_existing(after: &mut [Violation], before: &[Violation]) {
+        let existing: HashSet<_> = before.iter().map(Violation::key).collect();
+        for violation in after {
+            violation.lenient_if(existing.contains(&violation.key()), Leniency::AlreadyThere);
+        }
+    }
+
+    fn key(&self) -> (RuleRef, String) {
+        let identity = self
+            .identity
+            .clone()
+            .unwrap_or_else(|| self.path.to_string());
+        (self.rule.clone(), identity)
+    }
+}

@@ -1,0 +1,94 @@
+//! Turns JSON text into views, within a bound on their memory.
+
+use std::cell::Cell;
+
+use serde::de::{self, Deserialize};
+use serde_json::Deserializer;
+use serde_json::value::RawValue;
+
+use super::error::FieldError;
+use super::path::Path;
+
+/// What the lists of one decoded document may take. A `{}` of two bytes can become a view of
+/// hundreds.
+const VIEW_BYTES: usize = 8 << 20;
+
+const TOO_MANY: &str = "too many entries to judge";
+
+thread_local! {
+    static VIEW_BYTES_LEFT: Cell<usize> = const { Cell::new(VIEW_BYTES) };
+}
+
+/// Charges one more `T` to the document that is being decoded.
+pub(super) fn spend<T, E: de::Error>() -> Result<(), E> {
+    let left = VIEW_BYTES_LEFT.get().checked_sub(size_of::<T>());
+    VIEW_BYTES_LEFT.set(left.ok_or_else(|| E::custom(TOO_MANY))?);
+    Ok(())
+}
+
+/// Decodes without tracking paths, for callers that have no use for the cause.
+pub fn try_decode<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
+    VIEW_BYTES_LEFT.set(VIEW_BYTES);
+    serde_json::from_str(json)
+}
+
+/// Decodes a view. Only a failure pays for finding the field at fault.
+pub fn decode<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, FieldError> {
+    try_decode(json).map_err(|error| locate::<T>(json, &error))
+}
+
+/// Decodes the value that `text` starts with, and also returns that value's own text.
+pub fn decode_start<'a, T: Deserialize<'a>>(text: &'a str) -> Result<(T, &'a str), FieldError> {
+    VIEW_BYTES_LEFT.set(VIEW_BYTES);
+    let mut values = Deserializer::from_str(text).into_iter();
+    match values.next() {
+        Some(Ok(value)) => Ok((value, &text[..values.byte_offset()])),
+        Some(Err(error)) => Err(locate::<T>(text, &error)),
+        None => Err(FieldError::new(Path::default(), "a value is missing")),
+    }
+}
+
+fn locate<'a, T: Deserialize<'a>>(json: &'a str, error: &serde_json::Error) -> FieldError {
+    VIEW_BYTES_LEFT.set(VIEW_BYTES);
+    match serde_path_to_error::deserialize::<_, T>(&mut Deserializer::from_str(json)) {
+        Err(located) => located.into(),
+        // The value is sound, so the fault is in what follows it.
+        Ok(_) => FieldError::new(Path::default(), error.to_string()),
+    }
+}
+
+/// A part that few requests need, left undecoded until one does.
+pub type Raw<'a> = Option<&'a RawValue>;
+
+/// Decodes a part that only advice depends on: one that is absent or malformed reads as empty.
+pub fn peek<'a, T: Deserialize<'a> + Default>(raw: Raw<'a>) -> T {
+    raw.and_then(|raw| try_decode(raw.get()).ok())
+        .unwrap_or_default()
+}
+
+/// Some rules decode an object whole, where a value of two bytes can take hundreds. No real object
+/// comes near this bound.
+pub fn refuse_too_wide(json: &str) -> Result<(), FieldError> {
+    const MOST_VALUES: usize = 150_000;
+    if json.len() > MOST_VALUES && count_values(json) > MOST_VALUES {
+        return Err(FieldError::new("spec", TOO_MANY));
+    }
+    Ok(())
+}
+
+/// Each value but the outermost follows a comma or an opening bracket.
+fn count_values(json: &str) -> usize {
+    let mut values = 0;
+    let mut in_string = false;
+    let mut escaped = false;
+    for byte in json.bytes() {
+        if !in_string && matches!(byte, b',' | b'[' | b'{') {
+            values += 1;
+        }
+        if byte == b'"' && !escaped {
+            in_string = !in_string;
+        }
+        escaped = byte == b'\\' && !escaped;
+    }
+    values
+}

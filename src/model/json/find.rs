@@ -1,0 +1,101 @@
+//! Looks a path up in a view, which spares most requests a second pass over their text.
+
+use serde_json::value::RawValue;
+
+use super::collections::{List, Map};
+use super::decode::{Raw, decode};
+use super::error::FieldError;
+use super::path::{Path, Segment};
+use super::text::Text;
+
+/// What a view holds at a path.
+pub enum Found<'a> {
+    /// The object has nothing there, or null.
+    Nothing,
+    /// A part that was left undecoded.
+    Text(&'a str),
+    /// A map or a list.
+    Decoded,
+    /// The view did not keep that part, so only the object's text can tell.
+    Unknown,
+}
+
+/// `view!` implements this for every view. A plain value keeps the default, since it reads the same
+/// whether it was written or left out.
+pub trait Find<'a> {
+    fn find(&self, _path: &[Segment]) -> Found<'a> {
+        Found::Unknown
+    }
+}
+
+impl Find<'_> for bool {}
+impl Find<'_> for i32 {}
+impl Find<'_> for i64 {}
+impl Find<'_> for u32 {}
+impl Find<'_> for Text<'_> {}
+
+impl<'a> Find<'a> for &'a RawValue {
+    fn find(&self, path: &[Segment]) -> Found<'a> {
+        match path {
+            [] => Found::Text(self.get()),
+            _ => Found::Unknown,
+        }
+    }
+}
+
+impl<'a, T: Find<'a>> Find<'a> for Option<T> {
+    fn find(&self, path: &[Segment]) -> Found<'a> {
+        self.as_ref()
+            .map_or(Found::Nothing, |value| value.find(path))
+    }
+}
+
+impl<'a, T: Find<'a>> Find<'a> for Box<T> {
+    fn find(&self, path: &[Segment]) -> Found<'a> {
+        (**self).find(path)
+    }
+}
+
+impl<'a, T: Find<'a>> Find<'a> for List<T> {
+    fn find(&self, path: &[Segment]) -> Found<'a> {
+        match path {
+            [] if self.present => Found::Decoded,
+            [Segment::Index(index), rest @ ..] => self
+                .get(*index)
+                .map_or(Found::Nothing, |item| item.find(rest)),
+            _ => Found::Nothing,
+        }
+    }
+}
+
+impl<'a, V: Find<'a>> Find<'a> for Map<'a, V> {
+    fn find(&self, path: &[Segment]) -> Found<'a> {
+        match path {
+            [] if self.present => Found::Decoded,
+            [Segment::Key(key), rest @ ..] => self
+                .get(key)
+                .map_or(Found::Nothing, |value| value.find(rest)),
+            _ => Found::Nothing,
+        }
+    }
+}
+
+/// The text at a path, found by reading each map or list on the way.
+pub fn text_at<'a>(json: &'a str, path: &[Segment]) -> Result<Option<&'a str>, FieldError> {
+    let mut text = json;
+    for (depth, segment) in path.iter().enumerate() {
+        let child = match segment {
+            Segment::Key(key) => decode::<Map<Raw>>(text).map(|map| map.get(key).copied()),
+            Segment::Index(index) => {
+                decode::<List<Raw>>(text).map(|list| list.get(*index).copied())
+            }
+            Segment::End => Ok(None),
+        };
+        let child = child.map_err(|error| error.below(&Path::from(&path[..depth])))?;
+        let Some(child) = child.flatten() else {
+            return Ok(None);
+        };
+        text = child.get();
+    }
+    Ok(Some(text))
+}

@@ -1,0 +1,146 @@
+//! Steps through one JSON map, for a caller that needs both a value's view and its text.
+//!
+//! serde gives one or the other, and asking twice would read the value twice.
+
+use serde::Deserialize;
+
+use super::decode::decode_start;
+use super::error::FieldError;
+use super::path::Path;
+use super::text::Text;
+
+/// The members of a map that are still to be read. Each key must be followed by one of the methods
+/// that read its value.
+pub struct Members<'a> {
+    text: &'a str,
+    /// How much of `text` has been read.
+    offset: usize,
+    /// The key last read, which names the place of a fault.
+    key: Option<Text<'a>>,
+}
+
+impl<'a> Members<'a> {
+    /// Opens the map that `text` starts with.
+    pub fn open(text: &'a str) -> Result<Self, FieldError> {
+        let mut members = Self {
+            text,
+            offset: 0,
+            key: None,
+        };
+        members.expect('{', "a map")?;
+        Ok(members)
+    }
+
+    /// `None` at the end of the map.
+    pub fn next_key(&mut self) -> Result<Option<Text<'a>>, FieldError> {
+        if self.take('}') {
+            return Ok(None);
+        }
+        if self.key.is_some() {
+            self.expect(',', "`,` or `}`")?;
+        }
+        let (key, written) = decode_start::<Text>(self.rest())?;
+        self.offset += written.len();
+        self.expect(':', "`:`")?;
+        self.key = Some(key.clone());
+        Ok(Some(key))
+    }
+
+    /// Decodes the value. Null reads as the default, as in a view.
+    pub fn value<T: Deserialize<'a> + Default>(&mut self) -> Result<T, FieldError> {
+        let value = self.value_by(decode_start)?;
+        Ok(value.unwrap_or_default())
+    }
+
+    /// Hands `read` the text from the value on. It returns its result and the value's own text.
+    /// `None` stands for null.
+    pub fn value_by<T>(
+        &mut self,
+        read: impl FnOnce(&'a str) -> Result<(T, &'a str), FieldError>,
+    ) -> Result<Option<T>, FieldError> {
+        self.skip_space();
+        if self.rest().starts_with("null") {
+            self.offset += "null".len();
+            return Ok(None);
+        }
+        let (value, written) = read(self.rest()).map_err(|error| error.below(&self.place()))?;
+        self.offset += written.len();
+        Ok(Some(value))
+    }
+
+    /// The text read so far, which at the end of the map is all of it.
+    pub fn text_read(&self) -> &'a str {
+        &self.text[..self.offset]
+    }
+
+    fn rest(&self) -> &'a str {
+        &self.text[self.offset..]
+    }
+
+    fn place(&self) -> Path {
+        let key = self.key.as_deref().unwrap_or_default();
+        Path::default().key(key.to_owned())
+    }
+
+    fn skip_space(&mut self) {
+        let rest = self.rest().trim_start_matches([' ', '\t', '\r', '\n']);
+        self.offset = self.text.len() - rest.len();
+    }
+
+    fn take(&mut self, punctuation: char) -> bool {
+        self.skip_space();
+        let is_next = self.rest().starts_with(punctuation);
+        if is_next {
+            self.offset += punctuation.len_utf8();
+        }
+        is_next
+    }
+
+    fn expect(&mut self, punctuation: char, wanted: &str) -> Result<(), FieldError> {
+        if self.take(punctuation) {
+            return Ok(());
+        }
+        Err(FieldError::new(
+            Path::default(),
+            format!("expected {wanted}"),
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::{Map, Value};
+
+    use super::*;
+
+    fn read(text: &str) -> Option<Map<String, Value>> {
+        let mut members = Members::open(text).ok()?;
+        let mut map = Map::new();
+        while let Some(key) = members.next_key().ok()? {
+            map.insert(key.to_string(), members.value().ok()?);
+        }
+        let after = &text[members.text_read().len()..];
+        after.trim().is_empty().then_some(map)
+    }
+
+    const SLIPS: &[&str] = &["", " ", "\n", "{", "}", ",", ":", "\"", "null", "1", "é"];
+
+    proptest! {
+        #![proptest_config(crate::seeded(3000))]
+
+        #[test]
+        fn reads_what_serde_json_reads(
+            edits in prop::collection::vec((0..60_usize, 0..3_usize, 0..SLIPS.len()), 0..3),
+        ) {
+            let sound = r#" {"a": 1, "b\"":null,"c" : {"d": [true, "}"]}, "e": -2.5 } "#;
+            let mut text: Vec<char> = sound.chars().collect();
+            for (at, removed, slip) in edits {
+                let end = (at + removed).min(text.len());
+                text.splice(at.min(end)..end, SLIPS[slip].chars());
+            }
+            let text = String::from_iter(text);
+            prop_assert_eq!(read(&text), serde_json::from_str(&text).ok(), "{}", text);
+        }
+    }
+}

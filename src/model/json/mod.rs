@@ -1,0 +1,20 @@
+//! Reading JSON through borrowed views, and changing it by edits at paths.
+
+mod collections;
+mod decode;
+mod error;
+mod find;
+mod members;
+pub mod patch;
+mod path;
+mod text;
+mod view;
+
+pub use collections::{List, Map};
+pub use decode::{Raw, decode, decode_start, peek, refuse_too_wide, try_decode};
+pub use error::FieldError;
+pub use find::{Find, Found, text_at};
+pub use members::Members;
+pub use path::{Path, Segment};
+pub use text::Text;
+pub(crate) use view::view;

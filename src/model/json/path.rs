@@ -1,0 +1,121 @@
+//! The place of a field in an object.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use json_patch::jsonptr::PointerBuf;
+
+use crate::model::words::clip;
+
+/// One step of a path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Segment {
+    Key(Cow<'static, str>),
+    Index(usize),
+    /// After the last item of a list.
+    End,
+}
+
+/// The steps from the root of an object to one of its fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Path(Vec<Segment>);
+
+impl Path {
+    /// Appends field names separated by dots.
+    pub fn join(mut self, fields: &'static str) -> Self {
+        let names = fields.split('.').filter(|name| !name.is_empty());
+        self.0.extend(names.map(|name| Segment::Key(name.into())));
+        self
+    }
+
+    /// Appends one key, which may hold dots.
+    pub fn key(mut self, key: impl Into<Cow<'static, str>>) -> Self {
+        self.0.push(Segment::Key(key.into()));
+        self
+    }
+
+    pub fn index(mut self, index: usize) -> Self {
+        self.0.push(Segment::Index(index));
+        self
+    }
+
+    pub fn end(mut self) -> Self {
+        self.0.push(Segment::End);
+        self
+    }
+
+    pub fn below(mut self, parent: &Path) -> Self {
+        self.0.splice(0..0, parent.0.iter().cloned());
+        self
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether it is `parent`, or lies below it.
+    pub fn starts_with(&self, parent: &Path) -> bool {
+        self.0.starts_with(&parent.0)
+    }
+
+    pub fn segments(&self) -> &[Segment] {
+        &self.0
+    }
+
+    pub fn pointer(&self) -> PointerBuf {
+        let mut pointer = PointerBuf::new();
+        for segment in &self.0 {
+            match segment {
+                Segment::Key(key) => pointer.push_back(&**key),
+                Segment::Index(index) => pointer.push_back(*index),
+                Segment::End => pointer.push_back("-"),
+            }
+        }
+        pointer
+    }
+}
+
+impl From<&'static str> for Path {
+    fn from(fields: &'static str) -> Self {
+        Self(Vec::with_capacity(8)).join(fields)
+    }
+}
+
+impl From<&[Segment]> for Path {
+    fn from(segments: &[Segment]) -> Self {
+        Self(segments.to_vec())
+    }
+}
+
+impl From<&serde_path_to_error::Path> for Path {
+    fn from(tracked: &serde_path_to_error::Path) -> Self {
+        use serde_path_to_error::Segment::{Enum, Map, Seq, Unknown};
+        tracked
+            .iter()
+            .fold(Self::default(), |path, segment| match segment {
+                Seq { index } => path.index(*index),
+                Map { key } => path.key(key.clone()),
+                Enum { .. } | Unknown => path,
+            })
+    }
+}
+
+/// Whether a key can follow a dot, and needs no quotes.
+fn is_plain(key: &str) -> bool {
+    (1..64).contains(&key.len()) && key.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        for (position, segment) in self.0.iter().enumerate() {
+            match segment {
+                Segment::Key(key) if !is_plain(key) => write!(formatter, "[{:?}]", clip(key, 320))?,
+                Segment::Key(key) if position == 0 => formatter.write_str(key)?,
+                Segment::Key(key) => write!(formatter, ".{key}")?,
+                Segment::Index(index) => write!(formatter, "[{index}]")?,
+                Segment::End => {}
+            }
+        }
+        Ok(())
+    }
+}

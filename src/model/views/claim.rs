@@ -1,0 +1,82 @@
+//! PersistentVolumeClaims, and templates for them.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::metadata::Metadata;
+use super::status::Status;
+use crate::model::json::{List, Raw, Text, view};
+use crate::model::quantity::Quantity;
+
+/// Where this and `storageClassName` disagree, the annotation decides.
+pub const BETA_CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[allow(clippy::enum_variant_names, reason = "these are the names in the API")]
+pub enum AccessMode {
+    ReadWriteOnce,
+    ReadOnlyMany,
+    ReadWriteMany,
+    ReadWriteOncePod,
+}
+
+impl fmt::Display for AccessMode {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(self, formatter)
+    }
+}
+
+view! {
+    pub struct Claim<'a> {
+        metadata: Metadata<'a> = "metadata",
+        spec: ClaimSpec<'a> = "spec",
+        status: Status<'a> = "status",
+    }
+
+    pub struct ClaimSpec<'a> {
+        class: Option<Text<'a>> = "storageClassName",
+        access_modes: List<Text<'a>> = "accessModes",
+        resources: Resources = "resources",
+        volume_name: Text<'a> = "volumeName",
+        volume_mode: Text<'a> = "volumeMode",
+        selector: Raw<'a> = "selector",
+        data_source: Raw<'a> = "dataSource",
+        data_source_ref: Raw<'a> = "dataSourceRef",
+    }
+
+    pub struct Resources {
+        requests: Size = "requests",
+        limits: Size = "limits",
+    }
+
+    pub struct Size {
+        storage: Option<Quantity> = "storage",
+    }
+
+    /// A pod's volume of the kind `ephemeral`.
+    pub struct EphemeralSource<'a> {
+        template: Claim<'a> = "volumeClaimTemplate",
+    }
+}
+
+impl Claim<'_> {
+    /// The class that it binds by. `Some("")` asks for a volume without one.
+    pub fn class(&self) -> Option<&str> {
+        self.metadata
+            .annotation(BETA_CLASS_ANNOTATION)
+            .or(self.spec.class.as_deref())
+    }
+
+    pub fn size(&self) -> Option<&Quantity> {
+        self.spec.resources.requests.storage.as_ref()
+    }
+
+    /// Whether it must match a volume or source that exists already, which any default could spoil.
+    pub fn is_tied(&self) -> bool {
+        let spec = &self.spec;
+        let sources = [spec.selector, spec.data_source, spec.data_source_ref];
+        !spec.volume_name.is_empty() || sources.iter().any(Option::is_some)
+    }
+}

@@ -1,0 +1,97 @@
+//! A container that knows its place in an object.
+
+use std::fmt;
+use std::ops::Deref;
+
+use super::pod_spec::ContainerSpec;
+use crate::model::json::Path;
+use crate::model::kind::Kind;
+
+/// Which of a pod's three lists holds a container.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Init,
+    Regular,
+    Ephemeral,
+}
+
+/// One container of a pod or of a pod template.
+#[derive(Clone, Copy)]
+pub struct Container<'a> {
+    pub spec: &'a ContainerSpec<'a>,
+    pub role: Role,
+    /// Its position in its list.
+    pub index: usize,
+    /// The kind of the object that holds the pod.
+    pub(super) kind: &'a Kind,
+}
+
+impl Container<'_> {
+    /// The path of fields inside the container.
+    pub fn path(&self, fields: &'static str) -> Path {
+        let list = match self.role {
+            Role::Init => "initContainers",
+            Role::Regular => "containers",
+            Role::Ephemeral => "ephemeralContainers",
+        };
+        self.kind
+            .pod_path()
+            .key("spec")
+            .key(list)
+            .index(self.index)
+            .join(fields)
+    }
+}
+
+impl<'a> Deref for Container<'a> {
+    type Target = ContainerSpec<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.spec
+    }
+}
+
+impl fmt::Display for Container<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let role = match self.role {
+            Role::Init => "init ",
+            Role::Regular => "",
+            Role::Ephemeral => "ephemeral ",
+        };
+        write!(formatter, "{role}container {:?}", self.name)
+    }
+}
+
+/// What a security context belongs to.
+#[derive(Clone, Copy)]
+pub enum Holder<'a> {
+    /// The pod within an object of this kind.
+    Pod(&'a Kind),
+    Container(Container<'a>),
+}
+
+impl Holder<'_> {
+    /// The path of fields inside the security context.
+    pub fn path(&self, fields: &'static str) -> Path {
+        let context = match self {
+            Holder::Pod(kind) => kind.pod_path().join("spec.securityContext"),
+            Holder::Container(container) => container.path("securityContext"),
+        };
+        context.join(fields)
+    }
+}
+
+impl<'a> From<Container<'a>> for Holder<'a> {
+    fn from(container: Container<'a>) -> Self {
+        Holder::Container(container)
+    }
+}
+
+impl fmt::Display for Holder<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Holder::Pod(_) => formatter.write_str("the pod"),
+            Holder::Container(container) => container.fmt(formatter),
+        }
+    }
+}

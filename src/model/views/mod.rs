@@ -1,0 +1,32 @@
+//! What a request holds: its object, read through views that borrow from its text.
+
+mod budget;
+mod claim;
+mod config_map;
+mod container;
+mod metadata;
+mod object;
+mod pod;
+mod pod_spec;
+mod request;
+mod status;
+mod user;
+mod volume;
+mod workload;
+
+pub use budget::{Amount, BudgetObject};
+pub use claim::{AccessMode, BETA_CLASS_ANNOTATION, Claim, EphemeralSource, Size};
+pub use config_map::ConfigMapObject;
+pub use container::{Container, Holder};
+pub use metadata::{AnyObject, Metadata, Owner, PATCHED_ANNOTATION};
+pub use object::Object;
+pub use pod::Pod;
+pub use pod_spec::{
+    APPARMOR_ANNOTATION_PREFIX, HostNamespace, Named, Pair, PodObject, Profile,
+    SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION, SeLinux, Security,
+};
+pub use request::{Origin, Request, Target};
+pub use status::Status;
+pub use user::User;
+pub use volume::{SOURCES, Volume};
+pub use workload::{AutoscalerObject, ScaleObject, WorkloadObject};

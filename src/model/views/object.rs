@@ -1,0 +1,293 @@
+//! An object of any kind, decoded once.
+
+use std::cell::OnceCell;
+
+use json_patch::Patch;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::metadata::{AnyObject, Metadata};
+use super::pod::Pod;
+use super::pod_spec::PodObject;
+use super::status::Status;
+use super::workload::WorkloadObject;
+use crate::model::json::patch::{self, Edit};
+use crate::model::json::{
+    FieldError, Find, Found, Path, Segment, decode, decode_start, text_at, try_decode,
+};
+use crate::model::kind::Kind;
+
+/// An object's text, with the views that families share: its metadata, and the pod in it. A family
+/// reads the rest of a kind through a view of its own, by `decode`.
+pub struct Object<'a> {
+    kind: Kind,
+    json: &'a str,
+    view: View<'a>,
+    /// Why the view of its kind could not be read. It matters only if the object is judged.
+    fault: Option<FieldError>,
+}
+
+enum View<'a> {
+    Pod(Box<PodObject<'a>>),
+    Workload(Box<Workload<'a>>),
+    Other(Box<AnyObject<'a>>),
+}
+
+struct Workload<'a> {
+    object: WorkloadObject<'a>,
+    /// A fault here is kept apart, since the template of a controller's workload is not judged.
+    template: Result<Template<'a>, FieldError>,
+}
+
+struct Template<'a> {
+    json: &'a str,
+    pod: PodObject<'a>,
+}
+
+impl<'a> Object<'a> {
+    /// An object that does not fit its kind says so in `ensure_readable`.
+    pub fn new(kind: Kind, json: &'a str) -> Self {
+        let view = View::read_start(&kind, json).map(|(view, _)| view);
+        Self::with_view(kind, json, view)
+    }
+
+    /// Reads the object that `text` starts with, such as one inside a review, and also returns its
+    /// own text. It fails only if that is not JSON.
+    pub fn read_start(kind: Kind, text: &'a str) -> Result<(Self, &'a str), FieldError> {
+        match View::read_start(&kind, text) {
+            Ok((view, json)) => Ok((Self::with_view(kind, json, Ok(view)), json)),
+            Err(fault) => {
+                let (IgnoredAny, json) = decode_start(text)?;
+                Ok((Self::with_view(kind, json, Err(fault)), json))
+            }
+        }
+    }
+
+    fn with_view(kind: Kind, json: &'a str, view: Result<View<'a>, FieldError>) -> Self {
+        let fault = view.as_ref().err().cloned();
+        let view = view.unwrap_or_else(|_| View::Other(try_decode(json).unwrap_or_default()));
+        Self {
+            kind,
+            json,
+            view,
+            fault,
+        }
+    }
+
+    /// The same text as an object of this kind, for one that was read before its kind was known.
+    pub fn into_kind(self, kind: &Kind) -> Self {
+        if self.kind == *kind {
+            self
+        } else {
+            Self::new(kind.clone(), self.json)
+        }
+    }
+
+    pub fn kind(&self) -> &Kind {
+        &self.kind
+    }
+
+    pub fn json(&self) -> &'a str {
+        self.json
+    }
+
+    pub fn ensure_readable(&self) -> Result<(), FieldError> {
+        self.fault.clone().map_or(Ok(()), Err)
+    }
+
+    /// Empty if it cannot be read.
+    pub fn metadata(&self) -> &Metadata<'a> {
+        match &self.view {
+            View::Pod(pod) => &pod.metadata,
+            View::Workload(workload) => &workload.object.metadata,
+            View::Other(other) => &other.metadata,
+        }
+    }
+
+    /// The object itself, or its template. `None` for a kind that has neither.
+    pub fn pod(&self) -> Result<Option<Pod<'_>>, FieldError> {
+        self.ensure_readable()?;
+        let object = match &self.view {
+            View::Pod(pod) => pod,
+            View::Workload(workload) => &workload.template.as_ref().map_err(Clone::clone)?.pod,
+            View::Other(_) => return Ok(None),
+        };
+        Ok(Some(Pod::new(object, &self.kind)))
+    }
+
+    /// Set for a readable object with a pod template.
+    pub fn workload(&self) -> Option<&WorkloadObject<'a>> {
+        match &self.view {
+            View::Workload(workload) => Some(&workload.object),
+            View::Pod(_) | View::Other(_) => None,
+        }
+    }
+
+    /// The text of a workload's pod template, which may be left out.
+    pub fn template_json(&self) -> Result<&'a str, FieldError> {
+        if let View::Workload(workload) = &self.view
+            && let Ok(template) = &workload.template
+        {
+            return Ok(template.json);
+        }
+        template_in(self, self.json, &self.kind.pod_path())
+    }
+
+    pub fn status(&self) -> Result<Status<'a>, FieldError> {
+        let path = Path::from("status");
+        match part(self, self.json, &path)? {
+            Some(json) => decode(json).map_err(|error| error.below(&path)),
+            None => Ok(Status::default()),
+        }
+    }
+
+    /// Reads the object through another view, or whole as a `Value`.
+    pub fn decode<T: Deserialize<'a>>(&self) -> Result<T, FieldError> {
+        decode(self.json)
+    }
+
+    /// Edits as a JSON Patch, which makes the parents that this object lacks and keeps those that
+    /// it has.
+    pub fn patch<'e>(
+        &self,
+        edits: impl IntoIterator<Item = &'e Edit>,
+    ) -> Result<Patch, FieldError> {
+        // Decoded only if a parent lies outside the view, which for a pod is rare.
+        let whole: OnceCell<Result<Value, FieldError>> = OnceCell::new();
+        let exists = |path: &[Segment]| match self.find(path) {
+            Found::Nothing => false,
+            Found::Text(_) | Found::Decoded => true,
+            Found::Unknown => {
+                let whole = whole.get_or_init(|| self.decode()).as_ref();
+                whole.is_ok_and(|whole| patch::value_at(whole, path).is_some())
+            }
+        };
+        let anchored = patch::anchor(edits, exists);
+        // Without knowing its parents, a patch could overwrite them.
+        whole.into_inner().transpose()?;
+        Ok(patch::to_json_patch(anchored))
+    }
+
+    /// The object's text after these edits.
+    pub fn edited<'e>(
+        &self,
+        edits: impl IntoIterator<Item = &'e Edit>,
+    ) -> Result<String, FieldError> {
+        let mut whole: Value = self.decode()?;
+        patch::apply(edits, &mut whole);
+        Ok(whole.to_string())
+    }
+}
+
+impl<'a> Find<'a> for Object<'a> {
+    fn find(&self, path: &[Segment]) -> Found<'a> {
+        match &self.view {
+            _ if self.fault.is_some() => Found::Unknown,
+            View::Pod(pod) => pod.find(path),
+            View::Workload(workload) => workload.object.find(path),
+            View::Other(other) => other.find(path),
+        }
+    }
+}
+
+impl<'a> View<'a> {
+    fn read_start(kind: &Kind, text: &'a str) -> Result<(Self, &'a str), FieldError> {
+        if *kind == Kind::Pod {
+            let (pod, json) = decode_start(text)?;
+            return Ok((View::Pod(pod), json));
+        }
+        if kind.is_workload() {
+            let (object, json) = decode_start(text)?;
+            let template = Template::read(&object, json, &kind.pod_path());
+            return Ok((
+                View::Workload(Box::new(Workload { object, template })),
+                json,
+            ));
+        }
+        let (other, json) = decode_start(text)?;
+        Ok((View::Other(other), json))
+    }
+}
+
+impl<'a> Template<'a> {
+    fn read(workload: &WorkloadObject<'a>, json: &'a str, path: &Path) -> Result<Self, FieldError> {
+        let json = template_in(workload, json, path)?;
+        let pod = decode(json).map_err(|error| error.below(path))?;
+        Ok(Self { json, pod })
+    }
+}
+
+/// A patch for kustomize may have no template, which reads as an empty one.
+fn template_in<'a>(
+    view: &impl Find<'a>,
+    json: &'a str,
+    path: &Path,
+) -> Result<&'a str, FieldError> {
+    Ok(part(view, json, path)?.unwrap_or("{}"))
+}
+
+/// The text at a path: from the view if that kept it, else from the object's text.
+fn part<'a>(
+    view: &impl Find<'a>,
+    json: &'a str,
+    path: &Path,
+) -> Result<Option<&'a str>, FieldError> {
+    match view.find(path.segments()) {
+        Found::Nothing => Ok(None),
+        Found::Text(text) => Ok(Some(text)),
+        Found::Decoded | Found::Unknown => text_at(json, path.segments()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    /// Parents that the views know, and some that they do not.
+    fn parents() -> Vec<Path> {
+        let container = |fields| Path::from("spec.containers").index(0).join(fields);
+        vec![
+            "metadata.labels".into(),
+            "metadata.future".into(),
+            "spec.securityContext.seccompProfile".into(),
+            "spec.nodeSelector".into(),
+            "spec.affinity.nodeAffinity".into(),
+            "spec.template.spec.dnsConfig".into(),
+            "status.future".into(),
+            container("securityContext.capabilities"),
+            container("resources.requests"),
+            container("livenessProbe.httpGet"),
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(500))]
+
+        #[test]
+        fn a_patch_keeps_what_is_under_any_parent(
+            kind in prop::sample::select(vec![Kind::Pod, Kind::Deployment, Kind::Service]),
+            written in prop::collection::vec((prop::sample::select(parents()), 0..3_usize), 0..6),
+            patched in prop::collection::vec(prop::sample::select(parents()), 1..4),
+        ) {
+            let mut before = json!({"spec": {"containers": [{"name": "app"}]}});
+            for (path, choice) in written {
+                let value = [json!({"mine": "kept"}), json!({}), Value::Null][choice].clone();
+                patch::apply(&[Edit { path, value }], &mut before);
+            }
+            let add_ours = |parent: Path| Edit { path: parent.key("ours"), value: "new".into() };
+            let edits: Vec<_> = patched.into_iter().map(add_ours).collect();
+            let json = before.to_string();
+
+            let mut after = before.clone();
+            json_patch::patch(&mut after, &Object::new(kind, &json).patch(&edits)?)?;
+
+            let mut expected = before;
+            patch::apply(&edits, &mut expected);
+            prop_assert_eq!(after, expected);
+        }
+    }
+}

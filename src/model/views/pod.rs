@@ -1,0 +1,205 @@
+//! A pod as rules see it.
+
+use super::container::{Container, Holder, Role};
+use super::metadata::Metadata;
+use super::pod_spec::{ContainerSpec, PodObject, PodSpec, Security};
+use super::volume::Volume;
+use crate::model::json::{FieldError, Path};
+use crate::model::kind::Kind;
+
+/// A pod that knows its place in a Pod, Deployment or CronJob, and which containers are judged.
+#[derive(Clone, Copy)]
+pub struct Pod<'a> {
+    pub metadata: &'a Metadata<'a>,
+    pub spec: &'a PodSpec<'a>,
+    /// The kind of the object that holds it.
+    kind: &'a Kind,
+    /// Set when only new ephemeral containers are judged: those that the pod had before.
+    existing: Option<&'a [ContainerSpec<'a>]>,
+}
+
+impl<'a> Pod<'a> {
+    pub fn new(object: &'a PodObject<'a>, kind: &'a Kind) -> Self {
+        Self {
+            metadata: &object.metadata,
+            spec: &object.spec,
+            kind,
+            existing: None,
+        }
+    }
+
+    /// Narrows what is judged to the ephemeral containers that `old` lacks.
+    pub fn only_ephemeral_beyond(self, old: Pod<'a>) -> Self {
+        Self {
+            existing: Some(&old.spec.ephemeral_containers),
+            ..self
+        }
+    }
+
+    /// False when the pod's own fields are out of scope, and cannot be patched.
+    pub fn is_whole(&self) -> bool {
+        self.existing.is_none()
+    }
+
+    pub fn is_template(&self) -> bool {
+        *self.kind != Kind::Pod
+    }
+
+    /// The path of fields inside the pod.
+    pub fn path(&self, fields: &'static str) -> Path {
+        self.kind.pod_path().join(fields)
+    }
+
+    pub fn annotation_path(&self, key: &str) -> Path {
+        self.path("metadata.annotations").key(key.to_owned())
+    }
+
+    pub fn holder(&self) -> Holder<'a> {
+        Holder::Pod(self.kind)
+    }
+
+    /// The containers that are judged, in the order in which they start.
+    pub fn containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
+        let existing = self.existing;
+        self.all_containers().filter(move |container| {
+            let Some(existing) = existing else {
+                return true;
+            };
+            let is_new = existing.iter().all(|old| old.name != container.name);
+            container.role == Role::Ephemeral && is_new
+        })
+    }
+
+    fn all_containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
+        let kind = self.kind;
+        let lists = [
+            (Role::Init, &self.spec.init_containers),
+            (Role::Regular, &self.spec.containers),
+            (Role::Ephemeral, &self.spec.ephemeral_containers),
+        ];
+        lists.into_iter().flat_map(move |(role, list)| {
+            let place = move |(index, spec)| Container {
+                spec,
+                role,
+                index,
+                kind,
+            };
+            list.iter().enumerate().map(place)
+        })
+    }
+
+    /// The pod's security context, then each container's.
+    pub fn security_contexts(
+        &self,
+    ) -> impl Iterator<Item = (Holder<'a>, &'a Security<'a>)> + use<'a> {
+        let of_pod = (self.holder(), &self.spec.security);
+        let of_containers = self
+            .containers()
+            .map(|container| (container.into(), &container.spec.security));
+        std::iter::once(of_pod).chain(of_containers)
+    }
+
+    /// A container's value for a field, else the pod's, with the place where it is written.
+    pub fn effective<T>(
+        &self,
+        container: Container<'a>,
+        field: impl Fn(&Security) -> Option<T>,
+    ) -> Option<(Holder<'a>, T)> {
+        if let Some(own) = field(&container.security) {
+            return Some((container.into(), own));
+        }
+        field(&self.spec.security).map(|inherited| (self.holder(), inherited))
+    }
+
+    /// The node's ports that a container opens, each with its field.
+    pub fn host_ports(
+        &self,
+        container: Container<'a>,
+    ) -> impl Iterator<Item = (Path, i32)> + use<'a> {
+        let host_network = self.spec.host_network;
+        let ports = container.spec.ports.iter().enumerate();
+        ports.filter_map(move |(index, port)| {
+            let path = |field| container.path("ports").index(index).key(field);
+            if port.host_port != 0 {
+                return Some((path("hostPort"), port.host_port));
+            }
+            // Under `hostNetwork` the API server copies each `containerPort`.
+            let is_copied = host_network && port.container_port != 0;
+            is_copied.then(|| (path("containerPort"), port.container_port))
+        })
+    }
+
+    /// The annotation that names a profile for one container.
+    pub fn container_annotation(&self, prefix: &str, container: &Container) -> Option<&'a str> {
+        let mut annotations = self.metadata.annotations.iter();
+        let found = annotations.find(|(key, _)| key.strip_prefix(prefix) == Some(&container.name));
+        found.map(|(_, value)| &**value)
+    }
+
+    /// The container that is CoreDNS itself. The label alone also fits kube-dns, and the name alone
+    /// fits its autoscaler.
+    pub fn coredns_container(&self) -> Option<Container<'a>> {
+        let names_dns = |key| {
+            let value = self.metadata.label(key).unwrap_or_default();
+            value == "kube-dns" || value.ends_with("coredns")
+        };
+        if !names_dns("k8s-app") && !names_dns("app.kubernetes.io/name") {
+            return None;
+        }
+        self.containers().find(|container| {
+            let name = image_name(&container.image);
+            container.role == Role::Regular && (name == "coredns" || name.ends_with("-coredns"))
+        })
+    }
+
+    /// Each entry can draw a finding that quotes names, so both need a bound. No real pod comes
+    /// near.
+    pub fn refuse_oversized(&self) -> Result<(), FieldError> {
+        const MOST_ENTRIES: usize = 10_000;
+        const LONGEST_NAME: usize = 1024;
+        let entries = self.count_entries();
+        if entries > MOST_ENTRIES {
+            let cause = format!(
+                "too many entries to judge: {entries} containers, ports, capabilities, volumes, \
+                 sysctls and groups, of at most {MOST_ENTRIES}"
+            );
+            return Err(FieldError::new(self.path("spec"), cause));
+        }
+        if self.longest_name() > LONGEST_NAME {
+            let cause = format!(
+                "a container's name, an image or a host path is longer than {LONGEST_NAME} bytes"
+            );
+            return Err(FieldError::new(self.path("spec"), cause));
+        }
+        Ok(())
+    }
+
+    fn count_entries(&self) -> usize {
+        let in_container =
+            |one: Container| 1 + one.ports.len() + one.security.capabilities.add.len();
+        let in_containers: usize = self.all_containers().map(in_container).sum();
+        let security = &self.spec.security;
+        in_containers
+            + self.spec.volumes.len()
+            + security.sysctls.len()
+            + security.supplemental_groups.len()
+    }
+
+    fn longest_name(&self) -> usize {
+        let of_containers = self
+            .all_containers()
+            .map(|one| one.name.len().max(one.image.len()));
+        let host_paths = self.spec.volumes.iter().filter_map(Volume::host_path);
+        of_containers
+            .chain(host_paths.map(|path| path.len()))
+            .max()
+            .unwrap_or(0)
+    }
+}
+
+/// The last part of an image's repository: `coredns` in `example.com/dns/coredns:1@sha256:00`.
+fn image_name(image: &str) -> &str {
+    let without_digest = image.split('@').next().unwrap_or_default();
+    let name_and_tag = without_digest.rsplit('/').next().unwrap_or_default();
+    name_and_tag.split(':').next().unwrap_or_default()
+}

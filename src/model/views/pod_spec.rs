@@ -1,0 +1,225 @@
+//! The fields of a pod that rules read.
+
+use super::metadata::Metadata;
+use super::volume::Volume;
+use crate::model::json::{List, Map, Raw, Text, peek, view};
+
+pub const SECCOMP_POD_ANNOTATION: &str = "seccomp.security.alpha.kubernetes.io/pod";
+pub const SECCOMP_ANNOTATION_PREFIX: &str = "container.seccomp.security.alpha.kubernetes.io/";
+pub const APPARMOR_ANNOTATION_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
+
+view! {
+    /// A pod, or a template for one.
+    pub struct PodObject<'a> {
+        metadata: Metadata<'a> = "metadata",
+        spec: PodSpec<'a> = "spec",
+        status: Raw<'a> = "status",
+    }
+
+    pub struct PodSpec<'a> {
+        containers: List<ContainerSpec<'a>> = "containers",
+        init_containers: List<ContainerSpec<'a>> = "initContainers",
+        ephemeral_containers: List<ContainerSpec<'a>> = "ephemeralContainers",
+        volumes: List<Volume<'a>> = "volumes",
+        security: Security<'a> = "securityContext",
+        host_network: bool = "hostNetwork",
+        host_pid: bool = "hostPID",
+        host_ipc: bool = "hostIPC",
+        host_users: Option<bool> = "hostUsers",
+        os: Named<'a> = "os",
+        node_selector: Map<'a> = "nodeSelector",
+        service_account_name: Text<'a> = "serviceAccountName",
+        legacy_service_account: Text<'a> = "serviceAccount",
+        automount_token: Option<bool> = "automountServiceAccountToken",
+        runtime_class_name: Option<Text<'a>> = "runtimeClassName",
+        dns_policy: Text<'a> = "dnsPolicy",
+        dns_config: DnsConfig<'a> = "dnsConfig",
+    }
+
+    pub struct ContainerSpec<'a> {
+        name: Text<'a> = "name",
+        image: Text<'a> = "image",
+        security: Security<'a> = "securityContext",
+        ports: List<Port> = "ports",
+        liveness_probe: Handler<'a> = "livenessProbe",
+        readiness_probe: Handler<'a> = "readinessProbe",
+        startup_probe: Handler<'a> = "startupProbe",
+        lifecycle: Lifecycle<'a> = "lifecycle",
+        volume_mounts: Raw<'a> = "volumeMounts",
+        env: Raw<'a> = "env",
+        command: Raw<'a> = "command",
+        args: Raw<'a> = "args",
+    }
+
+    /// The security context of a pod or of a container. Rules read each field only where the API
+    /// has it.
+    pub struct Security<'a> {
+        privileged: Option<bool> = "privileged",
+        allow_privilege_escalation: Option<bool> = "allowPrivilegeEscalation",
+        read_only_root: Option<bool> = "readOnlyRootFilesystem",
+        run_as_non_root: Option<bool> = "runAsNonRoot",
+        run_as_user: Option<i64> = "runAsUser",
+        run_as_group: Option<i64> = "runAsGroup",
+        fs_group: Option<i64> = "fsGroup",
+        supplemental_groups: List<i64> = "supplementalGroups",
+        capabilities: Capabilities<'a> = "capabilities",
+        proc_mount: Option<Text<'a>> = "procMount",
+        seccomp: Option<Box<Profile<'a>>> = "seccompProfile",
+        apparmor: Option<Box<Profile<'a>>> = "appArmorProfile",
+        selinux: Option<Box<SeLinux<'a>>> = "seLinuxOptions",
+        windows: WindowsOptions = "windowsOptions",
+        sysctls: List<Named<'a>> = "sysctls",
+    }
+
+    pub struct Capabilities<'a> {
+        add: List<Text<'a>> = "add",
+        drop: List<Text<'a>> = "drop",
+    }
+
+    pub struct Profile<'a> {
+        kind: Text<'a> = "type",
+        localhost: Text<'a> = "localhostProfile",
+    }
+
+    pub struct SeLinux<'a> {
+        user: Text<'a> = "user",
+        role: Text<'a> = "role",
+        kind: Text<'a> = "type",
+        level: Text<'a> = "level",
+    }
+
+    pub struct WindowsOptions {
+        host_process: bool = "hostProcess",
+    }
+
+    pub struct Port {
+        container_port: i32 = "containerPort",
+        host_port: i32 = "hostPort",
+    }
+
+    pub struct Lifecycle<'a> {
+        post_start: Handler<'a> = "postStart",
+        pre_stop: Handler<'a> = "preStop",
+    }
+
+    pub struct Handler<'a> {
+        http_get: Option<Box<Endpoint<'a>>> = "httpGet",
+        tcp_socket: Option<Box<Endpoint<'a>>> = "tcpSocket",
+    }
+
+    pub struct Endpoint<'a> {
+        host: Text<'a> = "host",
+    }
+
+    pub struct DnsConfig<'a> {
+        options: List<Pair<'a>> = "options",
+    }
+
+    pub struct Pair<'a> {
+        name: Text<'a> = "name",
+        value: Text<'a> = "value",
+    }
+
+    pub struct Named<'a> {
+        name: Text<'a> = "name",
+    }
+
+    pub struct Mount<'a> {
+        name: Text<'a> = "name",
+        mount_path: Text<'a> = "mountPath",
+        read_only: bool = "readOnly",
+    }
+}
+
+impl Profile<'_> {
+    pub fn confines(&self) -> bool {
+        self.kind == "RuntimeDefault" || self.kind == "Localhost"
+    }
+}
+
+impl Security<'_> {
+    pub fn is_privileged(&self) -> bool {
+        self.privileged == Some(true)
+    }
+
+    /// Whether `allowPrivilegeEscalation: false` would be refused by the API server, or have no
+    /// effect.
+    pub fn must_escalate(&self) -> bool {
+        let added = &self.capabilities.add;
+        self.is_privileged() || added.has("SYS_ADMIN") || added.has("CAP_SYS_ADMIN")
+    }
+}
+
+impl<'a> ContainerSpec<'a> {
+    pub fn mounts(&self) -> List<Mount<'a>> {
+        peek(self.volume_mounts)
+    }
+}
+
+/// A namespace of the node that a pod can share.
+#[derive(Clone, Copy)]
+pub enum HostNamespace {
+    Network,
+    Process,
+    Ipc,
+}
+
+impl HostNamespace {
+    /// The field of a pod's spec that shares it.
+    pub fn field(self) -> &'static str {
+        match self {
+            HostNamespace::Network => "hostNetwork",
+            HostNamespace::Process => "hostPID",
+            HostNamespace::Ipc => "hostIPC",
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            HostNamespace::Network => "network",
+            HostNamespace::Process => "process",
+            HostNamespace::Ipc => "IPC",
+        }
+    }
+}
+
+impl PodSpec<'_> {
+    /// Each of the node's namespaces that the pod shares.
+    pub fn host_namespaces(&self) -> impl Iterator<Item = HostNamespace> + use<> {
+        let shared = [
+            self.host_network.then_some(HostNamespace::Network),
+            self.host_pid.then_some(HostNamespace::Process),
+            self.host_ipc.then_some(HostNamespace::Ipc),
+        ];
+        shared.into_iter().flatten()
+    }
+
+    pub fn service_account(&self) -> Option<&str> {
+        self.service_account_name
+            .non_empty()
+            .or(self.legacy_service_account.non_empty())
+    }
+
+    /// The regular and init containers' images, which are what an update can change in a running
+    /// pod.
+    pub fn images(&self) -> impl Iterator<Item = &str> {
+        let containers = self.init_containers.iter().chain(self.containers.iter());
+        containers.map(|container| &*container.image)
+    }
+
+    /// Whether it declares Windows, which is the only sign that the API server and the standards
+    /// accept.
+    pub fn declares_windows(&self) -> bool {
+        self.os.name == "windows"
+    }
+
+    /// Whether anything shows that it will run on Windows.
+    pub fn runs_on_windows(&self) -> bool {
+        let selected_os = self.node_selector.get("kubernetes.io/os");
+        let is_host_process = |container: &ContainerSpec| container.security.windows.host_process;
+        self.declares_windows()
+            || selected_os.is_some_and(|os| *os == "windows")
+            || self.security.windows.host_process
+            || self.containers.iter().any(is_host_process)
+    }
+}

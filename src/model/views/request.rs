@@ -1,0 +1,69 @@
+//! One write to judge, whether it came from the API server, a file or a scan.
+
+use super::object::Object;
+use super::user::User;
+use crate::model::kind::Kind;
+
+/// A create or an update.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub target: Target<'a>,
+    /// Empty for cluster-scoped kinds.
+    pub namespace: &'a str,
+    pub user: &'a User<'a>,
+    pub object: &'a Object<'a>,
+    /// Set on an update.
+    pub old: Option<&'a Object<'a>>,
+    pub origin: Origin,
+}
+
+impl<'a> Request<'a> {
+    /// The creation of an object, which is how files and scans are judged.
+    pub fn create(
+        object: &'a Object<'a>,
+        namespace: &'a str,
+        user: &'a User<'a>,
+        origin: Origin,
+    ) -> Self {
+        Self {
+            target: Target::Object,
+            namespace,
+            user,
+            object,
+            old: None,
+            origin,
+        }
+    }
+
+    pub fn is_create(&self) -> bool {
+        self.old.is_none()
+    }
+
+    /// The kind of what is written: for a scale, that of its workload.
+    pub fn kind(&self) -> &'a Kind {
+        match self.target {
+            Target::Scale(workload) => workload,
+            Target::Object | Target::EphemeralContainers => self.object.kind(),
+        }
+    }
+}
+
+/// The resource or subresource written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target<'a> {
+    Object,
+    EphemeralContainers,
+    /// The scale of a workload of this kind.
+    Scale(&'a Kind),
+}
+
+/// Where an object came from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// A live request, with the API server's defaults.
+    Admission,
+    /// As its author wrote it, without those defaults.
+    File,
+    /// Admitted earlier, by a requester who is no longer known.
+    Stored,
+}

@@ -1,0 +1,97 @@
+//! A pod's volumes.
+
+use serde::{Deserialize, Deserializer};
+
+use crate::model::json::{Find, Found, Map, Raw, Segment, Text, peek, view};
+
+/// Every volume source that Kubernetes 1.37 has, by its field name.
+pub const SOURCES: [&str; 30] = [
+    "hostPath",
+    "emptyDir",
+    "projected",
+    "configMap",
+    "secret",
+    "persistentVolumeClaim",
+    "downwardAPI",
+    "csi",
+    "ephemeral",
+    "image",
+    "awsElasticBlockStore",
+    "azureDisk",
+    "azureFile",
+    "cephfs",
+    "cinder",
+    "fc",
+    "flexVolume",
+    "flocker",
+    "gcePersistentDisk",
+    "gitRepo",
+    "glusterfs",
+    "iscsi",
+    "nfs",
+    "photonPersistentDisk",
+    "portworxVolume",
+    "quobyte",
+    "rbd",
+    "scaleIO",
+    "storageos",
+    "vsphereVolume",
+];
+
+/// Kept as a map, so that a source newer than this build is seen and not mistaken for none.
+#[derive(Debug)]
+pub struct Volume<'a>(Map<'a, Raw<'a>>);
+
+view! {
+    struct Source<'a> {
+        path: Text<'a> = "path",
+        driver: Text<'a> = "driver",
+    }
+}
+
+impl<'a> Volume<'a> {
+    pub fn name(&self) -> Text<'a> {
+        peek(self.field("name"))
+    }
+
+    pub fn field(&self, name: &str) -> Raw<'a> {
+        self.0.get(name).copied().flatten()
+    }
+
+    /// The field name of its source. The API server makes a volume without one an `emptyDir`.
+    pub fn source(&self) -> &str {
+        let mut unknown = None;
+        for (key, value) in self.0.iter() {
+            if key == "name" || value.is_none() {
+                continue;
+            }
+            if SOURCES.contains(&key) {
+                return key;
+            }
+            unknown.get_or_insert(key);
+        }
+        unknown.unwrap_or("emptyDir")
+    }
+
+    pub fn host_path(&self) -> Option<Text<'a>> {
+        self.field("hostPath")
+            .map(|source| peek::<Source>(Some(source)).path)
+    }
+
+    pub fn driver(&self, source: &str) -> Option<Text<'a>> {
+        self.field(source)
+            .map(|source| peek::<Source>(Some(source)).driver)
+    }
+}
+
+impl<'a> Deserialize<'a> for Volume<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        Map::deserialize(deserializer).map(Self)
+    }
+}
+
+impl<'a> Find<'a> for Volume<'a> {
+    fn find(&self, path: &[Segment]) -> Found<'a> {
+        self.0.find(path)
+    }
+}

@@ -1,0 +1,134 @@
+//! The one place that decides what becomes of a violation.
+
+use std::sync::Arc;
+
+use super::exception::Exception;
+use super::excuse;
+use super::layer::Setting;
+use super::scope::Scope;
+use super::settings::Settings;
+use crate::model::findings::{Action, Effect, Grounds, Nature, RuleRef, Serves, Violation};
+use crate::model::kind::Kind;
+
+/// What becomes of a violation.
+pub enum Verdict<'a> {
+    /// Nobody asked for it.
+    Skipped,
+    Excused(&'a Arc<Exception>),
+    /// A default that is not wanted, because the check that it prepares for is excused.
+    LeftOut,
+    Stands(Effect),
+}
+
+impl<'a> Scope<'a> {
+    /// Weighs the rule's action, the mode, the violation's circumstances and the Exceptions.
+    pub fn decide(&self, violation: &Violation) -> Verdict<'a> {
+        let effect = match self.asked_for(violation).min(self.ceiling(violation)) {
+            Action::Skip => return Verdict::Skipped,
+            Action::Audit => Effect::Audit,
+            Action::Warn => Effect::Warn,
+            Action::Enforce if violation.edits.is_empty() => Effect::Deny,
+            Action::Enforce => Effect::Patch,
+        };
+        if violation.is_binding() {
+            return Verdict::Stands(effect);
+        }
+        match (excuse::find(self, violation), &violation.serves) {
+            (None, _) => Verdict::Stands(effect),
+            (Some(_), Some(Serves::Prepares(_))) => Verdict::LeftOut,
+            (Some(exception), _) => Verdict::Excused(exception),
+        }
+    }
+
+    /// Whether the violation will deny or patch.
+    pub fn enforces(&self, violation: &Violation) -> bool {
+        matches!(
+            self.decide(violation),
+            Verdict::Stands(Effect::Deny | Effect::Patch)
+        )
+    }
+
+    /// The Policy that makes it a violation. `None` means the built-in one, or a namespace's label.
+    pub fn policy_behind(&self, violation: &Violation) -> Option<Arc<str>> {
+        // A Policy's `rules` cannot change a binding violation, so they are never its cause.
+        if violation.is_binding() {
+            return violation.policy.clone();
+        }
+        let by_action = self.settings.action_origin(&violation.rule);
+        by_action.or(violation.policy.as_ref()).cloned()
+    }
+
+    /// The action that the violation's grounds call for.
+    fn asked_for(&self, violation: &Violation) -> Action {
+        match violation.grounds {
+            Grounds::Rule => self.settings.action(&violation.rule),
+            Grounds::Level(action) => self.settings.action(&violation.rule).min(action),
+            Grounds::Binding => Action::Enforce,
+            Grounds::Unjudged if self.fails_closed() => Action::Enforce,
+            Grounds::Unjudged | Grounds::Notice => Action::Warn,
+        }
+    }
+
+    /// The strongest action that the violation's circumstances allow.
+    fn ceiling(&self, violation: &Violation) -> Action {
+        let mut ceiling = Action::Enforce;
+        if violation.is_foreseen {
+            ceiling = self
+                .settings
+                .spec
+                .pod_security
+                .workloads
+                .value()
+                .unwrap_or(ceiling);
+        }
+        // The Policy or Exception that would allow it may be among what could not be read.
+        let may_be_allowed = self.policy_unread.is_some() && !self.fails_closed();
+        let is_check = violation.rule.nature() != Nature::Patch;
+        if violation.leniency.is_some() || may_be_allowed && is_check {
+            ceiling = ceiling.min(Action::Warn);
+        }
+        ceiling
+    }
+
+    /// Security fails closed, and advice fails open.
+    fn fails_closed(&self) -> bool {
+        *self.subject.kind == Kind::Pod || self.subject.kind.is_own()
+    }
+}
+
+impl Settings {
+    /// The action that Policies give a rule here, whatever the object.
+    pub fn action(&self, rule: impl Into<RuleRef>) -> Action {
+        self.uncapped_action(&rule.into()).min(self.mode())
+    }
+
+    /// The Policy that gave a rule its action.
+    pub fn action_origin(&self, rule: &RuleRef) -> Option<&Arc<str>> {
+        if self.mode() < self.uncapped_action(rule) {
+            return self.spec.mode.origin();
+        }
+        self.entry(rule)?.origin()
+    }
+
+    fn mode(&self) -> Action {
+        self.spec.mode.value().map_or(Action::Enforce, Action::from)
+    }
+
+    fn uncapped_action(&self, rule: &RuleRef) -> Action {
+        self.entry(rule)
+            .and_then(Setting::value)
+            .unwrap_or(rule.built_in())
+    }
+
+    fn entry(&self, rule: &RuleRef) -> Option<&Setting<Action>> {
+        let rules = &self.spec.rules;
+        if let Some(by_id) = rules.setting(rule.id()) {
+            return Some(by_id);
+        }
+        // A rule that is off until it is asked for must be asked for by its id.
+        if rule.built_in() == Action::Skip {
+            return None;
+        }
+        rules.setting(rule.family())
+    }
+}

@@ -1,0 +1,138 @@
+//! The top of a Policy's `spec`, and its small sections.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::coredns::CoreDns;
+use super::dns::Dns;
+use super::storage::Storage;
+use crate::model::findings::Action;
+use crate::model::json::Path;
+use crate::model::words::is_dns_subdomain;
+use crate::policy::catalog::{Catalog, check_rule_name};
+use crate::policy::fields::{Checked, each};
+use crate::policy::layer::{Entries, Setting, section};
+use crate::policy::level::{Level, Version};
+use crate::policy::selector::LabelSelector;
+
+section! {
+    /// Settings for the namespaces that it selects. Matching Policies are laid over the built-in
+    /// one by rising priority, then by name.
+    pub struct PolicySpec {
+        /// The namespaces that this Policy applies to. Absent selects all.
+        namespace_selector: Setting<LabelSelector> = "namespaceSelector",
+        /// A Policy with a higher priority overrides one with a lower. Default 0.
+        priority: Setting<i32> = "priority",
+        /// A cap on every rule's action.
+        mode: Setting<Mode> = "mode",
+        /// Actions by rule id or family. The id wins.
+        rules: Entries<Action> = "rules",
+        /// The Pod Security Standards.
+        #[serde(default)]
+        pod_security: PodSecurity = "podSecurity",
+        /// PodSecurityPolicies.
+        #[serde(default)]
+        pod_security_policy: PodSecurityPolicy = "podSecurityPolicy",
+        /// PodDisruptionBudgets.
+        #[serde(default)]
+        disruption_budgets: DisruptionBudgets = "disruptionBudgets",
+        /// PersistentVolumeClaims.
+        #[serde(default)]
+        storage: Storage = "storage",
+        /// Pods' resolver settings.
+        #[serde(default)]
+        dns: Dns = "dns",
+        /// The DNS server.
+        #[serde(default)]
+        core_dns: CoreDns = "coreDNS",
+    }
+
+    pub struct PodSecurity {
+        /// The level that pods must meet. Built in: baseline.
+        enforce: Setting<Level> = "enforce",
+        /// A level whose violations draw a warning.
+        warn: Setting<Level> = "warn",
+        /// A level whose violations are only recorded.
+        audit: Setting<Level> = "audit",
+        /// The version of those levels: latest, or a release such as v1.34.
+        version: Setting<Version> = "version",
+        /// Fill in the unset fields that the restricted level asks for, on new pods.
+        harden: Setting<bool> = "harden",
+        /// A cap on the action for a workload whose pods would be denied. Use Warn where another
+        /// webhook repairs pods.
+        workloads: Setting<Action> = "workloads",
+    }
+
+    pub struct PodSecurityPolicy {
+        /// Judge pods by PodSecurityPolicies. Built in: false.
+        enabled: Setting<bool> = "enabled",
+        /// Policies that every pod here may use without an RBAC grant. "*" stands for all.
+        usable: Setting<Vec<String>> = "use",
+    }
+
+    pub struct DisruptionBudgets {
+        /// The value to give new budgets that leave this field unset. Built in: none.
+        unhealthy_pod_eviction_policy: Setting<UnhealthyPolicy> = "unhealthyPodEvictionPolicy",
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+pub enum Mode {
+    Enforce,
+    Warn,
+    Audit,
+}
+
+impl From<Mode> for Action {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::Enforce => Action::Enforce,
+            Mode::Warn => Action::Warn,
+            Mode::Audit => Action::Audit,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum UnhealthyPolicy {
+    AlwaysAllow,
+    IfHealthyBudget,
+}
+
+impl PolicySpec {
+    /// What every Policy is laid over.
+    pub(in crate::policy) fn built_in() -> Self {
+        Self {
+            mode: Setting::new(Mode::Enforce),
+            pod_security: PodSecurity {
+                enforce: Setting::new(Level::Baseline),
+                version: Setting::new(Version::LATEST),
+                harden: Setting::new(false),
+                workloads: Setting::new(Action::Enforce),
+                ..PodSecurity::default()
+            },
+            pod_security_policy: PodSecurityPolicy {
+                enabled: Setting::new(false),
+                ..PodSecurityPolicy::default()
+            },
+            storage: Storage::built_in(),
+            dns: Dns::built_in(),
+            core_dns: CoreDns::built_in(),
+            ..Self::default()
+        }
+    }
+
+    pub(in crate::policy) fn validate(&self, catalog: Catalog) -> Checked {
+        for name in self.rules.keys() {
+            check_rule_name(name, catalog, Path::from("spec.rules").key(name.to_owned()))?;
+        }
+        let usable = self.pod_security_policy.usable.items();
+        each(usable, "spec.podSecurityPolicy.use", |name| {
+            let is_valid = name == "*" || is_dns_subdomain(name);
+            (!is_valid).then(|| format!("{name:?} is neither a policy's name nor \"*\""))
+        })?;
+        self.storage.validate()?;
+        self.core_dns.validate()?;
+        self.dns.validate()
+    }
+}

@@ -1,0 +1,108 @@
+//! The `storage` section of a Policy.
+
+use crate::model::json::{FieldError, Path};
+use crate::model::quantity::Quantity;
+use crate::model::views::AccessMode;
+use crate::model::words::is_dns_subdomain;
+use crate::policy::fields::{Checked, require};
+use crate::policy::layer::{Entries, Setting, section};
+
+section! {
+    pub struct Storage {
+        /// Values for new claims that leave them unset.
+        #[serde(default)]
+        defaults: StorageDefaults = "defaults",
+        /// The classes that a claim may name. An absent class passes; "" must be listed. Built in:
+        /// any.
+        allowed_classes: Setting<Vec<String>> = "allowedClasses",
+        /// By class, the access modes that a claim may ask for. A class that is not listed allows
+        /// any.
+        allowed_access_modes: Entries<Vec<AccessMode>> = "allowedAccessModes",
+        /// The smallest size that a new claim may request.
+        min_size: Setting<Quantity> = "minSize",
+        /// The largest size that a claim may request, when it is created or grown.
+        max_size: Setting<Quantity> = "maxSize",
+    }
+
+    pub struct StorageDefaults {
+        /// The class. It replaces one that the cluster's default filled in, never one that the user
+        /// typed.
+        storage_class_name: Setting<String> = "storageClassName",
+        /// The access modes. Built in: ReadWriteOnce.
+        access_modes: Setting<Vec<AccessMode>> = "accessModes",
+        /// The size, for a claim with neither a request nor a limit.
+        size: Setting<Quantity> = "size",
+    }
+}
+
+impl Storage {
+    pub(super) fn built_in() -> Self {
+        let mut storage = Self::default();
+        storage.defaults.access_modes = Setting::new(vec![AccessMode::ReadWriteOnce]);
+        storage
+    }
+
+    pub(super) fn validate(&self) -> Checked {
+        self.validate_sizes()?;
+        self.validate_classes()?;
+        let modes = self.defaults.access_modes.items();
+        require(
+            modes.len() == 1 || !modes.contains(&AccessMode::ReadWriteOncePod),
+            "spec.storage.defaults.accessModes",
+            "ReadWriteOncePod must be the only mode",
+        )
+    }
+
+    fn validate_sizes(&self) -> Checked {
+        let rising = [
+            ("minSize", &self.min_size),
+            ("defaults.size", &self.defaults.size),
+            ("maxSize", &self.max_size),
+        ];
+        let mut previous: Option<(&str, &Quantity)> = None;
+        for (field, setting) in rising {
+            let Some(size) = setting.get() else { continue };
+            let path = Path::from("spec.storage").join(field);
+            let is_fraction = size.as_str().ends_with(['m', 'u', 'n']);
+            if !size.is_positive() || is_fraction {
+                let cause = format!("{size} is not a size in bytes; write it like 500Mi or 10Gi");
+                return Err(FieldError::new(path, cause));
+            }
+            if let Some((other, lower)) = previous {
+                require(
+                    lower <= size,
+                    path,
+                    format!("{size} is less than {other}, {lower}"),
+                )?;
+            }
+            previous = Some((field, size));
+        }
+        Ok(())
+    }
+
+    fn validate_classes(&self) -> Checked {
+        for class in self.allowed_classes.items() {
+            check_class_name(class, "spec.storage.allowedClasses")?;
+        }
+        let Some(class) = self.defaults.storage_class_name.get() else {
+            return Ok(());
+        };
+        let path = "spec.storage.defaults.storageClassName";
+        check_class_name(class, path)?;
+        let is_allowed = self
+            .allowed_classes
+            .get()
+            .is_none_or(|allowed| allowed.contains(class));
+        require(
+            is_allowed,
+            path,
+            format!("{class:?} is not among allowedClasses"),
+        )
+    }
+}
+
+/// The empty name asks for a volume without a class.
+fn check_class_name(class: &str, path: &'static str) -> Checked {
+    let is_valid = class.is_empty() || is_dns_subdomain(class);
+    require(is_valid, path, format!("{class:?} is not a class name"))
+}

@@ -1,0 +1,53 @@
+//! The shape of every rule, and how a list of them is run.
+
+use crate::model::findings::{Nature, Report, Rule, RuleRef, Violation};
+
+/// A rule's entry in the reference, with its logic. `F` is `fn(&Case, &mut Report)`, where `Case`
+/// is what its family gives its rules to read.
+pub struct Check<F> {
+    pub rule: Rule,
+    pub check: F,
+}
+
+impl<F> Check<F> {
+    pub fn run<Case>(&'static self, case: &Case, found: &mut Vec<Violation>)
+    where
+        F: Fn(&Case, &mut Report),
+    {
+        (self.check)(case, &mut Report::new(&self.rule, found));
+    }
+}
+
+/// The rules of a list, for the catalog.
+pub fn rules_of<F>(checks: &[&'static Check<F>]) -> Vec<RuleRef> {
+    checks
+        .iter()
+        .map(|&check| RuleRef::from(&check.rule))
+        .collect()
+}
+
+/// Runs the rules of a list that fill in defaults.
+pub fn fill<Case, F>(checks: &[&'static Check<F>], case: &Case, found: &mut Vec<Violation>)
+where
+    F: Fn(&Case, &mut Report),
+{
+    for check in checks
+        .iter()
+        .filter(|check| check.rule.nature == Nature::Patch)
+    {
+        check.run(case, found);
+    }
+}
+
+/// Runs the other rules of a list.
+pub fn judge<Case, F>(checks: &[&'static Check<F>], case: &Case, found: &mut Vec<Violation>)
+where
+    F: Fn(&Case, &mut Report),
+{
+    for check in checks
+        .iter()
+        .filter(|check| check.rule.nature != Nature::Patch)
+    {
+        check.run(case, found);
+    }
+}

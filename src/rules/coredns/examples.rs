@@ -1,0 +1,72 @@
+//! What the examples of the `coredns` rules share.
+
+use indoc::indoc;
+
+/// A ConfigMap whose Corefile is `$ending`.
+macro_rules! config_map {
+    ($ending:literal) => {
+        concat!(
+            indoc::indoc! {"
+                apiVersion: v1
+                kind: ConfigMap
+                metadata: {name: coredns, namespace: kube-system}
+                data:
+                  Corefile: |
+            "},
+            "    ",
+            $ending
+        )
+    };
+}
+pub(super) use config_map;
+
+/// CoreDNS's Deployment, which goes on at this indentation after its container's image.
+macro_rules! deployment {
+    ($indentation:literal) => {
+        concat!(
+            indoc! {"
+                apiVersion: apps/v1
+                kind: Deployment
+                metadata: {name: coredns, namespace: kube-system}
+                spec:
+                  selector: {matchLabels: {k8s-app: kube-dns}}
+                  template:
+                    metadata: {labels: {k8s-app: kube-dns}}
+                    spec:
+                      volumes: [{name: config, configMap: {name: coredns}}]
+                      containers:
+                        - name: coredns
+                          image: example.com/coredns:1.12.1
+            "},
+            $indentation
+        )
+    };
+}
+
+pub const COREFILE: &str = config_map!("");
+pub const IN_CONTAINER: &str = deployment!("          ");
+pub const IN_POD: &str = deployment!("      ");
+pub const IN_DEPLOYMENT: &str = deployment!("  ");
+pub const AFTER_DEPLOYMENT: &str = deployment!("");
+
+pub const BARE_COREFILE: &str = indoc! {"
+    .:53 {
+        forward . /etc/resolv.conf
+    }
+"};
+
+pub const RECOMMENDED_COREFILE: &str = indoc! {"
+    .:53 {
+        errors
+        health {
+            lameduck 5s
+        }
+        ready
+        prometheus :9153
+        forward . /etc/resolv.conf
+        cache 30
+        loop
+        reload
+        loadbalance
+    }
+"};

@@ -1,0 +1,64 @@
+//! Keeps our patches from restarting CoreDNS when its author changed nothing.
+
+use serde_json::Value;
+
+use super::values::items;
+use crate::model::findings::Violation;
+use crate::model::json::patch::{Edit, value_at};
+use crate::model::json::{Segment, patch};
+use crate::model::kind::Kind;
+use crate::policy::Scope;
+
+/// Applying a manifest again strips some of our earlier patches. If putting back just those
+/// restores the stored template, the user changed nothing in it, and any further patch of it would
+/// start a rollout of our own.
+pub fn avoid(defaults: &mut Vec<Violation>, mut new: Value, old: &Value, scope: &Scope) {
+    let spares_template = |default: &Violation| !default.edits.iter().any(is_in_template);
+    if has_same_template(&new, old) {
+        defaults.retain(spares_template);
+        return;
+    }
+    let restores = |default: &Violation| {
+        let is_restoring = |edit: &Edit| is_in_template(edit) && was_stored(edit, old);
+        scope.enforces(default) && default.edits.iter().all(is_restoring)
+    };
+    let restoring = defaults.iter().filter(|default| restores(default));
+    let edits = restoring.flat_map(|default| &default.edits);
+    let edits: Vec<_> = edits.map(|edit| as_stored(edit, old)).collect();
+    patch::apply(&edits, &mut new);
+    if !has_same_template(&new, old) {
+        return;
+    }
+    defaults.retain(|default| restores(default) || spares_template(default));
+    for edit in defaults.iter_mut().flat_map(|default| &mut default.edits) {
+        if is_in_template(edit) {
+            *edit = as_stored(edit, old);
+        }
+    }
+}
+
+fn has_same_template(new: &Value, old: &Value) -> bool {
+    new["spec"]["template"] == old["spec"]["template"]
+}
+
+fn is_in_template(edit: &Edit) -> bool {
+    edit.path.starts_with(&Kind::Deployment.pod_path())
+}
+
+fn was_stored(edit: &Edit, old: &Value) -> bool {
+    match edit.path.segments() {
+        [list @ .., Segment::End] => {
+            value_at(old, list).is_some_and(|list| items(list).contains(&edit.value))
+        }
+        field => value_at(old, field).is_some(),
+    }
+}
+
+/// With the stored value, since the API server has added its own defaults to what we patched in.
+fn as_stored(edit: &Edit, old: &Value) -> Edit {
+    let stored = value_at(old, edit.path.segments());
+    Edit {
+        path: edit.path.clone(),
+        value: stored.unwrap_or(&edit.value).clone(),
+    }
+}

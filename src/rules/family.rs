@@ -1,0 +1,152 @@
+//! What a family declares: its rules, the facts that they need, and the writes that they see in
+//! each phase.
+
+use super::need::Need;
+use crate::model::facts::{Answers, Question};
+use crate::model::findings::{RuleRef, Violation};
+use crate::model::json::FieldError;
+use crate::model::kind::Kind;
+use crate::model::views::{Pod, Request, Target};
+use crate::policy::Scope;
+
+/// One row of `FAMILIES`.
+pub struct Family {
+    /// Those that configuration may name, in the order of the rule reference.
+    pub rules: fn() -> Vec<RuleRef>,
+    pub reach: Reach,
+    /// The facts that it reads, beside `need::COMMON`.
+    pub needs: &'static [Need],
+    /// Its part in `Phase::Mutate` and `Phase::Fix`.
+    pub fill: Step,
+    /// Its part in `Phase::Validate`.
+    pub judge: Step,
+}
+
+impl Family {
+    pub fn step(&self, phase: Phase) -> &Step {
+        match phase {
+            Phase::Mutate | Phase::Fix => &self.fill,
+            Phase::Validate => &self.judge,
+        }
+    }
+
+    pub fn contains(&self, rule: &RuleRef) -> bool {
+        (self.rules)().contains(rule)
+    }
+}
+
+/// The namespaces in which a family runs, from narrowest to widest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// Those that `coreDNS.namespaces` lists, even if they are excluded.
+    CoreDnsNamespaces,
+    AllButExcluded,
+}
+
+/// Which of its two calls an object is in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    /// Fills in defaults, and never judges: sidecars may still be injected.
+    Mutate,
+    /// Like `Mutate`, for a file's author, who owns the templates too.
+    Fix,
+    Validate,
+}
+
+/// What a family does in one phase.
+pub struct Step {
+    /// Places its findings and patches among those of other families: the lowest come first.
+    pub turn: u8,
+    pub hooks: &'static [Hook],
+}
+
+impl Step {
+    pub const NONE: Step = Step {
+        turn: 0,
+        hooks: &[],
+    };
+}
+
+/// A sort of write, and the function to call for it. The engine decides which writes are of which
+/// sort, so that no family can block a finalizer or fight a controller.
+pub enum Hook {
+    /// What `NewPods` gets, and a running pod that gains an image or an ephemeral container. A
+    /// template is judged with the defaults that these hooks would give its pods, and
+    /// `podSecurity.workloads` caps what they find in it.
+    PodSecurity(OnPod),
+    /// A new pod, and the new or changed template of a workload that no controller owns.
+    NewPods(OnPod),
+    /// Any write of a workload that no controller owns.
+    Workloads(OnObject),
+    /// A write of a workload's `scale`.
+    Scales(OnObject),
+    /// The creation of an object of this kind.
+    NewObjects(Kind, OnObject),
+    /// Any write of an object of this kind.
+    Objects(Kind, OnObject),
+}
+
+pub type OnPod = fn(Pod, &Context, &mut Found) -> Result<(), FieldError>;
+pub type OnObject = fn(&Context, &mut Found) -> Result<(), FieldError>;
+
+impl Hook {
+    /// Whether it sees a workload for the sake of its pods.
+    pub fn is_for_pods(&self) -> bool {
+        matches!(
+            self,
+            Hook::PodSecurity(_) | Hook::NewPods(_) | Hook::Workloads(_)
+        )
+    }
+
+    /// Whether no update is of its sort.
+    pub fn is_for_creation(&self) -> bool {
+        matches!(self, Hook::NewObjects(..))
+    }
+
+    /// Whether some writes of this kind and target are of its sort.
+    pub fn covers(&self, kind: &Kind, target: Target, phase: Phase) -> bool {
+        // In a cluster a template is its author's, and the pods that it makes are patched instead.
+        let takes_template = kind.is_workload() && phase != Phase::Mutate;
+        match (self, target) {
+            (Hook::Scales(_), Target::Scale(_)) => kind.has_scale(),
+            (Hook::Scales(_), _) => false,
+            (Hook::PodSecurity(_), Target::EphemeralContainers) => *kind == Kind::Pod,
+            (_, Target::Scale(_) | Target::EphemeralContainers) => false,
+            (Hook::PodSecurity(_) | Hook::NewPods(_), Target::Object) => {
+                *kind == Kind::Pod || takes_template
+            }
+            (Hook::Workloads(_), Target::Object) => takes_template,
+            (Hook::NewObjects(own, _) | Hook::Objects(own, _), Target::Object) => own == kind,
+        }
+    }
+}
+
+/// What a hook may read.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub request: &'a Request<'a>,
+    pub phase: Phase,
+    pub scope: &'a Scope<'a>,
+    pub answers: &'a Answers,
+    /// The rules that configuration may name.
+    pub catalog: &'a [RuleRef],
+}
+
+/// What hooks answer.
+#[derive(Default)]
+pub struct Found {
+    pub violations: Vec<Violation>,
+    /// The PodSecurityPolicy that admits the pod.
+    pub chosen: Option<String>,
+    /// What the API server should confirm before the answer is final.
+    pub question: Option<Question>,
+}
+
+impl Found {
+    pub fn only(violation: Violation) -> Self {
+        Self {
+            violations: vec![violation],
+            ..Self::default()
+        }
+    }
+}

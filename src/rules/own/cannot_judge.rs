@@ -1,0 +1,45 @@
+use crate::model::findings::{Action, Example, Grounds, Nature, Rule, Violation};
+use crate::model::json::{FieldError, Path};
+use crate::model::kind::Kind;
+use crate::policy::Scope;
+use crate::rules::frames;
+
+/// Its example is the one input that `check` reports as unreadable, with exit status 2.
+pub static RULE: Rule = Rule {
+    id: "plimsoll/cannot-judge",
+    built_in: Action::Enforce,
+    nature: Nature::Check,
+    summary: "The object, its namespace or a Policy that selects it could not be read.",
+    why: "A pod that cannot be judged is denied, so that a fault never opens a hole. Other kinds \
+          get a warning.",
+    example: Example::new(frames::POD, "hostNetwork: \"false\"", "hostNetwork: false"),
+};
+
+/// Says why the policy of the object's namespace is not known, if it is not.
+pub fn policy_unavailable(scope: &Scope) -> Option<Violation> {
+    if let Some(cause) = scope.policy_unread {
+        let fix = "try again; if it persists, read Plimsoll's log";
+        return Some(unjudged(Path::default(), cause, fix));
+    }
+    let (policy, error) = scope.settings.invalid.as_ref()?;
+    let cause = format!("Policy {policy:?} selects this namespace and is invalid: {error}");
+    let fix = format!("correct or delete Policy {policy:?}");
+    Some(unjudged(Path::default(), &cause, &fix))
+}
+
+/// Says why an object of this kind could not be read.
+pub fn unreadable(kind: &Kind, error: &FieldError) -> Violation {
+    let cause = format!("the object cannot be read: {}", error.cause);
+    let mut violation = unjudged(error.path.clone(), &cause, "correct the field");
+    // The API server sends neither a malformed template nor an object that is no map.
+    if kind.pods().is_some() || error.path.is_root() {
+        violation.on_grounds(Grounds::Binding);
+    }
+    violation
+}
+
+fn unjudged(path: Path, cause: &str, fix: &str) -> Violation {
+    let mut violation = Violation::new(&RULE, path, cause, fix);
+    violation.on_grounds(Grounds::Unjudged);
+    violation
+}

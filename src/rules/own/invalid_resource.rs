@@ -1,0 +1,73 @@
+use serde_json::Value;
+
+use crate::model::findings::{Action, Example, Grounds, Nature, Report, Rule};
+use crate::model::json::FieldError;
+use crate::model::views::{Object, Request};
+use crate::policy::Resource;
+use crate::rules::family::{Context, Found};
+
+pub static RULE: Rule = Rule {
+    id: "plimsoll/invalid-resource",
+    built_in: Action::Enforce,
+    nature: Nature::Check,
+    summary: "A Policy, Exception or PodSecurityPolicy has an unknown field, rule or value.",
+    why: "Ignoring a mistyped field would enforce something other than what its author meant.",
+    example: Example::new(
+        "apiVersion: plimsoll.dev/v1\nkind: Policy\nmetadata: {name: strict}\nspec:\n  ",
+        "podSecurity: {enforce: restrictd}",
+        "podSecurity: {enforce: restricted}",
+    ),
+};
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Refuses an invalid object of Plimsoll's own before it is stored.
+pub(super) fn judge(context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let mut report = Report::new(&RULE, &mut found.violations);
+    let object = context.request.object;
+    let parsed = match blank_in_file(context) {
+        Some(error) => Err(error),
+        None => Resource::parse(object.kind(), object.json(), context.catalog),
+    };
+    match parsed {
+        Ok(resource) => {
+            if let Some(warning) = resource.warning() {
+                report
+                    .add("spec".into(), warning, "complete that field")
+                    .on_grounds(Grounds::Notice);
+            }
+        }
+        // One that got in anyway must still be able to lose a finalizer or gain a label.
+        Err(error) if was_stored_so(context, &error) => {}
+        Err(error) => {
+            let plural = object.kind().plural();
+            let fix = format!("correct it; see kubectl explain {plural}.plimsoll.dev");
+            report
+                .add(error.path, error.cause, fix)
+                .on_grounds(Grounds::Binding);
+        }
+    }
+    Ok(())
+}
+
+/// Client-side apply drops a blank value before we see it, which would widen a selector or an
+/// Exception. Its annotation still shows the file.
+fn blank_in_file(context: &Context) -> Option<FieldError> {
+    let Request { object, old, .. } = context.request;
+    let file = object.metadata().annotation(LAST_APPLIED)?;
+    let earlier_file = old.and_then(|old| old.metadata().annotation(LAST_APPLIED));
+    if earlier_file == Some(file) {
+        return None;
+    }
+    Resource::blank_field(object.kind(), file, context.catalog)
+}
+
+/// Whether this is an update that leaves the `spec` and its fault as they were.
+fn was_stored_so(context: &Context, error: &FieldError) -> bool {
+    let Some(old) = context.request.old else {
+        return false;
+    };
+    let spec_of = |object: &Object| Some(object.decode::<Value>().ok()?["spec"].take());
+    let old_error = Resource::parse(old.kind(), old.json(), context.catalog).err();
+    old_error.as_ref() == Some(error) && spec_of(old) == spec_of(context.request.object)
+}

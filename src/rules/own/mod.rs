@@ -1,0 +1,31 @@
+//! Findings about Plimsoll's own configuration, and about requests that it cannot judge.
+
+pub mod cannot_judge;
+pub mod exception_expiring;
+mod invalid_resource;
+
+use crate::model::findings::Rule;
+use crate::model::kind::Kind;
+use crate::rules::family::{Family, Hook, Reach, Step};
+
+/// No Policy or Exception has a say in these, so they are not in the catalog.
+pub const FINDINGS: [&Rule; 3] = [
+    &cannot_judge::RULE,
+    &invalid_resource::RULE,
+    &exception_expiring::RULE,
+];
+
+pub static FAMILY: Family = Family {
+    rules: Vec::new,
+    reach: Reach::AllButExcluded,
+    needs: &[],
+    fill: Step::NONE,
+    judge: Step {
+        turn: 70,
+        hooks: &[
+            Hook::Objects(Kind::Policy, invalid_resource::judge),
+            Hook::Objects(Kind::Exception, invalid_resource::judge),
+            Hook::Objects(Kind::PodSecurityPolicy, invalid_resource::judge),
+        ],
+    },
+};

@@ -1,0 +1,34 @@
+//! What the examples of the `pdb` rules share.
+
+macro_rules! budget {
+    ($ending:literal) => {
+        concat!(
+            "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec:\n  ",
+            $ending
+        )
+    };
+}
+
+pub const BUDGET: &str = budget!("");
+pub const WEB_BUDGET: &str = budget!("selector: {matchLabels: {app: web}}\n  ");
+
+/// A Deployment of `app: web` pods, whose `spec` goes on with `$ending`.
+macro_rules! web_deployment {
+    ($ending:expr) => {
+        concat!(
+            indoc::indoc! {"
+                apiVersion: apps/v1
+                kind: Deployment
+                metadata: {name: web}
+                spec:
+                  selector: {matchLabels: {app: web}}
+                  template:
+                    metadata: {labels: {app: web}}
+                    spec: {containers: [{name: app, image: example.com/app:1}]}
+            "},
+            "  ",
+            $ending
+        )
+    };
+}
+pub(super) use web_deployment;

@@ -1,0 +1,51 @@
+use indoc::indoc;
+
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule, Violation};
+use crate::model::views::Pod;
+use crate::rules::family::{Context, Phase};
+
+pub(super) static RULE: Rule = Rule {
+    id: "psp/annotation",
+    built_in: Action::Enforce,
+    nature: Nature::Patch,
+    summary: "Records the chosen policy in the annotation kubernetes.io/psp.",
+    why: "Of the usable policies in byte order of name, the first that admits the pod unchanged is \
+          chosen, or else the first that admits it with defaults.",
+    example: Example::new(
+        FRAME,
+        "annotations: {}",
+        "annotations: {kubernetes.io/psp: example}",
+    )
+    .policy(examples::ENABLED)
+    .given(examples::open_policy!()),
+};
+
+const FRAME: &str = concat!(
+    indoc! {"
+        apiVersion: v1
+        kind: Pod
+        spec: {containers: [{name: app, image: example.com/app:1}]}
+        metadata:
+          name: web
+    "},
+    "  "
+);
+
+const KEY: &str = "kubernetes.io/psp";
+
+/// The name of the policy that the pod says it was admitted by.
+pub(super) fn recorded<'a>(pod: Pod<'a>) -> Option<&'a str> {
+    pod.metadata.annotation(KEY)
+}
+
+pub(super) fn record(policy: &str, pod: Pod, context: &Context, found: &mut Vec<Violation>) {
+    // It records one admission, so it has no place in a file or a template.
+    let is_admission = context.phase == Phase::Mutate && !pod.is_template() && pod.is_whole();
+    // Nobody is asked to write it by hand, so it never warns.
+    let is_enforced = context.scope.settings.action(&RULE) == Action::Enforce;
+    if is_admission && is_enforced && recorded(pod) != Some(policy) {
+        let message = format!("PodSecurityPolicy {policy:?} admits the pod");
+        Report::new(&RULE, found).fill(pod.annotation_path(KEY), message, policy);
+    }
+}

@@ -1,0 +1,87 @@
+//! What the `pvc` rules read.
+
+use crate::model::findings::Report;
+use crate::model::json::Path;
+use crate::model::kind::Kind;
+use crate::model::views::{BETA_CLASS_ANNOTATION, Claim, Origin, Request};
+use crate::policy::Scope;
+use crate::policy::spec::Storage;
+use crate::rules::check;
+use crate::rules::family::Context;
+
+pub type Check = check::Check<fn(&Case, &mut Report)>;
+
+/// A claim, or a template for one.
+pub struct Case<'a> {
+    pub claim: &'a Claim<'a>,
+    pub old: Option<&'a Claim<'a>>,
+    /// Where a template sits in its object.
+    pub place: Path,
+    /// The class that we will give the claims that are made from a template.
+    pub later_class: Option<&'a str>,
+    pub request: &'a Request<'a>,
+    pub scope: &'a Scope<'a>,
+    pub storage: &'a Storage,
+}
+
+impl<'a> Case<'a> {
+    pub fn of_claim(
+        claim: &'a Claim<'a>,
+        old: Option<&'a Claim<'a>>,
+        context: &Context<'a>,
+    ) -> Self {
+        Self {
+            claim,
+            old,
+            place: Path::default(),
+            later_class: None,
+            request: context.request,
+            scope: context.scope,
+            storage: &context.scope.settings.spec.storage,
+        }
+    }
+
+    pub fn is_template(&self) -> bool {
+        !self.place.is_root()
+    }
+
+    /// The class that the claim has, or will get from our default or else the cluster's.
+    pub fn class(&self) -> Option<&'a str> {
+        if let Some(class) = self.claim.class().or(self.later_class) {
+            return Some(class);
+        }
+        // The API server has given a live claim its default by now.
+        let is_defaulted_later = self.is_template() || self.request.origin == Origin::File;
+        if !is_defaulted_later || !self.scope.facts.knows(&Kind::StorageClass) {
+            return None;
+        }
+        self.scope.facts.default_class()
+    }
+
+    /// The class, if this request sets it.
+    pub fn new_class(&self) -> Option<&'a str> {
+        if self
+            .old
+            .is_some_and(|old| old.class() == self.claim.class())
+        {
+            return None;
+        }
+        self.class()
+    }
+
+    /// The path of fields inside the claim.
+    pub fn path(&self, fields: &'static str) -> Path {
+        self.place.clone().join(fields)
+    }
+
+    pub fn class_path(&self) -> Path {
+        match self.claim.metadata.annotation(BETA_CLASS_ANNOTATION) {
+            Some(_) => self.path("metadata.annotations").key(BETA_CLASS_ANNOTATION),
+            None => self.path("spec.storageClassName"),
+        }
+    }
+
+    pub fn size_path(&self) -> Path {
+        self.path("spec.resources.requests.storage")
+    }
+}

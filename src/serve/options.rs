@@ -1,0 +1,107 @@
+//! The flags of `plimsoll serve`.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::certs::Installation;
+use crate::cluster::Connection;
+use crate::model::words::is_dns_label;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The TLS address of /mutate and /validate [default: 0.0.0.0:8443, or loopback with
+    /// --no-cluster]
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    listen: Option<SocketAddr>,
+    /// The plain HTTP address of /metrics, /healthz and /readyz [default: 0.0.0.0:9090, or loopback
+    /// likewise]
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    metrics_listen: Option<SocketAddr>,
+    /// A folder with tls.crt and tls.key, which are reloaded when they change
+    #[arg(long, value_name = "DIR")]
+    pub(super) cert_dir: Option<PathBuf>,
+    /// Issue, rotate and publish certificates for the Service, Secret and webhook configurations of
+    /// this name
+    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = installation)]
+    #[arg(conflicts_with_all = ["cert_dir", "no_cluster"])]
+    pub(super) manage_certs: Option<Installation>,
+    /// How long a managed certificate is valid. It is replaced when a third is left
+    #[arg(long, value_name = "DURATION", value_parser = lifetime, default_value = "8760h")]
+    pub(super) cert_lifetime: Duration,
+    /// Admit only clients with a certificate signed by this CA
+    #[arg(long, value_name = "FILE")]
+    pub(super) client_ca: Option<PathBuf>,
+    /// Use the --policy files alone, and without --cert-dir a throwaway certificate
+    #[arg(long, conflicts_with_all = ["kubeconfig", "context"])]
+    pub(super) no_cluster: bool,
+    /// How long to keep answering after SIGTERM, while endpoints catch up [default: 5s, or 0s with
+    /// --no-cluster]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    shutdown_delay: Option<Duration>,
+    #[command(flatten)]
+    pub(super) connection: Connection,
+}
+
+impl Options {
+    pub(super) fn webhook_address(&self) -> SocketAddr {
+        self.listen.unwrap_or(self.default_address(8443))
+    }
+
+    pub(super) fn metrics_address(&self) -> SocketAddr {
+        self.metrics_listen.unwrap_or(self.default_address(9090))
+    }
+
+    fn default_address(&self, port: u16) -> SocketAddr {
+        let host = if self.no_cluster {
+            Ipv4Addr::LOCALHOST
+        } else {
+            Ipv4Addr::UNSPECIFIED
+        };
+        (host, port).into()
+    }
+
+    pub(super) fn shutdown_delay(&self) -> Duration {
+        let default_seconds = if self.no_cluster { 0 } else { 5 };
+        self.shutdown_delay
+            .unwrap_or(Duration::from_secs(default_seconds))
+    }
+}
+
+/// Accepts `:8443` and `localhost:8443` too.
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let full = match text.split_once(':') {
+        Some(("", port)) => format!("0.0.0.0:{port}"),
+        Some(("localhost", port)) => format!("127.0.0.1:{port}"),
+        _ => text.to_owned(),
+    };
+    full.parse()
+        .map_err(|_| "write an IP address and a port, such as 0.0.0.0:8443")
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    const ADVICE: &str = "write a duration with its unit, such as 5s or 720h";
+    let signed: jiff::SignedDuration = text.parse().map_err(|_| ADVICE)?;
+    signed.try_into().map_err(|_| ADVICE)
+}
+
+fn lifetime(text: &str) -> Result<Duration, &'static str> {
+    let lifetime = duration(text)?;
+    let valid = Duration::from_secs(10)..=Duration::from_hours(87_600);
+    if !valid.contains(&lifetime) {
+        return Err("it must be from 10s to 87600h");
+    }
+    Ok(lifetime)
+}
+
+fn installation(text: &str) -> Result<Installation, &'static str> {
+    match text.split_once('/') {
+        Some((namespace, name)) if is_dns_label(namespace) && is_dns_label(name) => {
+            Ok(Installation {
+                namespace: namespace.to_owned(),
+                name: name.to_owned(),
+            })
+        }
+        _ => Err("write it like plimsoll/plimsoll"),
+    }
+}

@@ -1,0 +1,28 @@
+//! What every request shares.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use super::body;
+use super::logging::Log;
+use super::metrics::Metrics;
+use crate::certs::Served;
+use crate::cluster::{Authorizer, Store};
+
+pub struct Server {
+    pub store: Arc<Store>,
+    /// `None` with `--no-cluster`.
+    pub cluster: Option<Cluster>,
+    pub excluded: Vec<String>,
+    pub certificate: Arc<Served>,
+    pub metrics: Metrics,
+    pub log: Log,
+    pub bodies: body::Budget,
+    pub stopping: AtomicBool,
+}
+
+/// For the rare request that needs more than the store has.
+pub struct Cluster {
+    pub client: kube::Client,
+    pub authorizer: Arc<Authorizer>,
+}

@@ -1,0 +1,113 @@
+//! The narrowest Exceptions for some denials.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::objects::{PREFIX, object};
+use crate::model::findings::{Nature, Violation};
+use crate::model::kind::Kind;
+use crate::model::words::clip;
+use crate::policy::image;
+use crate::report::Judged;
+
+#[derive(Default)]
+pub struct Exceptions {
+    objects: Vec<Value>,
+    names: BTreeSet<String>,
+}
+
+/// What the denials that one Exception excuses have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Group {
+    /// A container's own image, or for a fault of the whole pod, all of them. Empty if one cannot
+    /// be written as a pattern.
+    images: BTreeSet<String>,
+    /// An Exception with `values` would not cover a finding that could have had one and has none.
+    lacks_value: bool,
+}
+
+impl Exceptions {
+    pub fn add(&mut self, denied: &Judged, denials: &[&Violation]) {
+        let mut groups: BTreeMap<Group, Vec<&Violation>> = BTreeMap::new();
+        for denial in denials {
+            groups
+                .entry(Group::of(denial, denied))
+                .or_default()
+                .push(denial);
+        }
+        for (group, denials) in groups {
+            let name = self.take_name(denied);
+            let spec = spec(denied, &group.images, &denials);
+            self.objects.push(object(&Kind::Exception, &name, spec));
+        }
+    }
+
+    pub fn into_objects(self) -> Vec<Value> {
+        self.objects
+    }
+
+    fn take_name(&mut self, denied: &Judged) -> String {
+        let subject = clip(&format!("{}-{}", denied.kind, denied.name), 150);
+        // A dot ends the namespace, so that no two namespaces can make the same name.
+        let stem = format!("{PREFIX}{}.{}", denied.namespace, slug(&subject));
+        let mut name = stem.clone();
+        let mut number = 1;
+        while !self.names.insert(name.clone()) {
+            number += 1;
+            name = format!("{stem}-{number}");
+        }
+        name
+    }
+}
+
+impl Group {
+    fn of(denial: &Violation, denied: &Judged) -> Self {
+        let images = match &denial.image {
+            Some(own) => vec![own],
+            None => denied.images.iter().collect(),
+        };
+        let patterns: Option<_> = images
+            .into_iter()
+            .map(|image| image::any_version(image))
+            .collect();
+        Self {
+            images: patterns.unwrap_or_default(),
+            lacks_value: denial.rule.nature() == Nature::CheckValues && denial.value.is_none(),
+        }
+    }
+}
+
+fn spec(denied: &Judged, images: &BTreeSet<String>, denials: &[&Violation]) -> Value {
+    let rules: BTreeSet<_> = denials.iter().map(|denial| denial.rule.id()).collect();
+    let values: BTreeSet<_> = denials
+        .iter()
+        .filter_map(|denial| denial.value.as_ref())
+        .collect();
+    let mut spec = json!({"namespaces": [denied.namespace], "rules": rules});
+    // Pods that an operator makes itself do not inherit by their owner, so only their images can
+    // name them.
+    if Kind::of(&denied.api_version, &denied.kind).is_built_in() && !denied.name.is_empty() {
+        let ending = if denied.generated { "*" } else { "" };
+        spec["kinds"] = json!([denied.kind]);
+        spec["names"] = json!([format!("{}{ending}", denied.name)]);
+    }
+    if !images.is_empty() {
+        spec["images"] = json!(images);
+    }
+    if !values.is_empty() {
+        spec["values"] = json!(values);
+    }
+    let title = denied.title();
+    spec["reason"] = format!("Suggested for {title}. Replace this with why it is needed.").into();
+    spec
+}
+
+fn slug(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let words = lower.split(|character: char| !character.is_ascii_alphanumeric());
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
+}

@@ -1,0 +1,206 @@
+//! The chart sends the webhook exactly the writes that some family has a hook for, and grants
+//! exactly the reads that some family needs.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::model::kind::Kind;
+use crate::model::views::Target;
+use crate::policy::{Config, Resource};
+use crate::rules::family::{Hook, Phase, Reach};
+use crate::rules::table::{self, CATALOG};
+
+/// Lines such as `CREATE apps/deployments where CoreDNS runs`.
+type Lines = BTreeSet<String>;
+
+#[test]
+fn the_webhook_entries_are_those_of_the_hooks() {
+    let chart = render();
+    for (kind, phase) in [
+        ("MutatingWebhookConfiguration", Phase::Mutate),
+        ("ValidatingWebhookConfiguration", Phase::Validate),
+    ] {
+        let configuration = object(&chart, kind, "plimsoll");
+        assert_same(&sent(configuration), &hooked(phase), kind);
+    }
+}
+
+#[test]
+fn serve_may_watch_what_the_families_need() {
+    let mut needed: Lines = Kind::OWN
+        .iter()
+        .map(|kind| line("watch", kind, "", false))
+        .collect();
+    for (kind, need) in table::watched() {
+        needed.insert(line("watch", kind, "", need.is_only_in_coredns_namespaces));
+    }
+    let mut granted = granted(&render(), "plimsoll", "plimsoll-coredns", "watch");
+    // These are for its certificate.
+    granted.retain(|line| !line.ends_with("webhookconfigurations"));
+    assert_same(&granted, &needed, "serve's roles");
+}
+
+#[test]
+fn audit_may_list_what_the_families_need_and_judge() {
+    let mut needed = Lines::from([line("list", &Kind::PolicyReport, "", false)]);
+    for (kind, need) in table::scanned(&asking_for_everything()) {
+        needed.insert(line("list", kind, "", need.is_only_in_coredns_namespaces));
+    }
+    for kind in Kind::BUILT_IN {
+        if let Some(reach) = table::reach_of(kind) {
+            // The chart lets Services be listed anywhere, since they hold nothing private.
+            let is_confined = reach == Reach::CoreDnsNamespaces && *kind != Kind::Service;
+            needed.insert(line("list", kind, "", is_confined));
+        }
+    }
+    let granted = granted(&render(), "plimsoll-audit", "plimsoll-audit", "list");
+    assert_same(&granted, &needed, "audit's roles");
+}
+
+fn assert_same(in_chart: &Lines, in_table: &Lines, what: &str) {
+    let needless: Vec<_> = in_chart.difference(in_table).collect();
+    let lacking: Vec<_> = in_table.difference(in_chart).collect();
+    assert!(
+        needless.is_empty(),
+        "no family asks for these in {what}: {needless:#?}"
+    );
+    assert!(
+        lacking.is_empty(),
+        "the chart lacks these in {what}: {lacking:#?}"
+    );
+}
+
+fn line(verb: &str, kind: &Kind, subresource: &str, is_confined: bool) -> String {
+    let resource = format!("{}{subresource}", kind.plural());
+    raw_line(verb, kind.group(), &resource, is_confined)
+}
+
+fn raw_line(verb: &str, group: &str, resource: &str, is_confined: bool) -> String {
+    let place = if is_confined {
+        " where CoreDNS runs"
+    } else {
+        ""
+    };
+    format!("{verb} {group}/{resource}{place}")
+}
+
+/// The writes for which the engine would call a hook.
+fn hooked(phase: Phase) -> Lines {
+    let mut lines = Lines::new();
+    for (family, hook) in table::hooks(phase) {
+        let is_confined = family.reach == Reach::CoreDnsNamespaces;
+        for kind in Kind::BUILT_IN {
+            let mut add =
+                |verb, subresource| lines.insert(line(verb, kind, subresource, is_confined));
+            if hook.covers(kind, Target::Object, phase) {
+                add("CREATE", "");
+                if sees_updates(hook, kind, phase) {
+                    add("UPDATE", "");
+                }
+            }
+            if hook.covers(kind, Target::EphemeralContainers, phase) {
+                add("UPDATE", "/ephemeralcontainers");
+            }
+            if hook.covers(kind, Target::Scale(kind), phase) {
+                add("UPDATE", "/scale");
+            }
+        }
+    }
+    lines
+}
+
+fn sees_updates(hook: &Hook, kind: &Kind, phase: Phase) -> bool {
+    match hook {
+        // A running pod can gain an image to judge, but no default.
+        Hook::PodSecurity(_) => phase == Phase::Validate,
+        Hook::NewPods(_) => kind.is_workload(),
+        _ => !hook.is_for_creation(),
+    }
+}
+
+/// The writes that a webhook configuration matches.
+fn sent(configuration: &Value) -> Lines {
+    let mut lines = Lines::new();
+    for entry in items(&configuration["webhooks"]) {
+        let is_confined = entry["namespaceSelector"]["matchExpressions"][0]["operator"] == "In";
+        for rule in items(&entry["rules"]) {
+            for operation in words(&rule["operations"]) {
+                lines.extend(lines_of(rule, operation, is_confined));
+            }
+        }
+    }
+    // The API server has no such request, so it does no harm that one entry matches it.
+    lines.remove("CREATE /pods/ephemeralcontainers");
+    lines
+}
+
+/// What a ClusterRole, and a Role in CoreDNS's namespace, allow with one verb.
+fn granted(chart: &[Value], cluster_role: &str, role: &str, verb: &str) -> Lines {
+    let mut lines = Lines::new();
+    for (kind, name) in [("ClusterRole", cluster_role), ("Role", role)] {
+        for rule in items(&object(chart, kind, name)["rules"]) {
+            if words(&rule["verbs"]).any(|listed| listed == verb) {
+                lines.extend(lines_of(rule, verb, kind == "Role"));
+            }
+        }
+    }
+    lines
+}
+
+fn lines_of(rule: &Value, verb: &str, is_confined: bool) -> Lines {
+    let mut lines = Lines::new();
+    for group in words(&rule["apiGroups"]) {
+        for resource in words(&rule["resources"]) {
+            lines.insert(raw_line(verb, group, resource, is_confined));
+        }
+    }
+    lines
+}
+
+/// A configuration under which a scan reads every fact that it ever does.
+fn asking_for_everything() -> Config {
+    let policy = r#"{
+        "apiVersion": "plimsoll.dev/v1",
+        "metadata": {"name": "everything"},
+        "spec": {"podSecurityPolicy": {"enabled": true}, "coreDNS": {"autoscaler": {}}}
+    }"#;
+    let config = Config::new(&Resource::parse(&Kind::Policy, policy, &CATALOG));
+    for need in table::FAMILIES.iter().flat_map(|family| family.needs) {
+        assert!(
+            (need.is_scanned)(&config),
+            "make this Policy ask for the new fact too"
+        );
+    }
+    config
+}
+
+fn render() -> Vec<Value> {
+    let flags = "template plimsoll charts/plimsoll --kube-version 1.34.3 --set audit.enabled=true";
+    let mut helm = Command::new("helm");
+    helm.args(flags.split(' '))
+        .current_dir(env!("CARGO_MANIFEST_DIR"));
+    let output = helm
+        .output()
+        .expect("helm must be on PATH; scripts/test puts it there");
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    serde_saphyr::from_multiple(str::from_utf8(&output.stdout).unwrap()).unwrap()
+}
+
+fn object<'a>(chart: &'a [Value], kind: &str, name: &str) -> &'a Value {
+    let is_it = |object: &&Value| object["kind"] == kind && object["metadata"]["name"] == name;
+    chart.iter().find(is_it).unwrap()
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().unwrap().iter()
+}
+
+fn words(list: &Value) -> impl Iterator<Item = &str> {
+    items(list).map(|word| word.as_str().unwrap())
+}
