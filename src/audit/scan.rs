@@ -76,7 +76,8 @@ impl Audit<'_> {
                 });
             }
         }
-        // Pods are reported under their workloads, and budgets' status says which block a drain.
+        // Pods go last: they are reported under their workloads, and budgets' status says which of
+        // them block a drain.
         judged.sort_by_key(|listing| *listing.kind == Kind::Pod);
         judged
     }

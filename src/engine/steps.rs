@@ -14,7 +14,7 @@ use crate::rules::own::cannot_judge;
 /// One phase of one request.
 pub fn evaluate(snapshot: &Snapshot, request: &Request, phase: Phase) -> Outcome {
     let run = Run::new(snapshot, request, phase);
-    call_hooks(&run).unwrap_or_else(|error| unreadable(&run, error))
+    judge(&run).unwrap_or_else(|error| unreadable(&run, error))
 }
 
 /// Both phases, as the API server would run them: the defaults, then the verdict on the patched
@@ -35,7 +35,7 @@ pub fn admit(snapshot: &Snapshot, request: &Request, first: Phase) -> Outcome {
     evaluate(snapshot, &Request { object, ..*request }, Phase::Validate).and(filled)
 }
 
-fn call_hooks(run: &Run) -> Result<Outcome, FieldError> {
+fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let Request {
         object,
         old,

@@ -7,7 +7,7 @@ use super::excuse;
 use super::layer::Setting;
 use super::scope::Scope;
 use super::settings::Settings;
-use crate::model::findings::{Action, Effect, Grounds, Nature, RuleRef, Serves, Violation};
+use crate::model::findings::{Action, Effect, Grounds, Nature, Purpose, RuleRef, Violation};
 use crate::model::kind::Kind;
 
 /// What becomes of a violation.
@@ -33,9 +33,9 @@ impl<'a> Scope<'a> {
         if violation.is_binding() {
             return Verdict::Stands(effect);
         }
-        match (excuse::find(self, violation), &violation.serves) {
+        match (excuse::find(self, violation), &violation.purpose) {
             (None, _) => Verdict::Stands(effect),
-            (Some(_), Some(Serves::Prepares(_))) => Verdict::LeftOut,
+            (Some(_), Some(Purpose::Prepares(_))) => Verdict::LeftOut,
             (Some(exception), _) => Verdict::Excused(exception),
         }
     }

@@ -9,27 +9,20 @@ use crate::model::kind::Kind;
 use crate::model::views::{Pod, Request, Target};
 use crate::policy::Scope;
 
-/// One row of `FAMILIES`.
+/// Rules that share what they read.
 pub struct Family {
     /// Those that configuration may name, in the order of the rule reference.
     pub rules: fn() -> Vec<RuleRef>,
     pub reach: Reach,
     /// The facts that it reads, beside `need::COMMON`.
     pub needs: &'static [Need],
-    /// Its part in `Phase::Mutate` and `Phase::Fix`.
-    pub fill: Step,
-    /// Its part in `Phase::Validate`.
-    pub judge: Step,
+    /// Its hooks in `Phase::Mutate` and `Phase::Fix`.
+    pub fill: &'static [Hook],
+    /// Its hooks in `Phase::Validate`.
+    pub judge: &'static [Hook],
 }
 
 impl Family {
-    pub fn step(&self, phase: Phase) -> &Step {
-        match phase {
-            Phase::Mutate | Phase::Fix => &self.fill,
-            Phase::Validate => &self.judge,
-        }
-    }
-
     pub fn contains(&self, rule: &RuleRef) -> bool {
         (self.rules)().contains(rule)
     }
@@ -51,20 +44,6 @@ pub enum Phase {
     /// Like `Mutate`, for a file's author, who owns the templates too.
     Fix,
     Validate,
-}
-
-/// What a family does in one phase.
-pub struct Step {
-    /// Places its findings and patches among those of other families: the lowest come first.
-    pub turn: u8,
-    pub hooks: &'static [Hook],
-}
-
-impl Step {
-    pub const NONE: Step = Step {
-        turn: 0,
-        hooks: &[],
-    };
 }
 
 /// A sort of write, and the function to call for it. The engine decides which writes are of which

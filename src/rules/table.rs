@@ -12,21 +12,29 @@ use crate::model::kind::Kind;
 use crate::model::views::{Object, Target};
 use crate::policy::Config;
 
-/// In the order of the rule reference.
-pub static FAMILIES: &[&Family] = &[
-    &pss::FAMILY,
-    &harden::FAMILY,
-    &psp::FAMILY,
-    &pdb::FAMILY,
-    &pvc::FAMILY,
-    &dns::FAMILY,
-    &coredns::FAMILY,
-    &own::FAMILY,
+/// A family, and its turns in an answer: the patches and findings of the lowest come first.
+pub struct Row {
+    pub family: &'static Family,
+    fill_turn: u8,
+    judge_turn: u8,
+}
+
+/// In the order of the rule reference, which also settles equal turns.
+#[rustfmt::skip]
+pub static FAMILIES: &[Row] = &[
+    Row { family: &pss::FAMILY,     fill_turn: 2, judge_turn: 1 },
+    Row { family: &harden::FAMILY,  fill_turn: 2, judge_turn: 1 },
+    Row { family: &psp::FAMILY,     fill_turn: 2, judge_turn: 1 },
+    Row { family: &pdb::FAMILY,     fill_turn: 3, judge_turn: 4 },
+    Row { family: &pvc::FAMILY,     fill_turn: 3, judge_turn: 3 },
+    Row { family: &dns::FAMILY,     fill_turn: 1, judge_turn: 2 },
+    Row { family: &coredns::FAMILY, fill_turn: 3, judge_turn: 5 },
+    Row { family: &own::FAMILY,     fill_turn: 3, judge_turn: 5 },
 ];
 
 /// Every rule that a Policy or Exception may name.
 pub static CATALOG: LazyLock<Vec<RuleRef>> = LazyLock::new(|| {
-    let rules = FAMILIES.iter().flat_map(|family| (family.rules)());
+    let rules = FAMILIES.iter().flat_map(|row| (row.family.rules)());
     rules.collect()
 });
 
@@ -39,20 +47,22 @@ pub fn all_rules() -> Vec<RuleRef> {
 /// The hooks of one phase, each with its family, in the order that they are called.
 pub fn hooks(phase: Phase) -> &'static [(&'static Family, &'static Hook)] {
     type Hooks = LazyLock<Vec<(&'static Family, &'static Hook)>>;
-    static FILLING: Hooks = LazyLock::new(|| in_turn(Phase::Mutate));
-    static JUDGING: Hooks = LazyLock::new(|| in_turn(Phase::Validate));
+    static FILLING: Hooks = LazyLock::new(|| in_turn(|row| (row.fill_turn, row.family.fill)));
+    static JUDGING: Hooks = LazyLock::new(|| in_turn(|row| (row.judge_turn, row.family.judge)));
     match phase {
         Phase::Mutate | Phase::Fix => &FILLING,
         Phase::Validate => &JUDGING,
     }
 }
 
-fn in_turn(phase: Phase) -> Vec<(&'static Family, &'static Hook)> {
+fn in_turn(part_of: fn(&Row) -> (u8, &'static [Hook])) -> Vec<(&'static Family, &'static Hook)> {
+    let mut rows: Vec<_> = FAMILIES.iter().collect();
+    rows.sort_by_key(|row| part_of(row).0);
     let mut hooks = Vec::new();
-    for &family in FAMILIES {
-        hooks.extend(family.step(phase).hooks.iter().map(|hook| (family, hook)));
+    for row in rows {
+        let (_, own) = part_of(row);
+        hooks.extend(own.iter().map(|hook| (row.family, hook)));
     }
-    hooks.sort_by_key(|(family, _)| family.step(phase).turn);
     hooks
 }
 
@@ -70,7 +80,7 @@ pub fn reach_of(kind: &Kind) -> Option<Reach> {
 
 /// Why records of this kind are kept. Empty if they are not.
 pub fn needs_of(kind: &Kind) -> impl Iterator<Item = &'static Need> {
-    let of_families = FAMILIES.iter().flat_map(|family| family.needs);
+    let of_families = FAMILIES.iter().flat_map(|row| row.family.needs);
     let all = need::COMMON.iter().chain(of_families);
     all.filter(|need| (need.is_met_by)(kind))
 }
@@ -120,15 +130,5 @@ mod tests {
         let rules = all_rules();
         let distinct: HashSet<_> = rules.iter().collect();
         assert_eq!(distinct.len(), rules.len());
-    }
-
-    #[test]
-    fn no_two_families_share_a_turn() {
-        for phase in [Phase::Mutate, Phase::Validate] {
-            let steps = FAMILIES.iter().map(|family| family.step(phase));
-            let active = steps.filter(|step| !step.hooks.is_empty());
-            let turns: Vec<_> = active.map(|step| step.turn).collect();
-            assert_eq!(HashSet::<&u8>::from_iter(&turns).len(), turns.len());
-        }
     }
 }

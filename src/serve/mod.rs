@@ -38,7 +38,7 @@ use server::{Cluster, Server};
 /// Enough for any API server: a request takes tens of microseconds, and each thread costs memory.
 const WORKERS: usize = 2;
 
-/// Serves until a signal says to stop.
+/// Purpose until a signal says to stop.
 pub fn run(
     options: Options,
     policy_paths: Vec<PathBuf>,

@@ -167,7 +167,7 @@ fn asking_for_everything() -> Config {
         "spec": {"podSecurityPolicy": {"enabled": true}, "coreDNS": {"autoscaler": {}}}
     }"#;
     let config = Config::new(&Resource::parse(&Kind::Policy, policy, &CATALOG));
-    for need in table::FAMILIES.iter().flat_map(|family| family.needs) {
+    for need in table::FAMILIES.iter().flat_map(|row| row.family.needs) {
         assert!(
             (need.is_scanned)(&config),
             "make this Policy ask for the new fact too"

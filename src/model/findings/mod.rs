@@ -10,4 +10,4 @@ pub use action::{Action, Effect};
 pub use example::Example;
 pub use report::Report;
 pub use rule::{Nature, Rule, RuleRef};
-pub use violation::{Grounds, Leniency, Serves, Violation};
+pub use violation::{Grounds, Leniency, Purpose, Violation};

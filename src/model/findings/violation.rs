@@ -35,7 +35,7 @@ pub struct Violation {
     /// Whether it is a template's pod security, which is judged again when its pods are made.
     pub is_foreseen: bool,
     /// The check that a default serves. Where that is excused, the default is left out.
-    pub serves: Option<Serves>,
+    pub purpose: Option<Purpose>,
     /// The Policy whose setting makes this a violation, if one does.
     pub policy: Option<Arc<str>>,
 }
@@ -70,17 +70,17 @@ pub enum Leniency {
 
 /// How a default relates to a check.
 #[derive(Clone, Debug)]
-pub enum Serves {
+pub enum Purpose {
     /// It helps an object to pass that check. Leaving it out is no use of an Exception.
     Prepares(RuleRef),
     /// It is one of that check's own demands.
     PartOf(RuleRef),
 }
 
-impl Serves {
+impl Purpose {
     pub fn check(&self) -> &RuleRef {
         match self {
-            Serves::Prepares(check) | Serves::PartOf(check) => check,
+            Purpose::Prepares(check) | Purpose::PartOf(check) => check,
         }
     }
 }
@@ -105,7 +105,7 @@ impl Violation {
             grounds: Grounds::Rule,
             leniency: None,
             is_foreseen: false,
-            serves: None,
+            purpose: None,
             policy: None,
         }
     }
@@ -149,7 +149,7 @@ impl Violation {
 
     /// Marks a default as one that helps to pass `check`.
     pub fn prepares(&mut self, check: impl Into<RuleRef>) -> &mut Self {
-        self.serves = Some(Serves::Prepares(check.into()));
+        self.purpose = Some(Purpose::Prepares(check.into()));
         self
     }
 
@@ -182,7 +182,7 @@ impl Violation {
 
     /// The check that it is about: its rule, or the one that a default serves.
     pub fn check(&self) -> &RuleRef {
-        self.serves.as_ref().map_or(&self.rule, Serves::check)
+        self.purpose.as_ref().map_or(&self.rule, Purpose::check)
     }
 
     /// Marks the violations that were there before an update.

@@ -9,7 +9,7 @@ use super::path::{Path, Segment};
 use super::text::Text;
 
 /// What a view holds at a path.
-pub enum Found<'a> {
+pub enum Lookup<'a> {
     /// The object has nothing there, or null.
     Nothing,
     /// A part that was left undecoded.
@@ -23,8 +23,8 @@ pub enum Found<'a> {
 /// `view!` implements this for every view. A plain value keeps the default, since it reads the same
 /// whether it was written or left out.
 pub trait Find<'a> {
-    fn find(&self, _path: &[Segment]) -> Found<'a> {
-        Found::Unknown
+    fn find(&self, _path: &[Segment]) -> Lookup<'a> {
+        Lookup::Unknown
     }
 }
 
@@ -35,47 +35,47 @@ impl Find<'_> for u32 {}
 impl Find<'_> for Text<'_> {}
 
 impl<'a> Find<'a> for &'a RawValue {
-    fn find(&self, path: &[Segment]) -> Found<'a> {
+    fn find(&self, path: &[Segment]) -> Lookup<'a> {
         match path {
-            [] => Found::Text(self.get()),
-            _ => Found::Unknown,
+            [] => Lookup::Text(self.get()),
+            _ => Lookup::Unknown,
         }
     }
 }
 
 impl<'a, T: Find<'a>> Find<'a> for Option<T> {
-    fn find(&self, path: &[Segment]) -> Found<'a> {
+    fn find(&self, path: &[Segment]) -> Lookup<'a> {
         self.as_ref()
-            .map_or(Found::Nothing, |value| value.find(path))
+            .map_or(Lookup::Nothing, |value| value.find(path))
     }
 }
 
 impl<'a, T: Find<'a>> Find<'a> for Box<T> {
-    fn find(&self, path: &[Segment]) -> Found<'a> {
+    fn find(&self, path: &[Segment]) -> Lookup<'a> {
         (**self).find(path)
     }
 }
 
 impl<'a, T: Find<'a>> Find<'a> for List<T> {
-    fn find(&self, path: &[Segment]) -> Found<'a> {
+    fn find(&self, path: &[Segment]) -> Lookup<'a> {
         match path {
-            [] if self.present => Found::Decoded,
+            [] if self.present => Lookup::Decoded,
             [Segment::Index(index), rest @ ..] => self
                 .get(*index)
-                .map_or(Found::Nothing, |item| item.find(rest)),
-            _ => Found::Nothing,
+                .map_or(Lookup::Nothing, |item| item.find(rest)),
+            _ => Lookup::Nothing,
         }
     }
 }
 
 impl<'a, V: Find<'a>> Find<'a> for Map<'a, V> {
-    fn find(&self, path: &[Segment]) -> Found<'a> {
+    fn find(&self, path: &[Segment]) -> Lookup<'a> {
         match path {
-            [] if self.present => Found::Decoded,
+            [] if self.present => Lookup::Decoded,
             [Segment::Key(key), rest @ ..] => self
                 .get(key)
-                .map_or(Found::Nothing, |value| value.find(rest)),
-            _ => Found::Nothing,
+                .map_or(Lookup::Nothing, |value| value.find(rest)),
+            _ => Lookup::Nothing,
         }
     }
 }

@@ -13,7 +13,7 @@ mod view;
 pub use collections::{List, Map};
 pub use decode::{Raw, decode, decode_start, peek, refuse_too_wide, try_decode};
 pub use error::FieldError;
-pub use find::{Find, Found, text_at};
+pub use find::{Find, Lookup, text_at};
 pub use members::Members;
 pub use path::{Path, Segment};
 pub use text::Text;

@@ -19,7 +19,7 @@ macro_rules! view {
         // A block of its own keeps these names out of the module that declares the view.
         const _: () = {
             use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
-            use $crate::model::json::{Find, Found, Segment, Text};
+            use $crate::model::json::{Find, Lookup, Segment, Text};
 
             struct Reader;
 
@@ -53,15 +53,15 @@ macro_rules! view {
             }
 
             impl<'a> Find<'a> for $name $(<$lifetime>)? {
-                fn find(&self, path: &[Segment]) -> Found<'a> {
+                fn find(&self, path: &[Segment]) -> Lookup<'a> {
                     match path {
-                        _ if !self.present => Found::Nothing,
-                        [] => Found::Decoded,
+                        _ if !self.present => Lookup::Nothing,
+                        [] => Lookup::Decoded,
                         [Segment::Key(key), rest @ ..] => match &**key {
                             $($key => Find::find(&self.$field, rest),)*
-                            _ => Found::Unknown,
+                            _ => Lookup::Unknown,
                         },
-                        _ => Found::Nothing,
+                        _ => Lookup::Nothing,
                     }
                 }
             }

@@ -14,7 +14,7 @@ use super::status::Status;
 use super::workload::WorkloadObject;
 use crate::model::json::patch::{self, Edit};
 use crate::model::json::{
-    FieldError, Find, Found, Path, Segment, decode, decode_start, text_at, try_decode,
+    FieldError, Find, Lookup, Path, Segment, decode, decode_start, text_at, try_decode,
 };
 use crate::model::kind::Kind;
 
@@ -156,9 +156,9 @@ impl<'a> Object<'a> {
         // Decoded only if a parent lies outside the view, which for a pod is rare.
         let whole: OnceCell<Result<Value, FieldError>> = OnceCell::new();
         let exists = |path: &[Segment]| match self.find(path) {
-            Found::Nothing => false,
-            Found::Text(_) | Found::Decoded => true,
-            Found::Unknown => {
+            Lookup::Nothing => false,
+            Lookup::Text(_) | Lookup::Decoded => true,
+            Lookup::Unknown => {
                 let whole = whole.get_or_init(|| self.decode()).as_ref();
                 whole.is_ok_and(|whole| patch::value_at(whole, path).is_some())
             }
@@ -181,9 +181,9 @@ impl<'a> Object<'a> {
 }
 
 impl<'a> Find<'a> for Object<'a> {
-    fn find(&self, path: &[Segment]) -> Found<'a> {
+    fn find(&self, path: &[Segment]) -> Lookup<'a> {
         match &self.view {
-            _ if self.fault.is_some() => Found::Unknown,
+            _ if self.fault.is_some() => Lookup::Unknown,
             View::Pod(pod) => pod.find(path),
             View::Workload(workload) => workload.object.find(path),
             View::Other(other) => other.find(path),
@@ -234,9 +234,9 @@ fn part<'a>(
     path: &Path,
 ) -> Result<Option<&'a str>, FieldError> {
     match view.find(path.segments()) {
-        Found::Nothing => Ok(None),
-        Found::Text(text) => Ok(Some(text)),
-        Found::Decoded | Found::Unknown => text_at(json, path.segments()),
+        Lookup::Nothing => Ok(None),
+        Lookup::Text(text) => Ok(Some(text)),
+        Lookup::Decoded | Lookup::Unknown => text_at(json, path.segments()),
     }
 }
 

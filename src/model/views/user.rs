@@ -1,15 +1,12 @@
 //! Who makes a request.
 
 use crate::model::json::{List, Raw, Text, view};
+use crate::model::kind::Kind;
 
-/// Kubernetes' controllers that make pods or claims for a workload.
-const WORKLOAD_CONTROLLERS: [&str; 8] = [
-    "replicaset-controller",
-    "replication-controller",
+/// Kubernetes' controllers that make workloads or claims. The table of kinds names those that make
+/// pods.
+const OTHER_CONTROLLERS: [&str; 3] = [
     "deployment-controller",
-    "statefulset-controller",
-    "daemon-set-controller",
-    "job-controller",
     "cronjob-controller",
     "ephemeral-volume-controller",
 ];
@@ -34,8 +31,10 @@ impl<'a> User<'a> {
 
     /// Whether this is one of Kubernetes' own controllers that make pods or claims for a workload.
     pub fn is_workload_controller(&self) -> bool {
-        let account = self.name.strip_prefix("system:serviceaccount:kube-system:");
-        self.name == "system:kube-controller-manager"
-            || account.is_some_and(|name| WORKLOAD_CONTROLLERS.contains(&name))
+        let Some(account) = self.name.strip_prefix("system:serviceaccount:kube-system:") else {
+            return self.name == "system:kube-controller-manager";
+        };
+        let mut with_pods = Kind::BUILT_IN.iter().filter_map(Kind::pods);
+        with_pods.any(|pods| pods.controller == account) || OTHER_CONTROLLERS.contains(&account)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
-use crate::model::json::{Find, Found, Map, Raw, Segment, Text, peek, view};
+use crate::model::json::{Find, Lookup, Map, Raw, Segment, Text, peek, view};
 
 /// Every volume source that Kubernetes 1.37 has, by its field name.
 pub const SOURCES: [&str; 30] = [
@@ -91,7 +91,7 @@ impl<'a> Deserialize<'a> for Volume<'a> {
 }
 
 impl<'a> Find<'a> for Volume<'a> {
-    fn find(&self, path: &[Segment]) -> Found<'a> {
+    fn find(&self, path: &[Segment]) -> Lookup<'a> {
         self.0.find(path)
     }
 }

@@ -38,7 +38,7 @@ use crate::model::views::{Object, Request};
 use crate::policy::Scope;
 use crate::policy::layer::Layer;
 use crate::rules::check;
-use crate::rules::family::{Context, Family, Found, Hook, Reach, Step};
+use crate::rules::family::{Context, Family, Found, Hook, Reach};
 use crate::rules::need::Need;
 use crate::rules::own::cannot_judge;
 use case::{Case, Check};
@@ -79,21 +79,15 @@ pub static FAMILY: Family = Family {
             .unwatched()
             .scanned_if(replicas::counts_nodes),
     ],
-    fill: Step {
-        turn: 60,
-        hooks: &[
-            Hook::Objects(Kind::ConfigMap, fill_config_map),
-            Hook::Objects(Kind::Deployment, fill_deployment),
-            Hook::Objects(Kind::Service, fill_service),
-        ],
-    },
-    judge: Step {
-        turn: 60,
-        hooks: &[
-            Hook::Objects(Kind::ConfigMap, judge_config_map),
-            Hook::Objects(Kind::Deployment, judge_deployment),
-        ],
-    },
+    fill: &[
+        Hook::Objects(Kind::ConfigMap, fill_config_map),
+        Hook::Objects(Kind::Deployment, fill_deployment),
+        Hook::Objects(Kind::Service, fill_service),
+    ],
+    judge: &[
+        Hook::Objects(Kind::ConfigMap, judge_config_map),
+        Hook::Objects(Kind::Deployment, judge_deployment),
+    ],
 };
 
 fn fill_config_map(context: &Context, found: &mut Found) -> Result<(), FieldError> {

@@ -9,7 +9,7 @@ mod short_names;
 use crate::model::json::FieldError;
 use crate::model::views::Pod;
 use crate::rules::check;
-use crate::rules::family::{Context, Family, Found, Hook, Reach, Step};
+use crate::rules::family::{Context, Family, Found, Hook, Reach};
 use case::{Case, Check};
 
 static CHECKS: &[&Check] = &[
@@ -23,14 +23,8 @@ pub static FAMILY: Family = Family {
     rules: || check::rules_of(CHECKS),
     reach: Reach::AllButExcluded,
     needs: &[],
-    fill: Step {
-        turn: 10,
-        hooks: &[Hook::NewPods(fill)],
-    },
-    judge: Step {
-        turn: 30,
-        hooks: &[Hook::NewPods(judge)],
-    },
+    fill: &[Hook::NewPods(fill)],
+    judge: &[Hook::NewPods(judge)],
 };
 
 fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {

@@ -8,7 +8,7 @@ mod seccomp;
 
 use crate::model::json::FieldError;
 use crate::model::views::Pod;
-use crate::rules::family::{Context, Family, Found, Hook, Reach, Step};
+use crate::rules::family::{Context, Family, Found, Hook, Reach};
 use crate::rules::{check, psp};
 use case::{Case, Check};
 
@@ -23,11 +23,8 @@ pub static FAMILY: Family = Family {
     rules: || check::rules_of(CHECKS),
     reach: Reach::AllButExcluded,
     needs: &[],
-    fill: Step {
-        turn: 20,
-        hooks: &[Hook::PodSecurity(fill)],
-    },
-    judge: Step::NONE,
+    fill: &[Hook::PodSecurity(fill)],
+    judge: &[],
 };
 
 fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {

@@ -6,7 +6,7 @@ mod invalid_resource;
 
 use crate::model::findings::Rule;
 use crate::model::kind::Kind;
-use crate::rules::family::{Family, Hook, Reach, Step};
+use crate::rules::family::{Family, Hook, Reach};
 
 /// No Policy or Exception has a say in these, so they are not in the catalog.
 pub const FINDINGS: [&Rule; 3] = [
@@ -19,13 +19,10 @@ pub static FAMILY: Family = Family {
     rules: Vec::new,
     reach: Reach::AllButExcluded,
     needs: &[],
-    fill: Step::NONE,
-    judge: Step {
-        turn: 70,
-        hooks: &[
-            Hook::Objects(Kind::Policy, invalid_resource::judge),
-            Hook::Objects(Kind::Exception, invalid_resource::judge),
-            Hook::Objects(Kind::PodSecurityPolicy, invalid_resource::judge),
-        ],
-    },
+    fill: &[],
+    judge: &[
+        Hook::Objects(Kind::Policy, invalid_resource::judge),
+        Hook::Objects(Kind::Exception, invalid_resource::judge),
+        Hook::Objects(Kind::PodSecurityPolicy, invalid_resource::judge),
+    ],
 };

@@ -23,7 +23,7 @@ use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::{Origin, Pod, ScaleObject};
 use crate::rules::check;
-use crate::rules::family::{Context, Family, Found, Hook, Reach, Step};
+use crate::rules::family::{Context, Family, Found, Hook, Reach};
 use crate::rules::need::Need;
 use case::{Check, Fill, NewBudget};
 use changes::Changed;
@@ -45,20 +45,14 @@ pub static FAMILY: Family = Family {
     rules: || [check::rules_of(CHECKS), check::rules_of(FILLS)].concat(),
     reach: Reach::AllButExcluded,
     needs: &[Need::of::<Budget>(), Need::of::<Autoscaler>()],
-    fill: Step {
-        turn: 40,
-        hooks: &[Hook::NewObjects(Kind::PodDisruptionBudget, fill)],
-    },
-    judge: Step {
-        turn: 50,
-        hooks: &[
-            Hook::Objects(Kind::PodDisruptionBudget, judge_record::<Budget>),
-            Hook::Objects(Kind::HorizontalPodAutoscaler, judge_record::<Autoscaler>),
-            Hook::Workloads(judge_record::<Workload>),
-            Hook::NewPods(judge_bare_pod),
-            Hook::Scales(judge_scale),
-        ],
-    },
+    fill: &[Hook::NewObjects(Kind::PodDisruptionBudget, fill)],
+    judge: &[
+        Hook::Objects(Kind::PodDisruptionBudget, judge_record::<Budget>),
+        Hook::Objects(Kind::HorizontalPodAutoscaler, judge_record::<Autoscaler>),
+        Hook::Workloads(judge_record::<Workload>),
+        Hook::NewPods(judge_bare_pod),
+        Hook::Scales(judge_scale),
+    ],
 };
 
 /// Whether this rule's findings on a workload mean that its pods cannot be evicted.

@@ -137,7 +137,13 @@ impl<'a> World<'a> {
     pub(super) fn unknown_kind(&self) -> Option<&'a Kind> {
         // `serve` never knows the pods, so a verdict does not count on them.
         let is_workload = |kind: &&Kind| kind.is_workload() && Workload::is_kept_of(kind);
-        let first = [&Kind::PodDisruptionBudget, &Kind::HorizontalPodAutoscaler];
+        // Where several are unknown, the one that matters to most people is named.
+        let first = [
+            &Kind::PodDisruptionBudget,
+            &Kind::HorizontalPodAutoscaler,
+            &Kind::Deployment,
+            &Kind::StatefulSet,
+        ];
         let first_unknown = first.into_iter().find(|kind| !self.facts.knows(kind));
         first_unknown.or_else(|| self.facts.unknown.iter().find(is_workload))
     }

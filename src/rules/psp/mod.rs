@@ -39,7 +39,7 @@ use crate::model::json::FieldError;
 use crate::model::views::Pod;
 use crate::policy::{Config, Settings};
 use crate::rules::check;
-use crate::rules::family::{Context, Family, Found, Hook, Phase, Reach, Step};
+use crate::rules::family::{Context, Family, Found, Hook, Phase, Reach};
 use crate::rules::need::Need;
 use case::Check;
 use choice::{Choice, Decision};
@@ -75,14 +75,8 @@ pub static FAMILY: Family = Family {
         // The API server has added an account's token by the time that `serve` sees a pod.
         for_grants::<Account>().unwatched(),
     ],
-    fill: Step {
-        turn: 30,
-        hooks: &[Hook::PodSecurity(fill)],
-    },
-    judge: Step {
-        turn: 20,
-        hooks: &[Hook::PodSecurity(judge)],
-    },
+    fill: &[Hook::PodSecurity(fill)],
+    judge: &[Hook::PodSecurity(judge)],
 };
 
 const fn for_grants<T: Record>() -> Need {

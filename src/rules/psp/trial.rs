@@ -2,7 +2,7 @@
 
 use super::case::{Case, Check};
 use super::{defaults, seccomp};
-use crate::model::findings::{Effect, RuleRef, Serves, Violation};
+use crate::model::findings::{Effect, Purpose, RuleRef, Violation};
 use crate::model::words::printable;
 use crate::policy::psp::SecurityPolicy;
 use crate::policy::{Scope, Verdict};
@@ -89,6 +89,6 @@ fn attribute(violation: &mut Violation, policy: &SecurityPolicy) {
     violation.message = printable(message);
     if !violation.edits.is_empty() {
         let check = std::mem::replace(&mut violation.rule, RuleRef::from(&defaults::RULE));
-        violation.serves = Some(Serves::PartOf(check));
+        violation.purpose = Some(Purpose::PartOf(check));
     }
 }

@@ -27,7 +27,7 @@ use crate::model::json::FieldError;
 use crate::model::views::Pod;
 use crate::policy::level::{Level, Standard};
 use crate::rules::check;
-use crate::rules::family::{Context, Family, Found, Hook, Reach, Step};
+use crate::rules::family::{Context, Family, Found, Hook, Reach};
 use case::{Case, Check};
 
 static CHECKS: &[&Check] = &[
@@ -53,11 +53,8 @@ pub static FAMILY: Family = Family {
     rules: || check::rules_of(CHECKS),
     reach: Reach::AllButExcluded,
     needs: &[],
-    fill: Step::NONE,
-    judge: Step {
-        turn: 10,
-        hooks: &[Hook::PodSecurity(judge)],
-    },
+    fill: &[],
+    judge: &[Hook::PodSecurity(judge)],
 };
 
 /// Reports each fault once, under the strongest demand that it breaks.

@@ -17,7 +17,7 @@ use crate::model::json::{FieldError, Path, peek};
 use crate::model::kind::Kind;
 use crate::model::views::{Claim, EphemeralSource, Object, Origin, Pod, Request};
 use crate::rules::check;
-use crate::rules::family::{Context, Family, Found, Hook, Reach, Step};
+use crate::rules::family::{Context, Family, Found, Hook, Reach};
 use crate::rules::need::Need;
 use crate::rules::own::cannot_judge;
 use case::{Case, Check};
@@ -39,18 +39,12 @@ pub static FAMILY: Family = Family {
     reach: Reach::AllButExcluded,
     needs: &[Need::of::<StorageClass>(), Need::of::<PersistentVolume>()],
     // A claim's spec is all but frozen once it exists.
-    fill: Step {
-        turn: 50,
-        hooks: &[Hook::NewObjects(Kind::PersistentVolumeClaim, fill)],
-    },
-    judge: Step {
-        turn: 40,
-        hooks: &[
-            Hook::Objects(Kind::PersistentVolumeClaim, judge_claim),
-            Hook::NewPods(judge_ephemeral_volumes),
-            Hook::Workloads(judge_claim_templates),
-        ],
-    },
+    fill: &[Hook::NewObjects(Kind::PersistentVolumeClaim, fill)],
+    judge: &[
+        Hook::Objects(Kind::PersistentVolumeClaim, judge_claim),
+        Hook::NewPods(judge_ephemeral_volumes),
+        Hook::Workloads(judge_claim_templates),
+    ],
 };
 
 fn fill(context: &Context, found: &mut Found) -> Result<(), FieldError> {
