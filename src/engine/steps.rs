@@ -57,7 +57,7 @@ fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let by_pod = match object.kind() {
         Kind::Pod => pods::judge(run)?,
         kind if kind.is_workload() => templates::judge(run)?,
-        _ => Outcome::default(),
+        _ => return judge_object(run),
     };
     Ok(by_pod.and(judge_object(run)?))
 }

@@ -85,16 +85,16 @@ impl Hook {
     /// Whether some writes of this kind and target are of its sort.
     pub fn covers(&self, kind: &Kind, target: Target, phase: Phase) -> bool {
         // In a cluster a template is its author's, and the pods that it makes are patched instead.
-        let takes_template = kind.is_workload() && phase != Phase::Mutate;
+        let takes_template = || phase != Phase::Mutate && kind.is_workload();
         match (self, target) {
             (Hook::Scales(_), Target::Scale(_)) => kind.has_scale(),
             (Hook::Scales(_), _) => false,
             (Hook::PodSecurity(_), Target::EphemeralContainers) => *kind == Kind::Pod,
             (_, Target::Scale(_) | Target::EphemeralContainers) => false,
             (Hook::PodSecurity(_) | Hook::NewPods(_), Target::Object) => {
-                *kind == Kind::Pod || takes_template
+                *kind == Kind::Pod || takes_template()
             }
-            (Hook::Workloads(_), Target::Object) => takes_template,
+            (Hook::Workloads(_), Target::Object) => takes_template(),
             (Hook::NewObjects(own, _) | Hook::Objects(own, _), Target::Object) => own == kind,
         }
     }

@@ -16,7 +16,8 @@ use crate::model::views::Request;
 
 /// `Err` is for a body so malformed that it has no uid to answer.
 pub(super) async fn answer(server: &Server, route: Route, body: &[u8]) -> Result<Vec<u8>, String> {
-    let text = str::from_utf8(body).map_err(|error| format!("the body is not UTF-8: {error}"))?;
+    let text = simdutf8::compat::from_utf8(body);
+    let text = text.map_err(|error| format!("the body is not UTF-8: {error}"))?;
     let review = match Review::parse(text) {
         Ok(review) => review,
         Err(Malformed { uid: None, cause }) => return Err(cause),

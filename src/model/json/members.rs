@@ -27,21 +27,20 @@ impl<'a> Members<'a> {
             offset: 0,
             key: None,
         };
-        members.expect('{', "a map")?;
+        members.expect(b'{', "a map")?;
         Ok(members)
     }
 
     /// `None` at the end of the map.
     pub fn next_key(&mut self) -> Result<Option<Text<'a>>, FieldError> {
-        if self.take('}') {
+        if self.take(b'}') {
             return Ok(None);
         }
         if self.key.is_some() {
-            self.expect(',', "`,` or `}`")?;
+            self.expect(b',', "`,` or `}`")?;
         }
-        let (key, written) = decode_start::<Text>(self.rest())?;
-        self.offset += written.len();
-        self.expect(':', "`:`")?;
+        let key = self.read_key()?;
+        self.expect(b':', "`:`")?;
         self.key = Some(key.clone());
         Ok(Some(key))
     }
@@ -82,21 +81,44 @@ impl<'a> Members<'a> {
         Path::default().key(key.to_owned())
     }
 
-    fn skip_space(&mut self) {
-        let rest = self.rest().trim_start_matches([' ', '\t', '\r', '\n']);
-        self.offset = self.text.len() - rest.len();
+    fn read_key(&mut self) -> Result<Text<'a>, FieldError> {
+        // A key of letters is its own text, which spares starting a parser for each.
+        if let [b'"', inside @ ..] = self.rest().as_bytes() {
+            let letters = inside
+                .iter()
+                .take_while(|byte| byte.is_ascii_alphabetic())
+                .count();
+            if inside.get(letters) == Some(&b'"') {
+                let key = &self.rest()[1..letters + 1];
+                self.offset += letters + 2;
+                return Ok(key.into());
+            }
+        }
+        let (key, written) = decode_start(self.rest())?;
+        self.offset += written.len();
+        Ok(key)
     }
 
-    fn take(&mut self, punctuation: char) -> bool {
+    fn next_byte(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.offset).copied()
+    }
+
+    fn skip_space(&mut self) {
+        while let Some(b' ' | b'\t' | b'\r' | b'\n') = self.next_byte() {
+            self.offset += 1;
+        }
+    }
+
+    fn take(&mut self, punctuation: u8) -> bool {
         self.skip_space();
-        let is_next = self.rest().starts_with(punctuation);
+        let is_next = self.next_byte() == Some(punctuation);
         if is_next {
-            self.offset += punctuation.len_utf8();
+            self.offset += 1;
         }
         is_next
     }
 
-    fn expect(&mut self, punctuation: char, wanted: &str) -> Result<(), FieldError> {
+    fn expect(&mut self, punctuation: u8, wanted: &str) -> Result<(), FieldError> {
         if self.take(punctuation) {
             return Ok(());
         }

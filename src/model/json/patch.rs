@@ -1,6 +1,6 @@
 //! Edits, and the JSON Patch that carries them out.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use json_patch::{AddOperation, Patch, PatchOperation};
 use serde_json::{Map, Value};
@@ -33,7 +33,7 @@ pub fn anchor<'a>(
     exists: impl Fn(&[Segment]) -> bool,
 ) -> Vec<Edit> {
     let mut anchored: Vec<Edit> = Vec::new();
-    let mut made_parents: HashMap<&[Segment], usize> = HashMap::new();
+    let mut made_parents: BTreeMap<&[Segment], usize> = BTreeMap::new();
     for edit in edits {
         let segments = edit.path.segments();
         let first_missing = (1..segments.len()).find(|&depth| !exists(&segments[..depth]));

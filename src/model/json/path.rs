@@ -8,7 +8,7 @@ use json_patch::jsonptr::PointerBuf;
 use crate::model::words::clip;
 
 /// One step of a path.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Segment {
     Key(Cow<'static, str>),
     Index(usize),
@@ -23,7 +23,8 @@ pub struct Path(Vec<Segment>);
 impl Path {
     /// Appends field names separated by dots.
     pub fn join(mut self, fields: &'static str) -> Self {
-        let names = fields.split('.').filter(|name| !name.is_empty());
+        // A list of one character is searched byte by byte, which for short names is the cheapest.
+        let names = fields.split(['.']).filter(|name| !name.is_empty());
         self.0.extend(names.map(|name| Segment::Key(name.into())));
         self
     }

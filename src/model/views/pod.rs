@@ -72,12 +72,7 @@ impl<'a> Pod<'a> {
 
     fn all_containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
         let kind = self.kind;
-        let lists = [
-            (Role::Init, &self.spec.init_containers),
-            (Role::Regular, &self.spec.containers),
-            (Role::Ephemeral, &self.spec.ephemeral_containers),
-        ];
-        lists.into_iter().flat_map(move |(role, list)| {
+        let of = move |role, list: &'a [ContainerSpec<'a>]| {
             let place = move |(index, spec)| Container {
                 spec,
                 role,
@@ -85,7 +80,10 @@ impl<'a> Pod<'a> {
                 kind,
             };
             list.iter().enumerate().map(place)
-        })
+        };
+        of(Role::Init, &self.spec.init_containers)
+            .chain(of(Role::Regular, &self.spec.containers))
+            .chain(of(Role::Ephemeral, &self.spec.ephemeral_containers))
     }
 
     /// The pod's security context, then each container's.

@@ -33,6 +33,8 @@ struct Mode {
     fallback: Level,
 }
 
+const LABEL_PREFIX: &str = "pod-security.kubernetes.io/";
+
 const ENFORCE: Mode = Mode {
     action: Action::Enforce,
     level_label: "pod-security.kubernetes.io/enforce",
@@ -60,6 +62,13 @@ pub fn demands(settings: &Settings, labels: &Labels) -> Vec<Demand> {
         (WARN, &configured.warn),
         (AUDIT, &configured.audit),
     ];
+    let is_labelled = labels.iter().any(|(key, _)| key.starts_with(LABEL_PREFIX));
+    // Most namespaces have none, and one search for them is cheaper than one for each.
+    let labels = if is_labelled {
+        labels
+    } else {
+        &Labels::default()
+    };
     let mut demands = Vec::new();
     for (mode, setting) in modes {
         demands.extend(mode.by_label(labels));
