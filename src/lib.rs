@@ -2,8 +2,8 @@
 //! `plimsoll` binary; this library exists for that binary's sake.
 //!
 //! Imports point one way: `cli`, then the commands, `report`, `certs`, `cluster`, `load`,
-//! `manifest`, `engine`, `rules`, `policy`, `corefile` and `model`. From `engine` down there is no
-//! I/O, clock, logging or metric.
+//! `render`, `manifest`, `engine`, `rules`, `policy`, `corefile` and `model`. From `engine` down
+//! there is no I/O, clock, logging or metric.
 
 mod audit;
 mod certs;
@@ -17,6 +17,7 @@ mod manifest;
 mod migrate;
 mod model;
 mod policy;
+mod render;
 mod report;
 mod rules;
 mod serve;

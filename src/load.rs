@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use crate::manifest::{self, Document, InputError, Inputs, Role};
 use crate::model::facts::Facts;
 use crate::model::json::{FieldError, Path};
-use crate::model::kind::Kind;
+use crate::model::kind::{Kind, OWN_GROUP};
+use crate::model::words::nearest;
 use crate::policy::{API_VERSION, Config, Resource};
 use crate::rules::table::{self, CATALOG};
 
@@ -42,7 +43,8 @@ impl Loaded {
             let added = if document.kind.is_own() {
                 loaded.add_resource(document, &mut first_seen)
             } else {
-                refuse_namesake(document)
+                loaded
+                    .pass_over_namesake(document)
                     .and_then(|()| add_fact(&mut loaded.facts, document, namespace))
             };
             errors.extend(added.err());
@@ -68,6 +70,26 @@ impl Loaded {
             let key = (document.kind.clone(), document.name().to_owned());
             self.resources.insert(key, resource);
         }
+        Ok(())
+    }
+
+    /// Another product's Policy is none of our business, but a slip in our own group's name would
+    /// make one of ours vanish.
+    fn pass_over_namesake(&mut self, document: &Document) -> Result<(), InputError> {
+        let Some(kind) = Kind::named(document.kind.name()).filter(|kind| kind.is_own()) else {
+            return Ok(());
+        };
+        let written = &document.api_version;
+        let at_version = |cause| document.error(FieldError::new("apiVersion", cause));
+        if may_mean_own_group(document.kind.group()) {
+            return Err(at_version(format!(
+                "Plimsoll's {kind} is {API_VERSION}, not {written}"
+            )));
+        }
+        let notice = at_version(format!(
+            "this {kind} of {written} is not Plimsoll's; passed over"
+        ));
+        self.warnings.push(notice.to_string());
         Ok(())
     }
 
@@ -113,18 +135,11 @@ fn is_legacy(document: &Document) -> bool {
     document.api_version != API_VERSION
 }
 
-/// Another project's Policy among ours would be ignored, though its author expects it to apply.
-fn refuse_namesake(document: &Document) -> Result<(), InputError> {
-    match Kind::named(document.kind.name()) {
-        Some(kind) if kind.is_own() => {
-            let cause = format!(
-                "Plimsoll's {kind} is {API_VERSION}, not {}",
-                document.api_version
-            );
-            Err(document.error(FieldError::new("apiVersion", cause)))
-        }
-        _ => Ok(()),
-    }
+fn may_mean_own_group(group: &str) -> bool {
+    let is_near = |word: &str, own| nearest(word, [own]).is_some_and(|(_, edits)| edits <= 2);
+    let names_us = group.split('.').any(|label| is_near(label, "plimsoll"));
+    // Every other product's group has a dot.
+    names_us || is_near(group, OWN_GROUP) || !group.contains('.')
 }
 
 /// Records an object that has a name, if some family needs to know of it.

@@ -182,12 +182,13 @@ fn summary(objects: &[Judged], entries: &[Entry]) -> Value {
             .iter()
             .all(|placed| placed.finding.effect == Effect::Patch)
     };
+    let (judged, unjudged): (Vec<_>, Vec<_>) = objects.iter().partition(|it| it.unjudged.is_none());
     json!({
-        "pass": objects.iter().filter(passes).count(),
+        "pass": judged.into_iter().filter(passes).count(),
         "fail": count(Verdict::Fail),
         "warn": count(Verdict::Warn),
         "error": 0,
-        "skip": count(Verdict::Skip),
+        "skip": count(Verdict::Skip) + unjudged.len(),
     })
 }
 

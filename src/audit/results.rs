@@ -57,7 +57,16 @@ impl<'a> Results<'a> {
         if listing.is_only_in_coredns_namespaces && outcome.findings.is_empty() {
             return;
         }
+        let exclusion = self.exclusion(&object, namespace);
+        let unjudged = exclusion.filter(|_| outcome.findings.is_empty());
+        let is_new = !self
+            .objects
+            .contains_key(&(namespace.to_owned(), subject.clone()));
         let judged = self.entry(namespace, subject);
+        // A workload that was judged stays so, though its pods were not.
+        if is_new || unjudged.is_none() {
+            judged.unjudged = unjudged;
+        }
         if outcome.has(Effect::Patch) {
             judged.patch = outcome.patch(&object).unwrap_or_default();
         }
@@ -94,6 +103,12 @@ impl<'a> Results<'a> {
             .observe(&request, subject, &outcome, self.snapshot.facts);
         outcome.select(self.select);
         outcome
+    }
+
+    fn exclusion(&self, object: &Object, namespace: &str) -> Option<String> {
+        let nobody = User::default();
+        let request = Request::create(object, namespace, &nobody, Origin::Stored);
+        engine::exclusion(&self.snapshot, &request)
     }
 
     fn entry(&mut self, namespace: &str, subject: Owner) -> &mut Judged {

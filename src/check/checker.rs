@@ -8,11 +8,13 @@ use crate::engine::{self, Finding, Outcome, Phase, Snapshot};
 use crate::load;
 use crate::manifest::{Document, InputError, Inputs};
 use crate::model::facts::Facts;
+use crate::model::findings::{Effect, Violation};
 use crate::model::json::Path;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Request, User};
 use crate::policy::Config;
 use crate::report::{Judged, Placed, Report};
+use crate::rules::own::{removed_api, unknown_kind};
 
 pub struct Checker<'a> {
     pub config: &'a Config,
@@ -30,38 +32,68 @@ impl Checker<'_> {
     pub fn report(&self, inputs: &Inputs) -> Report {
         let mut report = Report {
             errors: inputs.errors.clone(),
+            notices: inputs.notices.clone(),
             skipped: inputs.skipped,
             ..Report::default()
         };
-        self.judge_each(
-            inputs,
-            Phase::Mutate,
-            |document, object, outcome| match outcome
-                .and_then(|outcome| self.describe(document, object, outcome))
-            {
-                Ok(judged) => report.objects.push(judged),
-                Err(error) => report.errors.push(error),
-            },
-        );
+        self.add_to(&mut report, &inputs.documents, None);
+        for build in &inputs.builds {
+            self.add_to(&mut report, &build.documents, Some(&build.name));
+        }
         report
     }
 
-    pub(super) fn judge_each<'d>(
+    /// The documents are context for each other, and for no others.
+    fn add_to(&self, report: &mut Report, documents: &[Document], build: Option<&String>) {
+        let documents: Vec<_> = documents.iter().collect();
+        self.each_in_context(&documents, |snapshot, document, request| {
+            match request.and_then(|request| self.judge(snapshot, document, request)) {
+                Ok(judged) => report.objects.push(Judged {
+                    build: build.cloned(),
+                    ..judged
+                }),
+                Err(error) => report.errors.push(error),
+            }
+        });
+    }
+
+    /// Each document, with the defaults that its author could write into it.
+    pub(super) fn defaults<'d>(
         &self,
-        inputs: &'d Inputs,
-        first: Phase,
-        mut visit: impl FnMut(&'d Document, &Object, Result<Outcome, InputError>),
+        documents: &[&'d Document],
+    ) -> Vec<(&'d Document, Vec<Violation>)> {
+        let mut found = Vec::new();
+        self.each_in_context(documents, |snapshot, document, request| {
+            let outcome = request.map(|request| engine::evaluate(snapshot, request, Phase::Fix));
+            // A document that cannot be judged stays as it is, and the report then says why.
+            let mut outcome = outcome.unwrap_or_default();
+            outcome.select(self.select);
+            let patches = outcome
+                .findings
+                .into_iter()
+                .filter(|it| it.effect == Effect::Patch);
+            found.push((document, patches.map(|it| it.violation).collect()));
+        });
+        found
+    }
+
+    /// Visits each document with the request that would create it, or with why there is none.
+    fn each_in_context<'d>(
+        &self,
+        documents: &[&'d Document],
+        mut visit: impl FnMut(&Snapshot, &'d Document, Result<&Request, InputError>),
     ) {
         // Files have no order, so all are facts before any is judged.
         let mut facts = self.context.clone();
-        let record = |document| load::add_fact(&mut facts, document, self.namespace);
-        let recorded: Vec<_> = inputs.documents.iter().map(record).collect();
+        let record = |document: &&Document| load::add_fact(&mut facts, document, self.namespace);
+        let recorded: Vec<_> = documents.iter().map(record).collect();
 
         let snapshot = Snapshot::new(self.config, &facts, self.excluded, Timestamp::now());
-        for (document, recorded) in inputs.documents.iter().zip(recorded) {
+        for (document, recorded) in documents.iter().zip(recorded) {
             let object = Object::new(document.kind.clone(), &document.json);
-            let outcome = recorded.and_then(|()| self.judge(&snapshot, document, &object, first));
-            visit(document, &object, outcome);
+            let namespace = document.namespace(self.namespace);
+            let request = Request::create(&object, namespace, self.user, Origin::File);
+            visit(&snapshot, document, recorded.map(|()| &request));
         }
     }
 
@@ -69,21 +101,34 @@ impl Checker<'_> {
         &self,
         snapshot: &Snapshot,
         document: &Document,
-        object: &Object,
-        first: Phase,
-    ) -> Result<Outcome, InputError> {
-        // No cluster serves the removed API any more, so such a policy is nothing to judge.
-        if document.kind == Kind::PodSecurityPolicy && document.api_version.ends_with("/v1beta1") {
-            return Ok(Outcome::default());
-        }
-        let namespace = document.namespace(self.namespace);
-        let request = Request::create(object, namespace, self.user, Origin::File);
-        let mut outcome = engine::admit(snapshot, &request, first);
+        request: &Request,
+    ) -> Result<Judged, InputError> {
+        let mut outcome = if is_removed_policy(document) {
+            Outcome::default()
+        } else {
+            engine::admit(snapshot, request, Phase::Mutate)
+        };
         if let Some(error) = outcome.unreadable {
             return Err(document.error(error));
         }
+        let (version, kind) = (&*document.api_version, document.kind.name());
+        let unknown = unknown_kind::notice(version, kind);
+        let unjudged = if !outcome.findings.is_empty() {
+            None
+        } else if unknown.is_some() && !document.kind.is_built_in() {
+            Some("the kind is unknown".to_owned())
+        } else {
+            why_unjudged(snapshot, document, request)
+        };
+        let notice = unknown.or_else(|| removed_api::notice(version, kind));
+        outcome.findings.extend(notice.map(|violation| Finding {
+            violation,
+            effect: Effect::Warn,
+            policy: None,
+        }));
         outcome.select(self.select);
-        Ok(outcome)
+        let judged = self.describe(document, request.object, outcome)?;
+        Ok(Judged { unjudged, ..judged })
     }
 
     fn describe(
@@ -111,8 +156,25 @@ impl Checker<'_> {
             patch,
             findings: place(outcome.findings, document),
             excused,
+            build: None,
+            unjudged: None,
         })
     }
+}
+
+/// No cluster serves the removed API any more, so such a policy is nothing to judge.
+fn is_removed_policy(document: &Document) -> bool {
+    document.kind == Kind::PodSecurityPolicy && document.api_version.ends_with("/v1beta1")
+}
+
+/// Why no rule saw an object of a known kind, if none did.
+fn why_unjudged(snapshot: &Snapshot, document: &Document, request: &Request) -> Option<String> {
+    if is_removed_policy(document) {
+        return Some("the API is removed".to_owned());
+    }
+    let is_owned = document.kind.is_workload() && request.object.metadata().has_controller();
+    let owned = is_owned.then(|| "a controller owns the workload".to_owned());
+    engine::exclusion(snapshot, request).or(owned)
 }
 
 /// The strongest first, and among equals in the order of the file.

@@ -1,19 +1,18 @@
 //! `check --fix`: writes the defaults into the files' own text. Nothing is kept unless it parses
 //! back to exactly the patched object.
 
-use std::collections::BTreeSet;
-use std::io::{self, Write};
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::checker::Checker;
+use super::overlays::Overlays;
 use super::splice::{self, Splice};
-use crate::engine::Phase;
-use crate::manifest::{self, Document, Inputs, Role, Source};
-use crate::model::findings::{Effect, Violation};
+use crate::manifest::{self, Document, InputError, Inputs, Location, Role, Source};
+use crate::model::findings::{RuleRef, Violation};
 use crate::model::json::patch::{Edit, value_at};
 use crate::model::json::{Path, decode, patch};
+use crate::model::kind::Kind;
 
 /// One fix can call for another: a probe waits for its plugin in the Corefile.
 const MOST_ROUNDS: usize = 3;
@@ -22,7 +21,16 @@ pub struct Fixed {
     /// The new state of each source, in order.
     pub sources: Vec<Arc<Source>>,
     /// Each default that was not written, and why.
-    pub left: BTreeSet<String>,
+    pub left: Vec<InputError>,
+    /// The defaults that only an earlier fix called for.
+    pub(super) written_later: Vec<Filling>,
+}
+
+/// One rule's default for one object.
+pub(super) struct Filling {
+    pub rule: RuleRef,
+    pub kind: Kind,
+    pub object: Location,
 }
 
 /// What one document should become, and the changes of text that should make it so.
@@ -32,17 +40,18 @@ struct Plan<'a> {
     splices: Vec<Splice>,
     expected: Value,
     /// The defaults that were given up, each with its place and cause.
-    left: Vec<String>,
+    left: Vec<InputError>,
 }
 
 impl Checker<'_> {
-    pub fn fix(&self, originals: &[Arc<Source>]) -> Fixed {
+    pub fn fix(&self, originals: &[Arc<Source>], overlays: &Overlays) -> Fixed {
         let mut fixed = Fixed {
             sources: originals.to_vec(),
-            left: BTreeSet::new(),
+            left: Vec::new(),
+            written_later: Vec::new(),
         };
-        for _ in 0..MOST_ROUNDS {
-            if !self.fix_once(&mut fixed) {
+        for round in 0..MOST_ROUNDS {
+            if !self.fix_once(&mut fixed, overlays, round > 0) {
                 break;
             }
         }
@@ -50,9 +59,11 @@ impl Checker<'_> {
     }
 
     /// Says whether any text changed.
-    fn fix_once(&self, fixed: &mut Fixed) -> bool {
+    fn fix_once(&self, fixed: &mut Fixed, overlays: &Overlays, is_later: bool) -> bool {
         let inputs = parse_all(&fixed.sources);
-        let mut plans = self.plans(&inputs);
+        let documents: Vec<_> = inputs.documents.iter().collect();
+        let mut plans = self.drafts(&documents, overlays);
+        plans.iter_mut().for_each(Plan::work_out);
         let mut is_changed = false;
         let mut rest = &mut plans[..];
         for source in &mut fixed.sources {
@@ -68,45 +79,64 @@ impl Checker<'_> {
                 is_changed = true;
             }
         }
+        if is_later {
+            let written = plans.iter().flat_map(Plan::fillings);
+            fixed.written_later.extend(written);
+        }
         fixed.left = plans.into_iter().flat_map(|plan| plan.left).collect();
         is_changed
     }
 
-    fn plans<'a>(&self, inputs: &'a Inputs) -> Vec<Plan<'a>> {
-        let mut plans = Vec::new();
-        self.judge_each(inputs, Phase::Fix, |document, _, outcome| {
-            // A document that cannot be judged stays as it is, and the report then says why.
-            let outcome = outcome.unwrap_or_default();
-            let defaults = outcome
-                .with(Effect::Patch)
-                .map(|finding| finding.violation.clone());
-            plans.push(Plan::new(document, defaults.collect()));
-        });
-        plans
+    /// The defaults that a first round would try to write.
+    pub(super) fn writable(&self, documents: &[&Document], overlays: &Overlays) -> Vec<Filling> {
+        let drafts = self.drafts(documents, overlays);
+        drafts.iter().flat_map(Plan::fillings).collect()
+    }
+
+    fn drafts<'a>(&self, documents: &[&'a Document], overlays: &Overlays) -> Vec<Plan<'a>> {
+        let draft = |(document, defaults)| Plan::new(document, defaults, overlays);
+        self.defaults(documents).into_iter().map(draft).collect()
     }
 }
 
 impl<'a> Plan<'a> {
-    fn new(document: &'a Document, defaults: Vec<Violation>) -> Self {
+    /// Keeps the defaults that may be written into this document.
+    fn new(document: &'a Document, defaults: Vec<Violation>, overlays: &Overlays) -> Self {
         let mut plan = Self {
             document,
             defaults,
             splices: Vec::new(),
-            expected: value_of(document),
+            expected: Value::Null,
             left: Vec::new(),
         };
         let is_shared = |edit: &Edit| splice::crosses_shared(&document.root, &edit.path);
         let why = "an anchor, alias or merge shares that text with other places";
         plan.give_up(why, |default| default.edits.iter().any(is_shared));
-        if is_partial(document, &plan.expected) {
+        // Defaults written into a patch would override what its base sets.
+        if document.is_partial() {
             let why = "it lacks a selector or containers, as a patch for kustomize does";
             plan.give_up(why, |_| true);
         }
-        let edits = plan.defaults.iter().flat_map(|default| &default.edits);
-        let anchored = patch::anchor(edits, |path| value_at(&plan.expected, path).is_some());
-        patch::apply(&anchored, &mut plan.expected);
-        plan.splices = splice::for_edits(&document.source.text, &document.root, &anchored);
+        let why = "a kustomization makes something of it that would not get this default";
+        plan.give_up(why, |default| overlays.rule_out(document, default));
         plan
+    }
+
+    fn work_out(&mut self) {
+        let document = self.document;
+        self.expected = value_of(document);
+        let edits = self.defaults.iter().flat_map(|default| &default.edits);
+        let anchored = patch::anchor(edits, |path| value_at(&self.expected, path).is_some());
+        patch::apply(&anchored, &mut self.expected);
+        self.splices = splice::for_edits(&document.source.text, &document.root, &anchored);
+    }
+
+    fn fillings(&self) -> impl Iterator<Item = Filling> {
+        self.defaults.iter().map(|default| Filling {
+            rule: default.rule.clone(),
+            kind: self.document.kind.clone(),
+            object: self.document.locate(&Path::default()),
+        })
     }
 
     fn give_up(&mut self, why: &str, is_affected: impl Fn(&Violation) -> bool) {
@@ -114,9 +144,8 @@ impl<'a> Plan<'a> {
             self.defaults.extract_if(.., |default| is_affected(default))
         {
             let place = self.document.locate(&path);
-            let file = &place.source.name;
             self.left
-                .push(format!("{file}:{}: {rule} at {path}: {why}", place.line()));
+                .push(InputError::at(place, format!("{rule} at {path}: {why}")));
         }
     }
 
@@ -141,17 +170,6 @@ fn parse_all(sources: &[Arc<Source>]) -> Inputs {
 
 fn value_of(document: &Document) -> Value {
     decode(&document.json).unwrap_or_default()
-}
-
-/// Defaults written into a patch would override what its base sets.
-fn is_partial(document: &Document, object: &Value) -> bool {
-    if document.kind.pods().is_none() {
-        return false;
-    }
-    let lacks = |path: Path| value_at(object, path.segments()).is_none();
-    let needs_selector = document.api_version == "apps/v1";
-    lacks(document.kind.pod_path().join("spec.containers"))
-        || needs_selector && lacks("spec.selector".into())
 }
 
 /// The file with every plan that holds up. One that does not is dropped, and the rest are tried
@@ -191,21 +209,4 @@ fn culprits(plans: &[Plan], reread: &[Document]) -> Option<Vec<usize>> {
         wrong.extend(0..plans.len());
     }
     Some(wrong)
-}
-
-/// Replaces a file in one step, through any link to it, keeping its permissions and encoding.
-pub fn write_atomically(path: &std::path::Path, old: &Source, new: &Source) -> io::Result<()> {
-    let path = path.canonicalize()?;
-    let permissions = path.metadata()?.permissions();
-    if permissions.readonly() {
-        return Err(io::Error::other("the file is read-only"));
-    }
-    if std::fs::read(&path)? != old.to_bytes() {
-        return Err(io::Error::other("the file changed after it was read"));
-    }
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(&new.to_bytes())?;
-    file.as_file().set_permissions(permissions)?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
 }

@@ -2,7 +2,14 @@
 //! inputs.
 
 mod checker;
-pub mod fix;
+mod fix;
+mod forecast;
+mod lines;
+mod overlays;
 mod splice;
+mod write;
 
 pub use checker::Checker;
+pub use lines::Unwritten;
+pub use overlays::Overlays;
+pub use write::write_back;

@@ -2,6 +2,7 @@
 
 use super::common::{Common, namespace_name};
 use super::failure::Failure;
+use super::profile::Profile;
 use super::reporting::{Reporting, Stream};
 use crate::audit::{self, Audit};
 use crate::cluster::{self, Connection};
@@ -20,6 +21,8 @@ pub struct Options {
     #[arg(long, conflicts_with = "select")]
     write_reports: bool,
     #[command(flatten)]
+    profile: Profile,
+    #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
     connection: Connection,
@@ -31,6 +34,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
 }
 
 async fn scan(options: &Options, common: &Common, from_files: Resources) -> Result<u8, Failure> {
+    let profile = options.profile.policy()?;
     let scan = Audit {
         client: options.connection.connect().await?,
         namespace: options.namespace.as_deref(),
@@ -40,7 +44,7 @@ async fn scan(options: &Options, common: &Common, from_files: Resources) -> Resu
     };
     let configure = |mut resources: Resources| {
         resources.extend(from_files);
-        Config::new(resources.values())
+        Config::new(resources.values().chain(&profile))
     };
     let mut report = scan.run(configure).await?;
     let status = options.reporting.print(&mut report, Stream::Output)?;

@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
-use super::common::{Common, namespace_name, parse_manifests};
+use super::common::{Common, namespace_name, refuse_empty};
 use super::failure::Failure;
 use super::fix;
+use super::profile::Profile;
 use super::reporting::{Reporting, Stream};
-use crate::check::Checker;
-use crate::manifest::{self, Inputs};
+use crate::check::{Checker, Overlays, Unwritten};
 use crate::model::views::User;
+use crate::policy::Config;
+use crate::render::{self, Repository};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Files, folders, or - for standard input
+    /// Files, folders, or - for standard input. Kustomizations and charts are rendered
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The namespace of objects that name none
@@ -25,6 +27,10 @@ pub struct Options {
     /// Print what --fix would change, and write nothing
     #[arg(long)]
     diff: bool,
+    #[command(flatten)]
+    profile: Profile,
+    #[command(flatten)]
+    rendering: render::Options,
     #[command(flatten)]
     requester: Requester,
     #[command(flatten)]
@@ -62,30 +68,48 @@ impl Requester {
 
 pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let loaded = common.load(&options.namespace)?;
+    let profile = options.profile.policy()?;
     let groups = options.requester.groups();
     let checker = Checker {
-        config: &loaded.config(),
+        config: &Config::new(loaded.resources.values().chain(&profile)),
         context: &loaded.facts,
         excluded: &common.exclude_namespace,
         user: &User::new(options.requester.name(), groups.iter().map(String::as_str)),
         namespace: &options.namespace,
         select: &options.reporting.select,
     };
-    let mut inputs = Inputs::default();
-    let mut sources = manifest::read_sources(&options.paths, &mut inputs);
-    if options.fix || options.diff {
-        fix::run(&checker, &mut sources, options.diff, &mut inputs.errors)?;
+    let mut repository = Repository::read(&options.paths, &options.rendering);
+    let is_fixing = options.fix || options.diff;
+    let mut write_errors = Vec::new();
+    let mut unwritten = Unwritten::default();
+    if is_fixing {
+        let overlays = Overlays::of(&repository.preview(), &checker);
+        let sources = &mut repository.manifests;
+        unwritten = fix::run(
+            &checker,
+            sources,
+            &overlays,
+            options.diff,
+            &mut write_errors,
+        )?;
     }
-    parse_manifests(&options.paths, &sources, &mut inputs);
+    let has_standard_input = repository.manifests.iter().any(|it| it.path.is_none());
+    let mut inputs = repository.render(&options.namespace);
+    inputs.errors.append(&mut write_errors);
+    refuse_empty(&options.paths, &mut inputs);
 
-    let prints_fixed_text = options.fix && sources.iter().any(|source| source.path.is_none());
-    let is_output_taken = options.diff || prints_fixed_text;
+    let mut report = checker.report(&inputs);
+    if !is_fixing {
+        report.would_fix = checker.forecast(&inputs, &report);
+    }
+    for location in report.locations_mut() {
+        unwritten.restore(location);
+    }
+    let is_output_taken = options.diff || options.fix && has_standard_input;
     let stream = if is_output_taken {
         Stream::Error
     } else {
         Stream::Output
     };
-    options
-        .reporting
-        .print(&mut checker.report(&inputs), stream)
+    options.reporting.print(&mut report, stream)
 }

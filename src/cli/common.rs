@@ -1,13 +1,13 @@
 //! The flags and inputs that several commands share.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::failure::Failure;
 use super::output::warn;
 use crate::load::Loaded;
-use crate::manifest::{self, InputError, Inputs, Role, Source};
+use crate::manifest::{InputError, Inputs};
 use crate::model::words::is_dns_label;
+use crate::render::{self, Repository};
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -37,21 +37,24 @@ pub fn namespace_name(name: &str) -> Result<String, &'static str> {
     Ok(name.to_owned())
 }
 
-pub fn read_manifests(paths: &[PathBuf]) -> Inputs {
-    let mut inputs = Inputs::default();
-    let sources = manifest::read_sources(paths, &mut inputs);
-    parse_manifests(paths, &sources, &mut inputs);
+/// Everything under some paths, with its notices told.
+pub fn read_manifests(paths: &[PathBuf], rendering: &render::Options, namespace: &str) -> Inputs {
+    let mut inputs = Repository::read(paths, rendering).render(namespace);
+    refuse_empty(paths, &mut inputs);
+    warn(&inputs.notices);
     inputs
 }
 
-/// `sources` were read from `paths`.
-pub fn parse_manifests(paths: &[PathBuf], sources: &[Arc<Source>], inputs: &mut Inputs) {
-    for source in sources {
-        manifest::parse(source, Role::Manifests, inputs);
+/// An empty input is an error, as it is for kubectl: it is what a failed `helm template` leaves in
+/// a pipe.
+pub fn refuse_empty(paths: &[PathBuf], inputs: &mut Inputs) {
+    let has_built = inputs.builds.iter().any(|it| !it.documents.is_empty());
+    if has_built || !inputs.documents.is_empty() || !inputs.errors.is_empty() {
+        return;
     }
-    // An empty input is an error, as it is for kubectl: it is what a failed `helm template` leaves
-    // in a pipe.
-    if inputs.documents.is_empty() && inputs.errors.is_empty() {
+    // What was passed over explains it best.
+    inputs.errors.append(&mut inputs.notices);
+    if inputs.errors.is_empty() {
         let names: Vec<_> = paths
             .iter()
             .map(|path| path.display().to_string())

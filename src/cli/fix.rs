@@ -1,51 +1,45 @@
 //! `check --fix` and `check --diff`.
 
-use std::io::{self, Write};
 use std::sync::Arc;
 
-use similar::TextDiff;
-
 use super::failure::Failure;
-use super::output::tell;
-use crate::check::{Checker, fix};
+use super::output::{print_verbatim, tell};
+use crate::check::{Checker, Overlays, Unwritten, write_back};
 use crate::manifest::{InputError, Source};
 use crate::model::words::printable;
 
-/// Leaves in `sources` what the files now hold, or with `diff_only`, would hold.
+/// Leaves in `sources` what the files now hold, or with `diff_only`, would hold. Gives the changes
+/// that were only shown.
 pub(super) fn run(
     checker: &Checker,
     sources: &mut [Arc<Source>],
+    overlays: &Overlays,
     diff_only: bool,
     errors: &mut Vec<InputError>,
-) -> Result<(), Failure> {
-    let fixed = checker.fix(sources);
+) -> Result<Unwritten, Failure> {
+    let fixed = checker.fix(sources, overlays);
+    let mut unwritten = Unwritten::default();
     for (old, new) in sources.iter_mut().zip(fixed.sources) {
         match &old.path {
-            _ if diff_only => print_diff(old, &new)?,
-            None => io::stdout().write_all(&new.to_bytes())?,
-            Some(_) if old.text == new.text => {}
-            Some(path) => {
-                if let Err(error) = fix::write_atomically(path, old, &new) {
+            None if !diff_only => print_verbatim(&new.to_bytes())?,
+            _ if old.text == new.text => {}
+            Some(path) if !diff_only => {
+                if let Err(error) = write_back(path, old, &new) {
                     let cause = format!("cannot write the fix: {error}");
                     errors.push(InputError::in_file(&old.name, cause));
                     continue;
                 }
                 tell(&printable(format!("fixed {}", old.name)));
             }
+            _ => print_verbatim(unwritten.add(old, &new).as_bytes())?,
         }
         *old = new;
     }
-    for note in fixed.left {
-        tell(&printable(format!("not fixed: {note}")));
+    for mut note in fixed.left {
+        if let Some(location) = &mut note.location {
+            unwritten.restore(location);
+        }
+        tell(&format!("not fixed: {note}"));
     }
-    Ok(())
-}
-
-fn print_diff(old: &Source, new: &Source) -> io::Result<()> {
-    let diff = TextDiff::from_lines(&old.text, &new.text);
-    write!(
-        io::stdout(),
-        "{}",
-        diff.unified_diff().header(&old.name, &new.name)
-    )
+    Ok(unwritten)
 }

@@ -7,6 +7,7 @@ use super::failure::Failure;
 use super::output::{print, warn};
 use crate::load::Loaded;
 use crate::migrate::migrate;
+use crate::render;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -19,7 +20,13 @@ pub struct Options {
 }
 
 pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
-    let inputs = read_manifests(&[&options.paths[..], &common.policy].concat());
+    // Several builds may hold one policy in different forms, and only their author can choose.
+    let as_written = render::Options {
+        no_render: true,
+        ..render::Options::default()
+    };
+    let paths = [&options.paths[..], &common.policy].concat();
+    let inputs = read_manifests(&paths, &as_written, &options.namespace);
     let loaded = Loaded::from_inputs(&inputs, &options.namespace)?;
     let migration = migrate(&inputs.documents, &loaded, &common.exclude_namespace);
     warn(loaded.warnings.iter().chain(&migration.warning));

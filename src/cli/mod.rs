@@ -8,6 +8,7 @@ mod fix;
 mod migrate;
 mod output;
 mod policy;
+mod profile;
 mod reporting;
 mod rules;
 mod suggest;

@@ -1,7 +1,7 @@
 //! The flags that shape a report, for `check` and `audit`.
 
 use super::failure::Failure;
-use super::output::{print, print_errors};
+use super::output::{print, print_aside, print_errors, warn};
 use crate::model::json::Path;
 use crate::policy::check_rule_name;
 use crate::report::{FailOn, Format, Report};
@@ -30,10 +30,11 @@ impl Reporting {
     /// Gives the exit status.
     pub fn print(&self, report: &mut Report, stream: Stream) -> Result<u8, Failure> {
         report.fail_on = self.fail_on;
+        warn(&report.notices);
         print_errors(&report.errors);
         match stream {
             Stream::Output => print(|out| self.output.write(report, out))?,
-            Stream::Error => self.output.write(report, &mut anstream::stderr())?,
+            Stream::Error => print_aside(|out| self.output.write(report, out))?,
         }
         Ok(report.exit_status())
     }

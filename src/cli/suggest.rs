@@ -23,6 +23,8 @@ pub struct Options {
     #[arg(long, short, value_parser = namespace_name)]
     namespace: Option<String>,
     #[command(flatten)]
+    rendering: crate::render::Options,
+    #[command(flatten)]
     connection: Connection,
 }
 
@@ -46,7 +48,11 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
             namespace,
             select: &[],
         };
-        checker.report(&read_manifests(&options.paths))
+        checker.report(&read_manifests(
+            &options.paths,
+            &options.rendering,
+            namespace,
+        ))
     };
     // A suggestion from part of the input would deny the rest.
     if !report.errors.is_empty() {

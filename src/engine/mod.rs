@@ -3,6 +3,7 @@
 //! `run` finds the hooks that a request is for, `pods` and `templates` say which pod they see, and
 //! `outcome` asks the policy what becomes of each violation.
 
+mod coverage;
 mod outcome;
 mod pods;
 mod run;
@@ -12,6 +13,7 @@ mod templates;
 #[cfg(test)]
 mod tests;
 
+pub use coverage::exclusion;
 pub use outcome::{Excused, Finding, Outcome};
 pub use snapshot::{Snapshot, is_excluded};
 pub use steps::{admit, evaluate};

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::origin::{Origin, Traced};
 use super::source::{InputError, Location, Source};
 use super::tree::{Content, Fault, Node};
+use super::written::Written;
 use crate::model::findings::Violation;
 use crate::model::json::{FieldError, Path};
 use crate::model::kind::{Kind, OWN_GROUP, Scope};
@@ -14,11 +16,13 @@ use crate::model::words::{nearest, unknown};
 #[derive(Debug)]
 pub struct Document {
     pub source: Arc<Source>,
-    pub root: Node,
+    pub root: Arc<Node>,
     pub json: String,
     /// As written, which may be an older one than its kind's.
     pub api_version: String,
     pub kind: Kind,
+    /// Set if a tool built it. Its places are then those in the files that it came from.
+    pub origin: Option<Origin>,
     repeated_key: Option<Fault>,
 }
 
@@ -100,7 +104,8 @@ impl Unpacker<'_> {
         let document = Document {
             source: self.source.clone(),
             json: value.to_string(),
-            root,
+            root: Arc::new(root),
+            origin: None,
             kind: Kind::of(&name.api_version, &name.kind),
             api_version: name.api_version,
             repeated_key: repeated_key.cloned(),
@@ -136,11 +141,7 @@ impl TypeName {
 }
 
 fn error_at(source: &Arc<Source>, at: usize, cause: &str) -> InputError {
-    let location = Location {
-        source: source.clone(),
-        span: at..at,
-    };
-    InputError::at(location, cause)
+    InputError::at(Location::at(source, at), cause)
 }
 
 impl Document {
@@ -168,6 +169,35 @@ impl Document {
         let is_near = nearest(name, siblings.clone()).is_some_and(|(_, distance)| distance <= 1);
         let is_slip = is_near || group == OWN_GROUP;
         is_slip.then(|| FieldError::new("kind", unknown("kind", name, siblings)))
+    }
+
+    /// Whether it is a workload that lacks its selector or containers, as a patch does.
+    pub fn is_partial(&self) -> bool {
+        if self.kind.pods().is_none() {
+            return false;
+        }
+        let lacks = |path: Path| {
+            let node = self.root.at(&path);
+            node.is_none_or(|node| matches!(node.content, Content::Scalar(Value::Null)))
+        };
+        let needs_selector = self.api_version == "apps/v1";
+        lacks(self.kind.pod_path().join("spec.containers"))
+            || needs_selector && lacks("spec.selector".into())
+    }
+
+    /// Takes an annotation out of the object, and gives its value.
+    pub fn take_annotation(&mut self, key: &'static str) -> Option<String> {
+        let annotations = self.root.at(&"metadata.annotations".into())?;
+        let text = annotations.text_at(key)?.to_owned();
+        let mut value: Value = serde_json::from_str(&self.json).ok()?;
+        let metadata = value.get_mut("metadata")?.as_object_mut()?;
+        let annotations = metadata.get_mut("annotations")?.as_object_mut()?;
+        annotations.shift_remove(key);
+        if annotations.is_empty() {
+            metadata.shift_remove("annotations");
+        }
+        self.json = value.to_string();
+        Some(text)
     }
 
     /// kubectl lets the last of a repeated key win, but in configuration that loses a setting.
@@ -203,59 +233,32 @@ impl Document {
         }
     }
 
+    /// Its text and its tree.
+    pub fn written(&self) -> Written {
+        Written {
+            source: self.source.clone(),
+            root: self.root.clone(),
+        }
+    }
+
     /// The field, or where it is missing, the nearest of its parents.
     pub fn locate(&self, path: &Path) -> Location {
-        let mut node = &self.root;
-        let mut span = node.span.start..node.span.start;
-        for segment in path.segments() {
-            let Some((child, key)) = node.child(segment) else {
-                break;
-            };
-            let is_one_line = child.flow || matches!(child.content, Content::Scalar(_));
-            span = match key {
-                Some(key) if is_one_line && !child.shared => key.start..child.span.end.max(key.end),
-                Some(key) => key.clone(),
-                None => child.span.clone(),
-            };
-            node = child;
-        }
-        Location {
-            source: self.source.clone(),
-            span,
-        }
+        self.locate_line(path, None)
     }
 
     /// Like `locate`, and for a line of a literal block, that line.
     pub fn locate_violation(&self, violation: &Violation) -> Location {
-        let field = self.locate(&violation.path);
-        match violation.line_in_value {
-            Some(line) if self.is_own_literal_block(&violation.path) => {
-                self.line_below(&field, line).unwrap_or(field)
-            }
-            _ => field,
+        self.locate_line(&violation.path, violation.line_in_value)
+    }
+
+    fn locate_line(&self, path: &Path, line: Option<usize>) -> Location {
+        let Some(origin) = &self.origin else {
+            return self.written().locate(path, line);
+        };
+        match origin.trace(&self.source.text, &self.root, path) {
+            Traced::Field(written, path) => written.locate(&path, line),
+            Traced::Place(location) => location,
         }
-    }
-
-    /// Whether the value's lines are the file's lines, written at this very place.
-    fn is_own_literal_block(&self, path: &Path) -> bool {
-        let value = path
-            .segments()
-            .iter()
-            .try_fold(&self.root, |node, segment| Some(node.child(segment)?.0));
-        value.is_some_and(|value| value.is_literal_block && !value.shared)
-    }
-
-    /// The text of the line that lies `count` below a key, without its indentation.
-    fn line_below(&self, key: &Location, count: usize) -> Option<Location> {
-        let text = &self.source.text;
-        let mut newlines = text[key.span.start..].match_indices('\n');
-        let (newline, _) = newlines.nth(count.checked_sub(1)?)?;
-        let line = self.source.line_around(key.span.start + newline + 1);
-        let start = line.end - text[line.clone()].trim_start().len();
-        Some(Location {
-            source: self.source.clone(),
-            span: start..line.end,
-        })
     }
 
     pub fn error(&self, error: FieldError) -> InputError {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::inputs::{Inputs, Role, parse};
+use super::inputs::{CHART_FILE, Inputs, KUSTOMIZATION_FILES, Role, parse};
 use super::source::{InputError, Source};
 
 /// The documents in files, folders and `-`.
@@ -30,9 +30,8 @@ pub fn read_sources(paths: &[PathBuf], inputs: &mut Inputs) -> Vec<Arc<Source>> 
         }
         for file in find_files(path, inputs) {
             // Links and overlapping arguments can lead to one file twice.
-            let real_path = file.path().canonicalize().unwrap_or(file.path().to_owned());
-            if seen.insert(real_path) {
-                outcomes.push(read_file(&file));
+            if seen.insert(identity(&file).unwrap_or(file.path().to_owned())) {
+                outcomes.push(read_source(file.path(), !is_named_by_user(&file)));
             }
         }
     }
@@ -67,6 +66,21 @@ fn find_files(root: &Path, inputs: &mut Inputs) -> Vec<DirEntry> {
     files
 }
 
+/// A kustomization or a chart builds something else in each folder that links to it.
+fn identity(file: &DirEntry) -> Option<PathBuf> {
+    let name = file.file_name();
+    if file.path_is_symlink() && (name == CHART_FILE || is_kustomization(file)) {
+        return Some(file.path().parent()?.canonicalize().ok()?.join(name));
+    }
+    file.path().canonicalize().ok()
+}
+
+fn is_kustomization(entry: &DirEntry) -> bool {
+    KUSTOMIZATION_FILES
+        .iter()
+        .any(|name| entry.file_name() == *name)
+}
+
 fn is_named_by_user(entry: &DirEntry) -> bool {
     entry.depth() == 0
 }
@@ -77,7 +91,7 @@ fn is_hidden(entry: &DirEntry) -> bool {
 }
 
 fn may_be_manifest(entry: &DirEntry) -> bool {
-    entry.file_type().is_file() && has_manifest_ending(entry.path())
+    entry.file_type().is_file() && (has_manifest_ending(entry.path()) || is_kustomization(entry))
 }
 
 fn has_manifest_ending(path: &Path) -> bool {
@@ -105,11 +119,10 @@ fn walk_error(root: &Path, error: &walkdir::Error) -> InputError {
     }
 }
 
-fn read_file(file: &DirEntry) -> Result<Source, InputError> {
-    let path = file.path();
+/// `walked` tells a file that was found from one that the user named.
+pub fn read_source(path: &Path, walked: bool) -> Result<Source, InputError> {
     let name = path.display().to_string();
     let bytes = std::fs::read(path).map_err(|error| InputError::in_file(&name, error))?;
-    let walked = !is_named_by_user(file);
     Source::new(name, Some(path.to_owned()), walked, &bytes)
 }
 

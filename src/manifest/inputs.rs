@@ -7,10 +7,16 @@ use super::builder::Builder;
 use super::document::{self, Document};
 use super::source::{InputError, Location, Source};
 use super::split;
-use super::tree::Fault;
+use super::template::{self, Leftover, UNRENDERED};
+use super::tree::{Fault, Node};
+use crate::rules::own::apis;
 
-const UNRENDERED: &str = "this is an unrendered template; render it first, as in: \
-    helm template CHART | plimsoll check -";
+/// The names that kustomize looks for in a folder.
+pub const KUSTOMIZATION_FILES: [&str; 3] =
+    ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// What makes a folder a chart.
+pub const CHART_FILE: &str = "Chart.yaml";
 
 /// What files are read for.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,23 +34,73 @@ pub struct Inputs {
     pub errors: Vec<InputError>,
     /// Files in folders that are not manifests.
     pub skipped: usize,
+    pub builds: Vec<Build>,
+    /// The manifests that are judged only through those builds. `--fix` edits them too.
+    pub built_from: Vec<Document>,
+    /// What was passed over or looks amiss, though it is no error.
+    pub notices: Vec<InputError>,
+}
+
+/// What one kustomization or chart builds. Its objects are context only for each other.
+pub struct Build {
+    /// Its folder.
+    pub name: String,
+    pub documents: Vec<Document>,
 }
 
 /// Adds the documents and errors of one file to `inputs`.
 pub fn parse(source: &Arc<Source>, role: Role, inputs: &mut Inputs) {
     let results = parse_documents(source);
     let may_be_skipped = source.walked && role == Role::Manifests;
-    if may_be_skipped && !is_manifest(&source.text, &results) {
+    let is_other_file = may_be_skipped && !is_manifest(&source.text, &results);
+    if is_other_file || describes_a_build(source, &results) {
         inputs.skipped += 1;
         return;
     }
     for result in results {
         match result {
             Ok(document) if is_kustomization(&document) => {}
+            Ok(document) if role == Role::Manifests => add_if_rendered(document, inputs),
             Ok(document) => inputs.documents.push(document),
             Err(error) => inputs.errors.push(error),
         }
     }
+}
+
+/// The YAML documents of a file that need not be a manifest.
+pub fn parse_trees(source: &Arc<Source>) -> Result<Vec<Node>, InputError> {
+    let mut builder = Builder::new(source.text.len());
+    let mut trees = Vec::new();
+    for range in split::documents(&source.text) {
+        let parsed = builder.parse(&source.text, range.clone());
+        trees.extend(parsed.map_err(|fault| syntax_error(source, range, fault))?);
+    }
+    Ok(trees)
+}
+
+/// A shell pattern names these files too. Flux's Kustomizations are objects, whatever their file.
+fn describes_a_build(source: &Source, results: &[Result<Document, InputError>]) -> bool {
+    let name = source.file_name();
+    let has_such_a_name = name == CHART_FILE || KUSTOMIZATION_FILES.contains(&name);
+    let is_object = |result: &Result<Document, InputError>| match result {
+        Ok(document) => !is_kustomization(document),
+        Err(_) => looks_like_a_manifest(&source.text),
+    };
+    has_such_a_name && !results.iter().any(is_object)
+}
+
+fn add_if_rendered(document: Document, inputs: &mut Inputs) {
+    let report = |at, cause| InputError::at(Location::at(&document.source, at), cause);
+    let is_built_in = apis::is_built_in(&document.api_version);
+    match template::find_leftover(&document.root, is_built_in) {
+        Some(Leftover::Certain(at)) => return inputs.errors.push(report(at, UNRENDERED)),
+        Some(Leftover::Likely(at)) => {
+            let notice = report(at, "this value looks like an unrendered template");
+            inputs.notices.push(notice);
+        }
+        None => {}
+    }
+    inputs.documents.push(document);
 }
 
 fn parse_documents(source: &Arc<Source>) -> Vec<Result<Document, InputError>> {
@@ -84,34 +140,29 @@ fn looks_like_a_manifest(text: &str) -> bool {
             .any(|line| line.starts_with(key) || line.contains(&quoted))
     };
     // In JSON a key is found at any depth, so it proves less.
-    let is_json = text.trim_start().starts_with('{');
+    let start = text.trim_start();
+    let is_json = start.starts_with('{') && !start[1..].starts_with(['{', '%']);
     match (declares("apiVersion"), declares("kind")) {
         (true, true) if !is_json => true,
-        (false, false) => false,
+        // A template may leave the whole object to a helper.
+        (false, false) => text.lines().any(is_helm_include),
         _ => declares("metadata") && declares("spec"),
     }
 }
 
+fn is_helm_include(line: &str) -> bool {
+    let Some(action) = line.strip_prefix("{{") else {
+        return false;
+    };
+    let action = action.trim_start_matches(['-', ' ']);
+    action.starts_with("include \"") || action.starts_with("toYaml .Values")
+}
+
 /// Explains why the document in `range` did not parse.
 fn syntax_error(source: &Arc<Source>, range: Range<usize>, fault: Fault) -> InputError {
-    let place = |at: usize| Location {
-        source: source.clone(),
-        span: at..at,
-    };
-    if let Some(action) = find_template_action(&source.text[range.clone()]) {
+    let place = |at| Location::at(source, at);
+    if let Some(action) = template::find_bare_action(&source.text[range.clone()]) {
         return InputError::at(place(range.start + action), UNRENDERED);
     }
     InputError::at(place(fault.at), format!("invalid YAML: {}", fault.cause))
-}
-
-/// The offset of a `{{` that is neither in a comment nor in quotes.
-fn find_template_action(document: &str) -> Option<usize> {
-    let is_bare = |at: &usize| {
-        let line_so_far = document[..*at].rsplit('\n').next().unwrap_or_default();
-        let quotes = line_so_far.matches(['"', '\'']).count();
-        !line_so_far.contains('#') && quotes.is_multiple_of(2)
-    };
-    let candidates = document.match_indices("{{").map(|(at, _)| at);
-    // Each look reads its line again, which on one long line would take quadratic time.
-    candidates.take(100).find(is_bare)
 }

@@ -83,6 +83,17 @@ impl Source {
         self.line_starts.partition_point(|&start| start <= offset)
     }
 
+    /// The offset of a line, counted from one. Past the last line, that of the last.
+    pub fn start_of_line(&self, line: usize) -> usize {
+        self.line_starts[line.clamp(1, self.line_starts.len()) - 1]
+    }
+
+    /// The last part of its path. Empty for standard input.
+    pub fn file_name(&self) -> &str {
+        let name = self.path.as_ref().and_then(|path| path.file_name());
+        name.and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
     /// The line that holds `offset`, without its ending.
     pub fn line_around(&self, offset: usize) -> Range<usize> {
         let line = self.line_of(offset);
@@ -106,6 +117,14 @@ pub struct Location {
 }
 
 impl Location {
+    /// The empty range at an offset.
+    pub fn at(source: &Arc<Source>, offset: usize) -> Self {
+        Self {
+            source: source.clone(),
+            span: offset..offset,
+        }
+    }
+
     /// The line on which it starts, counted from one.
     pub fn line(&self) -> usize {
         self.source.line_of(self.span.start)

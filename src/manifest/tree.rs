@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::model::json::Segment;
+use crate::model::json::{Path, Segment};
 
 /// Something wrong in a file's text.
 #[derive(Clone, Debug)]
@@ -69,6 +69,12 @@ impl Node {
             (Segment::Index(index), Content::List(items)) => Some((items.get(*index)?, None)),
             _ => None,
         }
+    }
+
+    /// The value at a path below this one.
+    pub fn at(&self, path: &Path) -> Option<&Node> {
+        let mut segments = path.segments().iter();
+        segments.try_fold(self, |node, segment| Some(node.child(segment)?.0))
     }
 
     /// The value as JSON, without places.

@@ -5,18 +5,23 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::results::{Judged, Placed, Report, Scanned, Summary};
+use super::results::{Forecast, Judged, Placed, Report, Scanned, Summary};
 use crate::engine::Excused;
 use crate::manifest::{InputError, Location};
 use crate::model::findings::Effect;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Output<'a> {
     #[serde(serialize_with = "results")]
     results: &'a [Judged],
     summary: Summary,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     errors: Vec<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notices: Vec<Value>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    would_fix: &'a [Forecast],
     #[serde(skip_serializing_if = "Option::is_none")]
     skipped: Option<usize>,
     #[serde(flatten)]
@@ -28,6 +33,8 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         results: &report.objects,
         summary: report.summary(),
         errors: report.errors.iter().map(error).collect(),
+        notices: report.notices.iter().map(error).collect(),
+        would_fix: &report.would_fix,
         skipped: (report.skipped > 0).then_some(report.skipped),
         scanned: &report.scanned,
     };
@@ -41,6 +48,7 @@ fn results<S: Serializer>(objects: &[Judged], serializer: S) -> Result<S::Ok, S:
 }
 
 fn result(object: &Judged) -> Value {
+    let findings = object.findings.iter().map(|placed| finding(object, placed));
     let mut result = json!({
         "file": object.location.as_ref().map(|location| &location.source.name),
         "line": line(&object.location),
@@ -50,8 +58,14 @@ fn result(object: &Judged) -> Value {
         "name": object.name,
         "allowed": !object.has(Effect::Deny),
         "patch": object.patch,
-        "findings": object.findings.iter().map(finding).collect::<Value>(),
+        "findings": findings.collect::<Value>(),
     });
+    if object.unjudged.is_some() {
+        result["judged"] = false.into();
+    }
+    if let Some(build) = &object.build {
+        result["build"] = build.as_str().into();
+    }
     if let Some(team) = &object.team {
         result["team"] = team.as_str().into();
     }
@@ -61,16 +75,21 @@ fn result(object: &Judged) -> Value {
     result
 }
 
-fn finding(Placed { finding, location }: &Placed) -> Value {
+fn finding(object: &Judged, placed: &Placed) -> Value {
+    let Placed { finding, location } = placed;
     let violation = &finding.violation;
-    json!({
+    let mut described = json!({
         "rule": violation.rule.id(),
         "action": finding.effect.name(),
         "line": line(location),
         "message": violation.message,
         "fix": violation.fix,
         "field": violation.path.to_string(),
-    })
+    });
+    if let Some(file) = object.other_file(placed) {
+        described["file"] = file.into();
+    }
+    described
 }
 
 fn excused(excused: &Excused) -> Value {

@@ -18,7 +18,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         junit.add_test_suite(suite);
     }
-    if !report.errors.is_empty() {
+    if !report.errors.is_empty() || !report.notices.is_empty() {
         junit.add_test_suite(input_errors(report));
     }
     let xml = junit.to_string().map_err(io::Error::other)?;
@@ -38,16 +38,26 @@ fn test_case(report: &Report, object: &Judged) -> TestCase {
         .findings
         .iter()
         .partition(|placed| report.fail_on.fails(placed.finding.effect));
-    let mut case = TestCase::new(object.title(), status(&failing));
+    let status = match &object.unjudged {
+        Some(reason) if failing.is_empty() => skipped(reason),
+        _ => status(object, &failing),
+    };
+    let mut case = TestCase::new(object.full_title(), status);
     case.set_classname(suite_name(object));
     if !others.is_empty() {
-        case.set_system_out(lines(&others));
+        case.set_system_out(lines(object, &others));
     }
     case
 }
 
+fn skipped(reason: &str) -> TestCaseStatus {
+    let mut status = TestCaseStatus::skipped();
+    status.set_message(format!("not judged: {reason}"));
+    status
+}
+
 /// A case has room for one failure: the first finding names it, and its description lists all.
-fn status(failing: &[&Placed]) -> TestCaseStatus {
+fn status(object: &Judged, failing: &[&Placed]) -> TestCaseStatus {
     let Some(first) = failing.first() else {
         return TestCaseStatus::success();
     };
@@ -56,7 +66,7 @@ fn status(failing: &[&Placed]) -> TestCaseStatus {
     status
         .set_type(violation.rule.id())
         .set_message(&violation.message)
-        .set_description(lines(failing));
+        .set_description(lines(object, failing));
     status
 }
 
@@ -67,18 +77,25 @@ fn input_errors(report: &Report) -> TestSuite {
         status.set_message(error.to_string());
         suite.add_test_case(TestCase::new(printable(&error.file), status));
     }
+    for notice in &report.notices {
+        let mut status = TestCaseStatus::skipped();
+        status.set_message(notice.to_string());
+        suite.add_test_case(TestCase::new(printable(&notice.file), status));
+    }
     suite
 }
 
-fn lines(findings: &[&Placed]) -> String {
-    findings.iter().copied().map(line).collect()
+fn lines(object: &Judged, findings: &[&Placed]) -> String {
+    findings.iter().map(|placed| line(object, placed)).collect()
 }
 
-fn line(Placed { finding, location }: &Placed) -> String {
+fn line(object: &Judged, placed: &Placed) -> String {
+    let Placed { finding, location } = placed;
     let violation = &finding.violation;
-    let place = match location {
-        Some(location) => format!("line {}: ", location.line()),
-        None => String::new(),
+    let place = match (location, object.other_file(placed)) {
+        (Some(location), Some(file)) => format!("{}:{}: ", printable(file), location.line()),
+        (Some(location), None) => format!("line {}: ", location.line()),
+        (None, _) => String::new(),
     };
     format!(
         "{place}{} {}: {}: {}. Fix: {}\n",

@@ -9,7 +9,7 @@ pub mod text;
 
 use std::io::{self, Write};
 
-pub use results::{Blocker, ExceptionNote, FailOn, Judged, Placed, Report, Scanned};
+pub use results::{Blocker, ExceptionNote, FailOn, Forecast, Judged, Placed, Report, Scanned};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {

@@ -1,6 +1,6 @@
 //! What `check` and `audit` found, before it is given a format.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use json_patch::Patch;
 use serde::Serialize;
@@ -9,17 +9,27 @@ use crate::engine::{Excused, Finding};
 use crate::manifest::{InputError, Location};
 use crate::model::findings::Effect;
 use crate::model::kind::Kind;
-use crate::model::words::printable;
+use crate::model::words::{counted, printable};
 
 /// The results of one run.
 #[derive(Default)]
 pub struct Report {
     pub objects: Vec<Judged>,
     pub errors: Vec<InputError>,
+    /// What was passed over or looks amiss, though it is no error.
+    pub notices: Vec<InputError>,
+    pub would_fix: Vec<Forecast>,
     /// Files in folders that are not manifests.
     pub skipped: usize,
     pub fail_on: FailOn,
     pub scanned: Option<Scanned>,
+}
+
+/// The rules whose defaults `--fix` would write into a file, though no finding shows them.
+#[derive(Serialize)]
+pub struct Forecast {
+    pub file: String,
+    pub rules: BTreeSet<String>,
 }
 
 /// What only a scan of a cluster can tell.
@@ -84,6 +94,10 @@ pub struct Judged {
     pub patch: Patch,
     pub findings: Vec<Placed>,
     pub excused: Vec<Excused>,
+    /// The folder of the kustomization or chart that built it.
+    pub build: Option<String>,
+    /// Why the rules never saw it. It is then allowed, but has not passed.
+    pub unjudged: Option<String>,
 }
 
 /// A finding, with its place in a file if it has one.
@@ -103,6 +117,20 @@ impl Judged {
         !self.images.is_empty() || Kind::of(&self.api_version, &self.kind).pods().is_some()
     }
 
+    /// The file of a finding, where that is not the object's, as for a patch.
+    pub fn other_file<'a>(&self, placed: &'a Placed) -> Option<&'a str> {
+        let file = &placed.location.as_ref()?.source.name;
+        (*file != self.location.as_ref()?.source.name).then_some(file)
+    }
+
+    /// The title, and the build, since several may make an object of that name.
+    pub fn full_title(&self) -> String {
+        match &self.build {
+            Some(build) => printable(format!("{} (built from {build})", self.title())),
+            None => self.title(),
+        }
+    }
+
     /// `Deployment shop/web`
     pub fn title(&self) -> String {
         let separator = if self.namespace.is_empty() { "" } else { "/" };
@@ -115,11 +143,18 @@ impl Judged {
 
 /// Counts of objects.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Summary {
     pub objects: usize,
     pub denied: usize,
     pub patched: usize,
     pub warned: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub not_judged: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl Report {
@@ -135,7 +170,34 @@ impl Report {
             denied: with(Effect::Deny),
             patched: with(Effect::Patch),
             warned: with(Effect::Warn),
+            not_judged: self.unjudged().values().sum(),
         }
+    }
+
+    /// How many objects were not judged, by reason.
+    fn unjudged(&self) -> BTreeMap<&str, usize> {
+        let mut counts = BTreeMap::new();
+        for reason in self.objects.iter().filter_map(|it| it.unjudged.as_deref()) {
+            *counts.entry(reason).or_default() += 1;
+        }
+        counts
+    }
+
+    /// A line for each reason, such as `2 objects: namespace kube-system is excluded`.
+    pub fn unjudged_lines(&self) -> impl Iterator<Item = String> {
+        let line = |(reason, count)| format!("{}: {reason}", counted(count, "object"));
+        self.unjudged().into_iter().map(line)
+    }
+
+    /// Every place in a file that it names.
+    pub fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
+        let of_objects = self.objects.iter_mut().flat_map(|object| {
+            let of_findings = object.findings.iter_mut().map(|it| &mut it.location);
+            of_findings.chain([&mut object.location])
+        });
+        let remarks = self.errors.iter_mut().chain(&mut self.notices);
+        let of_remarks = remarks.map(|remark| &mut remark.location);
+        of_objects.chain(of_remarks).flatten()
     }
 
     pub fn exit_status(&self) -> u8 {

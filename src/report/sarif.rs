@@ -42,7 +42,7 @@ fn run(report: &Report) -> Value {
     });
     let invocation = json!({
         "executionSuccessful": report.errors.is_empty(),
-        "toolExecutionNotifications": report.errors.iter().map(notification).collect::<Value>(),
+        "toolExecutionNotifications": notifications(report),
     });
     json!({"tool": {"driver": driver}, "invocations": [invocation], "results": results})
 }
@@ -54,7 +54,7 @@ fn result(object: &Judged, placed: &Placed, rule_index: usize) -> Value {
         Effect::Warn => "warning",
         Effect::Patch | Effect::Audit => "note",
     };
-    let title = object.title();
+    let title = object.full_title();
     let mut location = placed.location.as_ref().map_or(json!({}), physical);
     location["logicalLocations"] = json!([{
         "name": object.name,
@@ -80,9 +80,17 @@ fn describe(rule: &RuleRef) -> Value {
     })
 }
 
-fn notification(error: &InputError) -> Value {
+fn notifications(report: &Report) -> Value {
+    let errors = report.errors.iter().map(|it| notification("error", it));
+    let notices = report.notices.iter().map(|it| notification("warning", it));
+    let note = |line| json!({"level": "note", "message": message(&format!("Not judged: {line}"))});
+    let unjudged = report.unjudged_lines().map(note);
+    errors.chain(notices).chain(unjudged).collect()
+}
+
+fn notification(level: &str, error: &InputError) -> Value {
     json!({
-        "level": "error",
+        "level": level,
         "message": message(&error.to_string()),
         "locations": error.location.iter().map(physical).collect::<Value>(),
     })

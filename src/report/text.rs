@@ -18,6 +18,8 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         write_object(object, out)?;
     }
     write_scan(report, out)?;
+    write_section("Not judged:", report.unjudged_lines(), out)?;
+    write_forecast(report, out)?;
     write_summary(report, out)
 }
 
@@ -27,7 +29,7 @@ fn write_object(object: &Judged, out: &mut dyn Write) -> io::Result<()> {
     }
     for excused in &object.excused {
         let rule = excused.rule.id();
-        let title = object.title();
+        let title = object.full_title();
         let path = &excused.path;
         let exception = &excused.exception.name;
         writeln!(
@@ -36,6 +38,15 @@ fn write_object(object: &Judged, out: &mut dyn Write) -> io::Result<()> {
         )?;
     }
     Ok(())
+}
+
+fn write_forecast(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let lines = report.would_fix.iter().map(|forecast| {
+        let rules: Vec<_> = forecast.rules.iter().map(String::as_str).collect();
+        format!("{}: {}", forecast.file, rules.join(", "))
+    });
+    let title = "--fix would also write these defaults, as --diff shows:";
+    write_section(title, lines, out)
 }
 
 fn write_scan(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -82,6 +93,9 @@ fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         summary.warned,
         summary.patched
     )?;
+    if summary.not_judged > 0 {
+        write!(out, ", {} not judged", summary.not_judged)?;
+    }
     if report.skipped > 0 {
         let files = counted(report.skipped, "file");
         write!(out, "; {files} skipped as no manifest")?;
@@ -105,7 +119,7 @@ fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {
         Effect::Patch => "Plimsoll will",
         _ => "fix",
     };
-    let title = format!("{}: {}", object.title(), violation.message);
+    let title = format!("{}: {}", object.full_title(), violation.message);
     let field = violation.path.to_string();
 
     let mut group = Group::with_title(level.primary_title(&title).id(violation.rule.id()));

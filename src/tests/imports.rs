@@ -15,13 +15,14 @@ type Name = Vec<String>;
 type Graph = BTreeMap<Name, BTreeSet<Name>>;
 
 /// The top modules. Each may import only from the layers after its own.
-const LAYERS: [&[&str]; 12] = [
+const LAYERS: [&[&str]; 13] = [
     &["cli"],
     &["serve", "check", "audit", "suggest", "migrate"],
     &["report"],
     &["certs"],
     &["cluster"],
     &["load"],
+    &["render"],
     &["manifest"],
     &["engine"],
     &["rules"],

@@ -35,12 +35,14 @@ fn findings(report: &Report) -> Vec<Value> {
     for object in &report.objects {
         for placed in &object.findings {
             let violation = &placed.finding.violation;
+            let mut title = format!("{} {}", object.kind, object.name);
+            title.extend(object.build.iter().map(|it| format!(" (built from {it})")));
             findings.push(json!({
                 "action": placed.finding.effect.name(),
                 "rule": violation.rule.id(),
                 "namespace": object.namespace,
                 "team": object.team.as_deref().unwrap_or_default(),
-                "object": format!("{} {}", object.kind, object.name),
+                "object": title,
                 "field": violation.path.to_string(),
                 "message": violation.message,
                 "fix": violation.fix,
@@ -50,13 +52,12 @@ fn findings(report: &Report) -> Vec<Value> {
     findings
 }
 
-/// What could not be read, and so was not judged.
+/// What could not be read or was passed over, and so was not judged.
 fn gap_rows(report: &Report) -> Vec<Value> {
-    report
-        .errors
-        .iter()
-        .map(|error| json!([error.to_string()]))
-        .collect()
+    let remarks = report.errors.iter().chain(&report.notices);
+    let lines = remarks.map(ToString::to_string);
+    let lines = lines.chain(report.unjudged_lines());
+    lines.map(|line| json!([line])).collect()
 }
 
 fn blocker_rows(report: &Report) -> Vec<Value> {

@@ -5,7 +5,7 @@
 /**
  * @typedef {"action" | "rule" | "namespace" | "team"} Facet
  * @typedef {Record<Facet | "object" | "field" | "message" | "fix", string>} Finding
- * @typedef {{objects: number, denied: number, warned: number, patched: number}} Summary
+ * @typedef {{objects: number, denied: number, warned: number, patched: number, notJudged?: number}} Summary
  * @typedef {{summary: Summary, findings: Finding[]} & Record<"gaps" | "blockers" | "exceptions", string[][]>} Data
  */
 
@@ -79,8 +79,8 @@ function draw(limit = PAGE) {
   find("#more").onclick = () => draw(limit + PAGE);
 }
 
-const { objects, denied, warned } = data.summary;
-find("#summary").textContent = `Objects judged: ${objects}. Would be denied: ${denied}. Warned of: ${warned}.`;
+const { objects, denied, warned, notJudged = 0 } = data.summary;
+find("#summary").textContent = `Objects judged: ${objects - notJudged}. Would be denied: ${denied}. Warned of: ${warned}.`;
 for (const section of /** @type {const} */ (["gaps", "blockers", "exceptions"])) {
   find(`#${section}`).hidden = data[section].length === 0;
   data[section].forEach((cells) => find(`#${section} tbody`).append(row(cells.map((cell) => [cell]))));

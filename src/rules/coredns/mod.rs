@@ -90,6 +90,12 @@ pub static FAMILY: Family = Family {
     ],
 };
 
+/// Whether the object is CoreDNS's own ConfigMap or Deployment.
+pub fn concerns(object: &Object, scope: &Scope) -> bool {
+    let case = Case::of(object, None, scope);
+    matches!(case, Ok(Some(Case::ConfigMap(_) | Case::Server(_))))
+}
+
 fn fill_config_map(context: &Context, found: &mut Found) -> Result<(), FieldError> {
     if !is_unchanged(context.request, "data") {
         answer(defaults(context)?, context, found);

@@ -1,18 +1,23 @@
 //! Findings about Plimsoll's own configuration, and about requests that it cannot judge.
 
+pub mod apis;
 pub mod cannot_judge;
 pub mod exception_expiring;
 mod invalid_resource;
+pub mod removed_api;
+pub mod unknown_kind;
 
 use crate::model::findings::Rule;
 use crate::model::kind::Kind;
 use crate::rules::family::{Family, Hook, Reach};
 
 /// No Policy or Exception has a say in these, so they are not in the catalog.
-pub const FINDINGS: [&Rule; 3] = [
+pub const FINDINGS: [&Rule; 5] = [
     &cannot_judge::RULE,
     &invalid_resource::RULE,
     &exception_expiring::RULE,
+    &removed_api::RULE,
+    &unknown_kind::RULE,
 ];
 
 pub static FAMILY: Family = Family {

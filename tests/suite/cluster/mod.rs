@@ -4,6 +4,7 @@ mod audit;
 mod budgets;
 mod coredns;
 mod differential;
+mod discovery;
 mod install;
 mod monitoring;
 mod pods;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
-use crate::support::{NONE, assert_has, check, rules};
+use crate::support::{assert_has, check, rules};
 
 fn warnings(objects: &[Value]) -> Vec<String> {
     check(&[], objects, "--select pdb")
@@ -112,7 +112,7 @@ fn an_empty_selector_meant_no_pods_in_v1beta1() {
         ],
         "",
     )[0];
-    assert_eq!(rules(result, "warn"), NONE);
+    assert_eq!(rules(result, "warn"), ["plimsoll/removed-api"]);
     assert_eq!(
         rules(result, "audit"),
         ["pdb/selects-nothing", "pdb/unhealthy-pods"]

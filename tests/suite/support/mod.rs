@@ -2,9 +2,11 @@
 
 pub mod api;
 pub mod cluster;
+pub mod file_server;
 pub mod http;
 pub mod objects;
 pub mod released;
+pub mod repository;
 pub mod server;
 
 use std::io::Write;

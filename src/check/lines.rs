@@ -1,0 +1,79 @@
+//! Leads from places in a fixed text that was not written back to places in the file.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use similar::{DiffOp, DiffTag, TextDiff};
+
+use crate::manifest::{Location, Source};
+
+/// The changes of some files, by their names.
+#[derive(Default)]
+pub struct Unwritten(HashMap<String, Change>);
+
+struct Change {
+    old: Arc<Source>,
+    new: Arc<Source>,
+    operations: Vec<DiffOp>,
+}
+
+impl Unwritten {
+    /// Notes a change, and gives it as a unified diff.
+    pub fn add(&mut self, old: &Arc<Source>, new: &Arc<Source>) -> String {
+        // Left to itself the differ would end a line at a lone CR too, as `patch` does not.
+        let texts = [old, new].map(|source| with_mark(source));
+        let [old_lines, new_lines] = texts
+            .each_ref()
+            .map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+        let diff = TextDiff::configure()
+            .newline_terminated(true)
+            .diff_slices(&old_lines, &new_lines);
+        let change = Change {
+            old: old.clone(),
+            new: new.clone(),
+            operations: diff.ops().to_vec(),
+        };
+        self.0.insert(old.name.clone(), change);
+        diff.unified_diff().header(&old.name, &new.name).to_string()
+    }
+
+    /// Moves a place to the same line of the file, or to the line that a new one would follow.
+    pub fn restore(&self, location: &mut Location) {
+        let change = self.0.get(&location.source.name);
+        if let Some(change) = change.filter(|it| Arc::ptr_eq(&it.new, &location.source))
+            && let Some(restored) = change.restore(location)
+        {
+            *location = restored;
+        }
+    }
+}
+
+/// A diff applies only if its first line is the file's own.
+fn with_mark(source: &Source) -> String {
+    let is_marked = source.marked == Some(encoding_rs::UTF_8);
+    let mark = if is_marked { "\u{feff}" } else { "" };
+    format!("{mark}{}", source.text)
+}
+
+impl Change {
+    fn restore(&self, location: &Location) -> Option<Location> {
+        let index = location.line() - 1;
+        let position = self
+            .operations
+            .partition_point(|operation| operation.new_range().end <= index);
+        let (tag, old, new) = self.operations.get(position)?.as_tag_tuple();
+        let line = (old.start + index.saturating_sub(new.start) + 1).min(old.end);
+        let start = self.old.start_of_line(line);
+        let span = if tag == DiffTag::Equal {
+            let column = location.span.start - self.new.start_of_line(location.line());
+            start + column..start + column + location.span.len()
+        } else {
+            let whole = self.old.line_around(start);
+            whole.end - self.old.text[whole.clone()].trim_start().len()..whole.end
+        };
+        Some(Location {
+            source: self.old.clone(),
+            span,
+        })
+    }
+}

@@ -1,0 +1,20 @@
+//! Tells an object that passed the rules from one that they never saw.
+
+use super::run::Run;
+use super::snapshot::{Snapshot, is_excluded};
+use crate::model::views::Request;
+use crate::rules::coredns;
+use crate::rules::family::Phase;
+
+/// Why the object's namespace keeps it from being judged, if it does.
+pub fn exclusion(snapshot: &Snapshot, request: &Request) -> Option<String> {
+    if !is_excluded(snapshot.excluded, request.namespace) {
+        return None;
+    }
+    let run = Run::new(snapshot, request, Phase::Mutate);
+    let is_within_reach = run.hooks(Phase::Mutate).next().is_some();
+    if is_within_reach && coredns::concerns(request.object, &run.scope(request.object, None)) {
+        return None;
+    }
+    Some(format!("namespace {} is excluded", request.namespace))
+}

@@ -1,0 +1,108 @@
+//! Recognises a template that was never rendered.
+
+use serde_json::Value;
+
+use super::tree::{Content, Node};
+
+pub(super) const UNRENDERED: &str =
+    "this is an unrendered template; render it first, or check the folder of its chart";
+
+/// Fields of Kubernetes' kinds in which, at any depth, no cluster takes braces.
+const STRICT_FIELDS: [&str; 20] = [
+    "accessModes",
+    "apiVersion",
+    "capabilities",
+    "claimName",
+    "host",
+    "image",
+    "imagePullPolicy",
+    "kind",
+    "labels",
+    "matchLabels",
+    "maxUnavailable",
+    "minAvailable",
+    "name",
+    "namespace",
+    "nodeSelector",
+    "resources",
+    "secretName",
+    "selector",
+    "serviceAccountName",
+    "storageClassName",
+];
+
+/// Fields that hold other programs' text, templates included.
+const FREE_FIELDS: [&str; 5] = ["annotations", "data", "stringData", "schema", "validation"];
+
+/// Whether the text holds an action of Go's templates or Jinja's, be it in quotes or in a comment.
+pub fn has_action(text: &str) -> bool {
+    text.contains("{{") || text.contains("{%")
+}
+
+/// The offset of an action that is neither in a comment nor in quotes.
+pub(super) fn find_bare_action(document: &str) -> Option<usize> {
+    let is_bare = |at: &usize| {
+        let line_so_far = document[..*at].rsplit('\n').next().unwrap_or_default();
+        let quotes = line_so_far.matches(['"', '\'']).count();
+        !line_so_far.contains('#') && quotes.is_multiple_of(2)
+    };
+    let braces = document.match_indices('{').map(|(at, _)| at);
+    let candidates = braces.filter(|at| document[at + 1..].starts_with(['{', '%']));
+    // Each look reads its line again, which on one long line would take quadratic time.
+    candidates.take(100).find(is_bare)
+}
+
+/// An action that YAML read as part of a string.
+pub(super) enum Leftover {
+    /// In a field where it cannot be meant.
+    Certain(usize),
+    /// One of Helm's in a field that takes any text, or a variable for envsubst or Flux.
+    Likely(usize),
+}
+
+/// Of a custom kind only the metadata is searched, since its other fields may hold templates.
+pub(super) fn find_leftover(root: &Node, is_built_in: bool) -> Option<Leftover> {
+    let has_type = |key| !root.text_at(key).is_some_and(has_action);
+    let is_custom = !is_built_in && has_type("apiVersion") && has_type("kind");
+    let searched = if is_custom {
+        &root.entry("metadata")?.value
+    } else {
+        root
+    };
+    let certain = find_string(searched, false, &|text, is_strict| {
+        is_strict && has_action(text)
+    });
+    if let Some(at) = certain {
+        return Some(Leftover::Certain(at));
+    }
+    let is_likely =
+        |text: &str, is_strict| is_helm_action(text) || is_strict && text.contains("${");
+    find_string(searched, false, &is_likely).map(Leftover::Likely)
+}
+
+fn is_helm_action(text: &str) -> bool {
+    let objects = [".Values.", ".Release.", ".Chart."];
+    has_action(text) && objects.iter().any(|object| text.contains(object))
+}
+
+/// `matches` is given each string, and whether it lies in a strict field.
+fn find_string(
+    node: &Node,
+    is_strict: bool,
+    matches: &dyn Fn(&str, bool) -> bool,
+) -> Option<usize> {
+    match &node.content {
+        Content::Scalar(Value::String(text)) => matches(text, is_strict).then_some(node.span.start),
+        Content::Scalar(_) => None,
+        Content::List(items) => items
+            .iter()
+            .find_map(|item| find_string(item, is_strict, matches)),
+        Content::Map(entries) => entries
+            .iter()
+            .filter(|entry| !FREE_FIELDS.contains(&&*entry.key))
+            .find_map(|entry| {
+                let is_strict = is_strict || STRICT_FIELDS.contains(&&*entry.key);
+                find_string(&entry.value, is_strict, matches)
+            }),
+    }
+}

@@ -1,0 +1,140 @@
+//! Finds the manifest and the patches that each built object came from.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::references::References;
+use crate::manifest::{self, Document, Origin, Source, Written};
+use crate::model::kind::Kind;
+use crate::render::files::Files;
+
+/// Where kustomize notes the file of each object, if it is asked to.
+const ORIGIN: &str = "config.kubernetes.io/origin";
+
+/// The objects of one file, by kind and name.
+type Index = BTreeMap<(Kind, String), Vec<Written>>;
+
+pub struct Tracer<'a> {
+    files: &'a mut Files,
+    /// By kind and name, each with its kustomization's folder. The last to apply comes first.
+    patches: BTreeMap<(Kind, String), Vec<(&'a Path, Written)>>,
+    /// For each resource, the folders of the kustomizations that list it.
+    users: HashMap<&'a Path, Vec<&'a Path>>,
+    indexes: HashMap<PathBuf, Index>,
+    /// The folders of the components, which patch more than their own resources.
+    components: HashSet<&'a Path>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(references: &'a References, files: &'a mut Files) -> Self {
+        let mut patches: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (file, folder) in &references.patches {
+            for patch in files.documents(file).iter().rev() {
+                let alike = patches.entry(key_of(patch)).or_default();
+                alike.push((&**folder, patch.written()));
+            }
+        }
+        let mut users: HashMap<_, Vec<_>> = HashMap::new();
+        for (folder, resource) in &references.edges {
+            users.entry(&**resource).or_default().push(&**folder);
+        }
+        Self {
+            components: references.components.iter().map(|it| &**it).collect(),
+            indexes: HashMap::new(),
+            files,
+            patches,
+            users,
+        }
+    }
+
+    /// Takes kustomize's note off the object. Its paths are relative to `folder`.
+    pub fn origin(&mut self, built: &mut Document, folder: &Path) -> Option<Origin> {
+        let note = built.take_annotation(ORIGIN)?;
+        let note = Source::new(String::new(), None, false, note.as_bytes()).ok()?;
+        let note = manifest::parse_trees(&Arc::new(note)).ok()?.pop()?;
+        if note.entry("repo").is_some() {
+            return None;
+        }
+        let path = note.text_at("path").or(note.text_at("configuredIn"))?;
+        let file = folder.join(path).canonicalize().ok()?;
+        let Some((name, base)) = self.base_of(built, &file) else {
+            return self.files.source(&file).ok().map(Origin::File);
+        };
+        let patches = self.patches_of(built, &name, &file);
+        Some(Origin::Patched { base, patches })
+    }
+
+    /// The object of the file that became `built`, and its name there.
+    fn base_of(&mut self, built: &Document, file: &Path) -> Option<(String, Written)> {
+        let documents = self.files.documents(file);
+        let index = self.indexes.entry(file.to_owned()).or_insert_with(|| {
+            let mut index = Index::new();
+            for document in documents.iter() {
+                let alike = index.entry(key_of(document)).or_default();
+                alike.push(document.written());
+            }
+            index
+        });
+        let alike = |name: &str| index.get(&(built.kind.clone(), name.to_owned()));
+        let (name, candidates) =
+            inner_names(built.name()).find_map(|name| Some((name, alike(name)?)))?;
+        let namespace_of = |written: &Written| {
+            let metadata = &written.root.entry("metadata")?.value;
+            metadata.text_at("namespace").map(str::to_owned)
+        };
+        let namespace = namespace_of(&built.written());
+        let base = match &candidates[..] {
+            [only] => only,
+            several => several.iter().find(|it| namespace_of(it) == namespace)?,
+        };
+        Some((name.to_owned(), base.clone()))
+    }
+
+    /// Those for its first or its last name, from the kustomizations that its file passed through.
+    fn patches_of(&self, built: &Document, first_name: &str, file: &Path) -> Vec<Written> {
+        let mut names = vec![built.name(), first_name];
+        names.dedup();
+        let keys = names
+            .iter()
+            .map(|name| (built.kind.clone(), (*name).to_owned()));
+        let named: Vec<_> = keys.filter_map(|key| self.patches.get(&key)).collect();
+        if named.is_empty() {
+            return Vec::new();
+        }
+        let above = self.folders_above(file);
+        let applies = |folder| above.contains(folder) || self.components.contains(folder);
+        let patches = named.into_iter().flatten();
+        patches
+            .filter(|(folder, _)| applies(folder))
+            .map(|(_, patch)| patch.clone())
+            .collect()
+    }
+
+    fn folders_above(&self, file: &Path) -> HashSet<&'a Path> {
+        let mut above = HashSet::new();
+        let mut pending = vec![file];
+        while let Some(path) = pending.pop() {
+            for &user in self.users.get(path).into_iter().flatten() {
+                if above.insert(user) {
+                    pending.push(user);
+                }
+            }
+        }
+        above
+    }
+}
+
+fn key_of(document: &Document) -> (Kind, String) {
+    (document.kind.clone(), document.name().to_owned())
+}
+
+/// What a name may have been before it got prefixes and suffixes, longest first.
+fn inner_names(name: &str) -> impl Iterator<Item = &str> {
+    // No object has a longer name, and the parts of one would be too many to try.
+    const LONGEST: usize = 253;
+    let lengths = (1..=name.len()).rev().filter(|_| name.len() <= LONGEST);
+    lengths.flat_map(move |length| {
+        (0..=name.len() - length).filter_map(move |start| name.get(start..start + length))
+    })
+}

@@ -1,0 +1,161 @@
+//! What Kubernetes' own API groups serve, and what they served once.
+
+/// Each version and its kinds, from Kubernetes 1.33 to 1.37. Some must be switched on. Of the
+/// versions that have a kind, the one to prefer comes first.
+#[rustfmt::skip]
+const SERVED: &[(&str, &[&str])] = &[
+    ("v1", &[
+        "Binding", "ComponentStatus", "ConfigMap", "Endpoints", "Event", "LimitRange", "Namespace",
+        "Node", "PersistentVolume", "PersistentVolumeClaim", "Pod", "PodTemplate",
+        "ReplicationController", "ResourceQuota", "Secret", "Service", "ServiceAccount",
+    ]),
+    ("admissionregistration.k8s.io/v1", &[
+        "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding",
+        "MutatingWebhookConfiguration", "ValidatingAdmissionPolicy",
+        "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
+    ]),
+    ("admissionregistration.k8s.io/v1beta1", &[
+        "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding",
+    ]),
+    ("admissionregistration.k8s.io/v1alpha1", &[
+        "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding",
+    ]),
+    ("apiextensions.k8s.io/v1", &["CustomResourceDefinition"]),
+    ("apiregistration.k8s.io/v1", &["APIService"]),
+    ("apps/v1", &["ControllerRevision", "DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"]),
+    ("authentication.k8s.io/v1", &["SelfSubjectReview", "TokenRequest", "TokenReview"]),
+    ("authorization.k8s.io/v1", REVIEWS),
+    ("autoscaling/v2", &["HorizontalPodAutoscaler"]),
+    ("autoscaling/v1", &["HorizontalPodAutoscaler", "Scale"]),
+    ("batch/v1", &["CronJob", "Job"]),
+    ("certificates.k8s.io/v1", &[
+        "CertificateSigningRequest", "ClusterTrustBundle", "PodCertificateRequest",
+    ]),
+    ("certificates.k8s.io/v1beta1", &["ClusterTrustBundle", "PodCertificateRequest"]),
+    ("certificates.k8s.io/v1alpha1", &["ClusterTrustBundle", "PodCertificateRequest"]),
+    ("coordination.k8s.io/v1", &["Lease"]),
+    ("coordination.k8s.io/v1beta1", &["LeaseCandidate"]),
+    ("coordination.k8s.io/v1alpha2", &["LeaseCandidate"]),
+    ("discovery.k8s.io/v1", &["EndpointSlice"]),
+    ("events.k8s.io/v1", &["Event"]),
+    ("flowcontrol.apiserver.k8s.io/v1", FLOW_CONTROL),
+    ("networking.k8s.io/v1", &[
+        "IPAddress", "Ingress", "IngressClass", "NetworkPolicy", "ServiceCIDR",
+    ]),
+    ("networking.k8s.io/v1beta1", &["IPAddress", "ServiceCIDR"]),
+    ("node.k8s.io/v1", &["RuntimeClass"]),
+    ("policy/v1", &["Eviction", "PodDisruptionBudget"]),
+    ("rbac.authorization.k8s.io/v1", RBAC),
+    ("resource.k8s.io/v1", DEVICES),
+    ("resource.k8s.io/v1beta2", DEVICES),
+    ("resource.k8s.io/v1beta1", DEVICES),
+    ("resource.k8s.io/v1alpha3", &["DeviceTaintRule", "ResourcePoolStatusRequest"]),
+    ("scheduling.k8s.io/v1", &["PriorityClass"]),
+    ("scheduling.k8s.io/v1beta1", &["PodGroup", "Workload"]),
+    ("scheduling.k8s.io/v1alpha3", &["CompositePodGroup", "PodGroup", "Workload"]),
+    ("scheduling.k8s.io/v1alpha2", &["PodGroup", "Workload"]),
+    ("scheduling.k8s.io/v1alpha1", &["Workload"]),
+    ("storage.k8s.io/v1", &[
+        "CSIDriver", "CSINode", "CSIStorageCapacity", "StorageClass", "VolumeAttachment",
+        "VolumeAttributesClass",
+    ]),
+    ("storage.k8s.io/v1beta1", &["VolumeAttributesClass"]),
+    ("storage.k8s.io/v1alpha1", &["VolumeAttributesClass"]),
+];
+
+/// Each version, the release that stopped serving it, and its kinds, as
+/// <https://kubernetes.io/docs/reference/using-api/deprecation-guide/> gives them.
+#[rustfmt::skip]
+const REMOVED: &[(&str, &str, &[&str])] = &[
+    ("flowcontrol.apiserver.k8s.io/v1beta3", "1.32", FLOW_CONTROL),
+    ("flowcontrol.apiserver.k8s.io/v1beta2", "1.29", FLOW_CONTROL),
+    ("storage.k8s.io/v1beta1", "1.27", &["CSIStorageCapacity"]),
+    ("flowcontrol.apiserver.k8s.io/v1beta1", "1.26", FLOW_CONTROL),
+    ("autoscaling/v2beta2", "1.26", &["HorizontalPodAutoscaler"]),
+    ("autoscaling/v2beta1", "1.25", &["HorizontalPodAutoscaler"]),
+    ("batch/v1beta1", "1.25", &["CronJob"]),
+    ("discovery.k8s.io/v1beta1", "1.25", &["EndpointSlice"]),
+    ("events.k8s.io/v1beta1", "1.25", &["Event"]),
+    ("node.k8s.io/v1beta1", "1.25", &["RuntimeClass"]),
+    ("policy/v1beta1", "1.25", &["PodDisruptionBudget", "PodSecurityPolicy"]),
+    ("admissionregistration.k8s.io/v1beta1", "1.22", &[
+        "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
+    ]),
+    ("apiextensions.k8s.io/v1beta1", "1.22", &["CustomResourceDefinition"]),
+    ("apiregistration.k8s.io/v1beta1", "1.22", &["APIService"]),
+    ("authentication.k8s.io/v1beta1", "1.22", &["TokenReview"]),
+    ("authorization.k8s.io/v1beta1", "1.22", REVIEWS),
+    ("certificates.k8s.io/v1beta1", "1.22", &["CertificateSigningRequest"]),
+    ("coordination.k8s.io/v1beta1", "1.22", &["Lease"]),
+    ("extensions/v1beta1", "1.22", &["Ingress"]),
+    ("networking.k8s.io/v1beta1", "1.22", &["Ingress", "IngressClass"]),
+    ("rbac.authorization.k8s.io/v1beta1", "1.22", RBAC),
+    ("scheduling.k8s.io/v1beta1", "1.22", &["PriorityClass"]),
+    ("storage.k8s.io/v1beta1", "1.22", &[
+        "CSIDriver", "CSINode", "StorageClass", "VolumeAttachment",
+    ]),
+    ("apps/v1beta1", "1.16", &["Deployment", "ReplicaSet", "StatefulSet"]),
+    ("apps/v1beta2", "1.16", &["DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"]),
+    ("extensions/v1beta1", "1.16", &[
+        "DaemonSet", "Deployment", "NetworkPolicy", "PodSecurityPolicy", "ReplicaSet",
+    ]),
+];
+
+const DEVICES: &[&str] = &[
+    "DeviceClass",
+    "DeviceTaintRule",
+    "ResourceClaim",
+    "ResourceClaimTemplate",
+    "ResourceSlice",
+];
+const FLOW_CONTROL: &[&str] = &["FlowSchema", "PriorityLevelConfiguration"];
+const RBAC: &[&str] = &["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"];
+const REVIEWS: &[&str] = &[
+    "LocalSubjectAccessReview",
+    "SelfSubjectAccessReview",
+    "SelfSubjectRulesReview",
+    "SubjectAccessReview",
+];
+
+/// An `apiVersion`, and a kind of it.
+pub type Api = (&'static str, &'static str);
+
+/// Every kind in every version that serves it.
+pub fn served() -> impl Iterator<Item = Api> {
+    SERVED
+        .iter()
+        .flat_map(|(version, kinds)| kinds.iter().map(|kind| (*version, *kind)))
+}
+
+/// The release that stopped serving this kind in this version.
+pub fn removed_in(api_version: &str, kind: &str) -> Option<&'static str> {
+    let row = REMOVED
+        .iter()
+        .find(|(version, _, kinds)| *version == api_version && kinds.contains(&kind));
+    row.map(|(_, release, _)| *release)
+}
+
+/// The version in which to write a kind. One of the group of `written` comes before any other.
+pub fn current_version(written: &str, kind: &str) -> Option<&'static str> {
+    let versions = served().filter(|api| api.1 == kind).map(|api| api.0);
+    versions.min_by_key(|version| group_of(version) != group_of(written))
+}
+
+/// Whether the group is Kubernetes' own, so that no CustomResourceDefinition adds kinds to it.
+pub fn is_built_in(api_version: &str) -> bool {
+    let group = group_of(api_version);
+    group == "extensions" || SERVED.iter().any(|row| group_of(row.0) == group)
+}
+
+/// Whether the group has this kind, or had it, in any version.
+pub fn has_kind(api_version: &str, kind: &str) -> bool {
+    let is_in_group = |version| group_of(version) == group_of(api_version);
+    let former = REMOVED.iter().map(|(version, _, kinds)| (*version, *kinds));
+    let mut rows = SERVED.iter().copied().chain(former);
+    rows.any(|(version, kinds)| is_in_group(version) && kinds.contains(&kind))
+}
+
+/// Empty for the core group.
+pub fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}

@@ -1,0 +1,61 @@
+use super::apis::{self, Api};
+use crate::model::findings::{Action, Example, Grounds, Nature, Rule, Violation};
+use crate::model::words::{clip, nearest};
+
+pub static RULE: Rule = Rule {
+    id: "plimsoll/unknown-kind",
+    built_in: Action::Warn,
+    nature: Nature::Check,
+    summary: "A file has a kind that its group, one of Kubernetes' own, does not have.",
+    why: "No rule judges such an object, and no cluster takes it unless the kind is newer than \
+          Plimsoll.",
+    example: Example::new(
+        "apiVersion: v1\nmetadata: {name: data}\n\
+         spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n",
+        "kind: PVC",
+        "kind: PersistentVolumeClaim",
+    ),
+};
+
+/// The most edits at which a kind still counts as a slip for another.
+const MOST_SLIPS: usize = 3;
+
+/// The notice that is due for a kind that no cluster has in this group.
+pub fn notice(api_version: &str, kind: &str) -> Option<Violation> {
+    let is_built_in = apis::is_built_in(api_version);
+    let is_custom = !is_built_in && apis::group_of(api_version).contains('.');
+    // A list comes here only if it has no items.
+    let item_kind = kind.strip_suffix("List").unwrap_or(kind);
+    if is_custom || kind == "List" || apis::has_kind(api_version, item_kind) {
+        return None;
+    }
+    let meant = meant(api_version, kind);
+    // No cluster has this group, so unless that is a slip, the file is for another program.
+    if !is_built_in && meant.is_none() {
+        return None;
+    }
+    let message = format!("{api_version} has no kind {:?}", clip(kind, 100));
+    let fix = match meant {
+        Some((version, kind)) => format!("correct it to {kind}, which is in {version}"),
+        None => "use a kind that kubectl api-resources lists".to_owned(),
+    };
+    let mut notice = Violation::new(&RULE, "kind".into(), message, fix);
+    notice.on_grounds(Grounds::Notice);
+    Some(notice)
+}
+
+/// The kind of this name in another group, or else the one that it misspells or abbreviates.
+fn meant(api_version: &str, kind: &str) -> Option<Api> {
+    let all = || apis::served().map(|(_, kind)| kind);
+    let most_slips = MOST_SLIPS.min(kind.len() / 3);
+    let misspelt = nearest(kind, all()).filter(|(_, distance)| *distance <= most_slips);
+    let name = match misspelt {
+        Some((name, _)) => name,
+        None => all().find(|name| initials(name).eq_ignore_ascii_case(kind))?,
+    };
+    Some((apis::current_version(api_version, name)?, name))
+}
+
+fn initials(kind: &str) -> String {
+    kind.chars().filter(char::is_ascii_uppercase).collect()
+}
