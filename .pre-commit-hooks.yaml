@@ -5,7 +5,7 @@
   language: rust
   entry: plimsoll check
   args: [.]
-  files: \.(ya?ml|json)$
+  files: (\.(ya?ml|json|tpl|tgz|env)|Kustomization|Chart\.lock|Corefile)$
   pass_filenames: false
 - id: plimsoll-system
   name: plimsoll check
@@ -13,5 +13,5 @@
   language: system
   entry: plimsoll check
   args: [.]
-  files: \.(ya?ml|json)$
+  files: (\.(ya?ml|json|tpl|tgz|env)|Kustomization|Chart\.lock|Corefile)$
   pass_filenames: false
