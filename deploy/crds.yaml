@@ -185,6 +185,12 @@ spec:
                       items:
                         type: string
                       nullable: true
+                    allowedAttributesClasses:
+                      description: "The VolumeAttributesClasses that a claim may name. A claim without one passes. Built in: any."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
                     allowedAccessModes:
                       description: "By class, the access modes that a claim may ask for. A class that is not listed allows any."
                       type: object
@@ -646,7 +652,7 @@ spec:
                     type: string
                   nullable: true
                 values:
-                  description: "Excuse only these capabilities, host paths, host ports or sysctls."
+                  description: "Excuse only these capabilities, host paths, host ports or sysctls, or hostNetwork, hostPID or hostIPC. A host path followed by \":ro\" excuses only read-only mounts."
                   type: array
                   items:
                     x-kubernetes-preserve-unknown-fields: true

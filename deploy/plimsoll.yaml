@@ -59,12 +59,17 @@ metadata:
     app.kubernetes.io/instance: "plimsoll"
     app.kubernetes.io/version: "0.1.0"
 rules:
-  - {apiGroups: [""], resources: [namespaces, replicationcontrollers, persistentvolumes], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [namespaces, replicationcontrollers, persistentvolumes, persistentvolumeclaims], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [list, watch]}
   - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list, watch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
+  - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots, volumesnapshotclasses], verbs: [list, watch]}
+  - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [list, watch]}
+  - {apiGroups: [apps.kruise.io], resources: [clonesets, statefulsets, daemonsets], verbs: [list, watch]}
+  - {apiGroups: [apps.openshift.io], resources: [deploymentconfigs], verbs: [list, watch]}
+  - {apiGroups: [keda.sh], resources: [scaledobjects, scaledjobs], verbs: [list, watch]}
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, clusterroles, rolebindings, clusterrolebindings]
     verbs: [list, watch]

@@ -8,7 +8,7 @@ metadata:
     app.kubernetes.io/instance: "plimsoll"
     app.kubernetes.io/version: "0.1.0"
 webhooks:
-  - name: pods.plimsoll.dev
+  - name: mutate-pods.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5
@@ -36,7 +36,7 @@ webhooks:
         operations: ["UPDATE"]
         resources: ["pods/ephemeralcontainers"]
         scope: Namespaced
-  - name: claims.plimsoll.dev
+  - name: mutate-claims.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5
@@ -59,7 +59,7 @@ webhooks:
         operations: ["CREATE"]
         resources: ["persistentvolumeclaims"]
         scope: Namespaced
-  - name: budgets.plimsoll.dev
+  - name: mutate-budgets.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5
@@ -85,7 +85,7 @@ webhooks:
     matchConditions:
       - name: judged
         expression: "!has(object.spec.unhealthyPodEvictionPolicy) && !has(object.metadata.ownerReferences)"
-  - name: coredns.plimsoll.dev
+  - name: mutate-coredns.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 5
@@ -175,7 +175,7 @@ webhooks:
         scope: Namespaced
     matchConditions:
       - name: judged
-        expression: "oldObject == null || object.spec.resources != oldObject.spec.resources || object.spec.?storageClassName != oldObject.spec.?storageClassName || object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class'] != oldObject.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']"
+        expression: "oldObject == null || object.spec.resources != oldObject.spec.resources || object.spec.?storageClassName != oldObject.spec.?storageClassName || object.spec.?volumeAttributesClassName != oldObject.spec.?volumeAttributesClassName || object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class'] != oldObject.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']"
   - name: configuration.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -233,6 +233,26 @@ webhooks:
         operations: ["CREATE","UPDATE"]
         resources: ["jobs","cronjobs"]
         scope: Namespaced
+      - apiGroups: ["argoproj.io"]
+        apiVersions: ["v1alpha1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["rollouts"]
+        scope: Namespaced
+      - apiGroups: ["apps.kruise.io"]
+        apiVersions: ["v1alpha1","v1beta1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["clonesets","statefulsets","daemonsets"]
+        scope: Namespaced
+      - apiGroups: ["apps.openshift.io"]
+        apiVersions: ["v1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["deploymentconfigs"]
+        scope: Namespaced
+      - apiGroups: ["keda.sh"]
+        apiVersions: ["v1alpha1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["scaledjobs"]
+        scope: Namespaced
     matchConditions:
       - name: judged
         expression: "!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) && (oldObject == null || object.?spec != oldObject.?spec || object.?template != oldObject.?template)"
@@ -272,6 +292,26 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["UPDATE"]
         resources: ["deployments/scale","statefulsets/scale","replicasets/scale"]
+        scope: Namespaced
+      - apiGroups: ["keda.sh"]
+        apiVersions: ["v1alpha1"]
+        operations: ["CREATE","UPDATE"]
+        resources: ["scaledobjects"]
+        scope: Namespaced
+      - apiGroups: ["argoproj.io"]
+        apiVersions: ["v1alpha1"]
+        operations: ["UPDATE"]
+        resources: ["rollouts/scale"]
+        scope: Namespaced
+      - apiGroups: ["apps.kruise.io"]
+        apiVersions: ["v1alpha1","v1beta1"]
+        operations: ["UPDATE"]
+        resources: ["clonesets/scale","statefulsets/scale"]
+        scope: Namespaced
+      - apiGroups: ["apps.openshift.io"]
+        apiVersions: ["v1"]
+        operations: ["UPDATE"]
+        resources: ["deploymentconfigs/scale"]
         scope: Namespaced
     matchConditions:
       - name: judged

@@ -49,6 +49,7 @@ impl Loaded {
             };
             errors.extend(added.err());
         }
+        loaded.facts.take_as_whole();
         if errors.is_empty() {
             Ok(loaded)
         } else {

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::engine::Outcome;
 use crate::model::facts::{Budget, Facts};
-use crate::model::json::view;
 use crate::model::kind::Kind;
 use crate::model::labels::Labels;
-use crate::model::views::{Owner, Request};
+use crate::model::views::{BudgetObject, Owner, Request};
 use crate::report::Blocker;
 use crate::rules::pdb::{self, World};
 
@@ -23,18 +22,6 @@ pub(super) struct Drains {
 struct Exhausted {
     /// Whether it has the healthy pods that it asks for.
     is_met: bool,
-}
-
-view! {
-    struct StoredBudget {
-        status: BudgetStatus = "status",
-    }
-
-    struct BudgetStatus {
-        allowed: Option<u32> = "disruptionsAllowed",
-        desired: u32 = "desiredHealthy",
-        healthy: u32 = "currentHealthy",
-    }
 }
 
 impl Drains {
@@ -72,7 +59,7 @@ impl Drains {
     fn observe_budget(&mut self, request: &Request) {
         let status = request
             .object
-            .decode::<StoredBudget>()
+            .decode::<BudgetObject>()
             .unwrap_or_default()
             .status;
         if status.allowed == Some(0) {

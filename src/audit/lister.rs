@@ -62,7 +62,13 @@ impl<'a> Lister<'a> {
             visit(object);
         };
         for namespace in self.namespaces_of(listing, config) {
-            cluster::list(self.client, listing.kind, namespace, &mut count_and_visit).await?;
+            let listed = cluster::list(self.client, listing.kind, namespace, &mut count_and_visit);
+            // A kind that is not installed has no objects.
+            if let Err(error) = listed.await
+                && !cluster::is_not_installed(self.client, listing.kind, error.code()).await
+            {
+                return Err(error);
+            }
         }
         Ok(())
     }

@@ -86,7 +86,7 @@ impl<'a> Results<'a> {
         // A static pod's owner is its node, and an operator's resource is a workload only where
         // the pod has no other.
         let owner = chain.into_iter().next()?;
-        (*object.kind() == Kind::Pod && !owner.kind.is_built_in()).then_some(owner)
+        (*object.kind() == Kind::Pod && !owner.kind.is_of_kubernetes()).then_some(owner)
     }
 
     /// Judges an object, and notes what matters beyond its own entry before `select` hides any.
@@ -132,6 +132,9 @@ impl<'a> Results<'a> {
 /// an old revision.
 fn merge(judged: &mut Judged, outcome: Outcome, is_member: bool) {
     judged.images.extend(outcome.images);
+    if judged.owners.is_empty() {
+        judged.owners = outcome.owners;
+    }
     let shown = if is_member { judged.findings.len() } else { 0 };
     for finding in outcome.findings {
         let mut earlier = judged.findings[..shown]

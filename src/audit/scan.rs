@@ -43,10 +43,9 @@ impl Audit<'_> {
         for listing in &judged {
             let judge = |object| results.judge(listing, &object);
             let listed = lister.list(listing, &config, judge).await;
-            // A definition that is not installed is no gap, and one that may not be listed was
-            // noted above.
+            // One of our own that may not be listed was noted above.
             if !listing.kind.is_own() {
-                lister.unless_refused(listing.kind.plural(), listed)?;
+                lister.unless_refused(&listing.kind.resource(), listed)?;
             }
         }
 
@@ -101,7 +100,7 @@ impl Audit<'_> {
                     lister.list(listing, config, record).await
                 }
             };
-            if lister.unless_refused(kind.plural(), read)?.is_none() {
+            if lister.unless_refused(&kind.resource(), read)?.is_none() {
                 facts.unknown.insert(kind.clone());
             }
         }

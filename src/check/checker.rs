@@ -153,6 +153,7 @@ impl Checker<'_> {
             generated: document.name().is_empty(),
             team: None,
             images: outcome.images,
+            owners: outcome.owners,
             patch,
             findings: place(outcome.findings, document),
             excused,

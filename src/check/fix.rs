@@ -117,6 +117,9 @@ impl<'a> Plan<'a> {
             let why = "it lacks a selector or containers, as a patch for kustomize does";
             plan.give_up(why, |_| true);
         }
+        if overlays.lack(document) {
+            plan.give_up("a kustomization that uses it could not be built", |_| true);
+        }
         let why = "a kustomization makes something of it that would not get this default";
         plan.give_up(why, |default| overlays.rule_out(document, default));
         plan

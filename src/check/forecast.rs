@@ -28,7 +28,7 @@ impl Checker<'_> {
 
     fn rehearse(&self, inputs: &Inputs) -> Vec<Filling> {
         let documents: Vec<_> = inputs.documents.iter().chain(&inputs.built_from).collect();
-        let overlays = Overlays::of(&inputs.builds, self);
+        let overlays = Overlays::of(inputs, self);
         let mut defaults = self.writable(&documents, &overlays);
         // Only a changed Corefile calls for further fixes, and only the real thing can tell which.
         if defaults.iter().any(|it| it.kind == Kind::ConfigMap) {

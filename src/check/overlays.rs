@@ -3,22 +3,30 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::checker::Checker;
-use crate::manifest::{Build, Document, Origin};
+use crate::manifest::{Document, Inputs, Origin};
 use crate::model::findings::{RuleRef, Violation};
 use crate::model::kind::Kind;
 
 /// A manifest's file, kind and name, none of which a fix changes.
 type Key = (String, Kind, String);
 
-/// For each manifest that builds use, the defaults that all of them would get. A default is known
-/// by its message, which names the container, since a patch may move that in its list.
+/// What the builds say of the manifests that they use.
 #[derive(Default)]
-pub struct Overlays(BTreeMap<Key, HashSet<(RuleRef, String)>>);
+pub struct Overlays {
+    /// For each manifest, the defaults that all its builds would get. A default is known by its
+    /// message, which names the container, since a patch may move that in its list.
+    common: BTreeMap<Key, HashSet<(RuleRef, String)>>,
+    /// The files of the builds that failed.
+    unbuilt: HashSet<String>,
+}
 
 impl Overlays {
-    pub fn of(builds: &[Build], checker: &Checker) -> Self {
-        let mut overlays = Self::default();
-        for build in builds {
+    pub fn of(inputs: &Inputs, checker: &Checker) -> Self {
+        let mut overlays = Self {
+            unbuilt: inputs.unbuilt.clone(),
+            ..Self::default()
+        };
+        for build in &inputs.builds {
             let documents: Vec<_> = build.documents.iter().collect();
             if !documents.iter().any(|built| key_of_base(built).is_some()) {
                 continue;
@@ -38,17 +46,22 @@ impl Overlays {
             .into_iter()
             .map(|it| (it.rule, it.message))
             .collect();
-        self.0
+        self.common
             .entry(key)
             .and_modify(|common| common.retain(|default| wanted.contains(default)))
             .or_insert(wanted);
+    }
+
+    /// Whether there is no telling what some build makes of the manifest.
+    pub(super) fn lack(&self, manifest: &Document) -> bool {
+        self.unbuilt.contains(&manifest.source.name)
     }
 
     /// Whether some build of the manifest would not get this default.
     pub(super) fn rule_out(&self, manifest: &Document, default: &Violation) -> bool {
         let file = manifest.source.name.clone();
         let key = (file, manifest.kind.clone(), manifest.name().to_owned());
-        let Some(common) = self.0.get(&key) else {
+        let Some(common) = self.common.get(&key) else {
             return false;
         };
         !common.contains(&(default.rule.clone(), default.message.clone()))

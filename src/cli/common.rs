@@ -59,7 +59,16 @@ pub fn refuse_empty(paths: &[PathBuf], inputs: &mut Inputs) {
             .iter()
             .map(|path| path.display().to_string())
             .collect();
-        let error = InputError::in_file(&names.join(", "), "no Kubernetes objects found");
+        let is_build_file = |path: &PathBuf| {
+            let stem = path.file_stem().unwrap_or_default();
+            path.is_file() && (stem == "Chart" || stem.eq_ignore_ascii_case("kustomization"))
+        };
+        let cause = if paths.iter().any(is_build_file) {
+            "no Kubernetes objects found; name its folder to judge what it builds"
+        } else {
+            "no Kubernetes objects found"
+        };
+        let error = InputError::in_file(&names.join(", "), cause);
         inputs.errors.push(error);
     }
 }

@@ -94,7 +94,7 @@ fn write_sources(settings: &Settings, labels: &Labels, out: &mut dyn Write) -> i
             "# Policy {policy} is invalid, so new pods are denied: {error}"
         )?;
     }
-    for demand in demands(settings, labels) {
+    for demand in demands(settings, labels, psp::is_enforced(settings)) {
         let source = match &demand.source {
             Source::Label(label) => format!("the label {label}"),
             Source::Policy(policy) => origin(policy.as_ref()),

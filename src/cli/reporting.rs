@@ -4,7 +4,7 @@ use super::failure::Failure;
 use super::output::{print, print_aside, print_errors, warn};
 use crate::model::json::Path;
 use crate::policy::check_rule_name;
-use crate::report::{FailOn, Format, Report};
+use crate::report::{FailOn, Format, Report, fold_repeats};
 use crate::rules::table;
 
 #[derive(clap::Args)]
@@ -30,6 +30,7 @@ impl Reporting {
     /// Gives the exit status.
     pub fn print(&self, report: &mut Report, stream: Stream) -> Result<u8, Failure> {
         report.fail_on = self.fail_on;
+        fold_repeats(&mut report.objects);
         warn(&report.notices);
         print_errors(&report.errors);
         match stream {

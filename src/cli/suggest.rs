@@ -31,10 +31,10 @@ pub struct Options {
 pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
     let namespace = options.namespace.as_deref().unwrap_or("default");
     let loaded = common.load(namespace)?;
-    let mut priority = 0;
+    let mut outranking = Vec::new();
     let configure = |mut resources: Resources| {
         resources.extend(loaded.resources);
-        priority = suggest::priority_above(&resources);
+        outranking = suggest::outranking(&resources);
         suggest::probe(resources)
     };
     let report = if options.paths.is_empty() {
@@ -58,7 +58,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
     if !report.errors.is_empty() {
         return Err(report.errors.into());
     }
-    let suggestion = suggest::suggest(&report, &common.exclude_namespace, priority);
+    let suggestion = suggest::suggest(&report, &common.exclude_namespace, &outranking);
     warn(&suggestion.warnings);
     print(|out| out.write_all(suggestion.yaml.as_bytes()))
 }

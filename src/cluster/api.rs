@@ -13,7 +13,6 @@ use crate::model::kind::Kind;
 use crate::model::labels::Labels;
 use crate::model::views::Object;
 use crate::model::words::is_dns_label;
-use crate::policy::API_VERSION;
 
 /// Small pages bound the memory of a list, whatever the size of the cluster.
 pub(super) const PAGE_SIZE: u32 = 100;
@@ -61,7 +60,7 @@ pub async fn list(
     mut visit: impl FnMut(RawObject),
 ) -> Result<(), Error> {
     let api = api(client, kind, namespace);
-    let action = || format!("list {}", kind.plural());
+    let action = || format!("list {}", kind.resource());
     let mut parameters = ListParams::default().limit(PAGE_SIZE);
     loop {
         let page = call(action, PAGE_DEADLINE, api.list(&parameters)).await?;
@@ -73,16 +72,21 @@ pub async fn list(
     }
 }
 
-/// Whether this failure to read one of our own kinds only means that its definition is not
-/// installed.
-pub(super) async fn is_not_installed(client: &Client, code: Option<u16>) -> bool {
+/// Whether this failure to read a kind only means that its definition is not installed.
+pub async fn is_not_installed(client: &Client, kind: &Kind, code: Option<u16>) -> bool {
+    if !kind.is_own() && !kind.is_add_on() {
+        return false;
+    }
     match code {
         Some(404) => true,
         // RBAC refuses before the API server looks for the kind, so this needs a second look.
         Some(403) => {
-            let discovery = client.list_api_group_resources(API_VERSION);
-            let discovered = call(String::new, DISCOVERY_DEADLINE, discovery).await;
-            discovered.is_err_and(|error| error.code() == Some(404))
+            let version = kind.api_version();
+            let discovery = client.list_api_group_resources(&version);
+            match call(String::new, DISCOVERY_DEADLINE, discovery).await {
+                Ok(served) => served.resources.iter().all(|one| one.name != kind.plural()),
+                Err(error) => error.code() == Some(404),
+            }
         }
         _ => false,
     }
@@ -98,7 +102,7 @@ pub async fn stored_resources(client: &Client) -> Result<Resources, Error> {
             }
         };
         if let Err(error) = list(client, kind, None, keep).await
-            && !is_not_installed(client, error.code()).await
+            && !is_not_installed(client, kind, error.code()).await
         {
             return Err(error);
         }

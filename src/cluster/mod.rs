@@ -10,7 +10,7 @@ mod store;
 mod stored;
 mod watch;
 
-pub use api::{api, call, fetch_namespace, list, stored_resources};
+pub use api::{api, call, fetch_namespace, is_not_installed, list, stored_resources};
 pub use authorizer::Authorizer;
 pub use connection::{Connection, block_on};
 pub use error::Error;

@@ -20,6 +20,8 @@ pub struct Store {
     sources: Mutex<Sources>,
     ready: AtomicBool,
     pub(super) resources_changed: Notify,
+    /// For each add-on, whether a request has shown that it is installed.
+    sightings: BTreeMap<&'static Kind, Notify>,
 }
 
 /// What the configuration is made from.
@@ -48,12 +50,14 @@ impl Store {
             sources.never_read.insert(Kind::Namespace);
             sources.never_read.extend(Kind::OWN.iter().cloned());
         }
+        let add_ons = watched_kinds().filter(|kind| kind.is_add_on());
         Self {
             facts: RwLock::new(facts),
             config: ArcSwap::default(),
             sources: Mutex::new(sources),
             ready: AtomicBool::new(!live),
             resources_changed: Notify::new(),
+            sightings: add_ons.map(|kind| (kind, Notify::new())).collect(),
         }
     }
 
@@ -77,6 +81,22 @@ impl Store {
     /// all.
     pub fn is_ready(&self) -> bool {
         self.ready.load(Ordering::Acquire)
+    }
+
+    /// Tells a watch that waits for its kind to be installed to look again.
+    pub fn note_sighting(&self, kind: &Kind) {
+        if kind.is_add_on()
+            && let Some(sighting) = self.sightings.get(kind)
+        {
+            sighting.notify_one();
+        }
+    }
+
+    pub(super) async fn sighting_of(&self, kind: &Kind) {
+        match self.sightings.get(kind) {
+            Some(sighting) => sighting.notified().await,
+            None => std::future::pending().await,
+        }
     }
 
     pub fn waiting_for(&self) -> Vec<Kind> {

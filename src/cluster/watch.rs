@@ -9,7 +9,7 @@ use futures::StreamExt;
 use kube::Client;
 use kube::runtime::watcher::{self, Event, watcher};
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::api::{self, PAGE_SIZE};
 use super::error::{describe, status_of};
@@ -26,7 +26,9 @@ const FIRST_RETRY: Duration = Duration::from_millis(200);
 const SLOWEST_RETRY: Duration = Duration::from_secs(5);
 /// A watch that lasted this long was healthy, so its next retry is a quick one again.
 const HEALTHY_RUN: Duration = Duration::from_secs(20);
-/// How often to look for a definition that is not installed.
+/// Most clusters lack most add-ons for good, so those are looked for seldom.
+const ADD_ON_POLL: Duration = Duration::from_secs(20);
+/// How often to look for a definition of our own that is not installed.
 const INSTALL_POLL: Duration = Duration::from_secs(1);
 
 /// Starts to keep the store current: the facts that families need, and Plimsoll's own kinds.
@@ -125,9 +127,9 @@ impl Watch {
         loop {
             let started = Instant::now();
             let failure = self.follow().await;
-            if self.kind.is_own() && api::is_not_installed(&self.client, failure.code).await {
+            if api::is_not_installed(&self.client, self.kind, failure.code).await {
                 self.note_absence();
-                sleep(INSTALL_POLL).await;
+                self.await_installation().await;
                 continue;
             }
             self.note_failure(failure.cause);
@@ -166,17 +168,27 @@ impl Watch {
             return;
         }
         self.is_absent = true;
-        let resource = self.kind.plural();
-        tracing::info!(resource, "the CustomResourceDefinition is not installed");
+        if self.kind.is_own() {
+            let resource = self.kind.resource();
+            tracing::info!(resource, "the CustomResourceDefinition is not installed");
+        }
         self.apply(Event::Init);
         self.apply(Event::InitDone);
+    }
+
+    /// Waits until the kind's definition may have come.
+    async fn await_installation(&self) {
+        sleep(INSTALL_POLL).await;
+        if self.kind.is_add_on() {
+            let _ = timeout(ADD_ON_POLL, self.store.sighting_of(self.kind)).await;
+        }
     }
 
     fn note_failure(&mut self, cause: String) {
         self.is_absent = false;
         self.store.facts_mut().unknown.insert(self.kind.clone());
         if self.complaint.as_ref() != Some(&cause) {
-            let resource = self.kind.plural();
+            let resource = self.kind.resource();
             tracing::warn!(resource, cause, "not synced: {}", self.consequence);
         }
         self.complaint = Some(cause);
@@ -192,7 +204,7 @@ impl Watch {
         if ends_list {
             self.store.mark_synced(self.kind);
             if self.complaint.take().is_some() {
-                tracing::info!(resource = self.kind.plural(), "synced again");
+                tracing::info!(resource = self.kind.resource(), "synced again");
             }
         }
     }

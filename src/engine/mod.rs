@@ -3,6 +3,7 @@
 //! `run` finds the hooks that a request is for, `pods` and `templates` say which pod they see, and
 //! `outcome` asks the policy what becomes of each violation.
 
+mod conflicts;
 mod coverage;
 mod outcome;
 mod pods;

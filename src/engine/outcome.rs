@@ -41,6 +41,8 @@ pub struct Outcome {
     /// The workload at the top of the object's controller chain. Set where there is something to
     /// report.
     pub owner: Option<Owner>,
+    /// The owners whose Exceptions it can share, nearest first. Set likewise.
+    pub owners: Vec<Owner>,
     /// The images of its regular and init containers. Set likewise.
     pub images: BTreeSet<String>,
     /// The PodSecurityPolicy that admits the pod.
@@ -64,7 +66,8 @@ impl Outcome {
         if !outcome.excused.is_empty() || outcome.findings.iter().any(is_reported) {
             let images = scope.subject.pod.iter().flat_map(|pod| pod.spec.images());
             outcome.images = images.map(str::to_owned).collect();
-            outcome.owner = scope.top_owners().first().cloned();
+            outcome.owner = scope.top_workload().cloned();
+            outcome.owners = scope.top_owners().to_vec();
         }
         outcome
     }

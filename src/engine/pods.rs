@@ -28,7 +28,8 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     if let Some(admitted) = &admitted {
         scope.subject.inheritance = Inheritance::Only(admitted);
     }
-    let found = call_hooks(run.hooks(run.phase), pod, &run.context(&scope))?;
+    let mut found = call_hooks(run.hooks(run.phase), pod, &run.context(&scope))?;
+    run.defer_to_author(&mut found.violations);
     Ok(Outcome::decide(found, &scope))
 }
 
@@ -65,6 +66,10 @@ fn pod_of<'a>(object: &'a Object<'a>) -> Result<Pod<'a>, FieldError> {
 
 /// What this write puts up for judgment. Labels, finalizers and the like of a running pod never do.
 fn in_question<'a>(run: &Run, pod: Pod<'a>, old: Option<Pod<'a>>) -> Option<Pod<'a>> {
+    // The kubelet ignores a mirror's spec, so a patch would only show what the pod lacks.
+    if run.phase != Phase::Validate && run.request.is_mirror_pod() {
+        return None;
+    }
     let Some(old) = old else { return Some(pod) };
     if run.request.target == Target::EphemeralContainers {
         // The API server lets none be changed or removed, but does let new ones be put first.

@@ -5,19 +5,22 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::snapshot::{Snapshot, is_excluded};
+use crate::model::findings::Violation;
 use crate::model::json::Map;
 use crate::model::labels::Labels;
-use crate::model::views::{Object, Origin, Pod, Request};
+use crate::model::views::{Authorship, Object, Origin, Pod, Request, Target};
 use crate::policy::{Inheritance, Scope, Settings, Subject};
 use crate::rules::family::{Context, Hook, Phase, Reach};
+use crate::rules::psp;
 use crate::rules::table::{self, CATALOG};
 
 pub(super) struct Run<'a> {
-    snapshot: &'a Snapshot<'a>,
+    pub snapshot: &'a Snapshot<'a>,
     pub request: &'a Request<'a>,
     pub phase: Phase,
     namespace_labels: Cow<'a, Labels>,
     settings: Arc<Settings>,
+    author: Authorship<'a>,
 }
 
 impl<'a> Run<'a> {
@@ -36,6 +39,7 @@ impl<'a> Run<'a> {
             phase,
             settings: snapshot.config.settings(&namespace_labels),
             namespace_labels,
+            author: request.authorship(),
         }
     }
 
@@ -98,12 +102,25 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Drops the defaults that would change what the author wrote.
+    pub fn defer_to_author(&self, found: &mut Vec<Violation>) {
+        // An ephemeral container is in no file.
+        if self.request.target != Target::Object {
+            return;
+        }
+        found.retain(|default| {
+            default.may_overwrite || !default.edits.iter().any(|edit| self.author.forbids(edit))
+        });
+    }
+
     pub fn context<'s>(&'s self, scope: &'s Scope<'s>) -> Context<'s> {
         Context {
             request: self.request,
             phase: self.phase,
             scope,
             answers: self.snapshot.answers,
+            author: &self.author,
+            is_psp_enforced: psp::is_enforced(&self.settings),
             catalog: &CATALOG,
         }
     }

@@ -3,7 +3,7 @@
 use super::outcome::Outcome;
 use super::run::Run;
 use super::snapshot::Snapshot;
-use super::{pods, templates};
+use super::{conflicts, pods, templates};
 use crate::model::findings::Effect;
 use crate::model::json::{FieldError, refuse_too_wide};
 use crate::model::kind::Kind;
@@ -74,6 +74,20 @@ fn judge_object(run: &Run) -> Result<Outcome, FieldError> {
             }
             Hook::PodSecurity(_) | Hook::NewPods(_) | Hook::Workloads(_) => {}
         }
+    }
+    if run.phase != Phase::Validate {
+        run.defer_to_author(&mut found.violations);
+        let judge = |object: &Object| {
+            evaluate(
+                run.snapshot,
+                &Request {
+                    object,
+                    ..*run.request
+                },
+                Phase::Validate,
+            )
+        };
+        conflicts::withdraw(run, &mut found.violations, &scope, judge)?;
     }
     Ok(Outcome::decide(found, &scope))
 }

@@ -9,6 +9,7 @@ use super::run::Run;
 use crate::model::findings::{Grounds, Violation};
 use crate::model::json::patch::{Edit, value_at};
 use crate::model::json::{FieldError, Path, Segment, decode, patch};
+use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Pod, PodObject, Request};
 use crate::model::words::{nearest, unknown};
 use crate::policy::Verdict;
@@ -39,12 +40,14 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     }
     found
         .violations
-        .extend(requester_only_notice(&found.violations, &context));
+        .extend(short_exception_notice(&found.violations, &context));
     Ok(Outcome::decide(found, &scope))
 }
 
 fn judge_template(run: &Run, template: Pod, context: &Context) -> Result<Found, FieldError> {
-    if is_unchanged(run.request) {
+    // A Rollout may use another workload's template, which is judged there.
+    let is_borrowed = !template.spec.present && run.request.kind().is_add_on();
+    if is_borrowed || is_unchanged(run.request) {
         return Ok(Found::default());
     }
     if let Some(violation) = cannot_judge::policy_unavailable(context.scope) {
@@ -125,9 +128,8 @@ fn refuse_mistyped_path(object: &Object) -> Result<(), FieldError> {
     Ok(())
 }
 
-/// An Exception for the requester admits the workload, but not the pods that a controller then
-/// makes from it.
-fn requester_only_notice(violations: &[Violation], context: &Context) -> Option<Violation> {
+/// An Exception can admit a workload, but not the pods that are then made from it.
+fn short_exception_notice(violations: &[Violation], context: &Context) -> Option<Violation> {
     if context.request.origin == Origin::Stored {
         return None;
     }
@@ -140,19 +142,26 @@ fn requester_only_notice(violations: &[Violation], context: &Context) -> Option<
             let Verdict::Excused(exception) = context.scope.decide(violation) else {
                 return None;
             };
-            exception
-                .is_personal()
-                .then(|| requester_only(exception, violation))
+            let (shortfall, fix) = shortfall(exception, context.request.kind())?;
+            let message = format!("Exception {:?} {shortfall}", exception.name);
+            let mut notice = Violation::new(&violation.rule, violation.path.clone(), message, fix);
+            notice.on_grounds(Grounds::Notice);
+            Some(notice)
         })
 }
 
-fn requester_only(exception: &Exception, excused: &Violation) -> Violation {
-    let message = format!(
-        "Exception {:?} covers the requester, not the controller that will create these pods",
-        exception.name
-    );
-    let fix = "create the pod directly, or add an Exception that names this workload";
-    let mut notice = Violation::new(&excused.rule, excused.path.clone(), message, fix);
-    notice.on_grounds(Grounds::Notice);
-    notice
+/// Why it will not cover the pods of a workload of this kind, and the fix.
+fn shortfall(exception: &Exception, kind: &Kind) -> Option<(&'static str, &'static str)> {
+    if exception.is_personal() {
+        return Some((
+            "covers the requester, not the controller that will create these pods",
+            "create the pod directly, or add an Exception that names this workload",
+        ));
+    }
+    // Anyone can write an owner reference, and only Kubernetes' own controllers are believed.
+    let is_made_by_operator = kind.pods()?.controller.is_none();
+    (is_made_by_operator && exception.names_a_workload()).then_some((
+        "names this workload, but pods that an operator creates do not inherit that",
+        "match the pods instead, by images, serviceAccounts or selector",
+    ))
 }

@@ -22,11 +22,13 @@ fn worker() -> Kind {
         version: "v1".into(),
         plural: "workers".into(),
         scope: Scope::Namespaced,
+        is_add_on: false,
         former_groups: &[],
         pods: Some(Pods {
             template: "spec.runner.pod".to_owned().into(),
             count: Count::Replicas,
-            controller: "replicaset-controller",
+            controller: None,
+            stamps: &[],
         }),
     }))
 }

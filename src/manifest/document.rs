@@ -181,7 +181,8 @@ impl Document {
             node.is_none_or(|node| matches!(node.content, Content::Scalar(Value::Null)))
         };
         let needs_selector = self.api_version == "apps/v1";
-        lacks(self.kind.pod_path().join("spec.containers"))
+        let has_own_template = lacks("spec.workloadRef".into());
+        has_own_template && lacks(self.kind.pod_path().join("spec.containers"))
             || needs_selector && lacks("spec.selector".into())
     }
 

@@ -1,5 +1,6 @@
 //! Turns a file's text into documents and errors, unless it is no manifest at all.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -37,6 +38,8 @@ pub struct Inputs {
     pub builds: Vec<Build>,
     /// The manifests that are judged only through those builds. `--fix` edits them too.
     pub built_from: Vec<Document>,
+    /// The names of the files that a failed build uses.
+    pub unbuilt: HashSet<String>,
     /// What was passed over or looks amiss, though it is no error.
     pub notices: Vec<InputError>,
 }

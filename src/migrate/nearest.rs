@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::losses;
-use crate::model::findings::Violation;
+use crate::model::findings::{UNSET, Violation};
 use crate::model::json::decode;
 use crate::model::kind::Kind;
 use crate::model::views::{Pod, PodObject, SOURCES};
@@ -62,7 +62,8 @@ fn is_minor(violation: &Violation) -> bool {
         &pss::seccomp::RULE,
     ];
     let is_profile = profiles.iter().any(|check| violation.rule == check.rule);
-    let drops_too_few = violation.rule == pss::capabilities::RULE.rule && violation.value.is_none();
+    let is_unset = violation.value.as_deref() == Some(UNSET);
+    let drops_too_few = violation.rule == pss::capabilities::RULE.rule && is_unset;
     is_profile || drops_too_few
 }
 

@@ -6,17 +6,20 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::json::Path;
+use super::stamps::{self, Stamps};
 
 /// The API group of Plimsoll's own kinds.
 pub const OWN_GROUP: &str = "plimsoll.dev";
 
 /// Declares `Kind` from its rows: `Name: Scope "group" "version" "plural"`, then the groups that
-/// served it before, and how it keeps pods.
+/// served it before, and how it keeps pods. `#[add_on]` marks a kind that a cluster may lack.
 macro_rules! kinds {
     ($(
-        $kind:ident: $scope:ident $group:literal $version:literal $plural:literal
+        $(#[$add_on:ident])?
+        $kind:ident $(as $name:literal)?:
+        $scope:ident $group:literal $version:literal $plural:literal
         $(, formerly $($former:literal)+)?
-        $(, pods at $template:literal $count:ident by $controller:literal)?;
+        $(, pods at $template:literal $count:ident $(by $controller:literal)? $(, $stamps:ident)?)?;
     )*) => {
         /// A kind of object. Kinds sort in the order of the table, after those that it lacks.
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,13 +38,19 @@ macro_rules! kinds {
                     Kind::Custom(definition) => definition,
                     $(Kind::$kind => {
                         static ROW: Definition = Definition {
-                            name: Cow::Borrowed(stringify!($kind)),
+                            name: Cow::Borrowed(kinds!(@first $($name,)? stringify!($kind),)),
                             group: Cow::Borrowed($group),
                             version: Cow::Borrowed($version),
                             plural: Cow::Borrowed($plural),
                             scope: Scope::$scope,
+                            is_add_on: kinds!(@is_given $($add_on)?),
                             former_groups: &[$($($former),+)?],
-                            pods: kinds!(@pods $($template $count $controller)?),
+                            pods: kinds!(@first $(Some(Pods {
+                                template: Cow::Borrowed($template),
+                                count: Count::$count,
+                                controller: kinds!(@first $(Some($controller),)? None,),
+                                stamps: kinds!(@first $(stamps::$stamps,)? &[],),
+                            }),)? None,),
                         };
                         &ROW
                     })*
@@ -49,14 +58,10 @@ macro_rules! kinds {
             }
         }
     };
-    (@pods) => { None };
-    (@pods $template:literal $count:ident $controller:literal) => {
-        Some(Pods {
-            template: Cow::Borrowed($template),
-            count: Count::$count,
-            controller: $controller,
-        })
-    };
+    // What a row gives, else the default.
+    (@first $first:expr, $($default:expr,)?) => { $first };
+    (@is_given) => { false };
+    (@is_given add_on) => { true };
 }
 
 kinds! {
@@ -69,17 +74,32 @@ kinds! {
     ReplicaSet: Namespaced "apps" "v1" "replicasets", formerly "extensions",
         pods at "spec.template" Replicas by "replicaset-controller";
     Deployment: Namespaced "apps" "v1" "deployments", formerly "extensions",
-        pods at "spec.template" Replicas by "replicaset-controller";
+        pods at "spec.template" Replicas by "replicaset-controller", DEPLOYMENT;
     StatefulSet: Namespaced "apps" "v1" "statefulsets",
-        pods at "spec.template" Replicas by "statefulset-controller";
+        pods at "spec.template" Replicas by "statefulset-controller", STATEFUL_SET;
     DaemonSet: Namespaced "apps" "v1" "daemonsets", formerly "extensions",
-        pods at "spec.template" OnEachNode by "daemon-set-controller";
+        pods at "spec.template" OnEachNode by "daemon-set-controller", DAEMON_SET;
     Job: Namespaced "batch" "v1" "jobs", formerly "extensions",
-        pods at "spec.template" Parallelism by "job-controller";
+        pods at "spec.template" Parallelism by "job-controller", JOB;
     CronJob: Namespaced "batch" "v1" "cronjobs",
-        pods at "spec.jobTemplate.spec.template" AtTimes by "job-controller";
+        pods at "spec.jobTemplate.spec.template" AtTimes by "job-controller", CRON_JOB;
+    #[add_on] Rollout: Namespaced "argoproj.io" "v1alpha1" "rollouts",
+        pods at "spec.template" Replicas by "replicaset-controller", ROLLOUT;
+    #[add_on] CloneSet: Namespaced "apps.kruise.io" "v1alpha1" "clonesets",
+        pods at "spec.template" Replicas, CLONE_SET;
+    #[add_on] KruiseStatefulSet as "StatefulSet":
+        Namespaced "apps.kruise.io" "v1beta1" "statefulsets",
+        pods at "spec.template" Replicas, STATEFUL_SET;
+    #[add_on] KruiseDaemonSet as "DaemonSet": Namespaced "apps.kruise.io" "v1alpha1" "daemonsets",
+        pods at "spec.template" OnEachNode, DAEMON_SET;
+    #[add_on] DeploymentConfig:
+        Namespaced "apps.openshift.io" "v1" "deploymentconfigs", formerly "",
+        pods at "spec.template" Replicas by "replication-controller", DEPLOYMENT_CONFIG;
+    #[add_on] ScaledJob: Namespaced "keda.sh" "v1alpha1" "scaledjobs",
+        pods at "spec.jobTargetRef.template" AtTimes by "job-controller", SCALED_JOB;
     Scale: Namespaced "autoscaling" "v1" "scale";
     HorizontalPodAutoscaler: Namespaced "autoscaling" "v2" "horizontalpodautoscalers";
+    #[add_on] ScaledObject: Namespaced "keda.sh" "v1alpha1" "scaledobjects";
     PodDisruptionBudget: Namespaced "policy" "v1" "poddisruptionbudgets";
     PersistentVolumeClaim: Namespaced "" "v1" "persistentvolumeclaims";
     ConfigMap: Namespaced "" "v1" "configmaps";
@@ -99,6 +119,8 @@ kinds! {
     Node: Cluster "" "v1" "nodes";
     PersistentVolume: Cluster "" "v1" "persistentvolumes";
     StorageClass: Cluster "storage.k8s.io" "v1" "storageclasses";
+    #[add_on] VolumeSnapshot: Namespaced "snapshot.storage.k8s.io" "v1" "volumesnapshots";
+    #[add_on] VolumeSnapshotClass: Cluster "snapshot.storage.k8s.io" "v1" "volumesnapshotclasses";
     Policy: Cluster "plimsoll.dev" "v1" "policies";
     Exception: Cluster "plimsoll.dev" "v1" "exceptions";
     PodSecurityPolicy:
@@ -114,6 +136,8 @@ pub struct Definition {
     /// Empty where it is not known.
     pub plural: Cow<'static, str>,
     pub scope: Scope,
+    /// Whether it is in the table, but only some clusters have it installed.
+    pub is_add_on: bool,
     /// The groups that served it in older releases of Kubernetes.
     pub former_groups: &'static [&'static str],
     pub pods: Option<Pods>,
@@ -133,8 +157,9 @@ pub struct Pods {
     /// The fields, separated by dots, that lead to a pod's `metadata` and `spec`.
     pub template: Cow<'static, str>,
     pub count: Count,
-    /// The service account in `kube-system` that creates the pods.
-    pub controller: &'static str,
+    /// The service account in `kube-system` that creates the pods. `None` where an operator does.
+    pub controller: Option<&'static str>,
+    pub stamps: Stamps,
 }
 
 /// What decides how many pods an object keeps running.
@@ -157,7 +182,8 @@ impl Kind {
         let is_served_by_group = |kind: &&Kind| {
             kind.group() == group || kind.definition().former_groups.contains(&group)
         };
-        if let Some(kind) = Self::named(name).filter(is_served_by_group) {
+        let mut namesakes = Self::BUILT_IN.iter().filter(|kind| kind.name() == name);
+        if let Some(kind) = namesakes.find(is_served_by_group) {
             return kind.clone();
         }
         Kind::Custom(Arc::new(Definition {
@@ -166,6 +192,7 @@ impl Kind {
             version: version.to_owned().into(),
             plural: "".into(),
             scope: Scope::Unknown,
+            is_add_on: false,
             former_groups: &[],
             pods: None,
         }))
@@ -177,13 +204,22 @@ impl Kind {
         Self::new(group, version, name)
     }
 
-    /// The built-in kind of this name, whatever its group.
+    /// The first built-in kind of this name, whatever its group.
     pub fn named(name: &str) -> Option<&'static Kind> {
         Self::BUILT_IN.iter().find(|kind| kind.name() == name)
     }
 
     pub fn is_built_in(&self) -> bool {
         !matches!(self, Kind::Custom(_))
+    }
+
+    pub fn is_add_on(&self) -> bool {
+        self.definition().is_add_on
+    }
+
+    /// Whether it is built in, and no add-on.
+    pub fn is_of_kubernetes(&self) -> bool {
+        self.is_built_in() && !self.is_add_on()
     }
 
     pub fn is_own(&self) -> bool {
@@ -211,6 +247,14 @@ impl Kind {
 
     pub fn plural(&self) -> &str {
         &self.definition().plural
+    }
+
+    /// Its plural, which for an add-on has its group too, since two groups can share a plural.
+    pub fn resource(&self) -> String {
+        if self.is_add_on() {
+            return format!("{}.{}", self.plural(), self.group());
+        }
+        self.plural().to_owned()
     }
 
     pub fn scope(&self) -> Scope {

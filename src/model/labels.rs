@@ -89,6 +89,17 @@ pub struct Requirement {
 }
 
 impl Requirement {
+    /// `value` is that of the label with its key, if there is one.
+    pub fn admits(&self, value: Option<&str>) -> bool {
+        let is_listed = || value.is_some_and(|value| self.values.iter().any(|one| one == value));
+        match self.operator {
+            Operator::In => is_listed(),
+            Operator::NotIn => !is_listed(),
+            Operator::Exists => value.is_some(),
+            Operator::DoesNotExist => value.is_none(),
+        }
+    }
+
     pub fn equals(key: &str, value: &str) -> Self {
         Self {
             key: key.to_owned(),
@@ -112,18 +123,9 @@ impl Selector {
     }
 
     pub fn matches_with<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
-        self.0.iter().all(|requirement| {
-            let value = label(&requirement.key);
-            let listed = || {
-                value.is_some_and(|value| requirement.values.iter().any(|listed| listed == value))
-            };
-            match requirement.operator {
-                Operator::In => listed(),
-                Operator::NotIn => !listed(),
-                Operator::Exists => value.is_some(),
-                Operator::DoesNotExist => value.is_none(),
-            }
-        })
+        self.0
+            .iter()
+            .all(|requirement| requirement.admits(label(&requirement.key)))
     }
 
     /// The labels that every match must carry.

@@ -9,5 +9,6 @@ pub mod json;
 pub mod kind;
 pub mod labels;
 pub mod quantity;
+pub mod stamps;
 pub mod views;
 pub mod words;

@@ -81,6 +81,10 @@ impl<'a> Scope<'a> {
                 .value()
                 .unwrap_or(ceiling);
         }
+        // `mode: Warn` shows what would be denied, which a warning on every pod would drown.
+        if violation.is_routine && self.settings.is_softened_by_mode(&violation.rule) {
+            ceiling = Action::Audit;
+        }
         // The Policy or Exception that would allow it may be among what could not be read.
         let may_be_allowed = self.policy_unread.is_some() && !self.fails_closed();
         let is_check = violation.rule.nature() != Nature::Patch;
@@ -104,10 +108,14 @@ impl Settings {
 
     /// The Policy that gave a rule its action.
     pub fn action_origin(&self, rule: &RuleRef) -> Option<&Arc<str>> {
-        if self.mode() < self.uncapped_action(rule) {
+        if self.is_softened_by_mode(rule) {
             return self.spec.mode.origin();
         }
         self.entry(rule)?.origin()
+    }
+
+    fn is_softened_by_mode(&self, rule: &RuleRef) -> bool {
+        self.mode() < self.uncapped_action(rule)
     }
 
     fn mode(&self) -> Action {
@@ -125,10 +133,12 @@ impl Settings {
         if let Some(by_id) = rules.setting(rule.id()) {
             return Some(by_id);
         }
-        // A rule that is off until it is asked for must be asked for by its id.
-        if rule.built_in() == Action::Skip {
+        let by_family = rules.setting(rule.family())?;
+        // A rule that waits to be asked for must be asked for by its id.
+        let waits = rule.built_in() == Action::Skip || rule.nature() == Nature::CheckOnRequest;
+        if waits && by_family.value() >= Some(rule.built_in()) {
             return None;
         }
-        rules.setting(rule.family())
+        Some(by_family)
     }
 }

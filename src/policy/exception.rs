@@ -16,7 +16,10 @@ use crate::model::findings::Nature;
 use crate::model::json::{FieldError, Path};
 use crate::model::kind::Kind;
 use crate::model::labels::Selector;
-use crate::model::words::{is_dns_label, is_dns_subdomain, nearest};
+use crate::model::words::{is_dns_label, is_dns_subdomain, nearest, unknown};
+
+/// Follows a host path in `values`, to excuse only read-only mounts of it.
+pub const READ_ONLY: &str = ":ro";
 
 /// Excuses findings. It applies where all of its criteria match.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -45,7 +48,8 @@ pub struct ExceptionSpec {
     users: Option<Vec<String>>,
     /// One of the requester's groups.
     groups: Option<Vec<String>>,
-    /// Excuse only these capabilities, host paths, host ports or sysctls.
+    /// Excuse only these capabilities, host paths, host ports or sysctls, or hostNetwork, hostPID
+    /// or hostIPC. A host path followed by ":ro" excuses only read-only mounts.
     values: Option<Vec<Word>>,
     /// When it stops applying, such as 2027-06-30T00:00:00Z.
     expires: Option<String>,
@@ -86,6 +90,13 @@ impl Exception {
     /// Whether it depends on who makes the request.
     pub fn is_personal(&self) -> bool {
         !self.users.is_empty() || !self.groups.is_empty()
+    }
+
+    /// Whether a pod can match it only through its owner.
+    pub fn names_a_workload(&self) -> bool {
+        let takes_pods =
+            self.kinds.is_empty() || self.kinds.iter().any(|kind| kind == Kind::Pod.name());
+        !takes_pods || !self.names.is_empty()
     }
 
     pub(super) fn parse(name: &str, written: &Value, catalog: Catalog) -> Result<Self, FieldError> {
@@ -154,16 +165,32 @@ impl ExceptionSpec {
         for (index, rule) in self.rules.iter().enumerate() {
             check_rule_name(rule, catalog, Path::from("spec.rules").index(index))?;
         }
-        let mut with_values = catalog
-            .iter()
-            .filter(|rule| rule.nature() == Nature::CheckValues);
-        let can_use_values =
-            with_values.any(|rule| self.rules.iter().any(|name| rule.answers_to(name)));
+        self.validate_values(catalog)
+    }
+
+    fn validate_values(&self, catalog: Catalog) -> Checked {
+        let Some(values) = &self.values else {
+            return Ok(());
+        };
+        let mut known = Vec::new();
+        for rule in catalog {
+            let is_listed = self.rules.iter().any(|name| rule.answers_to(name));
+            match rule.nature() {
+                Nature::CheckValues if is_listed => return Ok(()),
+                Nature::CheckAmong(words) if is_listed => known.extend(words),
+                _ => {}
+            }
+        }
         require(
-            self.values.is_none() || can_use_values,
+            !known.is_empty(),
             "spec.values",
-            "none of the rules is about capabilities, host paths, host ports or sysctls",
-        )
+            "none of the rules is about capabilities, host namespaces, host paths, host ports or \
+             sysctls",
+        )?;
+        each(values, "spec.values", |Word(value)| {
+            let is_known = known.contains(&value.as_str());
+            (!is_known).then(|| unknown("value", value, known.iter().copied()))
+        })
     }
 }
 
@@ -172,10 +199,12 @@ fn refuse_blanks(value: &Value, path: &Path) -> Checked {
     for (key, child) in value.as_object().into_iter().flatten() {
         let path = path.clone().key(key.clone());
         if is_blank(child) {
-            return Err(FieldError::new(
-                path,
-                "is empty; fill it in, or remove it to match everything",
-            ));
+            let cause = match key.as_str() {
+                "rules" => "is empty; name the rules or families to excuse",
+                "reason" => "is empty; say why the Exception is needed",
+                _ => "is empty; fill it in, or remove it to match everything",
+            };
+            return Err(FieldError::new(path, cause));
         }
         refuse_blanks(child, &path)?;
     }
@@ -209,7 +238,8 @@ fn mistyped_kind(kind: &str) -> Option<String> {
     if Kind::named(kind).is_some() {
         return None;
     }
-    let (known, distance) = nearest(kind, Kind::BUILT_IN.iter().map(Kind::name))?;
+    let everywhere = Kind::BUILT_IN.iter().filter(|kind| kind.is_of_kubernetes());
+    let (known, distance) = nearest(kind, everywhere.map(Kind::name))?;
     let is_well_formed =
         kind.starts_with(char::is_uppercase) && kind.chars().all(char::is_alphanumeric);
     let is_slip = distance <= 1 || !is_well_formed;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::exception::Exception;
+use super::exception::{Exception, READ_ONLY};
 use super::scope::{Inheritance, Scope, Subject};
 use crate::model::findings::{Nature, RuleRef, Violation};
 use crate::model::kind::Kind;
@@ -43,14 +43,35 @@ fn covers_rule(exception: &Exception, rule: &RuleRef, violation: &Violation) -> 
     if !is_listed || exception.values.is_empty() {
         return is_listed;
     }
-    // With `values`, a family's name covers only the rules that have values, so that `[pss]` and
-    // one capability do not also excuse a privileged container.
-    if rule.nature() != Nature::CheckValues {
-        return exception.rules.iter().any(|name| name == rule.id());
+    match rule.nature() {
+        Nature::CheckValues => exception
+            .values
+            .iter()
+            .any(|listed| covers_value(listed, violation)),
+        Nature::CheckAmong(all) if all.iter().any(|one| lists_word(exception, one)) => violation
+            .value
+            .as_ref()
+            .is_some_and(|value| lists_word(exception, value)),
+        // With `values`, a family's name covers only the rules that they are about, so that `[pss]`
+        // and one capability do not also excuse a privileged container.
+        _ => exception.rules.iter().any(|name| name == rule.id()),
     }
-    let value = violation.value.as_deref().unwrap_or_default();
-    let is_same = |listed: &String| listed.trim_end_matches('/') == value.trim_end_matches('/');
-    !value.is_empty() && exception.values.iter().any(is_same)
+}
+
+fn covers_value(listed: &str, violation: &Violation) -> bool {
+    let Some(value) = violation.value.as_deref().filter(|value| !value.is_empty()) else {
+        return false;
+    };
+    let is_same = |listed: &str| listed.trim_end_matches('/') == value.trim_end_matches('/');
+    is_same(listed) || violation.is_read_only && listed.strip_suffix(READ_ONLY).is_some_and(is_same)
+}
+
+/// In any case, since a word that went unrecognised would widen the Exception.
+fn lists_word(exception: &Exception, word: &str) -> bool {
+    exception
+        .values
+        .iter()
+        .any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 fn matches_requester(exception: &Exception, subject: &Subject) -> bool {

@@ -23,6 +23,6 @@ mod word;
 pub use catalog::check_rule_name;
 pub use config::Config;
 pub use decision::Verdict;
-pub use resource::{API_VERSION, Resource};
+pub use resource::{API_VERSION, Policy, Resource};
 pub use scope::{Inheritance, Scope, Subject};
 pub use settings::Settings;

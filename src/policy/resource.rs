@@ -29,7 +29,7 @@ pub enum Resource {
 }
 
 /// One Policy, before it is laid over others.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Policy {
     pub name: Arc<str>,
     pub priority: i32,

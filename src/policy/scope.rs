@@ -48,15 +48,25 @@ pub enum Inheritance<'a> {
 }
 
 impl Scope<'_> {
-    /// The workload at the top of the controller chain, and the operator's resource above it if
-    /// there is one.
+    /// The topmost of Kubernetes' own workloads in the controller chain, and what is above it.
     pub fn top_owners(&self) -> &[Owner] {
         self.owners.get_or_init(|| {
             let mut chain = self
                 .facts
                 .controller_chain(self.namespace, self.subject.metadata);
-            let top_workload = chain.iter().rposition(|owner| owner.kind.is_built_in());
+            let top_workload = chain
+                .iter()
+                .rposition(|owner| owner.kind.is_of_kubernetes());
             chain.split_off(top_workload.unwrap_or(0))
         })
+    }
+
+    /// The workload at the top of the controller chain, or else the nearest owner.
+    pub fn top_workload(&self) -> Option<&Owner> {
+        let owners = self.top_owners();
+        owners
+            .iter()
+            .rfind(|owner| owner.kind.is_workload())
+            .or(owners.first())
     }
 }

@@ -237,16 +237,28 @@ impl<'a> Repository<'a> {
     }
 
     /// What the kustomizations build before any fix. `render` will report those that fail.
-    pub fn preview(&mut self) -> Vec<Build> {
+    pub fn preview(&mut self) -> Inputs {
         let mut inputs = Inputs::default();
         self.add_kustomizations(&mut inputs);
-        inputs.builds
+        inputs
     }
 
     fn add_kustomizations(&mut self, inputs: &mut Inputs) {
+        let mut unbuilt = HashSet::new();
         for (root, references) in &self.kustomizations {
             let built = kustomize::build(root, references, self.options, &mut self.files, inputs);
+            if built.is_err() {
+                unbuilt.extend(&references.resources);
+            }
             add_build(&root.source, built, inputs);
+        }
+        if unbuilt.is_empty() {
+            return;
+        }
+        for source in &self.manifests {
+            if real_path(source).is_some_and(|real| unbuilt.contains(&real)) {
+                inputs.unbuilt.insert(source.name.clone());
+            }
         }
     }
 }
@@ -254,6 +266,10 @@ impl<'a> Repository<'a> {
 fn add_build(root: &Source, built: Result<Vec<Document>, InputError>, inputs: &mut Inputs) {
     let name = folder_of(root).display().to_string();
     match built {
+        Ok(documents) if documents.is_empty() => {
+            let cause = "no Kubernetes objects found in what it builds";
+            inputs.notices.push(InputError::in_file(&root.name, cause));
+        }
         Ok(documents) => inputs.builds.push(Build { name, documents }),
         Err(error) => inputs.errors.push(error),
     }

@@ -3,12 +3,14 @@
 mod html;
 mod json;
 mod junit;
+mod repeats;
 mod results;
 mod sarif;
 pub mod text;
 
 use std::io::{self, Write};
 
+pub use repeats::fold_repeats;
 pub use results::{Blocker, ExceptionNote, FailOn, Forecast, Judged, Placed, Report, Scanned};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

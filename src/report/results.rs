@@ -9,6 +9,7 @@ use crate::engine::{Excused, Finding};
 use crate::manifest::{InputError, Location};
 use crate::model::findings::Effect;
 use crate::model::kind::Kind;
+use crate::model::views::Owner;
 use crate::model::words::{counted, printable};
 
 /// The results of one run.
@@ -91,6 +92,8 @@ pub struct Judged {
     pub generated: bool,
     pub team: Option<String>,
     pub images: BTreeSet<String>,
+    /// Those whose Exceptions it or its pods can share, nearest first.
+    pub owners: Vec<Owner>,
     pub patch: Patch,
     pub findings: Vec<Placed>,
     pub excused: Vec<Excused>,

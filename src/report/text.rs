@@ -1,12 +1,13 @@
 //! `--output text`: the offending line and the remedy, as a compiler shows them.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::results::{Judged, Placed, Report};
 use crate::manifest::{InputError, Location};
-use crate::model::findings::Effect;
+use crate::model::findings::{Effect, Grounds};
 use crate::model::words::{counted, printable};
 
 /// How much of a long line, such as minified JSON, is shown on each side of the place.
@@ -20,6 +21,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     write_scan(report, out)?;
     write_section("Not judged:", report.unjudged_lines(), out)?;
     write_forecast(report, out)?;
+    write_way_out(report, out)?;
     write_summary(report, out)
 }
 
@@ -41,12 +43,37 @@ fn write_object(object: &Judged, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn write_forecast(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let lines = report.would_fix.iter().map(|forecast| {
-        let rules: Vec<_> = forecast.rules.iter().map(String::as_str).collect();
-        format!("{}: {}", forecast.file, rules.join(", "))
+    // Most files lack the same few defaults, and a line for each would bury the findings.
+    let mut by_rules: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for forecast in &report.would_fix {
+        by_rules
+            .entry(&forecast.rules)
+            .or_default()
+            .push(&forecast.file);
+    }
+    let lines = by_rules.into_iter().map(|(rules, files)| {
+        let rules: Vec<_> = rules.iter().map(String::as_str).collect();
+        let files = match &files[..] {
+            [first, _, _, _, ..] => format!("{first} and {} more files", files.len() - 1),
+            few => few.join(", "),
+        };
+        format!("{files}: {}", rules.join(", "))
     });
     let title = "--fix would also write these defaults, as --diff shows:";
     write_section(title, lines, out)
+}
+
+/// A node's agent needs its privileges, so for one of those the stated fix is no way out.
+fn write_way_out(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut findings = report.objects.iter().flat_map(|object| &object.findings);
+    let breaks_a_level = |Placed { finding, .. }: &Placed| {
+        finding.effect == Effect::Deny && matches!(finding.violation.grounds, Grounds::Level(_))
+    };
+    if !findings.any(breaks_a_level) {
+        return Ok(());
+    }
+    let hint = "A workload that needs what is denied needs an Exception";
+    writeln!(out, "{hint}. `plimsoll suggest` drafts them.\n")
 }
 
 fn write_scan(report: &Report, out: &mut dyn Write) -> io::Result<()> {

@@ -6,7 +6,7 @@ use crate::model::facts::{Answers, Question};
 use crate::model::findings::{RuleRef, Violation};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
-use crate::model::views::{Pod, Request, Target};
+use crate::model::views::{Authorship, Pod, Request, Target};
 use crate::policy::Scope;
 
 /// Rules that share what they read.
@@ -20,12 +20,6 @@ pub struct Family {
     pub fill: &'static [Hook],
     /// Its hooks in `Phase::Validate`.
     pub judge: &'static [Hook],
-}
-
-impl Family {
-    pub fn contains(&self, rule: &RuleRef) -> bool {
-        (self.rules)().contains(rule)
-    }
 }
 
 /// The namespaces in which a family runs, from narrowest to widest.
@@ -107,6 +101,10 @@ pub struct Context<'a> {
     pub phase: Phase,
     pub scope: &'a Scope<'a>,
     pub answers: &'a Answers,
+    pub author: &'a Authorship<'a>,
+    /// Whether PodSecurityPolicies deny here, in which case they stand in for the built-in level
+    /// and for hardening.
+    pub is_psp_enforced: bool,
     /// The rules that configuration may name.
     pub catalog: &'a [RuleRef],
 }

@@ -42,6 +42,7 @@ pub(super) async fn answer(server: &Server, route: Route, body: &[u8]) -> Result
 
 async fn judge(server: &Server, route: Route, request: &Request<'_>) -> Outcome {
     let arrived = Instant::now();
+    server.store.note_sighting(request.kind());
     let namespace = fetch_if_unknown(server, request).await;
     let mut answers = Answers::default();
     // Each round settles at least one policy, or fails, so this ends.

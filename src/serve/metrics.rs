@@ -191,7 +191,7 @@ impl Metrics {
         }
         for (kind, is_synced) in store.sync_states() {
             self.cache_synced
-                .with_label_values(&[kind.plural()])
+                .with_label_values(&[kind.resource()])
                 .set(is_synced.into());
         }
         self.certificate_expiry

@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::objects::{PREFIX, object};
+use super::subject::Subject;
 use crate::model::findings::{Nature, Violation};
 use crate::model::kind::Kind;
-use crate::model::words::clip;
+use crate::model::words::{clip, printable};
+use crate::policy::exception::READ_ONLY;
 use crate::policy::image;
 use crate::report::Judged;
 
@@ -15,6 +17,7 @@ use crate::report::Judged;
 pub struct Exceptions {
     objects: Vec<Value>,
     names: BTreeSet<String>,
+    specs: BTreeSet<String>,
 }
 
 /// What the denials that one Exception excuses have in common.
@@ -36,10 +39,15 @@ impl Exceptions {
                 .or_default()
                 .push(denial);
         }
-        for (group, denials) in groups {
-            let name = self.take_name(denied);
-            let spec = spec(denied, &group.images, &denials);
-            self.objects.push(object(&Kind::Exception, &name, spec));
+        for subject in Subject::all_of(denied) {
+            for (group, denials) in &groups {
+                let spec = spec(&denied.namespace, &subject, &group.images, denials);
+                // Each pod or revision of one workload would ask for the same again.
+                if self.specs.insert(spec.to_string()) {
+                    let name = self.take_name(&denied.namespace, &subject);
+                    self.objects.push(object(&Kind::Exception, &name, spec));
+                }
+            }
         }
     }
 
@@ -47,10 +55,10 @@ impl Exceptions {
         self.objects
     }
 
-    fn take_name(&mut self, denied: &Judged) -> String {
-        let subject = clip(&format!("{}-{}", denied.kind, denied.name), 150);
+    fn take_name(&mut self, namespace: &str, subject: &Subject) -> String {
+        let subject = clip(&format!("{}-{}", subject.kind, subject.name), 150);
         // A dot ends the namespace, so that no two namespaces can make the same name.
-        let stem = format!("{PREFIX}{}.{}", denied.namespace, slug(&subject));
+        let stem = format!("{PREFIX}{namespace}.{}", slug(&subject));
         let mut name = stem.clone();
         let mut number = 1;
         while !self.names.insert(name.clone()) {
@@ -78,19 +86,21 @@ impl Group {
     }
 }
 
-fn spec(denied: &Judged, images: &BTreeSet<String>, denials: &[&Violation]) -> Value {
+fn spec(
+    namespace: &str,
+    subject: &Subject,
+    images: &BTreeSet<String>,
+    denials: &[&Violation],
+) -> Value {
     let rules: BTreeSet<_> = denials.iter().map(|denial| denial.rule.id()).collect();
     let values: BTreeSet<_> = denials
         .iter()
-        .filter_map(|denial| denial.value.as_ref())
+        .filter_map(|denial| narrowest_value(denial))
         .collect();
-    let mut spec = json!({"namespaces": [denied.namespace], "rules": rules});
-    // Pods that an operator makes itself do not inherit by their owner, so only their images can
-    // name them.
-    if Kind::of(&denied.api_version, &denied.kind).is_built_in() && !denied.name.is_empty() {
-        let ending = if denied.generated { "*" } else { "" };
-        spec["kinds"] = json!([denied.kind]);
-        spec["names"] = json!([format!("{}{ending}", denied.name)]);
+    let mut spec = json!({"namespaces": [namespace], "rules": rules});
+    if subject.can_be_named {
+        spec["kinds"] = json!([subject.kind.name()]);
+        spec["names"] = json!([subject.name]);
     }
     if !images.is_empty() {
         spec["images"] = json!(images);
@@ -98,9 +108,14 @@ fn spec(denied: &Judged, images: &BTreeSet<String>, denials: &[&Violation]) -> V
     if !values.is_empty() {
         spec["values"] = json!(values);
     }
-    let title = denied.title();
+    let title = printable(format!("{} {namespace}/{}", subject.kind, subject.name));
     spec["reason"] = format!("Suggested for {title}. Replace this with why it is needed.").into();
     spec
+}
+
+fn narrowest_value(denial: &Violation) -> Option<String> {
+    let ending = if denial.is_read_only { READ_ONLY } else { "" };
+    Some(format!("{}{ending}", denial.value.as_ref()?))
 }
 
 fn slug(text: &str) -> String {

@@ -3,59 +3,36 @@
 
 mod exceptions;
 mod objects;
+mod probe;
+mod subject;
+
+pub use probe::{outranking, probe};
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::engine::{Finding, is_excluded};
-use crate::load::Resources;
+use crate::engine::is_excluded;
 use crate::manifest::emit;
-use crate::model::findings::{Effect, Violation};
+use crate::model::findings::{Action, Effect, Grounds, Violation};
 use crate::model::kind::Kind;
 use crate::model::labels::NAMESPACE_NAME;
 use crate::model::words::is_dns_label;
 use crate::policy::level::Level;
-use crate::policy::{Config, Resource};
-use crate::report::{Judged, Report};
-use crate::rules::table::CATALOG;
-use crate::rules::{coredns, pss};
+use crate::report::{Judged, Placed, Report};
+use crate::rules::coredns;
 use exceptions::Exceptions;
-use objects::{PREFIX, object};
+use objects::{PREFIX, PRIORITY, object};
+use probe::Outranking;
 
 pub struct Suggestion {
     pub yaml: String,
-    /// What no Exception can admit.
+    /// What no Exception can admit, and what would keep the Policies from applying.
     pub warnings: Vec<String>,
 }
 
-/// The configuration under which one pass shows all that matters: baseline's findings deny, and
-/// restricted's warn. Earlier suggestions are left out, because the new ones replace them.
-pub fn probe(mut resources: Resources) -> Config {
-    resources.retain(|(_, name), _| !name.starts_with(PREFIX));
-    let spec = json!({
-        "priority": i32::MAX,
-        "mode": "Enforce",
-        "podSecurity": {"enforce": "baseline", "warn": "restricted", "workloads": "Enforce"},
-    });
-    let json = object(&Kind::Policy, PREFIX.trim_end_matches('-'), spec).to_string();
-    let policy = Resource::parse(&Kind::Policy, &json, &CATALOG);
-    Config::new(resources.values().chain(&policy))
-}
-
-/// A priority that lays the suggestion over every other Policy.
-pub fn priority_above(resources: &Resources) -> i32 {
-    let priorities = resources.values().filter_map(|resource| match resource {
-        Resource::Policy(policy) if !policy.name.starts_with(PREFIX) => Some(policy.priority),
-        _ => None,
-    });
-    priorities
-        .max()
-        .map_or(0, |highest| highest.saturating_add(1))
-}
-
 /// `report` must have been made under `probe`.
-pub fn suggest(report: &Report, excluded: &[String], priority: i32) -> Suggestion {
+pub fn suggest(report: &Report, excluded: &[String], outranking: &[Outranking]) -> Suggestion {
     let mut levels = BTreeMap::new();
     let mut exceptions = Exceptions::default();
     let mut warnings = Vec::new();
@@ -75,6 +52,11 @@ pub fn suggest(report: &Report, excluded: &[String], priority: i32) -> Suggestio
         }
         exceptions.add(object, &excusable);
     }
+    let strictest = levels.values().max();
+    let looser = outranking
+        .iter()
+        .filter(|policy| Some(&policy.level) < strictest);
+    warnings.extend(looser.map(Outranking::warning));
 
     let mut yaml: String = warnings
         .iter()
@@ -85,7 +67,7 @@ pub fn suggest(report: &Report, excluded: &[String], priority: i32) -> Suggestio
     objects.extend(
         levels
             .into_iter()
-            .map(|(namespace, level)| policy(namespace, level, priority)),
+            .map(|(namespace, level)| policy(namespace, level)),
     );
     if objects.is_empty() {
         yaml += "# Nothing to suggest: no pod was seen outside the excluded namespaces.\n";
@@ -94,19 +76,11 @@ pub fn suggest(report: &Report, excluded: &[String], priority: i32) -> Suggestio
     Suggestion { yaml, warnings }
 }
 
-/// What baseline denies gets an Exception, so that is the floor.
+/// What the level in force denies gets an Exception, so only a warning of a stricter one counts.
 fn strictest_level(object: &Judged) -> Level {
-    let falls_short = |Finding {
-                           violation, effect, ..
-                       }: &Finding| {
-        let is_unexcused = *effect == Effect::Warn || violation.is_binding();
-        is_unexcused && pss::FAMILY.contains(&violation.rule)
-    };
-    if object
-        .findings
-        .iter()
-        .any(|placed| falls_short(&placed.finding))
-    {
+    let falls_short =
+        |placed: &Placed| placed.finding.violation.grounds == Grounds::Level(Action::Warn);
+    if object.findings.iter().any(falls_short) {
         Level::Baseline
     } else {
         Level::Restricted
@@ -126,10 +100,10 @@ fn is_hopeless(denial: &Violation) -> bool {
 }
 
 /// One for each namespace, so that applying a later suggestion for others replaces none of these.
-fn policy(namespace: &str, level: Level, priority: i32) -> Value {
+fn policy(namespace: &str, level: Level) -> Value {
     let spec = json!({
         "namespaceSelector": {"matchLabels": {NAMESPACE_NAME: namespace}},
-        "priority": priority,
+        "priority": PRIORITY,
         "podSecurity": {"enforce": level},
     });
     object(&Kind::Policy, &format!("{PREFIX}{namespace}"), spec)

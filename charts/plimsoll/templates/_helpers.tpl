@@ -55,12 +55,17 @@ securityContext:
 
 {{/* What verdicts depend on, as RBAC rules with the verbs given. */}}
 {{- define "plimsoll.factRules" -}}
-- {apiGroups: [""], resources: [namespaces, replicationcontrollers, persistentvolumes], verbs: {{ . }}}
+- {apiGroups: [""], resources: [namespaces, replicationcontrollers, persistentvolumes, persistentvolumeclaims], verbs: {{ . }}}
 - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: {{ . }}}
 - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: {{ . }}}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: {{ . }}}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: {{ . }}}
 - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: {{ . }}}
+- {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots, volumesnapshotclasses], verbs: {{ . }}}
+- {apiGroups: [argoproj.io], resources: [rollouts], verbs: {{ . }}}
+- {apiGroups: [apps.kruise.io], resources: [clonesets, statefulsets, daemonsets], verbs: {{ . }}}
+- {apiGroups: [apps.openshift.io], resources: [deploymentconfigs], verbs: {{ . }}}
+- {apiGroups: [keda.sh], resources: [scaledobjects, scaledjobs], verbs: {{ . }}}
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [roles, clusterroles, rolebindings, clusterrolebindings]
   verbs: {{ . }}

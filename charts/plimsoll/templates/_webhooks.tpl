@@ -43,6 +43,7 @@ validate:
     when: >-
       oldObject == null || object.spec.resources != oldObject.spec.resources
       || object.spec.?storageClassName != oldObject.spec.?storageClassName
+      || object.spec.?volumeAttributesClassName != oldObject.spec.?volumeAttributesClassName
       || object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']
       != oldObject.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']
   - name: configuration
@@ -56,6 +57,10 @@ validate:
       - {apiGroups: [""], resources: [podtemplates, replicationcontrollers]}
       - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets]}
       - {apiGroups: [batch], resources: [jobs, cronjobs]}
+      - {apiGroups: [argoproj.io], apiVersions: [v1alpha1], resources: [rollouts]}
+      - {apiGroups: [apps.kruise.io], apiVersions: [v1alpha1, v1beta1], resources: [clonesets, statefulsets, daemonsets]}
+      - {apiGroups: [apps.openshift.io], resources: [deploymentconfigs]}
+      - {apiGroups: [keda.sh], apiVersions: [v1alpha1], resources: [scaledjobs]}
     when: >-
       !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
       && (oldObject == null || object.?spec != oldObject.?spec || object.?template != oldObject.?template)
@@ -65,6 +70,13 @@ validate:
       - {apiGroups: [autoscaling], apiVersions: [v2], resources: [horizontalpodautoscalers]}
       - {apiGroups: [""], operations: [UPDATE], resources: [replicationcontrollers/scale]}
       - {apiGroups: [apps], operations: [UPDATE], resources: [deployments/scale, statefulsets/scale, replicasets/scale]}
+      - {apiGroups: [keda.sh], apiVersions: [v1alpha1], resources: [scaledobjects]}
+      - {apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [UPDATE], resources: [rollouts/scale]}
+      - apiGroups: [apps.kruise.io]
+        apiVersions: [v1alpha1, v1beta1]
+        operations: [UPDATE]
+        resources: [clonesets/scale, statefulsets/scale]
+      - {apiGroups: [apps.openshift.io], operations: [UPDATE], resources: [deploymentconfigs/scale]}
     when: oldObject == null || object.?spec != oldObject.?spec
   - name: coredns
     coreDNS: true

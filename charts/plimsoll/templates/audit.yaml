@@ -1,7 +1,7 @@
 {{- define "plimsoll.auditRules" -}}
 {{ include "plimsoll.factRules" "[list]" }}
 - apiGroups: [""]
-  resources: [pods, podtemplates, persistentvolumeclaims, services, serviceaccounts, nodes]
+  resources: [pods, podtemplates, services, serviceaccounts, nodes]
   verbs: [list]
 - {apiGroups: [wgpolicyk8s.io], resources: [policyreports], verbs: [list, create, patch, delete]}
 {{- end }}

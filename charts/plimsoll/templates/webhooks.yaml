@@ -17,7 +17,8 @@ metadata:
 webhooks:
   {{- range get $entries $route }}
   {{- if or (not .coreDNS) $.Values.coreDNSNamespaces }}
-  - name: {{ .name }}.plimsoll.dev
+  {{- /* An audit annotation's key holds the entry's name, and the API server keeps only the first of a key. */}}
+  - name: {{ if eq $route "mutate" }}mutate-{{ end }}{{ .name }}.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: {{ $.Values.webhook.timeoutSeconds }}

@@ -1,49 +1,79 @@
-//! HorizontalPodAutoscalers.
+//! HorizontalPodAutoscalers, and KEDA's ScaledObjects.
 
 use super::store::Facts;
-use super::table::{Record, Table, Tag, tag};
+use super::table::{Record, Tag, tag};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
-use crate::model::views::{AutoscalerObject, Object};
+use crate::model::views::{AutoscalerObject, Object, Owner};
 
 /// How low an autoscaler may take its target.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Autoscaler {
     /// A workload, or an operator's resource that owns one.
-    pub target_kind: Box<str>,
-    pub target_name: Box<str>,
+    pub target: Owner,
     pub floor: u32,
+    /// Whether it also scales a workload up from zero.
+    pub wakes: bool,
 }
 
 impl Autoscaler {
-    pub fn scales(&self, kind: &str, name: &str) -> bool {
-        &*self.target_kind == kind && &*self.target_name == name
+    pub fn scales(&self, kind: &Kind, name: &str) -> bool {
+        self.target.kind == *kind && &*self.target.name == name
     }
 }
 
 impl Record for Autoscaler {
     fn is_kept_of(kind: &Kind) -> bool {
-        *kind == Kind::HorizontalPodAutoscaler
+        matches!(kind, Kind::HorizontalPodAutoscaler | Kind::ScaledObject)
     }
 
     fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
         object.ensure_readable()?;
         let spec = object.decode::<AutoscalerObject>()?.spec;
+        let is_keda = *object.kind() == Kind::ScaledObject;
+        let target = &spec.target;
+        let kind = match (target.api_version.non_empty(), target.kind.non_empty()) {
+            (version, kind) if is_keda => {
+                Kind::of(version.unwrap_or("apps/v1"), kind.unwrap_or("Deployment"))
+            }
+            (None, Some(name)) if let Some(kind) = Kind::named(name) => kind.clone(),
+            _ => Kind::of(&target.api_version, &target.kind),
+        };
+        let lowest = if is_keda {
+            spec.min_replica_count
+        } else {
+            spec.min_replicas
+        };
         Ok(Some(Self {
-            target_kind: (*spec.target.kind).into(),
-            target_name: (*spec.target.name).into(),
+            target: Owner::new(kind, &target.name),
             // A workload scaled to zero blocks nothing, so what matters is the lowest count above.
-            floor: spec.min_replicas.unwrap_or(1).max(1),
+            floor: lowest.unwrap_or(1).max(1),
+            wakes: is_keda,
         }))
     }
 
     fn tags(&self, namespace: &str) -> Vec<Tag> {
-        vec![tag(namespace, &self.target_kind, &self.target_name)]
+        vec![tag(namespace, self.target.kind.name(), &self.target.name)]
     }
 }
 
 impl Facts {
-    pub fn autoscalers(&self) -> &Table<Autoscaler> {
-        self.table(&Kind::HorizontalPodAutoscaler)
+    /// The autoscalers of one workload, each by its own kind and name.
+    pub fn autoscalers_of<'a>(
+        &'a self,
+        namespace: &'a str,
+        kind: &Kind,
+        name: &str,
+    ) -> Vec<((&'a Kind, &'a str), &'a Autoscaler)> {
+        let mut found = Vec::new();
+        for (own_kind, table) in self.tables::<Autoscaler>() {
+            for (own_name, autoscaler) in table.tagged(namespace, tag(namespace, kind.name(), name))
+            {
+                if autoscaler.scales(kind, name) {
+                    found.push(((own_kind, own_name), autoscaler));
+                }
+            }
+        }
+        found
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::store::Facts;
 use super::table::{Record, Table, Tag, tag};
+use super::workload::Workload;
 use crate::model::json::{FieldError, Path};
 use crate::model::kind::Kind;
 use crate::model::labels::Selector;
@@ -102,10 +103,7 @@ impl Record for Budget {
         let Some(selector) = &self.selector else {
             return Vec::new();
         };
-        let labels = selector.required_labels();
-        let tags: Vec<_> = labels
-            .map(|(key, value)| tag(namespace, key, value))
-            .collect();
+        let tags = Workload::tags_required_by(selector, namespace);
         if tags.is_empty() {
             return vec![Self::broad_tag(namespace)];
         }

@@ -3,6 +3,8 @@
 mod access;
 mod autoscaler;
 mod budget;
+mod custom_resource;
+mod data_source;
 mod dns_server;
 mod namespace;
 mod node;
@@ -16,6 +18,8 @@ mod workload;
 pub use access::{Answers, Question, as_service_account};
 pub use autoscaler::Autoscaler;
 pub use budget::{Budget, Limit};
+pub use custom_resource::CustomResource;
+pub use data_source::{SnapshotClass, StoredClaim, VolumeSnapshot};
 pub use dns_server::{DEFAULT_GRACE_SECONDS, DnsServer, Probe, StoredCorefile};
 pub use node::Node;
 pub use rbac::{Account, Binding, POLICY_GROUPS, Permit, Rbac, Role, Subject};

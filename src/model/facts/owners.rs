@@ -26,10 +26,11 @@ impl Facts {
 /// Among Kubernetes' own kinds only two links are real. Any other was written by hand, to borrow an
 /// Exception.
 fn can_own(owner: &Kind, owned: &Kind) -> bool {
-    matches!(
+    let is_real = matches!(
         (owner, owned),
-        (Kind::Custom(_), _) | (Kind::Deployment, Kind::ReplicaSet) | (Kind::CronJob, Kind::Job)
-    )
+        (Kind::Deployment, Kind::ReplicaSet) | (Kind::CronJob, Kind::Job)
+    );
+    is_real || !owner.is_of_kubernetes()
 }
 
 /// Deployments' ReplicaSets are not cached, and a Job can be newer than the cache. Their names tell
@@ -37,10 +38,12 @@ fn can_own(owner: &Kind, owned: &Kind) -> bool {
 fn implied_owner(owned: &Owner, pod: &Metadata) -> Option<Owner> {
     let (name, suffix) = owned.name.rsplit_once('-')?;
     let is_template_hash = pod.label("pod-template-hash") == Some(suffix);
+    let is_rollout_hash = pod.label("rollouts-pod-template-hash") == Some(suffix);
     // A CronJob names each Job by the minute since the epoch at which it is due.
     let is_minute = suffix.len() == 8 && suffix.bytes().all(|byte| byte.is_ascii_digit());
     match owned.kind {
         Kind::ReplicaSet if is_template_hash => Some(Owner::new(Kind::Deployment, name)),
+        Kind::ReplicaSet if is_rollout_hash => Some(Owner::new(Kind::Rollout, name)),
         Kind::Job if is_minute => Some(Owner::new(Kind::CronJob, name)),
         _ => None,
     }

@@ -6,6 +6,7 @@ use super::store::Facts;
 use super::table::{Record, Table, Tag, tag};
 use crate::model::json::{FieldError, List, Map, Text, view};
 use crate::model::kind::Kind;
+use crate::model::labels::Labels;
 use crate::model::quantity::Quantity;
 use crate::model::views::{BETA_CLASS_ANNOTATION, Object, Size, Status};
 
@@ -17,6 +18,7 @@ const DEFAULT_CLASS_ANNOTATIONS: [&str; 2] = [
 view! {
     struct ClassObject<'a> {
         metadata: ClassMetadata<'a> = "metadata",
+        provisioner: Text<'a> = "provisioner",
     }
 
     struct ClassMetadata<'a> {
@@ -47,9 +49,28 @@ view! {
 /// What is remembered of a StorageClass.
 #[derive(Clone)]
 pub struct StorageClass {
+    provisioner: Box<str>,
     is_default: bool,
     /// RFC 3339 in UTC, so it sorts as text.
     created: Box<str>,
+}
+
+/// Kubernetes hands the work of these provisioners to the CSI driver beside each.
+const MIGRATED: [(&str, &str); 7] = [
+    ("kubernetes.io/aws-ebs", "ebs.csi.aws.com"),
+    ("kubernetes.io/azure-disk", "disk.csi.azure.com"),
+    ("kubernetes.io/azure-file", "file.csi.azure.com"),
+    ("kubernetes.io/cinder", "cinder.csi.openstack.org"),
+    ("kubernetes.io/gce-pd", "pd.csi.storage.gke.io"),
+    ("kubernetes.io/portworx-volume", "pxd.portworx.com"),
+    ("kubernetes.io/vsphere-volume", "csi.vsphere.vmware.com"),
+];
+
+impl StorageClass {
+    pub fn driver(&self) -> &str {
+        let migrated = MIGRATED.iter().find(|(old, _)| **old == *self.provisioner);
+        migrated.map_or(&self.provisioner, |(_, driver)| driver)
+    }
 }
 
 impl Record for StorageClass {
@@ -58,7 +79,11 @@ impl Record for StorageClass {
     }
 
     fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
-        let metadata = object.decode::<ClassObject>()?.metadata;
+        let ClassObject {
+            metadata,
+            provisioner,
+            ..
+        } = object.decode()?;
         let is_true = |key| {
             metadata
                 .annotations
@@ -66,6 +91,7 @@ impl Record for StorageClass {
                 .is_some_and(|value| *value == "true")
         };
         Ok(Some(Self {
+            provisioner: (*provisioner).into(),
             is_default: DEFAULT_CLASS_ANNOTATIONS.into_iter().any(is_true),
             created: (*metadata.created).into(),
         }))
@@ -76,6 +102,7 @@ impl Record for StorageClass {
 #[derive(Clone)]
 pub struct PersistentVolume {
     pub class: Box<str>,
+    pub labels: Labels,
     pub capacity: Option<Quantity>,
     pub access_modes: Box<[String]>,
     pub is_block: bool,
@@ -97,6 +124,7 @@ impl Record for PersistentVolume {
         let claim_name = || format!("{}/{}", spec.claim.namespace, spec.claim.name).into();
         Ok(Some(Self {
             class: annotated_class.unwrap_or(&spec.class).into(),
+            labels: Labels::from(&object.metadata().labels),
             capacity: spec.capacity.storage.clone(),
             access_modes: spec.access_modes.to_strings().into(),
             is_block: spec.volume_mode == "Block",
@@ -106,12 +134,12 @@ impl Record for PersistentVolume {
     }
 
     fn tags(&self, _namespace: &str) -> Vec<Tag> {
-        vec![class_tag(&self.class)]
+        let by_claim = match &self.claim {
+            Some(claim) => tag("", "claim", claim),
+            None => tag("", "free", &self.class),
+        };
+        vec![tag("", "class", &self.class), by_claim]
     }
-}
-
-fn class_tag(class: &str) -> Tag {
-    tag("", "class", class)
 }
 
 impl Facts {
@@ -123,8 +151,24 @@ impl Facts {
         self.table(&Kind::PersistentVolume)
     }
 
-    pub fn has_volume_of_class(&self, class: &str) -> bool {
-        self.volumes().tagged("", class_tag(class)).next().is_some()
+    pub fn volumes_of_class(&self, class: &str) -> impl Iterator<Item = &PersistentVolume> {
+        self.volumes_tagged("class", class)
+    }
+
+    pub fn free_volumes_of_class(&self, class: &str) -> impl Iterator<Item = &PersistentVolume> {
+        self.volumes_tagged("free", class)
+    }
+
+    /// `claim` is `namespace/name`.
+    pub fn has_volume_reserved_for(&self, claim: &str) -> bool {
+        self.volumes_tagged("claim", claim)
+            .any(|volume| !volume.released)
+    }
+
+    fn volumes_tagged(&self, key: &str, value: &str) -> impl Iterator<Item = &PersistentVolume> {
+        self.volumes()
+            .tagged("", tag("", key, value))
+            .map(|(_, volume)| volume)
     }
 
     /// The class that the API server gives a claim without one: the newest default, then the first

@@ -18,6 +18,8 @@ pub struct Facts {
     pub unknown: BTreeSet<Kind>,
     /// Whether these are a cluster's facts. Files leave things out, so absence proves less there.
     pub live: bool,
+    /// The kinds that files are taken to list in full.
+    whole: BTreeSet<Kind>,
 }
 
 /// The record of one object, whatever its type, on its way into a table.
@@ -45,6 +47,16 @@ impl Facts {
 
     pub fn knows(&self, kind: &Kind) -> bool {
         !self.unknown.contains(kind)
+    }
+
+    /// Takes each kind that has records to have no others, as in files that describe a cluster.
+    pub fn take_as_whole(&mut self) {
+        self.whole.extend(self.tables.keys().cloned());
+    }
+
+    /// Whether an object of this kind that has no record does not exist.
+    pub fn has_all(&self, kind: &Kind) -> bool {
+        self.knows(kind) && (self.live || self.whole.contains(kind))
     }
 
     /// The records of one kind.
@@ -115,6 +127,7 @@ impl Clone for Facts {
             tables: tables.collect(),
             unknown: self.unknown.clone(),
             live: self.live,
+            whole: self.whole.clone(),
         }
     }
 }

@@ -78,6 +78,10 @@ impl<T: Record> Table<T> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
     pub fn get(&self, namespace: &str, name: &str) -> Option<&T> {
         self.records.get(&*key(namespace, name))
     }

@@ -3,10 +3,11 @@
 use super::dns_server::DnsServer;
 use super::store::Facts;
 use super::table::{Record, Table, Tag, tag};
-use crate::model::json::{FieldError, decode};
+use crate::model::json::{FieldError, Map, decode};
 use crate::model::kind::{Count, Kind};
-use crate::model::labels::Labels;
-use crate::model::views::{AnyObject, Object, Owner, WorkloadObject};
+use crate::model::labels::{Labels, Selector};
+use crate::model::stamps::{Stamp, Stamps, differs_by_pod};
+use crate::model::views::{AnyObject, Authorship, Object, Owner, WorkloadObject};
 
 /// How many pods a workload keeps running.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,8 +30,17 @@ impl PodCount {
 /// What is remembered of a workload.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
+    /// Those of its template, and those that its controller makes from its name.
     pub pod_labels: Labels,
     pub pods: PodCount,
+    /// Whether its author left the count to the API server, as those with an autoscaler do.
+    pub is_count_defaulted: bool,
+    /// Whether it is a Job whose pods get none of the controller's labels.
+    pub has_manual_selector: bool,
+    /// That of a StatefulSet's first pod.
+    pub first_ordinal: u32,
+    /// The workload whose template it uses, in place of one of its own.
+    pub lender: Option<Box<Owner>>,
     pub owner: Option<Box<Owner>>,
     /// Set for the Deployment of CoreDNS.
     pub dns_server: Option<Box<DnsServer>>,
@@ -59,14 +69,22 @@ impl Record for Workload {
             return Ok(None);
         }
         Ok(Some(Self {
-            pod_labels: template_labels(object)?,
+            pod_labels: pod_labels(object, workload, pods.stamps)?,
             pods: count_pods(workload, pods.count),
+            is_count_defaulted: pods.count == Count::Replicas
+                && is_count_defaulted(object, workload),
+            has_manual_selector: workload.spec.manual_selector,
+            first_ordinal: workload.spec.ordinals.start,
+            lender: lender(workload).map(Box::new),
             owner: owner.map(Box::new),
             dns_server: DnsServer::of(object).map(Box::new),
         }))
     }
 
     fn tags(&self, namespace: &str) -> Vec<Tag> {
+        if let Some(lender) = &self.lender {
+            return vec![Self::lender_tag(namespace, &lender.name)];
+        }
         self.pod_labels
             .iter()
             .map(|(key, value)| tag(namespace, key, value))
@@ -75,6 +93,21 @@ impl Record for Workload {
 }
 
 impl Workload {
+    /// The tags that every workload with a matching pod has.
+    pub fn tags_required_by(selector: &Selector, namespace: &str) -> Vec<Tag> {
+        let shared = selector
+            .required_labels()
+            .filter(|(key, _)| !differs_by_pod(key));
+        shared
+            .map(|(key, value)| tag(namespace, key, value))
+            .collect()
+    }
+
+    /// The tag of the workloads that use the template of one with this name.
+    pub fn lender_tag(namespace: &str, name: &str) -> Tag {
+        tag(namespace, "", name)
+    }
+
     fn of_pod(object: &Object) -> Result<Option<Self>, FieldError> {
         // A fault in its spec does not stop a pod from counting, but one in its metadata does.
         if object.ensure_readable().is_err() {
@@ -92,20 +125,58 @@ impl Workload {
             } else {
                 PodCount::Exactly(1)
             },
+            is_count_defaulted: false,
+            has_manual_selector: false,
+            first_ordinal: 0,
+            lender: None,
             owner: None,
             dns_server: None,
         }))
     }
 }
 
-fn template_labels(object: &Object) -> Result<Labels, FieldError> {
+fn pod_labels(
+    object: &Object,
+    workload: &WorkloadObject,
+    stamps: Stamps,
+) -> Result<Labels, FieldError> {
+    let with_stamps = |written: &Map| {
+        let is_added = |key| !workload.spec.manual_selector && written.get(key).is_none();
+        let by_name = stamps
+            .iter()
+            .filter(|(key, stamp)| *stamp == Stamp::Name && is_added(key));
+        let added = by_name.map(|(key, _)| (*key, workload.metadata.display_name()));
+        Labels::new(
+            written
+                .iter()
+                .map(|(key, value)| (key, &**value))
+                .chain(added),
+        )
+    };
     if let Ok(Some(pod)) = object.pod() {
-        return Ok(Labels::from(&pod.metadata.labels));
+        return Ok(with_stamps(&pod.metadata.labels));
     }
     // A template that is too large or faulty to judge may still have pods that count.
     let template = decode::<AnyObject>(object.template_json()?);
     let template = template.map_err(|error| error.below(&object.kind().pod_path()))?;
-    Ok(Labels::from(&template.metadata.labels))
+    Ok(with_stamps(&template.metadata.labels))
+}
+
+fn is_count_defaulted(object: &Object, workload: &WorkloadObject) -> bool {
+    match workload.spec.replicas {
+        None => true,
+        Some(1) => Authorship::of_cluster(object).left_to_server(&"spec.replicas".into()),
+        Some(_) => false,
+    }
+}
+
+fn lender(workload: &WorkloadObject) -> Option<Owner> {
+    let reference = &workload.spec.lender;
+    let kind = || Kind::of(&reference.api_version, &reference.kind);
+    reference
+        .name
+        .non_empty()
+        .map(|name| Owner::new(kind(), name))
 }
 
 fn count_pods(workload: &WorkloadObject, count: Count) -> PodCount {

@@ -10,4 +10,4 @@ pub use action::{Action, Effect};
 pub use example::Example;
 pub use report::Report;
 pub use rule::{Nature, Rule, RuleRef};
-pub use violation::{Grounds, Leniency, Purpose, Violation};
+pub use violation::{Cause, Grounds, Leniency, Purpose, UNSET, Violation};

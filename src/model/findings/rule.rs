@@ -33,6 +33,12 @@ pub enum Nature {
     Check,
     /// A check whose findings an Exception's `values` can tell apart.
     CheckValues,
+    /// The same, where the values are few and fixed. An Exception that names none of them, and
+    /// lists the rule by its id, excuses all.
+    CheckAmong(&'static [&'static str]),
+    /// A check that a family's entry in `rules` can only soften, so that a Policy which is older
+    /// than the rule never comes to deny by it.
+    CheckOnRequest,
     Patch,
 }
 

@@ -13,6 +13,9 @@ use crate::model::json::patch::Edit;
 use crate::model::views::Holder;
 use crate::model::words::printable;
 
+/// The value of a violation for a missing setting, where its rule also reports bolder ones.
+pub const UNSET: &str = "unset";
+
 /// One fault of an object, or one default that it lacks.
 #[derive(Clone, Debug)]
 pub struct Violation {
@@ -24,12 +27,19 @@ pub struct Violation {
     pub fix: String,
     /// The changes that cure it, for a rule that fills in defaults.
     pub edits: Vec<Edit>,
+    /// Whether they may change what the author wrote, as they do to undo or keep our own work.
+    pub may_overwrite: bool,
+    /// Whether it is a default that nearly every object lacks.
+    pub is_routine: bool,
     /// The image of the container at fault. None for a fault of the whole object.
     pub image: Option<String>,
     /// The capability, host path, host port or sysctl at fault.
     pub value: Option<String>,
+    /// Whether that host path is only ever mounted read-only.
+    pub is_read_only: bool,
     /// What tells it from the rule's other violations across an update, where the path would not.
     pub identity: Option<String>,
+    pub cause: Option<Cause>,
     pub grounds: Grounds,
     pub leniency: Option<Leniency>,
     /// Whether it is a template's pod security, which is judged again when its pods are made.
@@ -38,6 +48,14 @@ pub struct Violation {
     pub purpose: Option<Purpose>,
     /// The Policy whose setting makes this a violation, if one does.
     pub policy: Option<Arc<str>>,
+}
+
+/// A fault that several objects of a namespace are each told of.
+#[derive(Clone, Debug)]
+pub struct Cause {
+    pub name: String,
+    /// Whether this object is where the fault is best shown.
+    pub is_own: bool,
 }
 
 /// On whose word something is a violation.
@@ -64,6 +82,8 @@ pub enum Leniency {
     AlreadyThere,
     /// Databases' operators block drains on purpose, and refusing them can break a failover.
     OperatorOwned,
+    /// The field can no longer be changed.
+    Immutable,
     /// Scaling always works.
     Scaling,
 }
@@ -99,9 +119,13 @@ impl Violation {
             message: printable(message),
             fix: printable(fix),
             edits: Vec::new(),
+            may_overwrite: false,
+            is_routine: false,
             image: None,
+            is_read_only: false,
             value: None,
             identity: None,
+            cause: None,
             grounds: Grounds::Rule,
             leniency: None,
             is_foreseen: false,
@@ -125,6 +149,11 @@ impl Violation {
 
     pub fn value(&mut self, value: impl ToString) -> &mut Self {
         self.value = Some(value.to_string());
+        self
+    }
+
+    pub fn read_only_if(&mut self, is_read_only: bool) -> &mut Self {
+        self.is_read_only = is_read_only;
         self
     }
 
@@ -183,6 +212,13 @@ impl Violation {
     /// The check that it is about: its rule, or the one that a default serves.
     pub fn check(&self) -> &RuleRef {
         self.purpose.as_ref().map_or(&self.rule, Purpose::check)
+    }
+
+    /// Whether one of `others` is of the same rule and field.
+    pub fn is_among(&self, others: &[Violation]) -> bool {
+        others
+            .iter()
+            .any(|other| other.rule == self.rule && other.path == self.path)
     }
 
     /// Marks the violations that were there before an update.

@@ -12,6 +12,14 @@ view! {
     pub struct BudgetObject<'a> {
         api_version: Text<'a> = "apiVersion",
         spec: BudgetSpec<'a> = "spec",
+        status: BudgetStatus = "status",
+    }
+
+    pub struct BudgetStatus {
+        allowed: Option<i32> = "disruptionsAllowed",
+        expected: i32 = "expectedPods",
+        desired: i32 = "desiredHealthy",
+        healthy: i32 = "currentHealthy",
     }
 
     pub struct BudgetSpec<'a> {

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::metadata::Metadata;
 use super::status::Status;
-use crate::model::json::{List, Raw, Text, view};
+use crate::model::json::{List, Text, view};
+use crate::model::labels::SelectorView;
 use crate::model::quantity::Quantity;
 
 /// Where this and `storageClassName` disagree, the annotation decides.
@@ -41,9 +42,17 @@ view! {
         resources: Resources = "resources",
         volume_name: Text<'a> = "volumeName",
         volume_mode: Text<'a> = "volumeMode",
-        selector: Raw<'a> = "selector",
-        data_source: Raw<'a> = "dataSource",
-        data_source_ref: Raw<'a> = "dataSourceRef",
+        attributes_class: Text<'a> = "volumeAttributesClassName",
+        selector: SelectorView<'a> = "selector",
+        data_source: DataSource<'a> = "dataSource",
+        data_source_ref: DataSource<'a> = "dataSourceRef",
+    }
+
+    pub struct DataSource<'a> {
+        group: Text<'a> = "apiGroup",
+        kind: Text<'a> = "kind",
+        namespace: Text<'a> = "namespace",
+        name: Text<'a> = "name",
     }
 
     pub struct Resources {
@@ -76,7 +85,16 @@ impl Claim<'_> {
     /// Whether it must match a volume or source that exists already, which any default could spoil.
     pub fn is_tied(&self) -> bool {
         let spec = &self.spec;
-        let sources = [spec.selector, spec.data_source, spec.data_source_ref];
-        !spec.volume_name.is_empty() || sources.iter().any(Option::is_some)
+        !spec.volume_name.is_empty() || spec.selector.present || self.source().is_some()
+    }
+
+    /// What it is to be copied from.
+    pub fn source(&self) -> Option<&DataSource<'_>> {
+        let sources = [&self.spec.data_source_ref, &self.spec.data_source];
+        sources.into_iter().find(|source| source.present)
+    }
+
+    pub fn is_block(&self) -> bool {
+        self.spec.volume_mode == "Block"
     }
 }

@@ -15,6 +15,17 @@ pub enum Role {
     Ephemeral,
 }
 
+impl Role {
+    /// The field of a pod's spec that holds the list.
+    pub fn list(self) -> &'static str {
+        match self {
+            Role::Init => "initContainers",
+            Role::Regular => "containers",
+            Role::Ephemeral => "ephemeralContainers",
+        }
+    }
+}
+
 /// One container of a pod or of a pod template.
 #[derive(Clone, Copy)]
 pub struct Container<'a> {
@@ -29,11 +40,7 @@ pub struct Container<'a> {
 impl Container<'_> {
     /// The path of fields inside the container.
     pub fn path(&self, fields: &'static str) -> Path {
-        let list = match self.role {
-            Role::Init => "initContainers",
-            Role::Regular => "containers",
-            Role::Ephemeral => "ephemeralContainers",
-        };
+        let list = self.role.list();
         self.kind
             .pod_path()
             .key("spec")

@@ -7,6 +7,8 @@ use crate::model::kind::Kind;
 
 /// Lists the rules that changed an object.
 pub const PATCHED_ANNOTATION: &str = "plimsoll.dev/patched";
+/// Holds the file that client-side `kubectl apply` last applied.
+pub const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 view! {
     pub struct Metadata<'a> {

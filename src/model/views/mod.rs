@@ -1,5 +1,6 @@
 //! What a request holds: its object, read through views that borrow from its text.
 
+mod authorship;
 mod budget;
 mod claim;
 mod config_map;
@@ -13,12 +14,14 @@ mod status;
 mod user;
 mod volume;
 mod workload;
+mod writable;
 
-pub use budget::{Amount, BudgetObject};
+pub use authorship::Authorship;
+pub use budget::{Amount, BudgetObject, BudgetStatus};
 pub use claim::{AccessMode, BETA_CLASS_ANNOTATION, Claim, EphemeralSource, Size};
 pub use config_map::ConfigMapObject;
 pub use container::{Container, Holder};
-pub use metadata::{AnyObject, Metadata, Owner, PATCHED_ANNOTATION};
+pub use metadata::{AnyObject, LAST_APPLIED_ANNOTATION, Metadata, Owner, PATCHED_ANNOTATION};
 pub use object::Object;
 pub use pod::Pod;
 pub use pod_spec::{

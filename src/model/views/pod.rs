@@ -4,6 +4,7 @@ use super::container::{Container, Holder, Role};
 use super::metadata::Metadata;
 use super::pod_spec::{ContainerSpec, PodObject, PodSpec, Security};
 use super::volume::Volume;
+use super::writable::WritableVolumes;
 use crate::model::json::{FieldError, Path};
 use crate::model::kind::Kind;
 
@@ -125,6 +126,11 @@ impl<'a> Pod<'a> {
             let is_copied = host_network && port.container_port != 0;
             is_copied.then(|| (path("containerPort"), port.container_port))
         })
+    }
+
+    /// The volumes that the judged containers can write to.
+    pub fn writable_volumes(&self) -> WritableVolumes<'a> {
+        WritableVolumes::of(self.containers().map(|container| container.spec))
     }
 
     /// The annotation that names a profile for one container.

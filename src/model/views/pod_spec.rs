@@ -165,8 +165,14 @@ pub enum HostNamespace {
 }
 
 impl HostNamespace {
+    pub const FIELDS: &[&str] = &[
+        Self::Network.field(),
+        Self::Process.field(),
+        Self::Ipc.field(),
+    ];
+
     /// The field of a pod's spec that shares it.
-    pub fn field(self) -> &'static str {
+    pub const fn field(self) -> &'static str {
         match self {
             HostNamespace::Network => "hostNetwork",
             HostNamespace::Process => "hostPID",

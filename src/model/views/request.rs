@@ -1,5 +1,6 @@
 //! One write to judge, whether it came from the API server, a file or a scan.
 
+use super::authorship::Authorship;
 use super::object::Object;
 use super::user::User;
 use crate::model::kind::Kind;
@@ -37,6 +38,30 @@ impl<'a> Request<'a> {
 
     pub fn is_create(&self) -> bool {
         self.old.is_none()
+    }
+
+    /// Who wrote the object's fields.
+    pub fn authorship(&self) -> Authorship<'a> {
+        // A file that holds what a controller made is an export, which nobody applies.
+        if self.origin == Origin::File && !self.object.metadata().has_controller() {
+            return Authorship::of_file(self.object);
+        }
+        Authorship::of_cluster(self.object)
+    }
+
+    /// Whether this is a kubelet's copy of a pod that it runs from its own file.
+    pub fn is_mirror_pod(&self) -> bool {
+        let metadata = self.object.metadata();
+        if metadata.annotation("kubernetes.io/config.mirror").is_none() {
+            return false;
+        }
+        // Anyone can write the annotation.
+        match self.origin {
+            Origin::Stored => metadata
+                .controller()
+                .is_some_and(|owner| owner.kind == Kind::Node),
+            Origin::Admission | Origin::File => self.user.is_node(),
+        }
     }
 
     /// The kind of what is written: for a scale, that of its workload.

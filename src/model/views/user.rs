@@ -29,12 +29,17 @@ impl<'a> User<'a> {
         }
     }
 
+    pub fn is_node(&self) -> bool {
+        self.name.starts_with("system:node:") && self.groups.has("system:nodes")
+    }
+
     /// Whether this is one of Kubernetes' own controllers that make pods or claims for a workload.
     pub fn is_workload_controller(&self) -> bool {
         let Some(account) = self.name.strip_prefix("system:serviceaccount:kube-system:") else {
             return self.name == "system:kube-controller-manager";
         };
         let mut with_pods = Kind::BUILT_IN.iter().filter_map(Kind::pods);
-        with_pods.any(|pods| pods.controller == account) || OTHER_CONTROLLERS.contains(&account)
+        with_pods.any(|pods| pods.controller == Some(account))
+            || OTHER_CONTROLLERS.contains(&account)
     }
 }

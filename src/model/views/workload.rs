@@ -20,9 +20,17 @@ view! {
         parallelism: Option<i32> = "parallelism",
         completions: Option<i32> = "completions",
         suspend: bool = "suspend",
+        manual_selector: bool = "manualSelector",
+        ordinals: Ordinals = "ordinals",
+        /// The workload whose template a Rollout uses.
+        lender: OwnerReference<'a> = "workloadRef",
         template: Raw<'a> = "template",
         job_template: Option<Box<WorkloadObject<'a>>> = "jobTemplate",
         claim_templates: List<Claim<'a>> = "volumeClaimTemplates",
+    }
+
+    pub struct Ordinals {
+        start: u32 = "start",
     }
 
     /// The `scale` subresource of a workload.
@@ -42,5 +50,6 @@ view! {
     pub struct AutoscalerSpec<'a> {
         target: OwnerReference<'a> = "scaleTargetRef",
         min_replicas: Option<u32> = "minReplicas",
+        min_replica_count: Option<u32> = "minReplicaCount",
     }
 }

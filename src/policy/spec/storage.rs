@@ -15,6 +15,9 @@ section! {
         /// The classes that a claim may name. An absent class passes; "" must be listed. Built in:
         /// any.
         allowed_classes: Setting<Vec<String>> = "allowedClasses",
+        /// The VolumeAttributesClasses that a claim may name. A claim without one passes. Built in:
+        /// any.
+        allowed_attributes_classes: Setting<Vec<String>> = "allowedAttributesClasses",
         /// By class, the access modes that a claim may ask for. A class that is not listed allows
         /// any.
         allowed_access_modes: Entries<Vec<AccessMode>> = "allowedAccessModes",
@@ -83,6 +86,9 @@ impl Storage {
     fn validate_classes(&self) -> Checked {
         for class in self.allowed_classes.items() {
             check_class_name(class, "spec.storage.allowedClasses")?;
+        }
+        for class in self.allowed_attributes_classes.items() {
+            check_class_name(class, "spec.storage.allowedAttributesClasses")?;
         }
         let Some(class) = self.defaults.storage_class_name.get() else {
             return Ok(());

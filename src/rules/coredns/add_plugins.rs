@@ -47,7 +47,10 @@ fn check(case: &Case, report: &mut Report) {
         let message = "the Corefile lacks recommended plugins";
         let fix = format!("add {}", listed(added.iter().map(|plugin| plugin.name)));
         let violation = config_map.add(report, config_map.main_place(), message, fix);
-        violation.edit("data.Corefile".into(), patched);
+        // The Corefile is always its author's, and the Policy has asked for it to be edited.
+        violation
+            .edit("data.Corefile".into(), patched)
+            .may_overwrite = true;
     }
 }
 

@@ -140,7 +140,9 @@ fn settle(server: &Server, remedies: impl IntoIterator<Item = Remedy>, report: &
         .find(|remedy| is_leftover(server, remedy))
     {
         let message = "an earlier patch contradicts this change";
-        report.fill(remedy.path, message, remedy.value);
+        report
+            .fill(remedy.path, message, remedy.value)
+            .may_overwrite = true;
     }
 }
 

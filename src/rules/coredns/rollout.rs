@@ -18,6 +18,7 @@ pub fn avoid(defaults: &mut Vec<Violation>, mut new: Value, old: &Value, scope: 
         defaults.retain(spares_template);
         return;
     }
+    let written = new.clone();
     let restores = |default: &Violation| {
         let is_restoring = |edit: &Edit| is_in_template(edit) && was_stored(edit, old);
         scope.enforces(default) && default.edits.iter().all(is_restoring)
@@ -30,8 +31,16 @@ pub fn avoid(defaults: &mut Vec<Violation>, mut new: Value, old: &Value, scope: 
         return;
     }
     defaults.retain(|default| restores(default) || spares_template(default));
-    for edit in defaults.iter_mut().flat_map(|default| &mut default.edits) {
-        if is_in_template(edit) {
+    for default in defaults
+        .iter_mut()
+        .filter(|default| !spares_template(default))
+    {
+        // An item of ours that is stored in the author's list stays until the template changes.
+        default.may_overwrite = default
+            .edits
+            .iter()
+            .all(|edit| extends_a_list(edit, &written));
+        for edit in &mut default.edits {
             *edit = as_stored(edit, old);
         }
     }
@@ -43,6 +52,13 @@ fn has_same_template(new: &Value, old: &Value) -> bool {
 
 fn is_in_template(edit: &Edit) -> bool {
     edit.path.starts_with(&Kind::Deployment.pod_path())
+}
+
+fn extends_a_list(edit: &Edit, object: &Value) -> bool {
+    let [list @ .., Segment::End] = edit.path.segments() else {
+        return false;
+    };
+    value_at(object, list).is_some_and(|list| !items(list).is_empty())
 }
 
 fn was_stored(edit: &Edit, old: &Value) -> bool {

@@ -18,6 +18,7 @@ pub struct Server<'a> {
     /// The stored Deployment, on an update.
     pub old: Option<Value>,
     pub pod_labels: Labels,
+    is_count_defaulted: bool,
     pub record: DnsServer,
     /// The Corefile that the cluster holds for it, if that is known and sound.
     pub corefile: Option<Corefile>,
@@ -33,6 +34,7 @@ impl<'a> Server<'a> {
         let Some(Workload {
             dns_server: Some(record),
             pod_labels,
+            is_count_defaulted,
             ..
         }) = Workload::read(object, scope.namespace)?
         else {
@@ -44,6 +46,7 @@ impl<'a> Server<'a> {
             deployment: object.decode()?,
             old: old.map(Object::decode).transpose()?,
             pod_labels,
+            is_count_defaulted,
             corefile: stored_corefile(&record, scope),
             record: *record,
         }))
@@ -72,19 +75,34 @@ impl<'a> Server<'a> {
         self.deployment["spec"]["replicas"].as_u64()
     }
 
-    /// The fewest replicas that it runs. `None` where a DNS autoscaler sets them by the cluster's
-    /// size.
-    pub fn replicas(&self) -> Option<u64> {
+    /// The lowest count that an autoscaler of this Deployment gives it.
+    pub fn autoscaled_floor(&self) -> Option<u32> {
         let Scope {
             facts,
             namespace,
             subject,
             ..
         } = self.scope;
-        for (_, autoscaler) in facts.autoscalers().within(namespace) {
-            if subject.metadata.name == &*autoscaler.target_name {
-                return Some(autoscaler.floor.into());
-            }
+        let autoscalers = facts.autoscalers_of(namespace, subject.kind, &subject.metadata.name);
+        autoscalers
+            .iter()
+            .map(|(_, autoscaler)| autoscaler.floor)
+            .min()
+    }
+
+    /// Whether its count is the API server's default, which an autoscaler may be about to replace.
+    pub fn awaits_autoscaler(&self) -> bool {
+        self.is_count_defaulted && self.autoscaled_floor().is_none()
+    }
+
+    /// The fewest replicas that it runs. `None` where a DNS autoscaler sets them by the cluster's
+    /// size.
+    pub fn replicas(&self) -> Option<u64> {
+        let Scope {
+            facts, namespace, ..
+        } = self.scope;
+        if let Some(floor) = self.autoscaled_floor() {
+            return Some(floor.into());
         }
         let mut deployments = facts.workloads(&Kind::Deployment).within(namespace);
         if deployments.any(|(name, _)| name.contains("dns") && name.contains("autoscaler")) {

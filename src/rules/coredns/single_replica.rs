@@ -25,6 +25,13 @@ fn check(case: &Case, report: &mut Report) {
     let sees_autoscalers =
         facts.knows(&Kind::Deployment) && facts.knows(&Kind::HorizontalPodAutoscaler);
     let message = "CoreDNS runs a single replica, so losing one pod stops cluster DNS";
-    let violation = report.add("spec.replicas".into(), message, "run at least 2");
-    violation.lenient_if(!sees_autoscalers, Leniency::Uncertain);
+    let fix = match server.autoscaled_floor() {
+        Some(_) => "raise its autoscaler's minimum to 2",
+        None => "run at least 2",
+    };
+    let violation = report.add("spec.replicas".into(), message, fix);
+    violation.lenient_if(
+        !sees_autoscalers || server.awaits_autoscaler(),
+        Leniency::Uncertain,
+    );
 }

@@ -12,10 +12,10 @@ pub(super) static RULE: Check = Check {
         nature: Nature::Patch,
         summary: "Adds tolerations to CoreDNS.",
         why: "Built in: CriticalAddonsOnly, the taint of nodes that are kept for system pods. A \
-              key that the pod already tolerates is left alone.",
+              list that the Deployment's author wrote is left alone.",
         example: Example::new(
             examples::IN_POD,
-            "tolerations: []",
+            "dnsPolicy: Default",
             "tolerations: [{key: CriticalAddonsOnly, operator: Exists}]",
         ),
     },

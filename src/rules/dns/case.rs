@@ -50,6 +50,9 @@ impl Case<'_> {
         };
         let path = self.pod.path("spec.dnsConfig.options");
         let message = format!("the pod does not set the resolver option {name}");
-        report.append(path, message, option).under(policy);
+        report
+            .append(path, message, option)
+            .under(policy)
+            .is_routine = true;
     }
 }

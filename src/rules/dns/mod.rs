@@ -10,6 +10,7 @@ use crate::model::json::FieldError;
 use crate::model::views::Pod;
 use crate::rules::check;
 use crate::rules::family::{Context, Family, Found, Hook, Reach};
+use crate::rules::own::conflicting_default;
 use case::{Case, Check};
 
 static CHECKS: &[&Check] = &[
@@ -34,7 +35,14 @@ fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError
     };
     // CoreDNS takes its upstreams from its own resolv.conf.
     if case.uses_cluster_dns() && pod.coredns_container().is_none() {
-        check::fill(CHECKS, &case, &mut found.violations);
+        let mut defaults = Vec::new();
+        check::fill(CHECKS, &case, &mut defaults);
+        for default in &mut defaults {
+            if let Some(denial) = short_names::denial_caused_by(default, &case) {
+                *default = conflicting_default::notice(default, &denial, context.scope);
+            }
+        }
+        found.violations.append(&mut defaults);
     }
     Ok(())
 }

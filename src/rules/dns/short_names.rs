@@ -1,6 +1,6 @@
 use super::case::{Case, Check};
 use super::ndots;
-use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule, Violation};
 use crate::model::json::{List, Path, Text, peek};
 use crate::model::views::Pair;
 use crate::model::words::is_dns_subdomain;
@@ -30,23 +30,60 @@ pub(super) static RULE: Check = Check {
 const SAFE_NDOTS: usize = 4;
 
 fn check(case: &Case, report: &mut Report) {
-    let Some(ndots) = lowered_ndots(case) else {
+    let Some(configured) = unsafe_setting(case) else {
         return;
     };
+    // The last entry wins, and by now it is ours unless the pod brought its own.
+    let options = &case.pod.spec.dns_config.options;
+    if let Some(option) = options.iter().rfind(|option| option.name == "ndots") {
+        if let Ok(ndots) = option.value.parse() {
+            scan(case, ndots, None, report);
+        }
+    } else if case.pod.is_template() && case.scope.enforces(&Violation::supposed(&ndots::RULE.rule))
+    {
+        // Where this would deny them, its pods are left without our ndots instead.
+        scan(case, configured, Some(Leniency::Uncertain), report);
+    }
+}
+
+/// What this rule would deny the pod for, once it had this default.
+pub(super) fn denial_caused_by(default: &Violation, case: &Case) -> Option<Violation> {
+    let configured = unsafe_setting(case)?;
+    if default.rule != ndots::RULE.rule || !case.scope.enforces(default) {
+        return None;
+    }
+    let mut found = Vec::new();
+    scan(
+        case,
+        configured,
+        None,
+        &mut Report::new(&RULE.rule, &mut found),
+    );
+    found
+        .into_iter()
+        .find(|violation| case.scope.enforces(violation))
+}
+
+/// A Policy's ndots, where that is low enough to break a name for this pod.
+fn unsafe_setting(case: &Case) -> Option<usize> {
+    let configured = usize::from(case.scope.settings.spec.dns.ndots.value()?);
+    (configured < SAFE_NDOTS && case.uses_cluster_dns()).then_some(configured)
+}
+
+fn scan(case: &Case, ndots: usize, leniency: Option<Leniency>, report: &mut Report) {
     let policy = case.scope.settings.spec.dns.ndots.origin();
     for container in case.pod.containers() {
         let mut scan = |text: &str, path: &dyn Fn() -> Path| {
-            let text = with_references_as_labels(text);
-            let Some(name) = host_names(&text).find(|name| breaks(name, ndots, case.scope)) else {
+            let Some(name) = words(text)
+                .find(|word| breaks(&with_references_as_labels(word), ndots, case.scope))
+            else {
                 return;
             };
             let message = format!(
                 "with ndots: {ndots}, {name:?} in {container} will not resolve on musl (Alpine)"
             );
-            report
-                .add(path(), message, fix_for(name))
-                .of(container)
-                .under(policy);
+            let violation = report.add(path(), message, fix_for(name));
+            violation.of(container).under(policy).leniency = leniency;
         };
         for (index, variable) in peek::<List<Pair>>(container.env).iter().enumerate() {
             let path = || container.path("env").index(index).key("value");
@@ -58,23 +95,6 @@ fn check(case: &Case, report: &mut Report) {
             }
         }
     }
-}
-
-/// The ndots that the pod will run with, where a Policy sets an unsafe one.
-fn lowered_ndots(case: &Case) -> Option<usize> {
-    let settings = case.scope.settings;
-    let configured = usize::from(settings.spec.dns.ndots.value()?);
-    if configured >= SAFE_NDOTS || !case.uses_cluster_dns() {
-        return None;
-    }
-    // The last entry wins, and by now it is ours unless the pod brought its own.
-    let options = &case.pod.spec.dns_config.options;
-    if let Some(option) = options.iter().rfind(|option| option.name == "ndots") {
-        return option.value.parse().ok();
-    }
-    let is_enforced = settings.action(&ndots::RULE.rule) == Action::Enforce;
-    let is_patched_later = case.pod.is_template() && is_enforced;
-    is_patched_later.then_some(configured)
 }
 
 /// A reference such as `$(POD_NAMESPACE)` stands for one label, so it becomes `pod-namespace`.
@@ -93,16 +113,25 @@ fn with_references_as_labels(text: &str) -> String {
     replaced
 }
 
-fn host_names(text: &str) -> impl Iterator<Item = &str> {
-    let is_separator = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '-' | '_');
-    text.split(is_separator)
-        .filter(|word| word.contains('.') && is_dns_subdomain(word))
+/// The runs of text that could be host names, each with its references.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut previous = ' ';
+    let mut in_reference = false;
+    let is_separator = move |character: char| {
+        let opens = previous == '$' && character == '(';
+        let closes = in_reference && character == ')';
+        let is_of_name = character.is_ascii_alphanumeric() || matches!(character, '.' | '-' | '_');
+        in_reference = opens || in_reference && is_of_name;
+        previous = character;
+        !(is_of_name || opens || closes || character == '$')
+    };
+    text.split(is_separator).filter(|word| word.contains('.'))
 }
 
 /// Whether it is an in-cluster name that needs a search domain, and will not get one.
 fn breaks(name: &str, ndots: usize, scope: &Scope) -> bool {
     let dots = name.matches('.').count();
-    if !(ndots..SAFE_NDOTS).contains(&dots) {
+    if !(ndots..SAFE_NDOTS).contains(&dots) || !is_dns_subdomain(name) {
         return false;
     }
     let last = name.rsplit('.').next().unwrap_or_default();

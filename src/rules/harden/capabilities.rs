@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::case::{Case, Check};
-use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::findings::{Action, Example, Nature, Report, Rule, UNSET};
 use crate::rules::{frames, pss};
 
 pub(super) static RULE: Check = Check {
@@ -31,6 +31,7 @@ fn check(case: &Case, report: &mut Report) {
             let default = report.fill(path, message, json!(["ALL"]));
             default
                 .of(container)
+                .value(UNSET)
                 .prepares(&pss::capabilities::RULE.rule);
         }
     }

@@ -8,8 +8,8 @@ mod seccomp;
 
 use crate::model::json::FieldError;
 use crate::model::views::Pod;
+use crate::rules::check;
 use crate::rules::family::{Context, Family, Found, Hook, Reach};
-use crate::rules::{check, psp};
 use case::{Case, Check};
 
 static CHECKS: &[&Check] = &[
@@ -31,7 +31,7 @@ fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError
     let scope = context.scope;
     let switch = &scope.settings.spec.pod_security.harden;
     // A PodSecurityPolicy has defaults of its own, which these could contradict.
-    if !switch.is_on() || psp::is_enforced(scope.settings) {
+    if !switch.is_on() || context.is_psp_enforced {
         return Ok(());
     }
     // All four fields are Linux's, or need a Linux user.
@@ -39,7 +39,8 @@ fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError
         return Ok(());
     }
     let mut defaults = Vec::new();
-    check::fill(CHECKS, &Case { pod, scope }, &mut defaults);
+    let author = context.author;
+    check::fill(CHECKS, &Case { pod, scope, author }, &mut defaults);
     for default in &mut defaults {
         default.under(switch.origin());
     }

@@ -1,4 +1,4 @@
-use super::case::{Case, Check, Inherited};
+use super::case::{Case, Check};
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::rules::{frames, pss};
 
@@ -7,11 +7,12 @@ pub(super) static RULE: Check = Check {
         id: "harden/run-as-non-root",
         built_in: Action::Enforce,
         nature: Nature::Patch,
-        summary: "Sets runAsNonRoot: true where a non-zero user is declared.",
+        summary: "Sets runAsNonRoot: true on each container with a declared non-zero user.",
         why: "Without a declared user it does nothing, because the kubelet would refuse to start \
-              an image that runs as root.",
+              an image that runs as root. It is never set on the pod, where it would stop a root \
+              container that is added later.",
         example: Example::new(
-            frames::POD,
+            frames::CONTAINER,
             "securityContext: {runAsUser: 10001}",
             "securityContext: {runAsUser: 10001, runAsNonRoot: true}",
         )
@@ -21,24 +22,19 @@ pub(super) static RULE: Check = Check {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    let of_pod = &case.pod.spec.security;
-    if of_pod.run_as_non_root.is_some() {
-        return;
+    let pod = case.pod;
+    for container in pod.containers() {
+        let is_set = pod
+            .effective(container, |security| security.run_as_non_root)
+            .is_some();
+        let user = pod.effective(container, |security| security.run_as_user);
+        if !is_set && user.is_some_and(|(_, id)| id > 0) {
+            let path = container.path("securityContext.runAsNonRoot");
+            let message = format!("{container} leaves runAsNonRoot unset");
+            let default = report.fill(path, message, true);
+            default
+                .of(container)
+                .prepares(&pss::run_as_non_root::RULE.rule);
+        }
     }
-    let inherited = Inherited {
-        rule: &RULE.rule,
-        prepares: &pss::run_as_non_root::RULE.rule,
-        suits_pod: is_non_root(of_pod.run_as_user),
-        is_unset_in: |security| security.run_as_non_root.is_none(),
-        suits: &|container| is_non_root(container.security.run_as_user.or(of_pod.run_as_user)),
-    };
-    for holder in case.fewest_holders(&inherited) {
-        let message = format!("{holder} leaves runAsNonRoot unset");
-        let default = report.fill(holder.path("runAsNonRoot"), message, true);
-        default.of(holder).prepares(inherited.prepares);
-    }
-}
-
-fn is_non_root(user: Option<i64>) -> bool {
-    user.is_some_and(|id| id > 0)
 }

@@ -1,8 +1,9 @@
 use serde_json::json;
 
-use super::case::{Case, Check, Inherited};
-use crate::model::findings::{Action, Example, Nature, Report, Rule};
-use crate::model::views::{SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION};
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule, UNSET, Violation};
+use crate::model::views::{Container, Holder, SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION};
+use crate::policy::{Scope, Verdict};
 use crate::rules::{frames, pss};
 
 pub(super) static RULE: Check = Check {
@@ -29,19 +30,50 @@ fn check(case: &Case, report: &mut Report) {
     if pod.spec.security.seccomp.is_some() || !agrees(annotation) {
         return;
     }
-    let inherited = Inherited {
-        rule: &RULE.rule,
-        prepares: &pss::seccomp::RULE.rule,
-        suits_pod: true,
-        is_unset_in: |security| security.seccomp.is_none(),
-        suits: &|container| agrees(pod.container_annotation(SECCOMP_ANNOTATION_PREFIX, container)),
-    };
-    for holder in case.fewest_holders(&inherited) {
+    for holder in fewest_holders(case) {
         let message = format!("{holder} has no seccomp profile");
         let profile = json!({"type": "RuntimeDefault"});
         let default = report.fill(holder.path("seccompProfile"), message, profile);
-        default.of(holder).prepares(inherited.prepares);
+        default
+            .of(holder)
+            .value(UNSET)
+            .prepares(&pss::seccomp::RULE.rule);
     }
+}
+
+/// The pod, if the profile suits all containers that lack one, and else each that it suits.
+fn fewest_holders<'a>(case: &Case<'a>) -> Vec<Holder<'a>> {
+    let pod = case.pod;
+    let suits = |container: &Container| {
+        agrees(pod.container_annotation(SECCOMP_ANNOTATION_PREFIX, container))
+    };
+    let is_wanted = |container: &Container| suits(container) && !is_excused(*container, case.scope);
+    let mut lacking: Vec<_> = pod.containers().collect();
+    lacking.retain(|container| container.security.seccomp.is_none());
+    if !lacking.is_empty() && lacking.iter().all(is_wanted) && can_set_on_pod(case) {
+        return vec![pod.holder()];
+    }
+    lacking
+        .into_iter()
+        .filter(suits)
+        .map(Holder::from)
+        .collect()
+}
+
+/// The author of a bare pod may have written a null for its security context.
+fn can_set_on_pod(case: &Case) -> bool {
+    let pod = case.pod;
+    let field = pod.holder().path("seccompProfile");
+    pod.is_template() || pod.is_whole() && !case.author.applies(field.segments())
+}
+
+fn is_excused(container: Container, scope: &Scope) -> bool {
+    let mut supposed = Violation::supposed(&RULE.rule);
+    supposed
+        .of(container)
+        .value(UNSET)
+        .prepares(&pss::seccomp::RULE.rule);
+    matches!(scope.decide(&supposed), Verdict::LeftOut)
 }
 
 /// The API server refuses a field that contradicts an annotation.

@@ -31,8 +31,9 @@ pub fn policy_unavailable(scope: &Scope) -> Option<Violation> {
 pub fn unreadable(kind: &Kind, error: &FieldError) -> Violation {
     let cause = format!("the object cannot be read: {}", error.cause);
     let mut violation = unjudged(error.path.clone(), &cause, "correct the field");
-    // The API server sends neither a malformed template nor an object that is no map.
-    if kind.pods().is_some() || error.path.is_root() {
+    // The API server sends no malformed template of its own kinds, and no object that is no map.
+    let is_validated = kind.pods().is_some() && kind.is_of_kubernetes();
+    if is_validated || error.path.is_root() {
         violation.on_grounds(Grounds::Binding);
     }
     violation

@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
           namespaces: [default]
           rules: [pss/host-namespaces]
           reason: Profiling.
-          expires: NEXT_WEEK
+          expires: 2027-06-30T00:00:00Z   # take it to be a week away
     "}),
 };
 

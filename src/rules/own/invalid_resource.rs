@@ -2,7 +2,7 @@ use serde_json::Value;
 
 use crate::model::findings::{Action, Example, Grounds, Nature, Report, Rule};
 use crate::model::json::FieldError;
-use crate::model::views::{Object, Request};
+use crate::model::views::{LAST_APPLIED_ANNOTATION, Object, Request};
 use crate::policy::Resource;
 use crate::rules::family::{Context, Found};
 
@@ -18,8 +18,6 @@ pub static RULE: Rule = Rule {
         "podSecurity: {enforce: restricted}",
     ),
 };
-
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// Refuses an invalid object of Plimsoll's own before it is stored.
 pub(super) fn judge(context: &Context, found: &mut Found) -> Result<(), FieldError> {
@@ -54,8 +52,8 @@ pub(super) fn judge(context: &Context, found: &mut Found) -> Result<(), FieldErr
 /// Exception. Its annotation still shows the file.
 fn blank_in_file(context: &Context) -> Option<FieldError> {
     let Request { object, old, .. } = context.request;
-    let file = object.metadata().annotation(LAST_APPLIED)?;
-    let earlier_file = old.and_then(|old| old.metadata().annotation(LAST_APPLIED));
+    let file = object.metadata().annotation(LAST_APPLIED_ANNOTATION)?;
+    let earlier_file = old.and_then(|old| old.metadata().annotation(LAST_APPLIED_ANNOTATION));
     if earlier_file == Some(file) {
         return None;
     }

@@ -2,6 +2,7 @@
 
 pub mod apis;
 pub mod cannot_judge;
+pub mod conflicting_default;
 pub mod exception_expiring;
 mod invalid_resource;
 pub mod removed_api;
@@ -12,10 +13,11 @@ use crate::model::kind::Kind;
 use crate::rules::family::{Family, Hook, Reach};
 
 /// No Policy or Exception has a say in these, so they are not in the catalog.
-pub const FINDINGS: [&Rule; 5] = [
+pub const FINDINGS: [&Rule; 6] = [
     &cannot_judge::RULE,
     &invalid_resource::RULE,
     &exception_expiring::RULE,
+    &conflicting_default::RULE,
     &removed_api::RULE,
     &unknown_kind::RULE,
 ];

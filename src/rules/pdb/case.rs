@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::world::{Change, Member, World};
-use crate::model::facts::{Budget, Limit};
-use crate::model::findings::{Leniency, Report, Violation};
+use super::covered::Covered;
+use super::member::Member;
+use super::world::{Change, World};
+use crate::model::findings::{Cause, Leniency, Report, Violation};
 use crate::model::json::Path;
 use crate::model::kind::Kind;
-use crate::model::views::BudgetObject;
+use crate::model::views::{BudgetObject, BudgetStatus, Origin, Request};
 use crate::policy::Scope;
 use crate::rules::check;
+use crate::rules::family::Context;
 
 pub type Check = check::Check<fn(&Case, &mut Report)>;
 pub type Fill = check::Check<fn(&NewBudget, &mut Report)>;
@@ -31,6 +33,8 @@ pub enum Side<'a> {
 /// One namespace, seen from the object being judged.
 pub struct Case<'a> {
     pub world: &'a World<'a>,
+    pub scope: &'a Scope<'a>,
+    request: &'a Request<'a>,
     pub side: Side<'a>,
     /// The workload being judged, or those that the judged autoscaler scales.
     pub subjects: Vec<Member<'a>>,
@@ -39,17 +43,10 @@ pub struct Case<'a> {
     pub unknown: Option<&'a Kind>,
 }
 
-/// A budget, with the workloads that it selects.
-pub struct Covered<'a> {
-    pub name: &'a str,
-    pub budget: &'a Budget,
-    pub members: Vec<Member<'a>>,
-}
-
 impl<'a> Case<'a> {
     /// Takes in the budgets over the object in both `states`: a workload that leaves a budget can
     /// strand the rest.
-    pub fn new(world: &'a World<'a>, states: [&'a World<'a>; 2]) -> Self {
+    pub fn new(world: &'a World<'a>, states: [&'a World<'a>; 2], context: &Context<'a>) -> Self {
         let side = match world.change {
             Some(Change::Budget(..)) => Side::Budget,
             Some(Change::Workload(kind, ..)) => Side::Workload(kind),
@@ -60,11 +57,13 @@ impl<'a> Case<'a> {
             budgets.insert(name, budget);
         }
         for subject in states.into_iter().flat_map(World::subjects) {
-            budgets.extend(world.budgets_over(subject.labels));
+            budgets.extend(world.budgets_over_member(&subject));
         }
         let cover = |(name, budget)| Covered::new(name, budget, world);
         Self {
             world,
+            scope: context.scope,
+            request: context.request,
             side,
             subjects: world.subjects(),
             budgets: budgets.into_iter().map(cover).collect(),
@@ -80,6 +79,23 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// What the disruption controller last counted for the judged budget. On a write that may be of
+    /// an earlier selector, so it is not used.
+    pub fn budget_status(&self) -> Option<BudgetStatus> {
+        if self.side != Side::Budget || self.request.origin == Origin::Admission {
+            return None;
+        }
+        Some(self.request.object.decode::<BudgetObject>().ok()?.status)
+    }
+
+    /// Names a fault that the budget, its workloads and their autoscalers are each told of.
+    pub fn cause(&self, name: &str) -> Option<Cause> {
+        Some(Cause {
+            name: name.to_owned(),
+            is_own: self.side == Side::Budget,
+        })
+    }
+
     /// Whether a fault of this one workload is the judged object's to answer for.
     pub fn concerns(&self, member: &Member) -> bool {
         let is_same = |subject: &Member| subject.kind == member.kind && subject.name == member.name;
@@ -91,11 +107,20 @@ impl<'a> Case<'a> {
     }
 
     /// The judged object's field that sets a number of pods.
-    pub fn count_path(&self, limit: Limit) -> Path {
+    pub fn count_path(&self, covered: &Covered) -> Path {
+        let is_covered = || covered.running().any(|member| self.concerns(member));
         match self.side {
-            Side::Budget => limit.path(),
-            Side::Workload(kind) if !kind.has_scale() => self.selection_path(),
+            Side::Budget => covered.budget.limit.path(),
+            // More replicas are no cure where the workload has left the budget.
+            Side::Workload(kind)
+                if !kind.has_scale() || !is_covered() && !self.scales_to_zero() =>
+            {
+                self.selection_path()
+            }
             Side::Workload(_) => "spec.replicas".into(),
+            Side::Autoscaler if *self.request.kind() == Kind::ScaledObject => {
+                "spec.minReplicaCount".into()
+            }
             Side::Autoscaler => "spec.minReplicas".into(),
         }
     }
@@ -121,69 +146,17 @@ impl<'a> Case<'a> {
         if let Some(kind) = self.unknown {
             message += &format!(
                 " (judged without {}, which could not be read)",
-                kind.plural()
+                kind.resource()
             );
         }
-        covered
-            .add(report, path, message, fix)
+        let violation = covered.add(report, path, message, fix);
+        violation.cause = self.cause(covered.name);
+        violation
             .lenient_if(self.unknown.is_some(), Leniency::Uncertain)
             .lenient_if(self.scales_to_zero(), Leniency::Scaling)
     }
 
     fn scales_to_zero(&self) -> bool {
         !self.subjects.is_empty() && !self.subjects.iter().any(Member::is_running)
-    }
-}
-
-impl<'a> Covered<'a> {
-    fn new(name: &'a str, budget: &'a Budget, world: &World<'a>) -> Self {
-        let members = match &budget.selector {
-            Some(selector) => world.selected_by(selector),
-            None => Vec::new(),
-        };
-        Self {
-            name,
-            budget,
-            members,
-        }
-    }
-
-    /// Reports a fault of this budget.
-    pub fn add<'r>(
-        &self,
-        report: &'r mut Report,
-        path: Path,
-        message: impl Into<String>,
-        fix: impl Into<String>,
-    ) -> &'r mut Violation {
-        let violation = report.add(path, message, fix);
-        violation.lenient_if(self.budget.operator_owned, Leniency::OperatorOwned)
-    }
-
-    pub fn running(&self) -> impl Iterator<Item = &Member<'a>> {
-        self.members.iter().filter(|member| member.is_running())
-    }
-
-    pub fn running_pods(&self) -> u64 {
-        self.members.iter().map(Member::count).sum()
-    }
-
-    pub fn pods_with_a_scale(&self) -> u64 {
-        let scalable = self.members.iter().filter(|member| member.kind.has_scale());
-        scalable.map(Member::count).sum()
-    }
-
-    /// A workload that keeps the disruption controller from counting.
-    pub fn unscalable(&self) -> Option<&Member<'a>> {
-        if !self.budget.limit.needs_scale() {
-            return None;
-        }
-        // The controller passes over bare pods, so they matter only when they are alone.
-        let is_bare = |member: &Member| *member.kind == Kind::Pod;
-        if self.running().all(is_bare) {
-            return self.running().next();
-        }
-        self.running()
-            .find(|member| !member.kind.has_scale() && !is_bare(member))
     }
 }

@@ -26,8 +26,8 @@ impl Changed for Workload {
 }
 
 impl Changed for Autoscaler {
-    fn as_change<'a>(state: Option<&'a Self>, _: &'a Kind, name: &'a str) -> Change<'a> {
-        Change::Autoscaler(name, state)
+    fn as_change<'a>(state: Option<&'a Self>, kind: &'a Kind, name: &'a str) -> Change<'a> {
+        Change::Autoscaler(kind, name, state)
     }
 }
 
@@ -47,9 +47,17 @@ pub(super) fn judge<T: Changed>(
     };
     let before = world_with(before.as_ref());
     let after = world_with(after.as_ref());
-    let mut violations = run(checks, &Case::new(&after, [&before, &after]), scope);
+    let mut violations = run(
+        checks,
+        &Case::new(&after, [&before, &after], context),
+        scope,
+    );
     if !violations.is_empty() {
-        let existing = run(checks, &Case::new(&before, [&before, &after]), scope);
+        let existing = run(
+            checks,
+            &Case::new(&before, [&before, &after], context),
+            scope,
+        );
         Violation::spare_existing(&mut violations, &existing);
     }
     violations

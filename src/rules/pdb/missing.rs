@@ -21,7 +21,7 @@ fn check(case: &Case, report: &mut Report) {
     }
     for member in &case.subjects {
         let is_replicated = member.kind.has_scale() && member.count() > 1;
-        if is_replicated && case.world.budgets_over(member.labels).is_empty() {
+        if is_replicated && case.world.budgets_over_member(member).is_empty() {
             let message = format!("no PodDisruptionBudget covers {member}");
             let fix = "add a budget with maxUnavailable: 1";
             report.add("spec.replicas".into(), message, fix);

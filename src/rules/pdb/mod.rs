@@ -1,15 +1,19 @@
 //! Will a node drain get through? Budgets are judged with the workloads and autoscalers that they
 //! select.
 
+mod advice;
 mod case;
 mod changes;
+mod covered;
 mod default_unhealthy_policy;
 mod examples;
+mod member;
 mod missing;
 mod no_disruptions;
 mod overlap;
 mod selects_everything;
 mod selects_nothing;
+mod temporary_pods;
 mod unhealthy_pods;
 mod unscalable_owner;
 mod world;
@@ -17,7 +21,7 @@ mod zero_budget;
 
 pub use world::World;
 
-use crate::model::facts::{Autoscaler, Budget, PodCount, Workload};
+use crate::model::facts::{Autoscaler, Budget, CustomResource, PodCount, Workload};
 use crate::model::findings::{Leniency, RuleRef};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
@@ -33,6 +37,7 @@ static CHECKS: &[&Check] = &[
     &no_disruptions::RULE,
     &overlap::RULE,
     &unscalable_owner::RULE,
+    &temporary_pods::RULE,
     &selects_everything::RULE,
     &selects_nothing::RULE,
     &unhealthy_pods::RULE,
@@ -44,11 +49,16 @@ static FILLS: &[&Fill] = &[&default_unhealthy_policy::RULE];
 pub static FAMILY: Family = Family {
     rules: || [check::rules_of(CHECKS), check::rules_of(FILLS)].concat(),
     reach: Reach::AllButExcluded,
-    needs: &[Need::of::<Budget>(), Need::of::<Autoscaler>()],
+    needs: &[
+        Need::of::<Budget>(),
+        Need::of::<Autoscaler>(),
+        Need::of::<CustomResource>(),
+    ],
     fill: &[Hook::NewObjects(Kind::PodDisruptionBudget, fill)],
     judge: &[
         Hook::Objects(Kind::PodDisruptionBudget, judge_record::<Budget>),
         Hook::Objects(Kind::HorizontalPodAutoscaler, judge_record::<Autoscaler>),
+        Hook::Objects(Kind::ScaledObject, judge_record::<Autoscaler>),
         Hook::Workloads(judge_record::<Workload>),
         Hook::NewPods(judge_bare_pod),
         Hook::Scales(judge_scale),
@@ -110,6 +120,7 @@ fn judge_scale(context: &Context, found: &mut Found) -> Result<(), FieldError> {
     };
     let at = |replicas: i32| Workload {
         pods: PodCount::Exactly(replicas.unsigned_abs()),
+        is_count_defaulted: false,
         ..cached.clone()
     };
     let before = at(old.decode::<ScaleObject>()?.spec.replicas);

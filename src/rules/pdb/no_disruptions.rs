@@ -1,7 +1,9 @@
-use super::case::{Case, Check, Covered, Side};
-use super::examples;
-use crate::model::facts::{Limit, PodCount};
-use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use super::case::{Case, Check, Side};
+use super::covered::Covered;
+use super::member::Member;
+use super::{advice, examples};
+use crate::model::facts::Limit;
+use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
 use crate::model::views::Amount;
 use crate::model::words::{counted, listed};
 
@@ -29,11 +31,7 @@ fn check(case: &Case, report: &mut Report) {
         // Other rules give the cause in these cases.
         let is_explained =
             limit.is_zero() && case.side == Side::Budget || covered.unscalable().is_some();
-        let is_uncounted = covered
-            .running()
-            .any(|member| member.pods == PodCount::OnEachNode);
-        let healthy = covered.running_pods();
-        if is_explained || is_uncounted || healthy == 0 || healthy > desired_healthy(covered) {
+        if is_explained || !covered.needs_every_pod() {
             continue;
         }
         let message = format!(
@@ -42,71 +40,34 @@ fn check(case: &Case, report: &mut Report) {
             listed(covered.running()),
             arithmetic(covered)
         );
-        let fix = fix_for(covered, case.side);
-        case.add(report, covered, case.count_path(limit), message, fix)
-            .identity(covered.name);
-    }
-}
-
-/// How many pods must stay, as the disruption controller works it out.
-fn desired_healthy(covered: &Covered) -> u64 {
-    // The controller expects only the pods whose owner has a scale.
-    let expected = covered.pods_with_a_scale();
-    match covered.budget.limit {
-        Limit::MinAvailable(amount) => amount.of(expected),
-        Limit::MaxUnavailable(amount) => expected.saturating_sub(amount.of(expected)),
-        Limit::Neither => covered.running_pods(),
+        let fix = advice::unblock(covered, case.side);
+        let may_grow = !limit.is_zero() && covered.running().any(Member::awaits_autoscaler);
+        case.add(report, covered, case.count_path(covered), message, fix)
+            .identity(covered.name)
+            .lenient_if(may_grow, Leniency::Uncertain);
     }
 }
 
 fn arithmetic(covered: &Covered) -> String {
     let limit = covered.budget.limit;
+    let expected = covered.expected_pods();
+    let desired = covered.desired_healthy();
     match limit {
         Limit::MinAvailable(amount @ Amount::Percent(_)) => {
-            let expected = covered.pods_with_a_scale();
             let verb = if amount.is_exact(expected) {
                 "is"
             } else {
                 "rounds up to"
             };
-            format!(
-                "minAvailable {amount} of {expected} {verb} {}",
-                amount.of(expected)
-            )
+            format!("minAvailable {amount} of {expected} {verb} {desired}")
         }
         Limit::MinAvailable(_) => {
             format!("{limit} with {}", counted(covered.running_pods(), "pod"))
         }
-        Limit::MaxUnavailable(_) => limit.to_string(),
-        Limit::Neither => format!("it sets {limit}"),
-    }
-}
-
-fn fix_for(covered: &Covered, side: Side) -> String {
-    // maxUnavailable needs a scale.
-    if covered.running().any(|member| !member.kind.has_scale()) {
-        return match covered.running_pods() {
-            0 | 1 => "run a second pod, or delete the budget".to_owned(),
-            pods => format!("use minAvailable: {} in the budget", pods - 1),
-        };
-    }
-    let mut fix = "use maxUnavailable: 1".to_owned();
-    if side != Side::Budget {
-        fix += " in the budget";
-    }
-    if let Some(enough) = enough_pods(covered.budget.limit) {
-        fix += &format!(", or run at least {enough} replicas");
-    }
-    fix
-}
-
-/// The fewest pods of which this limit lets one go.
-fn enough_pods(limit: Limit) -> Option<u64> {
-    match limit {
-        Limit::MinAvailable(Amount::Count(count)) => Some(u64::from(count) + 1),
-        Limit::MinAvailable(Amount::Percent(percent @ ..100)) => {
-            Some(100_u64.div_ceil((100 - percent).into()))
+        Limit::MaxUnavailable(_) if limit.is_zero() => limit.to_string(),
+        Limit::MaxUnavailable(_) => {
+            format!("{limit} counts all {expected} replicas, so {desired} must stay")
         }
-        _ => None,
+        Limit::Neither => format!("it sets {limit}"),
     }
 }

@@ -4,6 +4,7 @@ use indoc::indoc;
 
 use super::case::{Case, Check};
 use super::examples;
+use super::member::Member;
 use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
 
 pub(super) static RULE: Check = Check {
@@ -35,10 +36,17 @@ fn check(case: &Case, report: &mut Report) {
     let mut seen = BTreeSet::new();
     for covered in &case.budgets {
         for member in covered.running().filter(|member| case.concerns(member)) {
-            for (other_name, other) in case.world.budgets_over(member.labels) {
+            for (other_name, other) in case.world.budgets_over_member(member) {
                 // The pair is named in one order, so that either budget finds the same fault.
                 let first = covered.name.min(other_name);
                 let second = covered.name.max(other_name);
+                let shared = other
+                    .selector
+                    .as_ref()
+                    .and_then(|selector| member.under(selector));
+                let Some(member) = shared.filter(Member::is_running) else {
+                    continue;
+                };
                 if first == second {
                     continue;
                 }
@@ -52,8 +60,9 @@ fn check(case: &Case, report: &mut Report) {
                 );
                 let fix = "narrow one selector, or delete one budget";
                 case.add(report, covered, case.selection_path(), message, fix)
-                    .identity(identity)
-                    .lenient_if(other.operator_owned, Leniency::OperatorOwned);
+                    .identity(&identity)
+                    .lenient_if(other.operator_owned, Leniency::OperatorOwned)
+                    .cause = case.cause(&identity);
             }
         }
     }

@@ -1,7 +1,10 @@
 use super::case::{Case, Check};
 use super::examples;
 use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
+use crate::model::kind::Kind;
 use crate::model::labels::Requirement;
+use crate::model::stamps::Stamp;
+use crate::policy::Scope;
 
 pub(super) static RULE: Check = Check {
     rule: Rule {
@@ -9,8 +12,10 @@ pub(super) static RULE: Check = Check {
         built_in: Action::Audit,
         nature: Nature::Check,
         summary: "The selector is null, or matches no workload.",
-        why: "Such a budget protects nothing. It may only have been applied ahead of its workload, \
-              or cover pods that an operator makes directly.",
+        why: "Such a budget protects nothing, though it may only have been applied ahead of its \
+              workload. Pods that an operator makes are in no template, so the rule spares a \
+              budget that has an owner or counted pods, and a selector with a label of another \
+              domain or a custom resource's name or kind.",
         example: Example::new(
             examples::BUDGET,
             "selector: {matchLabels: {app: wbe}}\nmaxUnavailable: 1",
@@ -20,16 +25,6 @@ pub(super) static RULE: Check = Check {
     },
     check,
 };
-
-/// The endings of labels that pods have and their templates do not.
-const SET_BY_CONTROLLERS: [&str; 6] = [
-    "/pod-name",
-    "/pod-index",
-    "pod-template-hash",
-    "controller-revision-hash",
-    "job-name",
-    "controller-uid",
-];
 
 const FIX: &str = "match the labels of the workload's pod template";
 
@@ -41,17 +36,52 @@ fn check(case: &Case, report: &mut Report) {
         own.add(report, "spec.selector".into(), message, FIX);
         return;
     };
-    let is_decidable = case.unknown.is_none() && !selector.0.iter().any(is_set_by_controller);
-    if is_decidable && own.members.is_empty() && !selector.is_empty() {
-        let message = format!("no workload's pods match {selector}");
-        // Apply order is arbitrary, so a budget that is ahead of its workload is never denied.
-        own.add(report, "spec.selector".into(), message, FIX)
-            .lenient(Leniency::Uncertain);
+    if !own.members.is_empty() || selector.is_empty() || case.unknown.is_some() {
+        return;
     }
+    let has_counted_pods = case
+        .budget_status()
+        .is_some_and(|status| status.expected > 0 || status.healthy > 0);
+    let may_be_unseen =
+        |requirement| is_unforeseeable(requirement) || is_operators(requirement, case.scope);
+    if own.budget.operator_owned || has_counted_pods || selector.0.iter().any(may_be_unseen) {
+        return;
+    }
+    let message = format!("no workload's pods match {selector}");
+    // Apply order is arbitrary, so a budget that is ahead of its workload is never denied.
+    own.add(report, "spec.selector".into(), message, FIX)
+        .lenient(Leniency::Uncertain);
 }
 
-fn is_set_by_controller(requirement: &Requirement) -> bool {
-    SET_BY_CONTROLLERS
+/// Whether it names a hash or an id that some controller gives its pods.
+fn is_unforeseeable(requirement: &Requirement) -> bool {
+    let mut stamps = Kind::BUILT_IN
         .iter()
-        .any(|ending| requirement.key.ends_with(ending))
+        .filter_map(Kind::pods)
+        .flat_map(|pods| pods.stamps);
+    requirement.key == "batch.kubernetes.io/job-completion-index"
+        || stamps.any(|&(key, stamp)| key == requirement.key && stamp == Stamp::Unknown)
 }
+
+/// Operators label their pods with keys of their own domain, or with their resource's name.
+fn is_operators(requirement: &Requirement, scope: &Scope) -> bool {
+    let domain = requirement.key.split_once('/').map(|(domain, _)| domain);
+    let is_foreign = domain.is_some_and(|domain| !domain.ends_with("kubernetes.io"));
+    let names_resource = |value: &String| {
+        let ends = value
+            .match_indices('-')
+            .map(|(dash, _)| dash)
+            .chain([value.len()]);
+        ends.map(|end| &value[..end])
+            .any(|name| scope.facts.has_custom_resource(scope.namespace, name))
+    };
+    is_foreign
+        || requirement
+            .values
+            .iter()
+            .take(MOST_VALUES)
+            .any(names_resource)
+}
+
+/// More than a selector for one operator's pods would list.
+const MOST_VALUES: usize = 8;

@@ -1,7 +1,7 @@
 use indoc::indoc;
 
 use super::case::{Case, Check};
-use super::examples;
+use super::{advice, examples};
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
 pub(super) static RULE: Check = Check {
@@ -38,8 +38,7 @@ fn check(case: &Case, report: &mut Report) {
             "budget {:?} selects {member}, which has no scale, so with {} it allows no eviction",
             covered.name, covered.budget.limit
         );
-        let fix = "give those pods labels that the budget does not select, or use an integer \
-                   minAvailable";
+        let fix = advice::unblock(covered, case.side);
         case.add(report, covered, case.selection_path(), message, fix)
             .identity(covered.name);
     }

@@ -1,18 +1,17 @@
 //! One namespace's budgets, workloads and autoscalers, with one object taken as changed.
 
-use std::fmt;
-
+use super::member::Member;
 use crate::model::facts::{Autoscaler, Budget, Facts, PodCount, Record, Workload, tag};
 use crate::model::kind::Kind;
 use crate::model::labels::{Labels, Selector};
-use crate::model::words::counted;
+use crate::model::views::Owner;
 
 /// An object by name, and its state. `None` takes it as absent, whatever the facts say.
 #[derive(Clone, Copy)]
 pub enum Change<'a> {
     Budget(&'a str, Option<&'a Budget>),
     Workload(&'a Kind, &'a str, Option<&'a Workload>),
-    Autoscaler(&'a str, Option<&'a Autoscaler>),
+    Autoscaler(&'a Kind, &'a str, Option<&'a Autoscaler>),
 }
 
 /// Answers which budgets and workloads select each other.
@@ -22,41 +21,8 @@ pub struct World<'a> {
     pub(super) change: Option<Change<'a>>,
 }
 
-/// A workload at its lowest pod count.
-pub struct Member<'a> {
-    pub kind: &'a Kind,
-    pub name: &'a str,
-    pub labels: &'a Labels,
-    pub pods: PodCount,
-    is_autoscaled: bool,
-}
-
-impl Member<'_> {
-    /// Zero where the number is not known.
-    pub fn count(&self) -> u64 {
-        match self.pods {
-            PodCount::Exactly(count) => count.into(),
-            PodCount::OnEachNode | PodCount::AtTimes => 0,
-        }
-    }
-
-    pub fn is_running(&self) -> bool {
-        self.pods != PodCount::NONE
-    }
-}
-
-impl fmt::Display for Member<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{} {:?}", self.kind, self.name)?;
-        match self.kind.has_scale() {
-            true if self.is_autoscaled => {
-                write!(formatter, " (autoscaled down to {})", self.count())
-            }
-            true => write!(formatter, " ({})", counted(self.count(), "replica")),
-            false => Ok(()),
-        }
-    }
-}
+/// Workloads, each by its kind and name.
+type Workloads<'a> = Vec<((&'a Kind, &'a str), &'a Workload)>;
 
 impl<'a> World<'a> {
     pub fn new(facts: &'a Facts, namespace: &'a str) -> Self {
@@ -74,8 +40,21 @@ impl<'a> World<'a> {
         }
     }
 
-    /// The budgets that select pods with these labels, by name.
+    /// The budgets that select a pod with exactly these labels, by name.
     pub fn budgets_over(&self, labels: &Labels) -> Vec<(&'a str, &'a Budget)> {
+        self.budgets_where(labels, |selector| selector.matches(labels))
+    }
+
+    /// The budgets that select some of these pods at some count, by name.
+    pub(super) fn budgets_over_member(&self, member: &Member) -> Vec<(&'a str, &'a Budget)> {
+        self.budgets_where(member.labels, |selector| member.under(selector).is_some())
+    }
+
+    fn budgets_where(
+        &self,
+        labels: &Labels,
+        selects: impl Fn(&Selector) -> bool,
+    ) -> Vec<(&'a str, &'a Budget)> {
         let label_tags = labels
             .iter()
             .map(|(key, value)| tag(self.namespace, key, value));
@@ -87,30 +66,28 @@ impl<'a> World<'a> {
         if let Some(Change::Budget(name, state)) = self.change {
             replace(&mut budgets, name, state);
         }
-        let selects = |selector: &Selector| selector.matches(labels);
-        budgets.retain(|(_, budget)| budget.selector.as_ref().is_some_and(selects));
+        budgets.retain(|(_, budget)| budget.selector.as_ref().is_some_and(&selects));
         budgets.sort_by_key(|(name, _)| *name);
         budgets
     }
 
-    /// The workloads whose pods match, by kind and name.
+    /// The pods that match, by their workload's kind and name.
     pub fn selected_by(&self, selector: &Selector) -> Vec<Member<'a>> {
         let mut workloads = self.workloads_near(selector);
+        workloads.extend(self.borrowers_of(&workloads));
         if let Some(Change::Workload(kind, name, state)) = self.change {
             replace(&mut workloads, (kind, name), state);
         }
-        workloads.retain(|(_, workload)| selector.matches(&workload.pod_labels));
+        workloads.retain(|(_, workload)| !self.is_counted_by_owner(workload));
         workloads.sort_by_key(|(key, _)| *key);
-        let member = |((kind, name), workload)| self.member(kind, name, workload);
-        workloads.into_iter().map(member).collect()
+        workloads.dedup_by_key(|(key, _)| *key);
+        let select = |((kind, name), workload)| self.member(kind, name, workload)?.under(selector);
+        workloads.into_iter().filter_map(select).collect()
     }
 
     /// Those that the selector may match, found by its rarest label.
-    fn workloads_near(&self, selector: &Selector) -> Vec<((&'a Kind, &'a str), &'a Workload)> {
-        let labels = selector.required_labels();
-        let tags: Vec<_> = labels
-            .map(|(key, value)| tag(self.namespace, key, value))
-            .collect();
+    fn workloads_near(&self, selector: &Selector) -> Workloads<'a> {
+        let tags = Workload::tags_required_by(selector, self.namespace);
         let mut workloads = Vec::new();
         for (kind, table) in self.facts.tables::<Workload>() {
             let with_kind = |(name, workload)| ((kind, name), workload);
@@ -122,21 +99,53 @@ impl<'a> World<'a> {
         workloads
     }
 
+    /// The Rollouts that take their template from one of these.
+    fn borrowers_of(&self, lenders: &Workloads) -> Workloads<'a> {
+        let kind = &Kind::Rollout;
+        let mut borrowers = Vec::new();
+        for ((_, lender), _) in lenders {
+            let tag = Workload::lender_tag(self.namespace, lender);
+            let found = self.facts.workloads(kind).tagged(self.namespace, tag);
+            borrowers.extend(found.map(|(name, workload)| ((kind, name), workload)));
+        }
+        borrowers
+    }
+
+    /// A Rollout stands for its ReplicaSets, and they for it where it is not known.
+    fn is_counted_by_owner(&self, workload: &Workload) -> bool {
+        let Some(owner) = &workload.owner else {
+            return false;
+        };
+        let is_changed = match self.change {
+            Some(Change::Workload(kind, name, Some(_))) => {
+                *kind == owner.kind && name == &*owner.name
+            }
+            _ => false,
+        };
+        owner.kind.is_add_on()
+            && owner.kind.has_scale()
+            && (is_changed || self.workload(owner).is_some())
+    }
+
+    fn workload(&self, named: &Owner) -> Option<&'a Workload> {
+        self.facts
+            .workloads(&named.kind)
+            .get(self.namespace, &named.name)
+    }
+
     /// The workload that changed, or those that the changed autoscaler scales.
     pub(super) fn subjects(&self) -> Vec<Member<'a>> {
         match self.change {
             Some(Change::Workload(kind, name, Some(workload))) => {
-                vec![self.member(kind, name, workload)]
+                Vec::from_iter(self.member(kind, name, workload))
             }
-            Some(Change::Autoscaler(_, Some(autoscaler))) => self.scaled_by(autoscaler),
+            Some(Change::Autoscaler(_, _, Some(autoscaler))) => self.scaled_by(autoscaler),
             _ => Vec::new(),
         }
     }
 
     /// A kind that all of this depends on, and that could not be read.
     pub(super) fn unknown_kind(&self) -> Option<&'a Kind> {
-        // `serve` never knows the pods, so a verdict does not count on them.
-        let is_workload = |kind: &&Kind| kind.is_workload() && Workload::is_kept_of(kind);
         // Where several are unknown, the one that matters to most people is named.
         let first = [
             &Kind::PodDisruptionBudget,
@@ -145,54 +154,54 @@ impl<'a> World<'a> {
             &Kind::StatefulSet,
         ];
         let first_unknown = first.into_iter().find(|kind| !self.facts.knows(kind));
+        // `serve` never knows the pods, so a verdict does not count on them.
+        let is_workload = |kind: &&Kind| kind.is_workload() && Workload::is_kept_of(kind);
         first_unknown.or_else(|| self.facts.unknown.iter().find(is_workload))
     }
 
     fn scaled_by(&self, autoscaler: &'a Autoscaler) -> Vec<Member<'a>> {
-        if let Some(kind) = Kind::named(&autoscaler.target_kind) {
-            let name = &*autoscaler.target_name;
-            let target = self.facts.workloads(kind).get(self.namespace, name);
-            return Vec::from_iter(target.map(|workload| self.member(kind, name, workload)));
+        let target = &autoscaler.target;
+        if let Some(workload) = self.workload(target) {
+            return Vec::from_iter(self.member(&target.kind, &target.name, workload));
+        }
+        if target.kind.is_of_kubernetes() {
+            return Vec::new();
         }
         // An operator's resource is known only through the ReplicaSets that it owns.
         let kind = &Kind::ReplicaSet;
-        let mut members = Vec::new();
-        for (name, set) in self.facts.workloads(kind).within(self.namespace) {
-            let (target_kind, target_name) = scale_target(kind, name, set);
-            if autoscaler.scales(target_kind, target_name) {
-                members.push(self.member(kind, name, set));
-            }
-        }
-        members
+        let sets = self.facts.workloads(kind).within(self.namespace);
+        let owned = sets.filter(|(_, set)| set.owner.as_deref() == Some(target));
+        owned
+            .filter_map(|(name, set)| self.member(kind, name, set))
+            .collect()
     }
 
-    fn member(&self, kind: &'a Kind, name: &'a str, workload: &'a Workload) -> Member<'a> {
+    /// `None` for a workload whose template is in another that is not known.
+    fn member(&self, kind: &'a Kind, name: &'a str, workload: &'a Workload) -> Option<Member<'a>> {
+        let labels = match &workload.lender {
+            Some(lender) => &self.workload(lender)?.pod_labels,
+            None => &workload.pod_labels,
+        };
         let floor = self.autoscaled_floor(kind, name, workload);
-        Member {
-            kind,
-            name,
-            labels: &workload.pod_labels,
-            pods: floor.map_or(workload.pods, PodCount::Exactly),
-            is_autoscaled: floor.is_some(),
-        }
+        Some(Member::new(kind, name, workload, labels, floor))
     }
 
     fn autoscaled_floor(&self, kind: &Kind, name: &str, workload: &Workload) -> Option<u32> {
-        // An autoscaler leaves a workload at zero alone.
-        if workload.pods == PodCount::NONE {
+        // An autoscaler names a ReplicaSet's owner, such as an operator's resource.
+        let (kind, name) = match (kind, &workload.owner) {
+            (Kind::ReplicaSet, Some(owner)) => (&owner.kind, &*owner.name),
+            _ => (kind, name),
+        };
+        let mut autoscalers = self.facts.autoscalers_of(self.namespace, kind, name);
+        if let Some(Change::Autoscaler(own_kind, own_name, state)) = self.change {
+            let state = state.filter(|autoscaler| autoscaler.scales(kind, name));
+            replace(&mut autoscalers, (own_kind, own_name), state);
+        }
+        // An owner's old ReplicaSets stay at zero, whatever scales it.
+        let is_woken = workload.owner.is_none() && autoscalers.iter().any(|(_, one)| one.wakes);
+        if workload.pods == PodCount::NONE && !is_woken {
             return None;
         }
-        let (target_kind, target_name) = scale_target(kind, name, workload);
-        let tag = tag(self.namespace, target_kind, target_name);
-        let mut autoscalers: Vec<_> = self
-            .facts
-            .autoscalers()
-            .tagged(self.namespace, tag)
-            .collect();
-        if let Some(Change::Autoscaler(name, state)) = self.change {
-            replace(&mut autoscalers, name, state);
-        }
-        autoscalers.retain(|(_, autoscaler)| autoscaler.scales(target_kind, target_name));
         autoscalers
             .iter()
             .map(|(_, autoscaler)| autoscaler.floor)
@@ -204,13 +213,4 @@ impl<'a> World<'a> {
 fn replace<Key: PartialEq, T>(records: &mut Vec<(Key, T)>, key: Key, state: Option<T>) {
     records.retain(|(other, _)| *other != key);
     records.extend(state.map(|record| (key, record)));
-}
-
-/// The kind and name that an autoscaler would give: the workload's, or for a ReplicaSet those of
-/// its owner, such as an Argo Rollout.
-fn scale_target<'a>(kind: &'a Kind, name: &'a str, workload: &'a Workload) -> (&'a str, &'a str) {
-    match (kind, &workload.owner) {
-        (Kind::ReplicaSet, Some(owner)) => (owner.kind.name(), &owner.name),
-        _ => (kind.name(), name),
-    }
 }

@@ -1,5 +1,5 @@
 use super::case::{Case, Check};
-use super::examples;
+use super::{advice, examples};
 use crate::model::facts::Limit;
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
@@ -29,9 +29,12 @@ fn check(case: &Case, report: &mut Report) {
     }
     let message = format!("with {limit}, no pod can ever be evicted, so node drains would hang");
     let fix = match limit {
-        Limit::MinAvailable(_) => "replace it with maxUnavailable: 1",
-        Limit::MaxUnavailable(_) | Limit::Neither => "set maxUnavailable: 1",
+        _ if !own.suits_max_unavailable() => advice::unblock(own, case.side),
+        Limit::MinAvailable(_) => "replace it with maxUnavailable: 1".to_owned(),
+        Limit::MaxUnavailable(_) | Limit::Neither => "set maxUnavailable: 1".to_owned(),
     };
     // Trading one zero limit for another is the same fault, whichever field holds it.
-    own.add(report, limit.path(), message, fix).identity("");
+    own.add(report, limit.path(), message, fix)
+        .identity("")
+        .cause = case.cause(own.name);
 }

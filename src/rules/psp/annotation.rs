@@ -46,6 +46,10 @@ pub(super) fn record(policy: &str, pod: Pod, context: &Context, found: &mut Vec<
     let is_enforced = context.scope.settings.action(&RULE) == Action::Enforce;
     if is_admission && is_enforced && recorded(pod) != Some(policy) {
         let message = format!("PodSecurityPolicy {policy:?} admits the pod");
-        Report::new(&RULE, found).fill(pod.annotation_path(KEY), message, policy);
+        let mut report = Report::new(&RULE, found);
+        // A value that the author copied from another pod would be a false record.
+        report
+            .fill(pod.annotation_path(KEY), message, policy)
+            .may_overwrite = true;
     }
 }

@@ -1,4 +1,4 @@
-use super::case::{Case, Check, default, default_at};
+use super::case::{Case, Check};
 use super::{examples, profile};
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::model::views::{APPARMOR_ANNOTATION_PREFIX, Container, Pod};
@@ -64,11 +64,20 @@ fn fill(pod: Pod, container: Container, name: &str, report: &mut Report) {
     // Windows pods may not have the field, and an empty annotation would contradict it.
     let is_windows = pod.spec.declares_windows();
     let annotation = pod.container_annotation(APPARMOR_ANNOTATION_PREFIX, &container);
-    if pod.is_whole() && (is_windows || annotation.is_some()) {
-        let key = format!("{APPARMOR_ANNOTATION_PREFIX}{}", container.name);
-        default_at(container.into(), pod.annotation_path(&key), name, report);
-    }
-    if !is_windows && let Some(field) = profile::field(name) {
-        default(container, "appArmorProfile", field, report);
+    let key = format!("{APPARMOR_ANNOTATION_PREFIX}{}", container.name);
+    let needs_annotation = pod.is_whole() && (is_windows || annotation.is_some());
+    let field = profile::field(name).filter(|_| !is_windows);
+    let in_field = field.map(|field| (container.path("securityContext.appArmorProfile"), field));
+    let in_annotation = needs_annotation.then(|| (pod.annotation_path(&key), name.into()));
+
+    // They are one default, so that neither is written without the other.
+    let mut edits = in_field.into_iter().chain(in_annotation);
+    let Some((path, value)) = edits.next() else {
+        return;
+    };
+    let default = report.fill(path, format!("{container} lacks a default"), value);
+    default.of(container);
+    for (path, value) in edits {
+        default.edit(path, value);
     }
 }

@@ -1,12 +1,13 @@
 use std::collections::BTreeSet;
+use std::mem::take;
 
 use serde_json::json;
 
 use super::case::{Case, Check, default};
 use super::examples;
-use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::findings::{Action, Example, Grounds, Nature, Report, Rule};
 use crate::model::json::{List, Text};
-use crate::model::views::Container;
+use crate::model::views::{Container, Holder};
 use crate::model::words::listed;
 use crate::policy::psp::{SecurityPolicySpec, admits};
 use crate::rules::frames;
@@ -33,7 +34,7 @@ pub(super) static RULE: Check = Check {
 fn check(case: &Case, report: &mut Report) {
     for container in case.pod.containers() {
         check_added(case.spec, container, report);
-        fill(case.spec, container, report);
+        fill(case, container, report);
     }
 }
 
@@ -59,10 +60,19 @@ fn check_added(spec: &SecurityPolicySpec, container: Container, report: &mut Rep
     }
 }
 
-fn fill(spec: &SecurityPolicySpec, container: Container, report: &mut Report) {
+fn fill(case: &Case, container: Container, report: &mut Report) {
+    let spec = case.spec;
+    // A template's lists are sent to no pod again, so its pods get every default.
+    let is_applied = |field| {
+        let path = Holder::from(container).path(field);
+        !case.pod.is_template() && case.author.applies(path.segments())
+    };
     let written = &container.security.capabilities;
     let mut to_add = lacking(&spec.default_add_capabilities, &written.add);
     to_add.retain(|name| !written.drop.has(name));
+    if !to_add.is_empty() && is_applied("capabilities.add") {
+        report_withheld(container, &take(&mut to_add), report);
+    }
     let to_drop = lacking(&spec.required_drop_capabilities, &written.drop);
     if to_add.is_empty() && to_drop.is_empty() {
         return;
@@ -73,12 +83,24 @@ fn fill(spec: &SecurityPolicySpec, container: Container, report: &mut Report) {
         ("capabilities.drop", &written.drop, to_drop),
     ];
     for (field, list, gained) in lists {
+        if gained.is_empty() && is_applied(field) {
+            continue;
+        }
         let before = list.iter().map(|name| &**name);
         let after: BTreeSet<&str> = before.clone().chain(gained).collect();
         if !before.eq(after.iter().copied()) {
             default(container, field, json!(after), report);
         }
     }
+}
+
+/// The pod is safe without them, but may need them.
+fn report_withheld(container: Container, names: &[&str], report: &mut Report) {
+    let path = container.path("securityContext.capabilities.add");
+    let names = listed(names);
+    let message = format!("{container} has its own list, so it is not given {names} by default");
+    let notice = report.add(path, message, format!("list {names} too, if it needs that"));
+    notice.of(container).on_grounds(Grounds::Notice);
 }
 
 fn lacking<'a>(wanted: &'a [String], written: &List<Text>) -> Vec<&'a str> {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::model::findings::Report;
 use crate::model::json::Path;
-use crate::model::views::{Holder, Pod, Security};
+use crate::model::views::{Authorship, Holder, Pod, Security};
 use crate::model::words::listed;
 use crate::policy::psp::{IdStrategy, SecurityPolicy, SecurityPolicySpec};
 use crate::rules::check;
@@ -17,6 +17,7 @@ pub struct Case<'a> {
     pub pod: Pod<'a>,
     pub policy: &'a SecurityPolicy,
     pub spec: &'a SecurityPolicySpec,
+    pub author: &'a Authorship<'a>,
     /// Whether the API server has yet to add the service account's token.
     pub gains_token_volume: bool,
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::case::{Case, Check};
 use super::grants::Grants;
 use super::trial::{Fit, Trial};
-use super::{annotation, defaults, no_policy};
+use super::{annotation, conflicts, defaults, no_policy};
 use crate::model::facts::Question;
 use crate::model::findings::{Rule, Violation};
 use crate::model::views::{Container, Origin, Pod};
@@ -50,6 +50,7 @@ impl<'a> Choice<'a> {
         };
         let mut patches = trial.defaults;
         patches.extend(trial.copies);
+        patches.extend(trial.notices);
         annotation::record(&trial.policy.name, self.pod, self.context, &mut patches);
         self.admit(trial.policy, patches)
     }
@@ -95,9 +96,17 @@ impl<'a> Choice<'a> {
             pod: self.pod,
             policy,
             spec: &policy.spec,
+            author: self.context.author,
             gains_token_volume: self.gains_token_volume,
         };
-        Trial::run(self.checks, &case)
+        let mut trial = Trial::run(self.checks, &case);
+        for default in take(&mut trial.defaults) {
+            match conflicts::notice(&default, self.context) {
+                Some(notice) => trial.notices.push(notice),
+                None => trial.defaults.push(default),
+            }
+        }
+        trial
     }
 
     /// A trial in which it is too late for defaults, so that lacking one is a failure.
@@ -113,7 +122,8 @@ impl<'a> Choice<'a> {
         }
         // Defaults are only worth naming for a policy that would otherwise admit the pod.
         let is_denied = trial.failures.iter().any(|failure| scope.enforces(failure));
-        if is_denied || request.origin == Origin::Stored {
+        let could_get_them = request.origin != Origin::Stored && !request.is_mirror_pod();
+        if is_denied || !could_get_them {
             return trial;
         }
         for mut default in lacking {

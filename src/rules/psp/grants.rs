@@ -2,7 +2,6 @@
 
 use super::annotation;
 use crate::model::facts::{Answers, Permit, Question, as_service_account};
-use crate::model::kind::Kind;
 use crate::model::views::{Origin, Pod, Request, User};
 use crate::policy::Scope;
 use crate::policy::psp::admits;
@@ -82,18 +81,17 @@ impl<'a> Grants<'a> {
 /// For a template, or a stored pod that one of Kubernetes' own kinds owns.
 fn creating_controller(pod: Pod, request: &Request) -> Option<&'static str> {
     if pod.is_template() {
-        return Some(controller_of(request.kind()));
+        return request.kind().pods()?.controller;
     }
     if request.origin != Origin::Stored {
         return None;
     }
     let owner = pod.metadata.controller()?;
-    owner.kind.is_built_in().then(|| controller_of(&owner.kind))
-}
-
-fn controller_of(kind: &Kind) -> &'static str {
-    kind.pods()
-        .map_or("replicaset-controller", |pods| pods.controller)
+    let controller = owner.kind.pods().and_then(|pods| pods.controller);
+    owner
+        .kind
+        .is_of_kubernetes()
+        .then(|| controller.unwrap_or("replicaset-controller"))
 }
 
 fn permits<'a>(

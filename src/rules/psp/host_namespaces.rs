@@ -8,7 +8,7 @@ pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "psp/host-namespaces",
         built_in: Action::Enforce,
-        nature: Nature::Check,
+        nature: Nature::CheckAmong(HostNamespace::FIELDS),
         summary: "The pod shares one of the node's namespaces.",
         why: "Follows hostNetwork, hostPID and hostIPC.",
         example: Example::new(frames::POD, "hostPID: true", "hostPID: false")
@@ -28,7 +28,8 @@ fn check(case: &Case, report: &mut Report) {
         if !is_allowed {
             let path = case.pod.path("spec").key(namespace.field());
             let message = format!("the pod shares the node's {} namespace", namespace.name());
-            report.add(path, message, format!("remove {}: true", namespace.field()));
+            let fix = format!("remove {}: true", namespace.field());
+            report.add(path, message, fix).value(namespace.field());
         }
     }
 }

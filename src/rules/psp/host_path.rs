@@ -30,6 +30,7 @@ fn check(case: &Case, report: &mut Report) {
     if allowed.is_empty() {
         return;
     }
+    let mut writable = None;
     for (index, volume) in case.pod.spec.volumes.iter().enumerate() {
         let Some(host_path) = volume.host_path() else {
             continue;
@@ -44,9 +45,11 @@ fn check(case: &Case, report: &mut Report) {
             let path = case.pod.path("spec.volumes").index(index);
             let message = format!("volume {name:?} mounts the node's {host_path:?}");
             let fix = format!("use a path below {}", listed(prefixes));
-            report
-                .add(path.join("hostPath.path"), message, fix)
-                .value(&host_path);
+            let writable = writable.get_or_insert_with(|| case.pod.writable_volumes());
+            let violation = report.add(path.join("hostPath.path"), message, fix);
+            violation
+                .value(&host_path)
+                .read_only_if(!writable.includes(&name));
         } else if matching.all(|entry| entry.read_only) {
             require_read_only(case.pod, &name, &host_path, report);
         }
@@ -55,11 +58,10 @@ fn check(case: &Case, report: &mut Report) {
 
 fn require_read_only(pod: Pod, volume: &str, host_path: &str, report: &mut Report) {
     for container in pod.containers() {
-        let mounts = container.mounts();
-        let writable = mounts
-            .iter()
-            .position(|mount| mount.name == volume && !mount.read_only);
-        if let Some(index) = writable {
+        for (index, mount) in container.mounts().iter().enumerate() {
+            if mount.name != volume || mount.read_only {
+                continue;
+            }
             let path = container.path("volumeMounts").index(index).key("readOnly");
             let message = format!("{container} can write to the node's {host_path:?}");
             let fix = "set readOnly: true";

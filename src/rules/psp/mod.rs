@@ -9,6 +9,7 @@ mod apparmor;
 mod capabilities;
 mod case;
 mod choice;
+mod conflicts;
 mod defaults;
 mod examples;
 mod fs_group;

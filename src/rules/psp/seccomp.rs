@@ -1,6 +1,7 @@
 use super::case::{Case, Check, default};
 use super::{examples, profile};
 use crate::model::findings::{Action, Example, Nature, Report, Rule, Violation};
+use crate::model::json::Path;
 use crate::model::views::{
     Holder, Pod, Profile, SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION, Security,
 };
@@ -59,12 +60,26 @@ fn check(case: &Case, report: &mut Report) {
                 [] => "remove it, or list it in the policy".to_owned(),
                 _ => format!("use an allowed profile: {}", listed(allowed)),
             };
-            let path = holder.path("seccompProfile");
+            let path = match source {
+                Source::Annotation(_) if allowed.is_empty() => annotation_path(case.pod, holder),
+                _ => holder.path("seccompProfile"),
+            };
             report
                 .add(path, format!("{holder} has {profile}"), fix)
                 .of(holder);
         }
     }
+}
+
+/// The annotation that names a holder's profile. A field can overrule it, but not remove it.
+fn annotation_path(pod: Pod, holder: Holder) -> Path {
+    if let Holder::Container(container) = holder {
+        let key = format!("{SECCOMP_ANNOTATION_PREFIX}{}", container.name);
+        if pod.metadata.annotation(&key).is_some() {
+            return pod.annotation_path(&key);
+        }
+    }
+    pod.annotation_path(SECCOMP_POD_ANNOTATION)
 }
 
 /// The profiles that only an annotation names, as fields.

@@ -2,7 +2,7 @@
 
 use super::case::{Case, Check};
 use super::{defaults, seccomp};
-use crate::model::findings::{Effect, Purpose, RuleRef, Violation};
+use crate::model::findings::{Effect, Grounds, Purpose, RuleRef, Violation};
 use crate::model::words::printable;
 use crate::policy::psp::SecurityPolicy;
 use crate::policy::{Scope, Verdict};
@@ -15,6 +15,8 @@ pub(super) struct Trial<'a> {
     /// Profiles to copy from annotations, which the kubelet ignores, to fields. They play no part
     /// in the choice.
     pub copies: Vec<Violation>,
+    /// In place of the defaults that are left out, and that the pod is safe without.
+    pub notices: Vec<Violation>,
     /// Whether the plugin would have changed the pod even without defaults.
     pub counts_as_changed: bool,
 }
@@ -47,12 +49,15 @@ impl<'a> Trial<'a> {
         for violation in found.iter_mut().chain(&mut copies) {
             attribute(violation, case.policy);
         }
+        let is_notice = |found: &mut Violation| found.grounds == Grounds::Notice;
+        let notices = found.extract_if(.., is_notice).collect();
         let (failures, defaults) = found.into_iter().partition(|found| found.edits.is_empty());
         Self {
             policy: case.policy,
             failures,
             defaults,
             copies,
+            notices,
             counts_as_changed: seccomp::counts_as_changed(case.pod),
         }
     }

@@ -1,5 +1,5 @@
 use super::case::{Case, Check};
-use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::findings::{Action, Example, Nature, Report, Rule, UNSET};
 use crate::model::views::Container;
 use crate::rules::frames;
 
@@ -66,10 +66,14 @@ fn check_added(container: Container, allowed: &[&str], report: &mut Report) {
 }
 
 fn check_dropped(container: Container, report: &mut Report) {
-    if !container.security.capabilities.drop.has("ALL") {
+    let dropped = &container.security.capabilities.drop;
+    if !dropped.has("ALL") {
         let path = container.path("securityContext.capabilities.drop");
-        let message = format!("{container} does not drop all capabilities");
+        let message = match dropped.iter().find(|name| name.eq_ignore_ascii_case("all")) {
+            Some(name) => format!("{container} drops {name:?} and not \"ALL\", in capitals"),
+            None => format!("{container} does not drop all capabilities"),
+        };
         let fix = "set securityContext.capabilities.drop: [ALL]";
-        report.add(path, message, fix).of(container);
+        report.add(path, message, fix).of(container).value(UNSET);
     }
 }

@@ -1,12 +1,13 @@
 use super::case::{Case, Check};
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::HostNamespace;
 use crate::rules::frames;
 
 pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "pss/host-namespaces",
         built_in: Action::Enforce,
-        nature: Nature::Check,
+        nature: Nature::CheckAmong(HostNamespace::FIELDS),
         summary: "The pod shares the node's network, process or IPC namespace.",
         why: "Such a pod can see and reach the node's other processes and sockets. Forbidden at \
               baseline.",
@@ -20,6 +21,6 @@ fn check(case: &Case, report: &mut Report) {
         let path = case.pod.path("spec").key(namespace.field());
         let message = format!("the pod shares the node's {} namespace", namespace.name());
         let fix = format!("remove {}: true", namespace.field());
-        report.add(path, message, fix);
+        report.add(path, message, fix).value(namespace.field());
     }
 }

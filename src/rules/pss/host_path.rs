@@ -22,24 +22,30 @@ pub(super) static RULE: Check = Check {
 
 fn check(case: &Case, report: &mut Report) {
     let pod = case.pod;
+    let mut writable = None;
     for (index, volume) in pod.spec.volumes.iter().enumerate() {
         let Some(host_path) = volume.host_path() else {
             continue;
         };
         let name = volume.name();
+        let writable = writable.get_or_insert_with(|| pod.writable_volumes());
+        let is_read_only = !writable.includes(&name);
         let path = pod.path("spec.volumes").index(index).key("hostPath");
         let message = format!("volume {name:?} mounts the node's {host_path:?}");
         let fix = "use an emptyDir or a persistentVolumeClaim";
-        report.add(path, message, fix).value(&host_path);
+        report
+            .add(path, message, fix)
+            .value(&host_path)
+            .read_only_if(is_read_only);
         if !pod.is_whole() {
-            check_mounts(pod, &name, &host_path, report);
+            check_mounts(pod, &name, &host_path, is_read_only, report);
         }
     }
 }
 
 /// A new debug container answers for its own mounts, or any image could use what was excused for
 /// another.
-fn check_mounts(pod: Pod, volume: &str, host_path: &str, report: &mut Report) {
+fn check_mounts(pod: Pod, volume: &str, host_path: &str, is_read_only: bool, report: &mut Report) {
     for container in pod.containers() {
         if let Some(index) = container
             .mounts()
@@ -48,11 +54,11 @@ fn check_mounts(pod: Pod, volume: &str, host_path: &str, report: &mut Report) {
         {
             let path = container.path("volumeMounts").index(index);
             let message = format!("{container} mounts the node's {host_path:?}");
-            let fix = "remove the mount";
-            report
-                .add(path, message, fix)
+            let violation = report.add(path, message, "remove the mount");
+            violation
                 .of(container)
-                .value(host_path);
+                .value(host_path)
+                .read_only_if(is_read_only);
         }
     }
 }

@@ -1,5 +1,6 @@
 use super::case::{Case, Check};
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::Segment;
 use crate::rules::frames;
 
 pub(super) static RULE: Check = Check {
@@ -21,14 +22,15 @@ pub(super) static RULE: Check = Check {
 
 fn check(case: &Case, report: &mut Report) {
     let pod = case.pod;
-    let culprit = if pod.spec.host_network {
-        "hostNetwork"
-    } else {
-        "hostPort"
-    };
     for container in pod.containers() {
         for (path, port) in pod.host_ports(container) {
             let message = format!("{container} opens port {port} on the node");
+            let is_written = path.segments().last() == Some(&Segment::Key("hostPort".into()));
+            let culprit = match (pod.spec.host_network, is_written) {
+                (false, _) => "hostPort",
+                (true, false) => "hostNetwork",
+                (true, true) => "hostNetwork and hostPort,",
+            };
             let fix = format!("remove {culprit} and expose the port with a Service");
             report.add(path, message, fix).of(container).value(port);
         }

@@ -7,7 +7,6 @@ use crate::model::labels::Labels;
 use crate::policy::Settings;
 use crate::policy::layer::Setting;
 use crate::policy::level::{Level, Standard, Version};
-use crate::rules::psp;
 
 /// A standard, and what happens to a pod that falls short of it.
 pub struct Demand {
@@ -54,8 +53,8 @@ const AUDIT: Mode = Mode {
     fallback: Level::Privileged,
 };
 
-/// Strongest first.
-pub fn demands(settings: &Settings, labels: &Labels) -> Vec<Demand> {
+/// Strongest first. PodSecurityPolicies that are enforced stand in for the built-in level.
+pub fn demands(settings: &Settings, labels: &Labels, is_psp_enforced: bool) -> Vec<Demand> {
     let configured = &settings.spec.pod_security;
     let modes = [
         (ENFORCE, &configured.enforce),
@@ -72,7 +71,9 @@ pub fn demands(settings: &Settings, labels: &Labels) -> Vec<Demand> {
     let mut demands = Vec::new();
     for (mode, setting) in modes {
         demands.extend(mode.by_label(labels));
-        demands.extend(mode.by_setting(setting, settings, labels));
+        if !is_psp_enforced || setting.origin().is_some() {
+            demands.extend(mode.by_setting(setting, settings, labels));
+        }
     }
     demands
 }
@@ -96,9 +97,9 @@ impl Mode {
     ) -> Option<Demand> {
         let level = setting.value()?;
         let mut version = settings.spec.pod_security.version.value();
-        // The built-in level is only a default, so it yields to whatever else was chosen.
+        // The built-in level is only a default, so it yields to a label.
         if setting.origin().is_none() {
-            if labels.get(self.level_label).is_some() || psp::is_enforced(settings) {
+            if labels.get(self.level_label).is_some() {
                 return None;
             }
             version = self.labelled_version(labels).or(version);
@@ -120,12 +121,16 @@ impl Mode {
 }
 
 impl Demand {
+    pub(super) fn is_enforced_by_kubernetes(&self) -> bool {
+        self.action == Action::Enforce && matches!(self.source, Source::Label(_))
+    }
+
     /// Adds to a violation of its standard who asks for that, and how firmly.
     pub(super) fn explain(&self, violation: &mut Violation) {
         violation.message += &format!(", which {} forbids", self.standard);
         violation.on_grounds(Grounds::Level(self.action));
         match &self.source {
-            Source::Label(label) if self.action == Action::Enforce => {
+            Source::Label(label) if self.is_enforced_by_kubernetes() => {
                 violation.on_grounds(Grounds::Binding);
                 violation.fix += &format!(
                     " (Kubernetes itself enforces the namespace's {label} label, so no Exception \

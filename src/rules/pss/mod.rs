@@ -22,13 +22,14 @@ mod volume_types;
 
 use std::collections::HashSet;
 
-use crate::model::findings::Violation;
+use crate::model::findings::{Action, Violation};
 use crate::model::json::FieldError;
-use crate::model::views::Pod;
+use crate::model::views::{Origin, Pod};
 use crate::policy::level::{Level, Standard};
 use crate::rules::check;
 use crate::rules::family::{Context, Family, Found, Hook, Reach};
 use case::{Case, Check};
+use levels::Demand;
 
 static CHECKS: &[&Check] = &[
     &host_process::RULE,
@@ -57,19 +58,56 @@ pub static FAMILY: Family = Family {
     judge: &[Hook::PodSecurity(judge)],
 };
 
-/// Reports each fault once, under the strongest demand that it breaks.
 fn judge(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let mut demands = demands(context);
+    // Kubernetes has judged this pod by the label already, and only it knows its own exemptions and
+    // what `latest` is.
+    let is_from_api_server =
+        context.request.origin == Origin::Admission && context.scope.facts.live;
+    if is_from_api_server && !pod.is_template() {
+        demands.retain(|demand| !demand.is_enforced_by_kubernetes());
+    }
+    found.violations.extend(violations(pod, demands));
+    Ok(())
+}
+
+/// Whether any pod could be denied for its level.
+pub fn enforces_a_level(context: &Context) -> bool {
+    let enforces = |demand: &Demand| {
+        demand.action == Action::Enforce && demand.standard.level > Level::Privileged
+    };
+    demands(context).iter().any(enforces)
+}
+
+/// What we or Kubernetes would deny this pod for.
+pub fn denials(pod: Pod, context: &Context) -> Vec<Violation> {
+    let mut found = violations(pod, demands(context));
+    found.retain(|violation| context.scope.enforces(violation));
+    found
+}
+
+fn demands(context: &Context) -> Vec<Demand> {
     let scope = context.scope;
+    levels::demands(
+        scope.settings,
+        scope.namespace_labels,
+        context.is_psp_enforced,
+    )
+}
+
+/// Each fault once, under the strongest demand that it breaks.
+fn violations(pod: Pod, demands: Vec<Demand>) -> Vec<Violation> {
     let mut seen = HashSet::new();
-    for demand in levels::demands(scope.settings, scope.namespace_labels) {
+    let mut found = Vec::new();
+    for demand in demands {
         for mut violation in shortfalls(pod, demand.standard) {
             if seen.insert((violation.rule.clone(), violation.path.clone())) {
                 demand.explain(&mut violation);
-                found.violations.push(violation);
+                found.push(violation);
             }
         }
     }
-    Ok(())
+    found
 }
 
 /// Every way in which a pod falls short of one standard.

@@ -1,5 +1,5 @@
 use super::case::{Case, Check};
-use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::findings::{Action, Example, Nature, Report, Rule, UNSET};
 use crate::model::views::{Holder, Pod, SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION};
 use crate::policy::level::Level;
 use crate::rules::frames;
@@ -8,7 +8,7 @@ pub static RULE: Check = Check {
     rule: Rule {
         id: "pss/seccomp",
         built_in: Action::Enforce,
-        nature: Nature::Check,
+        nature: Nature::CheckAmong(&[UNSET]),
         summary: "Seccomp is switched off or, at restricted, not switched on.",
         why: "A seccomp profile blocks the system calls that most kernel exploits need. Versions \
               before v1.19 read the annotations instead of the fields.",
@@ -50,7 +50,10 @@ fn check_fields(case: &Case, report: &mut Report) {
         };
         let path = holder.path("seccompProfile.type");
         let fix = "set securityContext.seccompProfile.type: RuntimeDefault";
-        report.add(path, message, fix).of(holder);
+        let violation = report.add(path, message, fix).of(holder);
+        if security.seccomp.is_none() {
+            violation.value(UNSET);
+        }
     }
 }
 

@@ -29,7 +29,7 @@ fn check(case: &Case, report: &mut Report) {
     if allowed.iter().all(|name| name != class) {
         let quoted = allowed.iter().map(|name| format!("{name:?}"));
         let message = format!("the class {class:?} is not allowed here");
-        let fix = format!("set storageClassName to one of: {}", listed(quoted));
+        let fix = format!("set {} to one of: {}", case.class_field(), listed(quoted));
         report
             .add(case.class_path(), message, fix)
             .under(setting.origin());

@@ -3,7 +3,7 @@
 use crate::model::findings::Report;
 use crate::model::json::Path;
 use crate::model::kind::Kind;
-use crate::model::views::{BETA_CLASS_ANNOTATION, Claim, Origin, Request};
+use crate::model::views::{Authorship, BETA_CLASS_ANNOTATION, Claim, Origin, Request};
 use crate::policy::Scope;
 use crate::policy::spec::Storage;
 use crate::rules::check;
@@ -12,6 +12,7 @@ use crate::rules::family::Context;
 pub type Check = check::Check<fn(&Case, &mut Report)>;
 
 /// A claim, or a template for one.
+#[derive(Clone)]
 pub struct Case<'a> {
     pub claim: &'a Claim<'a>,
     pub old: Option<&'a Claim<'a>>,
@@ -20,6 +21,7 @@ pub struct Case<'a> {
     /// The class that we will give the claims that are made from a template.
     pub later_class: Option<&'a str>,
     pub request: &'a Request<'a>,
+    pub author: &'a Authorship<'a>,
     pub scope: &'a Scope<'a>,
     pub storage: &'a Storage,
 }
@@ -36,6 +38,7 @@ impl<'a> Case<'a> {
             place: Path::default(),
             later_class: None,
             request: context.request,
+            author: context.author,
             scope: context.scope,
             storage: &context.scope.settings.spec.storage,
         }
@@ -43,6 +46,11 @@ impl<'a> Case<'a> {
 
     pub fn is_template(&self) -> bool {
         !self.place.is_root()
+    }
+
+    /// Whether it is, or was, bound. Only a stored claim or an export can be.
+    pub fn is_bound(&self) -> bool {
+        matches!(&*self.claim.status.phase, "Bound" | "Lost")
     }
 
     /// The class that the claim has, or will get from our default or else the cluster's.
@@ -78,6 +86,22 @@ impl<'a> Case<'a> {
         match self.claim.metadata.annotation(BETA_CLASS_ANNOTATION) {
             Some(_) => self.path("metadata.annotations").key(BETA_CLASS_ANNOTATION),
             None => self.path("spec.storageClassName"),
+        }
+    }
+
+    /// What a fix calls the place of the class.
+    pub fn class_field(&self) -> String {
+        match self.claim.metadata.annotation(BETA_CLASS_ANNOTATION) {
+            Some(_) => format!("the annotation {BETA_CLASS_ANNOTATION}"),
+            None => "storageClassName".to_owned(),
+        }
+    }
+
+    /// The fix that gives the claim this class.
+    pub fn set_class(&self, class: &str) -> String {
+        match self.claim.metadata.annotation(BETA_CLASS_ANNOTATION) {
+            Some(_) => format!("set it to {class:?}"),
+            None => format!("set storageClassName: {class:?}"),
         }
     }
 

@@ -1,8 +1,7 @@
 use super::case::{Case, Check};
 use super::examples;
 use crate::model::findings::{Action, Example, Nature, Report, Rule, Violation};
-use crate::model::json::{List, Map, Raw, peek, view};
-use crate::model::views::{BETA_CLASS_ANNOTATION, Origin, Request};
+use crate::model::views::{BETA_CLASS_ANNOTATION, Origin};
 
 pub(super) static RULE: Check = Check {
     rule: Rule {
@@ -22,20 +21,6 @@ pub(super) static RULE: Check = Check {
     check,
 };
 
-view! {
-    struct Managed<'a> {
-        metadata: ManagedMetadata<'a> = "metadata",
-    }
-
-    struct ManagedMetadata<'a> {
-        managers: List<Manager<'a>> = "managedFields",
-    }
-
-    struct Manager<'a> {
-        fields: Map<'a, Raw<'a>> = "fieldsV1",
-    }
-}
-
 fn check(case: &Case, report: &mut Report) {
     let setting = &case.storage.defaults.storage_class_name;
     let Some(class) = setting.get() else { return };
@@ -49,7 +34,7 @@ fn check(case: &Case, report: &mut Report) {
     }
     let is_wanted = match case.claim.spec.class.as_deref() {
         None => true,
-        Some(present) => present != class && !client_sent_class(case.request),
+        Some(present) => present != class && !client_sent_class(case),
     };
     if is_wanted {
         let path = case.path("spec.storageClassName");
@@ -63,27 +48,19 @@ fn check(case: &Case, report: &mut Report) {
 /// The class that this rule will give the claims of a template that names none.
 pub(super) fn for_template<'a>(case: &Case<'a>) -> Option<&'a str> {
     let class = case.storage.defaults.storage_class_name.get()?;
-    let applies = !case.claim.is_tied() && case.scope.enforces(&Violation::supposed(&RULE.rule));
-    applies.then_some(class)
+    let is_open = case.claim.class().is_none() && !case.claim.is_tied();
+    (is_open && case.scope.enforces(&supposed(case))).then_some(class)
 }
 
-/// Ownership is recorded before admission, so a class that the cluster's default filled in has no
-/// manager.
-fn client_sent_class(request: &Request) -> bool {
-    if request.origin != Origin::Admission {
-        return true;
-    }
-    let managers = request
-        .object
-        .decode::<Managed>()
-        .unwrap_or_default()
-        .metadata
-        .managers;
-    // With no managers at all there is no telling, so the class is kept.
-    managers.is_empty() || managers.iter().any(owns_class)
+/// Stands for the default that those claims will get.
+pub(super) fn supposed(case: &Case) -> Violation {
+    let mut default = Violation::new(&RULE.rule, case.class_path(), "", "");
+    default.under(case.storage.defaults.storage_class_name.origin());
+    default
 }
 
-fn owns_class(manager: &Manager) -> bool {
-    let spec: Map<Raw> = peek(manager.fields.get("f:spec").copied().flatten());
-    spec.get("f:storageClassName").is_some()
+/// A class that the cluster's default filled in has no manager.
+fn client_sent_class(case: &Case) -> bool {
+    let field = case.path("spec.storageClassName");
+    case.request.origin != Origin::Admission || case.author.client_sent(field.segments())
 }

@@ -2,3 +2,10 @@
 
 pub const CLAIM: &str =
     "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\nspec:\n  ";
+
+pub const FAST_CLASS: &str = indoc::indoc! {"
+    apiVersion: storage.k8s.io/v1
+    kind: StorageClass
+    metadata: {name: fast}
+    provisioner: disk.example.com
+"};

@@ -1,25 +1,31 @@
 //! Storage: defaults for claims, and whether they will bind to what the Policy allows.
 
 mod allowed_access_modes;
+mod allowed_attributes_classes;
 mod allowed_classes;
 mod case;
+mod copy;
 mod default_access_modes;
 mod default_class;
 mod default_size;
 mod examples;
+mod never_binds;
 mod size_range;
 mod size_unit;
 mod unbindable_volume;
 mod unknown_class;
 
-use crate::model::facts::{PersistentVolume, StorageClass};
+use crate::model::facts::{
+    PersistentVolume, SnapshotClass, StorageClass, StoredClaim, VolumeSnapshot,
+};
+use crate::model::findings::{Leniency, Violation};
 use crate::model::json::{FieldError, Path, peek};
 use crate::model::kind::Kind;
 use crate::model::views::{Claim, EphemeralSource, Object, Origin, Pod, Request};
 use crate::rules::check;
 use crate::rules::family::{Context, Family, Found, Hook, Reach};
 use crate::rules::need::Need;
-use crate::rules::own::cannot_judge;
+use crate::rules::own::{cannot_judge, conflicting_default};
 use case::{Case, Check};
 
 static CHECKS: &[&Check] = &[
@@ -27,17 +33,25 @@ static CHECKS: &[&Check] = &[
     &default_access_modes::RULE,
     &default_size::RULE,
     &allowed_classes::RULE,
+    &allowed_attributes_classes::RULE,
     &allowed_access_modes::RULE,
     &size_range::RULE,
     &size_unit::RULE,
     &unknown_class::RULE,
     &unbindable_volume::RULE,
+    &never_binds::RULE,
 ];
 
 pub static FAMILY: Family = Family {
     rules: || check::rules_of(CHECKS),
     reach: Reach::AllButExcluded,
-    needs: &[Need::of::<StorageClass>(), Need::of::<PersistentVolume>()],
+    needs: &[
+        Need::of::<StorageClass>(),
+        Need::of::<PersistentVolume>(),
+        Need::of::<StoredClaim>(),
+        Need::of::<VolumeSnapshot>(),
+        Need::of::<SnapshotClass>(),
+    ],
     // A claim's spec is all but frozen once it exists.
     fill: &[Hook::NewObjects(Kind::PersistentVolumeClaim, fill)],
     judge: &[
@@ -66,11 +80,29 @@ fn fill(context: &Context, found: &mut Found) -> Result<(), FieldError> {
 fn judge_claim(context: &Context, found: &mut Found) -> Result<(), FieldError> {
     let claim: Claim = context.request.object.decode()?;
     let old: Option<Claim> = context.request.old.map(Object::decode).transpose()?;
-    if !was_judged_with_pod(context.request) {
-        let case = Case::of_claim(&claim, old.as_ref(), context);
-        check::judge(CHECKS, &case, &mut found.violations);
+    if was_judged_with_pod(context.request) {
+        return Ok(());
     }
+    let case = Case::of_claim(&claim, old.as_ref(), context);
+    let mut violations = Vec::new();
+    check::judge(CHECKS, &case, &mut violations);
+    if context.request.origin == Origin::Stored && case.is_bound() {
+        violations.iter_mut().for_each(explain_immutable);
+    }
+    found.violations.append(&mut violations);
     Ok(())
+}
+
+/// A bound claim can change only its attributes class, and at best grow.
+fn explain_immutable(violation: &mut Violation) {
+    if violation.rule != allowed_attributes_classes::RULE.rule {
+        violation.lenient(Leniency::Immutable);
+        violation.fix = format!(
+            "a bound claim can at most grow, so add an Exception, or move its data to a new claim \
+             and there {}",
+            violation.fix
+        );
+    }
 }
 
 /// An ephemeral volume was judged with its pod, whose Exceptions its claim could not show.
@@ -120,11 +152,34 @@ fn claim_templates<'a>(object: &'a Object<'a>) -> &'a [Claim<'a>] {
 }
 
 fn judge_template(case: Case, place: Path, found: &mut Found) {
-    let later_class = default_class::for_template(&case);
-    let case = Case {
-        place,
-        later_class,
-        ..case
+    let as_written = Case { place, ..case };
+    let judge = |case: &Case| {
+        let mut violations = Vec::new();
+        check::judge(CHECKS, case, &mut violations);
+        violations
     };
-    check::judge(CHECKS, &case, &mut found.violations);
+    let Some(class) = default_class::for_template(&as_written) else {
+        return found.violations.extend(judge(&as_written));
+    };
+    let with_class = judge(&Case {
+        later_class: Some(class),
+        ..as_written.clone()
+    });
+    let without = judge(&as_written);
+    // Its claims will be left without a class of ours that would get them denied.
+    let is_ours = |violation: &&Violation| {
+        as_written.scope.enforces(violation) && !violation.is_among(&without)
+    };
+    match with_class.iter().find(is_ours) {
+        Some(denial) => {
+            let default = default_class::supposed(&as_written);
+            found.violations.push(conflicting_default::notice(
+                &default,
+                denial,
+                as_written.scope,
+            ));
+            found.violations.extend(without);
+        }
+        None => found.violations.extend(with_class),
+    }
 }

@@ -49,7 +49,7 @@ type Refuse<'a> = &'a mut dyn FnMut(Path, String, String);
 fn check(case: &Case, report: &mut Report) {
     let facts = case.scope.facts;
     // Binding is itself an update that sets volumeName, and must never be refused.
-    let is_new = case.old.is_none() && case.claim.status.phase != "Bound";
+    let is_new = case.old.is_none() && !case.is_bound();
     if !is_new || !facts.knows(&Kind::PersistentVolume) {
         return;
     }
@@ -88,7 +88,7 @@ fn compare(case: &Case, volume: &PersistentVolume, refuse: Refuse) {
     let class = case.class().unwrap_or_default();
     if class != &*volume.class {
         let fault = format!("has the class {:?}, not {class:?}", volume.class);
-        let fix = format!("set storageClassName: {:?}", volume.class);
+        let fix = case.set_class(&volume.class);
         refuse(case.class_path(), fault, fix);
     }
     if let (Some(size), Some(capacity)) = (claim.size(), &volume.capacity)
@@ -109,7 +109,7 @@ fn compare(case: &Case, volume: &PersistentVolume, refuse: Refuse) {
             refuse(case.path("spec.accessModes").index(index), fault, fix);
         }
     }
-    if volume.is_block != (claim.spec.volume_mode == "Block") {
+    if volume.is_block != claim.is_block() {
         let mode = if volume.is_block {
             "Block"
         } else {

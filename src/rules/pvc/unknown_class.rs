@@ -1,5 +1,3 @@
-use indoc::indoc;
-
 use super::case::{Case, Check};
 use super::examples;
 use crate::model::facts::Facts;
@@ -14,18 +12,15 @@ pub(super) static RULE: Check = Check {
         nature: Nature::Check,
         summary: "The class does not exist.",
         why: "The API server accepts such a claim, and it stays Pending. A name that only volumes \
-              carry counts as existing. Files are judged only if they hold a StorageClass.",
+              carry counts as existing. Manifests may hold only some of a cluster's classes, so \
+              against those it reports only a near miss. Classes under --policy are taken to be \
+              all.",
         example: Example::new(
             examples::CLAIM,
             "resources: {requests: {storage: 1Gi}}\nstorageClassName: fsat",
             "resources: {requests: {storage: 1Gi}}\nstorageClassName: fast",
         )
-        .given(indoc! {"
-            apiVersion: storage.k8s.io/v1
-            kind: StorageClass
-            metadata: {name: fast}
-            provisioner: disk.example.com
-        "}),
+        .given(examples::FAST_CLASS),
     },
     check,
 };
@@ -36,14 +31,20 @@ fn check(case: &Case, report: &mut Report) {
     };
     let facts = case.scope.facts;
     let needs_class = !class.is_empty() && case.claim.spec.volume_name.is_empty();
-    if !needs_class || !are_classes_known(facts) {
+    if !needs_class || case.is_bound() {
         return;
     }
-    if facts.classes().get("", class).is_some() || facts.has_volume_of_class(class) {
+    if facts.classes().get("", class).is_some() || facts.volumes_of_class(class).next().is_some() {
+        return;
+    }
+    let near = nearest(class, class_names(facts));
+    let is_slip =
+        !facts.live && near.is_some_and(|(name, distance)| is_slip(class, name, distance));
+    if !facts.has_all(&Kind::StorageClass) && !is_slip {
         return;
     }
     let message = format!("there is no StorageClass {class:?}, so the claim would stay Pending");
-    let fix = match nearest(class, class_names(facts)) {
+    let fix = match near {
         Some((name, _)) => format!("create it, or use one that exists, such as {name:?}"),
         None => "create it".to_owned(),
     };
@@ -53,8 +54,16 @@ fn check(case: &Case, report: &mut Report) {
         .lenient_if(volume_may_have_it, Leniency::Uncertain);
 }
 
-fn are_classes_known(facts: &Facts) -> bool {
-    facts.knows(&Kind::StorageClass) && (facts.live || class_names(facts).next().is_some())
+/// A letter lost, added or swapped. Another letter or digit makes a sibling: `efs-sc` and `ebs-sc`.
+fn is_slip(written: &str, known: &str, distance: usize) -> bool {
+    let letters = |name: &str| name.replace(|character: char| character.is_ascii_digit(), "");
+    let sorted = |name: &str| {
+        let mut bytes = name.to_ascii_lowercase().into_bytes();
+        bytes.sort_unstable();
+        bytes
+    };
+    let is_replaced = written.len() == known.len() && sorted(written) != sorted(known);
+    distance <= 1 && !is_replaced && letters(written) != letters(known)
 }
 
 fn class_names(facts: &Facts) -> impl Iterator<Item = &str> {

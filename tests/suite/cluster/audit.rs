@@ -43,7 +43,7 @@ fn check_audit_and_the_webhook_agree() {
         ),
         deployment("web", 3),
         budget("web", json!({"minAvailable": "67%"})),
-        claim("data", json!({})),
+        claim("data", json!({"volumeName": "later"})),
         workload("CronJob", "nightly", json!({"hostIPC": true})),
         named(pod(json!({"hostPID": true})), "bare"),
     ];
@@ -100,10 +100,12 @@ fn check_audit_and_the_webhook_agree() {
             named_in(answer["status"].to_string()),
             rules(&checked, "deny")
         );
-        assert_eq!(
-            named_in(answer["warnings"].to_string()),
-            rules(&checked, "warn")
-        );
+        let mut warned = rules(&checked, "warn");
+        // A report shows this on the budget alone, but each write must be told.
+        if checked["kind"] == "Deployment" && checked["name"] == "web" {
+            warned.insert(0, "pdb/no-disruptions");
+        }
+        assert_eq!(named_in(answer["warnings"].to_string()), warned);
     }
 }
 
@@ -319,4 +321,30 @@ fn the_cron_jobs_account_writes_capped_reports_and_removes_stale_ones() {
         json!([])
     );
     cluster.helm("uninstall plimsoll").ok();
+}
+
+#[test]
+fn a_bound_claim_is_not_denied_for_what_cannot_change() {
+    let cluster = Cluster::take("bound");
+    let gold = json!({"storageClassName": "gold"});
+    let objects = [
+        volume("gold", gold.clone()),
+        claim("bound", merged(gold.clone(), json!({"volumeName": "gold"}))),
+        claim("pending", merged(gold, sized("2Gi"))),
+    ];
+    cluster.apply(&objects).ok();
+    eventually("it is bound", || {
+        cluster.get("pvc bound")["status"]["phase"] == "Bound"
+    });
+
+    let folder = Folder::new();
+    let thrifty = policy(json!({"storage": {"allowedClasses": ["standard"]}}));
+    let file = folder.write("policy.yaml", thrifty.to_string());
+    let report = plimsoll(&cluster, &format!("audit --output json --policy {file}")).json();
+    let [bound, pending] = &report["results"].as_array().unwrap()[..] else {
+        panic!("{report}");
+    };
+    assert_eq!(bound["allowed"], true);
+    assert_eq!(rules(bound, "warn"), ["pvc/allowed-classes"]);
+    assert_eq!(rules(pending, "deny"), ["pvc/allowed-classes"]);
 }

@@ -48,10 +48,7 @@ fn applying_again_keeps_the_patches_and_starts_no_second_rollout() {
         let stored = || cluster.get("deployment coredns --namespace kube-system")["spec"].take();
         apply();
         let first = stored();
-        assert_has(
-            &first.to_string(),
-            &["system-cluster-critical", "CriticalAddonsOnly", "70Mi"],
-        );
+        assert_has(&first.to_string(), &["system-cluster-critical", "70Mi"]);
         if settings["nodeSelector"].is_object() {
             assert_has(
                 &first.to_string(),

@@ -1,10 +1,12 @@
 //! Behind a real API server and controller manager, through kubectl and helm.
 
+mod add_ons;
 mod audit;
 mod budgets;
 mod coredns;
 mod differential;
 mod discovery;
+mod harmless;
 mod install;
 mod monitoring;
 mod pods;

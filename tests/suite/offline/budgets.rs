@@ -29,7 +29,7 @@ fn percentages_round_up_in_integers() {
         ]);
         assert_eq!(
             found,
-            [if blocked { "pdb/no-disruptions" } else { "" }; 2],
+            [if blocked { "pdb/no-disruptions" } else { "" }, ""],
             "{percent}% of {replicas}"
         );
     }
@@ -81,7 +81,7 @@ fn bare_pods_count_and_jobs_have_no_scale() {
     let one_down = || budget("web", json!({"maxUnavailable": 1}));
     assert_eq!(
         warnings(&[one_down(), bare.clone()]),
-        ["pdb/unscalable-owner"; 2]
+        ["pdb/unscalable-owner", ""]
     );
     assert_eq!(warnings(&[one_down(), bare, deployment("web", 2)]), [""; 3]);
     assert_eq!(
@@ -113,8 +113,31 @@ fn an_empty_selector_meant_no_pods_in_v1beta1() {
         "",
     )[0];
     assert_eq!(rules(result, "warn"), ["plimsoll/removed-api"]);
-    assert_eq!(
-        rules(result, "audit"),
-        ["pdb/selects-nothing", "pdb/unhealthy-pods"]
-    );
+    assert_eq!(rules(result, "audit"), ["pdb/selects-nothing"]);
+}
+
+#[test]
+fn one_cause_is_reported_once_and_on_the_budget() {
+    let objects = [
+        deployment("web", 2),
+        autoscaler("web", 2),
+        budget("web", json!({"minAvailable": 2})),
+    ];
+    let results = check(&[], &objects, "");
+    let warnings: Vec<_> = results.iter().map(|result| rules(result, "warn")).collect();
+    assert_eq!(warnings, [&[][..], &[], &["pdb/no-disruptions"]]);
+}
+
+#[test]
+fn a_budget_that_names_an_operators_resource_or_its_kind_may_select_its_pods() {
+    let resource = json!({
+        "apiVersion": "monitoring.example.com/v1",
+        "kind": "Prometheus",
+        "metadata": {"name": "main"},
+    });
+    for (app, expected) in [("main", 0), ("prometheus", 0), ("wbe", 1)] {
+        let objects = [budget(app, json!({"minAvailable": 1})), resource.clone()];
+        let result = &check(&[], &objects, "")[0];
+        assert_eq!(rules(result, "audit").len(), expected, "{app}");
+    }
 }

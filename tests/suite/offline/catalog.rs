@@ -23,7 +23,7 @@ fn each_bad_example_draws_its_rule_and_each_good_one_does_not() {
         let bad = blocks.pop().unwrap();
         folder.write(
             "policy.yaml",
-            blocks.concat().replace("NEXT_WEEK", &next_week),
+            blocks.concat().replace("2027-06-30T00:00:00Z", &next_week),
         );
         let draws = |manifest| {
             let ran = folder.plimsoll("check --policy policy.yaml --output json -", manifest);

@@ -115,7 +115,29 @@ fn templates_are_judged_with_the_default_class_and_never_patched() {
         json!({"volumes": [{"name": "data", "ephemeral": {"volumeClaimTemplate": template}}]}),
     );
     for result in check(&configured, &[set, job], "") {
-        assert_eq!(rules(&result, "deny"), ["pvc/allowed-access-modes"]);
+        assert_eq!(rules(&result, "warn"), ["plimsoll/conflicting-default"]);
+        assert_eq!(result["allowed"], true);
         assert_eq!(result["patch"], json!([]));
+    }
+}
+
+#[test]
+fn among_files_only_a_slip_is_an_unknown_class() {
+    for (known, written, is_reported) in [
+        ("fast", "fsat", true),
+        ("standard", "standad", true),
+        ("ebs-sc", "efs-sc", false),
+        ("standard-rwo", "standard-rwx", false),
+        ("local-ssd", "local-hdd", false),
+        ("gp2", "gp3", false),
+        ("fast", "premium", false),
+    ] {
+        let objects = [
+            claim("data", json!({"storageClassName": written})),
+            class(known, false),
+        ];
+        let result = &check(&[], &objects, "")[0];
+        let found = rules(result, "warn") == ["pvc/unknown-class"];
+        assert_eq!(found, is_reported, "{written} beside {known}");
     }
 }

@@ -60,12 +60,15 @@ fn policies_layer_by_priority_then_name() {
 
 #[test]
 fn mode_caps_denials_and_patches() {
-    for (mode, action) in [("Warn", "warn"), ("Audit", "audit")] {
+    let routine = ["dns/ndots", "dns/options"];
+    let all = ["dns/ndots", "dns/options", "pss/privileged"];
+    for (mode, warned, audited) in [
+        ("Warn", &["pss/privileged"][..], &routine[..]),
+        ("Audit", &[], &all),
+    ] {
         let result = &check(&[policy(json!({"mode": mode}))], &[pod(privileged())], "")[0];
-        assert_eq!(
-            rules(result, action),
-            ["dns/ndots", "dns/options", "pss/privileged"]
-        );
+        assert_eq!(rules(result, "warn"), warned);
+        assert_eq!(rules(result, "audit"), audited);
         assert_eq!(result["allowed"], true);
         assert_eq!(result["patch"], json!([]));
     }

@@ -106,7 +106,7 @@ fn the_html_page_charts_filters_and_keeps_text_as_text() {
         &whole,
         &[
             "<title>Plimsoll report</title>",
-            "Findings: 4 of 4",
+            "Findings: 3 of 3",
             "&lt;/script&gt;&lt;img",
             "remove privileged: true",
             "broken.yaml",
@@ -120,14 +120,14 @@ fn the_html_page_charts_filters_and_keeps_text_as_text() {
         &page,
         "document.querySelector('#by-namespace .bar').click()",
     );
-    assert!(by_bar.contains("Findings: 3 of 4"));
+    assert!(by_bar.contains("Findings: 2 of 3"));
     assert!(!by_bar.contains("remove privileged"));
     let search = "const box = document.querySelector('[name=search]'); \
                   box.value = 'EVICTED'; \
                   box.dispatchEvent(new Event('input', {bubbles: true}))";
     assert_has(
         &browse(&page, search),
-        &["Findings: 1 of 4", "set maxUnavailable: 1"],
+        &["Findings: 1 of 3", "set maxUnavailable: 1"],
     );
 }
 

@@ -305,3 +305,22 @@ fn a_suggestion_admits_what_is_built() {
     let after = report(&folder, "--policy suggested.yaml base prod");
     assert_eq!(places(&after, "pss/privileged"), NONE);
 }
+
+#[test]
+fn fix_leaves_alone_the_base_of_a_build_that_fails() {
+    let prod = ("prod/kustomization.yaml", "resources: [../base, gone.yaml]");
+    let folder = with_base(WEB, &[prod]);
+    folder.with_tools("check --fix .").failed(2, &["gone.yaml"]);
+    assert_eq!(folder.read("base/web.yaml"), WEB);
+}
+
+#[test]
+fn a_build_without_objects_is_named_and_so_is_the_way_to_ask_for_one() {
+    let folder = with_base(WEB, &[("empty/kustomization.yaml", "resources: []")]);
+    folder
+        .with_tools("check base empty")
+        .warned(&["empty/kustomization.yaml", "no Kubernetes objects"]);
+    folder
+        .with_tools("check base/kustomization.yaml")
+        .failed(2, &["name its folder"]);
+}

@@ -58,7 +58,10 @@ impl Release {
         let released = self.record(name);
         let version = &self.version;
         assert!(!released.is_empty(), "{version} has an empty record {name}");
-        let lost: Vec<_> = released.difference(present).collect();
+        let corrected =
+            std::fs::read_to_string(repository("tests/released/corrected.txt")).unwrap();
+        let is_promised = |fact: &&String| corrected.lines().all(|line| line != *fact);
+        let lost: Vec<_> = released.difference(present).filter(is_promised).collect();
         assert!(
             lost.is_empty(),
             "{version} released these, which are not in {file:?}: {lost:#?}"

@@ -97,6 +97,15 @@ pub fn pods() -> impl Strategy<Value = Value> {
     })
 }
 
+/// The pod as `kubectl apply` sends it.
+fn last_applied(pod: &Value) -> Value {
+    let mut applied = pod.clone();
+    let key = "kubectl.kubernetes.io/last-applied-configuration";
+    applied["metadata"]["annotations"][key] = "".into();
+    applied["metadata"]["annotations"][key] = applied.to_string().into();
+    applied
+}
+
 #[test]
 fn patches_only_add_keep_everything_and_are_idempotent() {
     let defaulting = json!({
@@ -123,16 +132,20 @@ fn patches_only_add_keep_everything_and_are_idempotent() {
                     .all(|step| step["op"] == "add")
             );
             prop_assert!(contains(&patched, &pod), "{patched}");
-            let options = patched["spec"]["dnsConfig"]["options"].as_array().unwrap();
-            prop_assert_eq!(
-                &options[options.len() - 2],
-                &json!({"name": "ndots", "value": "4"})
-            );
+            let options = &patched["spec"]["dnsConfig"]["options"];
+            match &pod["spec"]["dnsConfig"]["options"] {
+                Value::Null => prop_assert_eq!(&options[0]["name"], "ndots"),
+                own => prop_assert_eq!(options, own),
+            }
             prop_assert!(server.patch(&create(&patched)).is_empty());
             prop_assert!(server.allows(&create(&patched)));
-            // The webhook asks a borrowed view which parents exist, and `check` asks the JSON
-            // itself.
-            prop_assert_eq!(&check(&configuration, &[pod], "")[0]["patch"], &patch);
+            // `check` reads the file, which a client-side apply shows the webhook.
+            let applied = last_applied(&pod);
+            let checked = check(&configuration, std::slice::from_ref(&applied), "");
+            prop_assert_eq!(
+                &checked[0]["patch"],
+                &json!(server.patch(&create(&applied)))
+            );
             Ok(())
         });
         outcome.unwrap();
@@ -188,13 +201,15 @@ fn the_authors_dns_settings_win() {
     let server = Server::offline(&[]);
     let own =
         json!({"dnsConfig": {"options": [{"name": "ndots", "value": "1"}, {"name": "rotate"}]}});
+    assert!(server.patch(&create(&pod(own.clone()))).is_empty());
+    let made = owned_by(pod(own), "apps/v1", "ReplicaSet", "web");
     let expected = json!([
         {"name": "ndots", "value": "1"},
         {"name": "rotate"},
         {"name": "single-request-reopen"},
     ]);
     assert_eq!(
-        server.mutate(&create(&pod(own)))["spec"]["dnsConfig"]["options"],
+        server.mutate(&create(&made))["spec"]["dnsConfig"]["options"],
         expected
     );
 

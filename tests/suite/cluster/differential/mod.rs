@@ -9,3 +9,5 @@ mod evictions;
 mod pod_cases;
 mod pod_security;
 mod pod_variations;
+mod second_apply;
+mod second_apply_cases;

@@ -1,0 +1,115 @@
+//! The claims and snapshots that a new claim can be copied from.
+
+use super::store::Facts;
+use super::table::{Record, Table};
+use crate::model::json::{FieldError, Text, view};
+use crate::model::kind::Kind;
+use crate::model::quantity::Quantity;
+use crate::model::views::{Claim, Object};
+
+view! {
+    struct SnapshotObject<'a> {
+        spec: SnapshotSpec<'a> = "spec",
+        status: SnapshotStatus = "status",
+    }
+
+    struct SnapshotSpec<'a> {
+        source: SnapshotSource<'a> = "source",
+        class: Text<'a> = "volumeSnapshotClassName",
+    }
+
+    struct SnapshotSource<'a> {
+        claim: Text<'a> = "persistentVolumeClaimName",
+    }
+
+    struct SnapshotStatus {
+        restore_size: Option<Quantity> = "restoreSize",
+    }
+
+    struct SnapshotClassObject<'a> {
+        driver: Text<'a> = "driver",
+    }
+}
+
+/// What is remembered of a PersistentVolumeClaim.
+#[derive(Clone)]
+pub struct StoredClaim {
+    pub class: Option<Box<str>>,
+    pub size: Option<Quantity>,
+    pub is_block: bool,
+}
+
+impl Record for StoredClaim {
+    fn is_kept_of(kind: &Kind) -> bool {
+        *kind == Kind::PersistentVolumeClaim
+    }
+
+    fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
+        let claim: Claim = object.decode()?;
+        Ok(Some(Self {
+            class: claim.class().map(Box::from),
+            size: claim.size().cloned(),
+            is_block: claim.is_block(),
+        }))
+    }
+}
+
+/// What is remembered of a VolumeSnapshot.
+#[derive(Clone)]
+pub struct VolumeSnapshot {
+    /// The claim that it is of. Empty for one that was made outside Kubernetes.
+    pub claim: Box<str>,
+    pub class: Box<str>,
+    pub restore_size: Option<Quantity>,
+    /// Whether it is still to be taken, and so will be of the claim as that is now.
+    pub is_pending: bool,
+}
+
+impl Record for VolumeSnapshot {
+    fn is_kept_of(kind: &Kind) -> bool {
+        *kind == Kind::VolumeSnapshot
+    }
+
+    fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
+        let SnapshotObject { spec, status, .. } = object.decode()?;
+        Ok(Some(Self {
+            claim: (*spec.source.claim).into(),
+            class: (*spec.class).into(),
+            is_pending: !status.present,
+            restore_size: status.restore_size,
+        }))
+    }
+}
+
+/// What is remembered of a VolumeSnapshotClass.
+#[derive(Clone)]
+pub struct SnapshotClass {
+    pub driver: Box<str>,
+}
+
+impl Record for SnapshotClass {
+    fn is_kept_of(kind: &Kind) -> bool {
+        *kind == Kind::VolumeSnapshotClass
+    }
+
+    fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
+        let class: SnapshotClassObject = object.decode()?;
+        Ok(Some(Self {
+            driver: (*class.driver).into(),
+        }))
+    }
+}
+
+impl Facts {
+    pub fn claims(&self) -> &Table<StoredClaim> {
+        self.table(&Kind::PersistentVolumeClaim)
+    }
+
+    pub fn snapshots(&self) -> &Table<VolumeSnapshot> {
+        self.table(&Kind::VolumeSnapshot)
+    }
+
+    pub fn snapshot_classes(&self) -> &Table<SnapshotClass> {
+        self.table(&Kind::VolumeSnapshotClass)
+    }
+}

@@ -1,0 +1,64 @@
+//! The labels that controllers add to pods, beside those of the template.
+
+/// A label's key, and what its value is.
+pub type Stamps = &'static [(&'static str, Stamp)];
+
+/// The value of such a label.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stamp {
+    /// The workload's name.
+    Name,
+    /// `NAME-ORDINAL`.
+    PodName,
+    Ordinal,
+    /// A hash or an id, which no manifest can foresee.
+    Unknown,
+}
+
+use Stamp::{Name, Ordinal, PodName, Unknown};
+
+/// Every pod of a Job has it, unless the Job has a manual selector.
+pub const JOB_NAME: &str = "batch.kubernetes.io/job-name";
+const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
+const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
+
+pub const DEPLOYMENT: Stamps = &[("pod-template-hash", Unknown)];
+pub const STATEFUL_SET: Stamps = &[
+    (POD_NAME, PodName),
+    (POD_INDEX, Ordinal),
+    ("controller-revision-hash", Unknown),
+];
+pub const DAEMON_SET: Stamps = &[
+    ("controller-revision-hash", Unknown),
+    ("pod-template-generation", Unknown),
+];
+pub const JOB: Stamps = &[
+    (JOB_NAME, Name),
+    ("job-name", Name),
+    ("batch.kubernetes.io/controller-uid", Unknown),
+    ("controller-uid", Unknown),
+];
+pub const CRON_JOB: Stamps = &[
+    (JOB_NAME, Unknown),
+    ("job-name", Unknown),
+    ("batch.kubernetes.io/controller-uid", Unknown),
+    ("controller-uid", Unknown),
+];
+pub const SCALED_JOB: Stamps = &[
+    ("scaledjob.keda.sh/name", Name),
+    (JOB_NAME, Unknown),
+    ("job-name", Unknown),
+    ("batch.kubernetes.io/controller-uid", Unknown),
+    ("controller-uid", Unknown),
+];
+pub const ROLLOUT: Stamps = &[("rollouts-pod-template-hash", Unknown)];
+pub const CLONE_SET: Stamps = &[
+    ("controller-revision-hash", Unknown),
+    ("pod-template-hash", Unknown),
+];
+pub const DEPLOYMENT_CONFIG: Stamps = &[("deploymentconfig", Name), ("deployment", Unknown)];
+
+/// Whether the pods of one workload differ in this label, so that no index of workloads has it.
+pub fn differs_by_pod(key: &str) -> bool {
+    key == POD_NAME || key == POD_INDEX
+}

@@ -1,0 +1,215 @@
+//! What an object's author wrote, as against what the API server or a webhook filled in.
+//!
+//! Whatever the author wrote, the next `kubectl apply` sends again, and a list or a null whole. A
+//! default in such a place would be stripped each time, and from an immutable field with a 422.
+
+use std::cell::OnceCell;
+
+use serde_json::{Value, json};
+
+use super::container::Role;
+use super::metadata::LAST_APPLIED_ANNOTATION;
+use super::object::Object;
+use crate::model::json::patch::Edit;
+use crate::model::json::{Find, Lookup, Path, Segment, refuse_too_wide, text_at, try_decode};
+
+/// Maps that server-side apply replaces whole, as it does lists.
+const ATOMIC_MAPS: [&str; 1] = ["nodeSelector"];
+
+/// The evidence of who wrote an object's fields. Each part is decoded only if it is asked for.
+pub struct Authorship<'a> {
+    object: &'a Object<'a>,
+    /// The file that is applied: the object itself, or what client-side apply recorded.
+    file_text: Option<&'a str>,
+    file: OnceCell<Option<Value>>,
+    managers: OnceCell<Vec<Manager>>,
+}
+
+/// One entry of `managedFields`. Ownership is recorded before admission.
+#[derive(serde::Deserialize, Default)]
+#[serde(default)]
+struct Manager {
+    operation: String,
+    subresource: String,
+    #[serde(rename = "fieldsV1")]
+    fields: Value,
+}
+
+impl<'a> Authorship<'a> {
+    /// For an object as its author wrote it.
+    pub fn of_file(object: &'a Object<'a>) -> Self {
+        Self {
+            file_text: Some(object.json()),
+            ..Self::of_cluster(object)
+        }
+    }
+
+    /// For an object that has been through the API server, which drops nulls and empty lists.
+    pub fn of_cluster(object: &'a Object<'a>) -> Self {
+        Self {
+            object,
+            file_text: object.metadata().annotation(LAST_APPLIED_ANNOTATION),
+            file: OnceCell::new(),
+            managers: OnceCell::new(),
+        }
+    }
+
+    /// Whether an edit would change something that the author wrote.
+    pub fn forbids(&self, edit: &Edit) -> bool {
+        match edit.path.segments() {
+            [list @ .., Segment::End] => self.applies(list) || self.sent_list(list),
+            field => self.applies(field),
+        }
+    }
+
+    /// Whether applying the object again would write this field, or remove it by a null.
+    pub fn applies(&self, field: &[Segment]) -> bool {
+        let in_file = self.file().is_some_and(|file| self.is_in_file(file, field));
+        in_file
+            || self
+                .appliers()
+                .any(|applier| self.is_applied_by(applier, field))
+    }
+
+    /// Whether the API server gave this field its value. False where there is no telling.
+    pub fn left_to_server(&self, field: &Path) -> bool {
+        let field = field.segments();
+        let is_applied = self.file().is_some() || self.appliers().next().is_some();
+        // Any other write also owns the server's defaults, so its ownership tells nothing.
+        let is_scaled = |manager: &Manager| {
+            manager.subresource == "scale" && self.owned(manager, field).is_some()
+        };
+        is_applied && !self.applies(field) && !self.managers().iter().any(is_scaled)
+    }
+
+    /// Whether a client sent this field, and no admission plugin added it. True where there is no
+    /// telling.
+    pub fn client_sent(&self, field: &[Segment]) -> bool {
+        let managers = self.managers();
+        managers.is_empty()
+            || managers
+                .iter()
+                .any(|manager| self.owned(manager, field).is_some())
+    }
+
+    /// A tool such as Helm 3 applies files and leaves no record of them.
+    fn sent_list(&self, list: &[Segment]) -> bool {
+        // What a controller makes, it never sends again.
+        let is_made = self.object.metadata().has_controller();
+        !is_made && self.has(list) && self.client_sent(list)
+    }
+
+    fn has(&self, field: &[Segment]) -> bool {
+        match self.object.find(field) {
+            Lookup::Nothing => false,
+            Lookup::Text(_) | Lookup::Decoded => true,
+            Lookup::Unknown => text_at(self.object.json(), field).is_ok_and(|text| text.is_some()),
+        }
+    }
+
+    fn file(&self) -> Option<&Value> {
+        self.file
+            .get_or_init(|| decode_whole(self.file_text?))
+            .as_ref()
+    }
+
+    fn managers(&self) -> &[Manager] {
+        // The view of metadata leaves them out, since they are often half of an object.
+        let path = Path::from("metadata.managedFields");
+        let read = || decode_whole(text_at(self.object.json(), path.segments()).ok()??);
+        self.managers.get_or_init(|| read().unwrap_or_default())
+    }
+
+    /// Those who use server-side apply.
+    fn appliers(&self) -> impl Iterator<Item = &Manager> {
+        // Most pods have none, and a search of the text spares them the decoding.
+        let managers = if self.object.json().contains("\"Apply\"") {
+            self.managers()
+        } else {
+            &[]
+        };
+        managers
+            .iter()
+            .filter(|manager| manager.operation == "Apply")
+    }
+
+    fn is_in_file(&self, file: &Value, field: &[Segment]) -> bool {
+        let mut value = file;
+        for (depth, segment) in field.iter().enumerate() {
+            let child = match segment {
+                Segment::Key(key) => value.get(&**key),
+                Segment::Index(index) => self.same_container(value, &field[..depth], *index),
+                Segment::End => None,
+            };
+            match child {
+                None => return false,
+                // kubectl puts its own record there, so that null is never sent.
+                Some(Value::Null)
+                    if field[..=depth] == *Path::from("metadata.annotations").segments() =>
+                {
+                    return false;
+                }
+                Some(Value::Null) => return true,
+                Some(child) => value = child,
+            }
+        }
+        true
+    }
+
+    fn is_applied_by(&self, applier: &Manager, field: &[Segment]) -> bool {
+        let whole = match field {
+            [map @ .., _] if is_atomic(map) => map,
+            _ => field,
+        };
+        self.owned(applier, whole).is_some()
+    }
+
+    /// The part of a manager's fields that stands for this one, if it owns any.
+    fn owned<'m>(&self, manager: &'m Manager, field: &[Segment]) -> Option<&'m Value> {
+        let mut fields = &manager.fields;
+        for (depth, segment) in field.iter().enumerate() {
+            let key = match segment {
+                Segment::Key(key) => format!("f:{key}"),
+                Segment::Index(index) => {
+                    let name = self.container_name(&field[..depth], *index)?;
+                    format!("k:{}", json!({"name": name}))
+                }
+                Segment::End => return None,
+            };
+            fields = fields.get(key)?;
+        }
+        Some(fields)
+    }
+
+    /// Finds one of the object's containers in the file's list. Injected ones may have come first.
+    fn same_container<'f>(
+        &self,
+        in_file: &'f Value,
+        list: &[Segment],
+        index: usize,
+    ) -> Option<&'f Value> {
+        let name = self.container_name(list, index)?;
+        let mut earlier = in_file.as_array()?.iter().take(index + 1).rev();
+        earlier.find(|container| container["name"].as_str().unwrap_or_default() == name)
+    }
+
+    /// No default lies in an item of any other list.
+    fn container_name(&self, list: &[Segment], index: usize) -> Option<&'a str> {
+        let spec = self.object.pod().ok()??.spec;
+        let containers = match list.last()? {
+            Segment::Key(key) if key == Role::Init.list() => &spec.init_containers,
+            Segment::Key(key) if key == Role::Regular.list() => &spec.containers,
+            _ => return None,
+        };
+        Some(&containers.get(index)?.name)
+    }
+}
+
+fn is_atomic(map: &[Segment]) -> bool {
+    matches!(map.last(), Some(Segment::Key(key)) if ATOMIC_MAPS.contains(&&**key))
+}
+
+fn decode_whole<'t, T: serde::Deserialize<'t>>(json: &'t str) -> Option<T> {
+    refuse_too_wide(json).ok()?;
+    try_decode(json).ok()
+}

@@ -1,0 +1,36 @@
+//! Shows each cause once, where several of the objects in a report share it.
+
+use std::collections::HashMap;
+
+use super::results::Judged;
+use crate::engine::Finding;
+use crate::model::findings::Effect;
+
+/// Drops each finding whose cause another object's finding gives, at least as firmly. At admission
+/// each object comes alone, and so must be told.
+pub fn fold_repeats(objects: &mut [Judged]) {
+    let mut firmest: HashMap<(String, String), Effect> = HashMap::new();
+    for object in &*objects {
+        for finding in object.findings.iter().map(|placed| &placed.finding) {
+            if let Some(cause) = &finding.violation.cause
+                && cause.is_own
+            {
+                let key = (object.namespace.clone(), cause.name.clone());
+                let effect = firmest.entry(key).or_insert(finding.effect);
+                *effect = finding.effect.min(*effect);
+            }
+        }
+    }
+    for object in objects {
+        let is_repeat = |finding: &Finding| match &finding.violation.cause {
+            Some(cause) if !cause.is_own => {
+                let key = (object.namespace.clone(), cause.name.clone());
+                firmest
+                    .get(&key)
+                    .is_some_and(|effect| *effect <= finding.effect)
+            }
+            _ => false,
+        };
+        object.findings.retain(|placed| !is_repeat(&placed.finding));
+    }
+}

@@ -1,0 +1,51 @@
+use std::collections::BTreeSet;
+
+use indoc::indoc;
+
+use crate::model::findings::{Action, Example, Grounds, Nature, Rule, Violation};
+use crate::policy::Scope;
+
+pub static RULE: Rule = Rule {
+    id: "plimsoll/conflicting-default",
+    built_in: Action::Warn,
+    nature: Nature::Check,
+    summary: "A default is left unwritten, because another setting would deny it.",
+    why: "Each Policy is valid alone, but a namespace gets several. Plimsoll never denies a value \
+          that it wrote itself.",
+    example: Example::new(CLAIM, "resources: {requests: {storage: 1Gi}}", GOOD)
+        .policy("storage: {defaults: {storageClassName: fast}}")
+        .given(indoc! {"
+            apiVersion: plimsoll.dev/v1
+            kind: Policy
+            metadata: {name: thrifty}
+            spec: {storage: {allowedClasses: [standard]}}
+        "}),
+};
+
+const CLAIM: &str =
+    "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\nspec:\n  ";
+const GOOD: &str = "resources: {requests: {storage: 1Gi}}\nstorageClassName: standard";
+
+/// Says that `default` is left out, since it would draw `denial`.
+pub fn notice(default: &Violation, denial: &Violation, scope: &Scope) -> Violation {
+    let message = format!(
+        "the default of {} is left out, because {} would deny it: {}",
+        default.rule, denial.rule, denial.message
+    );
+    let origins = [default, denial].map(|violation| scope.policy_behind(violation));
+    let named: BTreeSet<_> = origins
+        .iter()
+        .flatten()
+        .map(|name| format!("Policy {name:?}"))
+        .collect();
+    let by_hand = format!("set the field yourself ({})", denial.fix);
+    let fix = match Vec::from_iter(named).join(" and ").as_str() {
+        "" => by_hand,
+        policies => format!("{by_hand}, or correct {policies}"),
+    };
+    let mut notice = Violation::new(&RULE, default.path.clone(), message, fix);
+    notice
+        .on_grounds(Grounds::Notice)
+        .under(origins[0].as_ref());
+    notice
+}

@@ -1,0 +1,78 @@
+//! How to make a budget allow an eviction, such that no other rule then objects.
+
+use super::case::Side;
+use super::covered::Covered;
+use super::member::Member;
+use crate::model::facts::Limit;
+use crate::model::stamps::JOB_NAME;
+use crate::model::views::Amount;
+
+/// For a budget that blocks a drain, for whichever cause.
+pub fn unblock(covered: &Covered, side: Side) -> String {
+    let lasting = covered.without_jobs();
+    if lasting.running().next().is_none() || !covered.running().any(Member::is_job) {
+        return new_limit(covered, side);
+    }
+    let mut jobs = covered.running().filter(|member| member.is_job());
+    let mut fix = if jobs.all(|job| job.is_stamped_with(JOB_NAME)) {
+        format!(
+            "leave out Jobs' pods, by adding {{key: {JOB_NAME}, operator: DoesNotExist}} to the \
+             budget's matchExpressions"
+        )
+    } else {
+        "give the Job's pods labels that the budget does not select".to_owned()
+    };
+    if lasting.budget.limit.is_zero() || lasting.needs_every_pod() || lasting.unscalable().is_some()
+    {
+        fix += &format!(", and {}", new_limit(&lasting, side));
+    }
+    fix
+}
+
+fn new_limit(covered: &Covered, side: Side) -> String {
+    let place = if side == Side::Budget {
+        ""
+    } else {
+        " in the budget"
+    };
+    let means = if covered.running().any(Member::is_autoscaled) {
+        " (raise the autoscaler's minimum)"
+    } else {
+        ""
+    };
+    if covered.suits_max_unavailable() {
+        return match enough_pods(covered.budget.limit) {
+            Some(enough) => {
+                format!("use maxUnavailable: 1{place}, or run at least {enough} replicas{means}")
+            }
+            None => format!("use maxUnavailable: 1{place}"),
+        };
+    }
+    // Only an integer minAvailable counts the pods themselves.
+    match covered.running_pods() {
+        pods @ 2.. => format!("use minAvailable: {}{place}", pods - 1),
+        _ if covered.running().all(Member::is_job) => {
+            "delete the budget, which can only hold up a drain until the Job ends".to_owned()
+        }
+        _ if covered.running().any(Member::is_on_each_node) => {
+            "give the DaemonSet's pods labels that the budget does not select: a drain leaves \
+             them alone"
+                .to_owned()
+        }
+        _ if covered.budget.limit == Limit::MinAvailable(Amount::Count(1)) => {
+            "select a second pod, or delete the budget".to_owned()
+        }
+        _ => "delete the budget, or select a second pod and use minAvailable: 1".to_owned(),
+    }
+}
+
+/// The fewest pods of which this limit lets one go.
+fn enough_pods(limit: Limit) -> Option<u64> {
+    match limit {
+        Limit::MinAvailable(Amount::Count(count)) => Some(u64::from(count) + 1),
+        Limit::MinAvailable(Amount::Percent(percent @ ..100)) => {
+            Some(100_u64.div_ceil((100 - percent).into()))
+        }
+        _ => None,
+    }
+}

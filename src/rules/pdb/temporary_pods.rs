@@ -1,0 +1,62 @@
+use indoc::indoc;
+
+use super::case::{Case, Check};
+use super::member::Member;
+use super::{advice, examples};
+use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
+use crate::model::words::listed;
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "pdb/temporary-pods",
+        built_in: Action::Warn,
+        nature: Nature::CheckOnRequest,
+        summary: "The budget allows an eviction only while a Job runs.",
+        why: "An integer minAvailable counts every pod that it selects. Once the Job's pods have \
+              ended, the others cannot be evicted.",
+        example: Example::new(examples::WEB_BUDGET, "minAvailable: 2", "minAvailable: 1")
+            .given(GIVEN),
+    },
+    check,
+};
+
+const GIVEN: &str = examples::web_deployment!(indoc! {"
+    replicas: 2
+    ---
+    apiVersion: batch/v1
+    kind: Job
+    metadata: {name: migrate}
+    spec:
+      template:
+        metadata: {labels: {app: web}}
+        spec: {restartPolicy: Never, containers: [{name: app, image: example.com/app:1}]}
+"});
+
+fn check(case: &Case, report: &mut Report) {
+    // A Job only hides the fault for a while, and cannot cure it.
+    if case.subjects.iter().any(Member::is_job) {
+        return;
+    }
+    for covered in &case.budgets {
+        let has_job = covered.running().any(Member::is_job);
+        let is_explained = covered.needs_every_pod() || covered.unscalable().is_some();
+        if !has_job || is_explained {
+            continue;
+        }
+        let lasting = covered.without_jobs();
+        if !lasting.needs_every_pod() {
+            continue;
+        }
+        let message = format!(
+            "budget {:?} allows an eviction of {} only while {} runs",
+            covered.name,
+            listed(lasting.running()),
+            listed(covered.running().filter(|member| member.is_job()))
+        );
+        let fix = advice::unblock(covered, case.side);
+        let may_grow = lasting.running().any(Member::awaits_autoscaler);
+        case.add(report, covered, case.count_path(covered), message, fix)
+            .identity(covered.name)
+            .lenient_if(may_grow, Leniency::Uncertain);
+    }
+}

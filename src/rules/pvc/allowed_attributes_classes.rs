@@ -1,0 +1,46 @@
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::words::listed;
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "pvc/allowed-attributes-classes",
+        built_in: Action::Enforce,
+        nature: Nature::Check,
+        summary: "The VolumeAttributesClass is not among the Policy's allowedAttributesClasses.",
+        why: "Such a class sets a volume's throughput, and so its price. A claim without one \
+              passes. The field can change on a bound claim, so an update that changes it is \
+              judged too.",
+        example: Example::new(
+            examples::CLAIM,
+            "resources: {requests: {storage: 1Gi}}\nvolumeAttributesClassName: gold",
+            "resources: {requests: {storage: 1Gi}}\nvolumeAttributesClassName: silver",
+        )
+        .policy("storage: {allowedAttributesClasses: [bronze, silver]}"),
+    },
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let setting = &case.storage.allowed_attributes_classes;
+    let class = &case.claim.spec.attributes_class;
+    let is_set_now = case
+        .old
+        .is_none_or(|old| old.spec.attributes_class != *class);
+    let Some(allowed) = setting.get() else { return };
+    if class.is_empty() || !is_set_now || allowed.iter().any(|name| *class == name.as_str()) {
+        return;
+    }
+    let quoted = allowed.iter().map(|name| format!("{name:?}"));
+    let fix = match allowed[..] {
+        [] => "remove volumeAttributesClassName".to_owned(),
+        _ => format!(
+            "set volumeAttributesClassName to one of: {}",
+            listed(quoted)
+        ),
+    };
+    let path = case.path("spec.volumeAttributesClassName");
+    let message = format!("the attributes class {class:?} is not allowed here");
+    report.add(path, message, fix).under(setting.origin());
+}

@@ -1,0 +1,88 @@
+//! What a clone or a restore is copied from.
+
+use super::case::Case;
+use crate::model::facts::{StorageClass, StoredClaim};
+use crate::model::kind::Kind;
+use crate::model::quantity::Quantity;
+
+/// What is known of a claim's data source.
+#[derive(Default)]
+pub struct Source<'a> {
+    /// `the claim "orders"`
+    pub title: String,
+    pub class: Option<&'a str>,
+    pub driver: Option<&'a str>,
+    pub size: Option<&'a Quantity>,
+    pub is_block: Option<bool>,
+}
+
+impl<'a> Source<'a> {
+    /// `None` for a source that is not known, and so may still arrive, or is a populator's.
+    pub fn of(case: &Case<'a>) -> Option<Self> {
+        let reference = case.claim.source()?;
+        let facts = case.scope.facts;
+        let name = &reference.name;
+        let namespace = reference
+            .namespace
+            .non_empty()
+            .unwrap_or(case.scope.namespace);
+        let kind = Kind::new(&reference.group, "", &reference.kind);
+        if !facts.knows(&kind) || !facts.knows(&Kind::PersistentVolumeClaim) {
+            return None;
+        }
+        match kind {
+            Kind::PersistentVolumeClaim => {
+                let title = format!("the claim {name:?}");
+                Some(Self {
+                    title,
+                    ..Self::of_claim(facts.claims().get(namespace, name)?, case)
+                })
+            }
+            Kind::VolumeSnapshot => {
+                let snapshot = facts.snapshots().get(namespace, name)?;
+                let claim = facts.claims().get(namespace, &snapshot.claim);
+                let mut source = claim
+                    .map(|claim| Self::of_claim(claim, case))
+                    .unwrap_or_default();
+                source.title = format!("the snapshot {name:?}");
+                // The claim may have grown since.
+                if !snapshot.is_pending {
+                    source.size = snapshot.restore_size.as_ref();
+                }
+                // The claim may also have been made anew, on another driver.
+                if let Some(class) = facts.snapshot_classes().get("", &snapshot.class)
+                    && source.driver != Some(&class.driver)
+                {
+                    source.driver = Some(&class.driver);
+                    source.class = None;
+                }
+                Some(source)
+            }
+            _ => None,
+        }
+    }
+
+    fn of_claim(claim: &'a StoredClaim, case: &Case<'a>) -> Self {
+        let facts = case.scope.facts;
+        let mut class = claim.class.as_deref();
+        // One in a file has yet to get its default.
+        if !facts.live {
+            let ours = case
+                .storage
+                .defaults
+                .storage_class_name
+                .get()
+                .map(String::as_str);
+            class = class.or(ours).or(facts.default_class());
+        }
+        Self {
+            title: String::new(),
+            class,
+            driver: class
+                .and_then(|name| facts.classes().get("", name))
+                .map(StorageClass::driver),
+            size: claim.size.as_ref(),
+            is_block: Some(claim.is_block),
+        }
+    }
+}
