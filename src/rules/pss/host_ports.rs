@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use super::case::{Case, Check};
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::model::json::Segment;
@@ -23,8 +25,14 @@ pub(super) static RULE: Check = Check {
 fn check(case: &Case, report: &mut Report) {
     let pod = case.pod;
     for container in pod.containers() {
+        let mut seen = BTreeSet::new();
         for (path, port) in pod.host_ports(container) {
-            let message = format!("{container} opens port {port} on the node");
+            let again = if seen.insert(port) {
+                ""
+            } else {
+                " for another protocol or address"
+            };
+            let message = format!("{container} opens port {port} on the node{again}");
             let is_written = path.segments().last() == Some(&Segment::Key("hostPort".into()));
             let culprit = match (pod.spec.host_network, is_written) {
                 (false, _) => "hostPort",
