@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use crate::support::objects::{deployment, pod, privileged};
 use crate::support::{Folder, assert_has, rules, seeded};
 
 const POD: &str = "apiVersion: v1
@@ -281,4 +282,21 @@ fn no_damage_to_a_manifest_panics() {
         Ok(())
     });
     outcome.unwrap();
+}
+
+#[test]
+fn the_text_ends_with_the_way_to_an_exception_and_one_line_for_common_defaults() {
+    let folder = Folder::new();
+    for name in ["a", "b", "c", "d"] {
+        folder.write(&format!("in/{name}.yaml"), deployment(name, 2).to_string());
+    }
+    let clean = folder.plimsoll("check in", "").ok();
+    assert_has(
+        &clean,
+        &["in/a.yaml and 3 more files: dns/ndots, dns/options"],
+    );
+    assert!(!clean.contains("Exception"), "{clean}");
+
+    let denied = folder.plimsoll("check -", &pod(privileged()).to_string());
+    assert_has(&denied.stdout, &["needs an Exception", "plimsoll suggest"]);
 }

@@ -149,4 +149,17 @@ fn it_names_the_deployment_and_never_a_hash() {
     let suggested = Folder::new().plimsoll("suggest -", &made.to_string()).ok();
     assert_has(&suggested, &["kinds: [Deployment]", "names: [web]"]);
     assert!(!suggested.contains("5d8f7c9b6d"), "{suggested}");
+
+    let seen = [made];
+    assert!(pass_after(&seen, &[], &seen));
+    assert!(pass_after(
+        &seen,
+        &[],
+        &[workload("Deployment", "web", privileged())]
+    ));
+    assert!(!pass_after(
+        &seen,
+        &[],
+        &[workload("Deployment", "web-admin", privileged())]
+    ));
 }
