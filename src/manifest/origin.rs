@@ -19,6 +19,8 @@ pub enum Origin {
     Patched {
         base: Written,
         patches: Vec<Written>,
+        /// JSON patches, in the same order. Each is a list of operations, for any object.
+        json_patches: Vec<Written>,
     },
     /// The part of a template that makes the object.
     Template {
@@ -66,7 +68,20 @@ impl Origin {
     pub(super) fn trace(&self, text: &str, built: &Node, path: &Path) -> Traced<'_> {
         match self {
             Self::File(source) => Traced::Place(Location::at(source, 0)),
-            Self::Patched { base, patches } => trace_patched(base, patches, built, path),
+            Self::Patched {
+                base,
+                patches,
+                json_patches,
+            } => {
+                // A patch for another object may set what this one's base already says.
+                let is_in_base = follow(&base.root, built, path).has_value;
+                let in_patch =
+                    |patch| Some(Traced::Field(patch, operation_for(patch, built, path)?));
+                match json_patches.iter().find_map(in_patch) {
+                    Some(traced) if !is_in_base => traced,
+                    _ => trace_patched(base, patches, built, path),
+                }
+            }
             Self::Template { source, part } => {
                 let template = &source.text[part.clone()];
                 let span = trace_template(template, text, built, path);
@@ -114,6 +129,25 @@ fn trace_patched<'a>(
         (_, followed) if followed.is_overridden => Traced::Field(base, Path::default()),
         (written, followed) => Traced::Field(written, followed.path),
     }
+}
+
+/// The path of the last operation that sets this field, or a parent, to what was built.
+fn operation_for(patch: &Written, built: &Node, path: &Path) -> Option<Path> {
+    let Content::List(operations) = &patch.root.content else {
+        return None;
+    };
+    let pointer = path.pointer();
+    let sets_it = |operation: &Node| {
+        let target: Vec<_> = operation.text_at("path")?.split('/').skip(1).collect();
+        let mut steps = target.iter().zip(pointer.tokens());
+        let is_on_path = steps.all(|(step, own)| *step == own.encoded() || *step == "-");
+        let field = built.at(&path.segments().get(..target.len())?.into())?;
+        Some(is_on_path && field.to_value() == operation.entry("value")?.value.to_value())
+    };
+    let index = operations
+        .iter()
+        .rposition(|operation| sets_it(operation) == Some(true))?;
+    Some(Path::default().index(index).key("value"))
 }
 
 fn follow(mut written: &Node, mut built: &Node, path: &Path) -> Followed {

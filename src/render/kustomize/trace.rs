@@ -19,6 +19,8 @@ pub struct Tracer<'a> {
     files: &'a mut Files,
     /// By kind and name, each with its kustomization's folder. The last to apply comes first.
     patches: BTreeMap<(Kind, String), Vec<(&'a Path, Written)>>,
+    /// Likewise with their folders, and in that order.
+    json_patches: Vec<(&'a Path, Written)>,
     /// For each resource, the folders of the kustomizations that list it.
     users: HashMap<&'a Path, Vec<&'a Path>>,
     indexes: HashMap<PathBuf, Index>,
@@ -29,7 +31,9 @@ pub struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     pub fn new(references: &'a References, files: &'a mut Files) -> Self {
         let mut patches: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let mut json_patches = Vec::new();
         for (file, folder) in &references.patches {
+            json_patches.extend(json_patch(files, file).map(|patch| (&**folder, patch)));
             for patch in files.documents(file).iter().rev() {
                 let alike = patches.entry(key_of(patch)).or_default();
                 alike.push((&**folder, patch.written()));
@@ -44,6 +48,7 @@ impl<'a> Tracer<'a> {
             indexes: HashMap::new(),
             files,
             patches,
+            json_patches,
             users,
         }
     }
@@ -62,7 +67,12 @@ impl<'a> Tracer<'a> {
             return self.files.source(&file).ok().map(Origin::File);
         };
         let patches = self.patches_of(built, &name, &file);
-        Some(Origin::Patched { base, patches })
+        let json_patches = self.reaching(&file, self.json_patches.iter().collect());
+        Some(Origin::Patched {
+            base,
+            patches,
+            json_patches,
+        })
     }
 
     /// The object of the file that became `built`, and its name there.
@@ -91,21 +101,26 @@ impl<'a> Tracer<'a> {
         Some((name.to_owned(), base.clone()))
     }
 
-    /// Those for its first or its last name, from the kustomizations that its file passed through.
+    /// Those for its first or its last name.
     fn patches_of(&self, built: &Document, first_name: &str, file: &Path) -> Vec<Written> {
         let mut names = vec![built.name(), first_name];
         names.dedup();
         let keys = names
             .iter()
             .map(|name| (built.kind.clone(), (*name).to_owned()));
-        let named: Vec<_> = keys.filter_map(|key| self.patches.get(&key)).collect();
-        if named.is_empty() {
+        let named = keys.filter_map(|key| self.patches.get(&key));
+        self.reaching(file, named.flatten().collect())
+    }
+
+    /// Those of the kustomizations that the file passed through.
+    fn reaching(&self, file: &Path, patches: Vec<&(&Path, Written)>) -> Vec<Written> {
+        if patches.is_empty() {
             return Vec::new();
         }
         let above = self.folders_above(file);
         let applies = |folder| above.contains(folder) || self.components.contains(folder);
-        let patches = named.into_iter().flatten();
         patches
+            .into_iter()
             .filter(|(folder, _)| applies(folder))
             .map(|(_, patch)| patch.clone())
             .collect()
@@ -123,6 +138,16 @@ impl<'a> Tracer<'a> {
         }
         above
     }
+}
+
+/// The file's operations, if it is a JSON patch.
+fn json_patch(files: &mut Files, file: &Path) -> Option<Written> {
+    if !files.documents(file).is_empty() {
+        return None;
+    }
+    let source = files.source(file).ok()?;
+    let root = Arc::new(manifest::parse_trees(&source).ok()?.pop()?);
+    Some(Written { source, root })
 }
 
 fn key_of(document: &Document) -> (Kind, String) {

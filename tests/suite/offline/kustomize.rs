@@ -91,6 +91,28 @@ fn a_finding_points_at_the_base_only_where_that_says_the_same() {
 }
 
 #[test]
+fn a_finding_points_at_the_operation_of_a_json_patch() {
+    let operations = indoc! {"
+        - {op: add, path: /spec/replicas, value: 2}
+        - {op: add, path: /spec/template/spec/hostNetwork, value: true}
+        - op: add
+          path: /spec/template/spec/containers/-
+          value: {name: proxy, image: proxy, securityContext: {privileged: true}}
+    "};
+    let prod = "{resources: [../base], patches: [{path: patch.yaml, target: {name: web}}]}";
+    let files = [
+        ("prod/kustomization.yaml", prod),
+        ("prod/patch.yaml", operations),
+    ];
+    let found = report(&with_base(&format!("{WEB}{PRIVILEGED}"), &files), "prod");
+    assert_eq!(places(&found, "pss/host-namespaces"), ["prod/patch.yaml:2"]);
+    assert_eq!(
+        places(&found, "pss/privileged"),
+        ["prod/patch.yaml:5", "base/web.yaml:14"]
+    );
+}
+
+#[test]
 fn each_build_is_its_own_context() {
     let overlay = |count| {
         format!("{{resources: [../base, pdb.yaml], replicas: [{{name: web, count: {count}}}]}}")
