@@ -246,6 +246,14 @@ spec:
                       items:
                         type: string
                       nullable: true
+                    version:
+                      description: "The CoreDNS release, such as 1.12.1, for a Corefile whose image is not known or has no release in its tag."
+                      type: string
+                      nullable: true
+                    clusterDomain:
+                      description: "The cluster's domain. Without it, that is taken from the Corefile."
+                      type: string
+                      nullable: true
                     extraPlugins:
                       description: "The plugins that a custom build adds."
                       type: array

@@ -118,7 +118,7 @@ metadata:
     app.kubernetes.io/instance: "plimsoll"
     app.kubernetes.io/version: "0.1.0"
 rules:
-  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [configmaps, services], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -115,7 +115,7 @@ webhooks:
         scope: Namespaced
     matchConditions:
       - name: judged
-        expression: "request.kind.kind == 'ConfigMap' ? object.metadata.?name.orValue('') == 'coredns-custom' || [object, oldObject].exists(o, o != null && has(o.data) && 'Corefile' in o.data) : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [ object.metadata.?labels[?key].orValue(''), object.spec.?selector[?key].orValue(''), object.spec.?template.?metadata.?labels[?key].orValue('') ].exists(value, value == 'kube-dns' || value.endsWith('coredns')))"
+        expression: "request.kind.kind == 'ConfigMap' ? has(object.data) && 'Corefile' in object.data : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [ object.metadata.?labels[?key].orValue(''), object.spec.?selector[?key].orValue(''), object.spec.?template.?metadata.?labels[?key].orValue('') ].exists(value, value == 'kube-dns' || value.endsWith('coredns')))"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -336,13 +336,13 @@ webhooks:
       - apiGroups: [""]
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
-        resources: ["configmaps"]
+        resources: ["configmaps","services"]
         scope: Namespaced
       - apiGroups: ["apps"]
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
-        resources: ["deployments"]
+        resources: ["deployments","daemonsets"]
         scope: Namespaced
     matchConditions:
       - name: judged
-        expression: "(oldObject == null || object.?spec != oldObject.?spec || object.?data != oldObject.?data) && (request.kind.kind == 'ConfigMap' ? object.metadata.?name.orValue('') == 'coredns-custom' || [object, oldObject].exists(o, o != null && has(o.data) && 'Corefile' in o.data) : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [ object.metadata.?labels[?key].orValue(''), object.spec.?selector[?key].orValue(''), object.spec.?template.?metadata.?labels[?key].orValue('') ].exists(value, value == 'kube-dns' || value.endsWith('coredns'))))"
+        expression: "(oldObject == null || object.?spec != oldObject.?spec || object.?data != oldObject.?data) && (request.kind.kind == 'ConfigMap' ? object.metadata.?name.orValue('').contains('dns') || [object, oldObject].exists(o, o != null && has(o.data) && o.data.exists(key, key.matches('(?i:corefile)|[.](server|override|conf)$'))) : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [ object.metadata.?labels[?key].orValue(''), object.spec.?selector[?key].orValue(''), object.spec.?template.?metadata.?labels[?key].orValue('') ].exists(value, value == 'kube-dns' || value.endsWith('coredns'))) || request.kind.kind == 'DaemonSet' && object.spec.template.spec.containers.exists(c, c.image.contains('dns-node-cache')))"

@@ -13,7 +13,7 @@ policy: null
 # Namespaces that, like kube-system and the release's own, reach only the CoreDNS entries.
 excludeNamespaces: []
 
-# Where the CoreDNS entries apply and ConfigMaps may be read. List every namespace of a Policy's coreDNS.namespaces.
+# Where the CoreDNS entries apply and ConfigMaps and Services may be read. List every namespace of a Policy's coreDNS.namespaces.
 coreDNSNamespaces: [kube-system]
 
 # For pods, claims and Plimsoll's own kinds while no replica answers: Fail or Ignore. All else always fails open.

@@ -37,7 +37,12 @@ pub(super) fn notes(
 /// A scan does not know who made each object, and of one namespace, knows nothing of the others.
 fn would_have_seen_a_use(exception: &Exception, snapshot: &Snapshot, only: Option<&str>) -> bool {
     let saw_its_namespaces = only.is_none_or(|only| exception.namespaces == [only]);
-    !exception.is_personal() && saw_its_namespaces && snapshot.facts.unknown.is_empty()
+    let facts = snapshot.facts;
+    let mut of_coredns = snapshot.config.coredns_namespaces();
+    let missed_coredns = of_coredns.any(|namespace| {
+        only.is_none_or(|only| only == namespace) && !facts.knows_all_within(namespace)
+    });
+    !exception.is_personal() && saw_its_namespaces && facts.unknown.is_empty() && !missed_coredns
 }
 
 fn note(exception: &Exception, state: &'static str) -> ExceptionNote {

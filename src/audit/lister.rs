@@ -45,47 +45,62 @@ impl<'a> Lister<'a> {
         self.progress.set_length(count as u64);
     }
 
+    /// A refusal leaves a gap in the report, and the other namespaces are still listed. Returns
+    /// those that were, with `None` for the whole cluster.
     pub async fn list(
-        &self,
+        &mut self,
         listing: &Listing,
         config: &Config,
         mut visit: impl FnMut(RawObject),
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<Option<String>>, Error> {
         self.progress.inc(1);
+        let kind = listing.kind;
+        let mut listed = Vec::new();
+        for namespace in self.namespaces_of(listing, config) {
+            let read = self.list_in(kind, namespace.as_deref(), &mut visit).await;
+            // The configuration is read first, and a refusal of it noted there.
+            let is_noted = kind.is_own() && read.is_err();
+            if !is_noted && self.unless_refused(&kind.resource(), read)?.is_some() {
+                listed.push(namespace);
+            }
+        }
+        Ok(listed)
+    }
+
+    async fn list_in(
+        &self,
+        kind: &Kind,
+        namespace: Option<&str>,
+        visit: &mut impl FnMut(RawObject),
+    ) -> Result<(), Error> {
         let mut count = 0_u64;
-        let mut count_and_visit = |object| {
+        let count_and_visit = |object| {
             if count.is_multiple_of(COUNT_EVERY) {
                 self.progress
-                    .set_message(format!("{}: {count}", listing.kind.plural()));
+                    .set_message(format!("{}: {count}", kind.plural()));
             }
             count += 1;
             visit(object);
         };
-        for namespace in self.namespaces_of(listing, config) {
-            let listed = cluster::list(self.client, listing.kind, namespace, &mut count_and_visit);
-            // A kind that is not installed has no objects.
-            if let Err(error) = listed.await
-                && !cluster::is_not_installed(self.client, listing.kind, error.code()).await
-            {
-                return Err(error);
-            }
+        let listed = cluster::list(self.client, kind, namespace, count_and_visit).await;
+        // A kind that is not installed has no objects.
+        if let Err(error) = listed
+            && !cluster::is_not_installed(self.client, kind, error.code()).await
+        {
+            return Err(error);
         }
         Ok(())
     }
 
-    fn namespaces_of<'s>(
-        &'s self,
-        listing: &Listing,
-        config: &'s Config,
-    ) -> BTreeSet<Option<&'s str>> {
+    fn namespaces_of(&self, listing: &Listing, config: &Config) -> BTreeSet<Option<String>> {
         if !listing.is_only_in_coredns_namespaces {
-            return BTreeSet::from([self.namespace]);
+            return BTreeSet::from([self.namespace.map(str::to_owned)]);
         }
         let is_scanned = |name: &&str| self.namespace.is_none_or(|only| only == *name);
         config
             .coredns_namespaces()
             .filter(is_scanned)
-            .map(Some)
+            .map(|name| Some(name.to_owned()))
             .collect()
     }
 
@@ -99,8 +114,10 @@ impl<'a> Lister<'a> {
         match read {
             Err(error) if matches!(error.code(), Some(403 | 404)) => {
                 // A kind is listed twice where it is both a fact and judged.
-                if self.gaps.iter().all(|gap| gap.file != what) {
-                    self.note_gap(what, &format!("not scanned: {error}"));
+                let cause = format!("not scanned: {error}");
+                let is_noted = |gap: &InputError| gap.file == what && gap.cause == cause;
+                if !self.gaps.iter().any(is_noted) {
+                    self.note_gap(what, &cause);
                 }
                 Ok(None)
             }

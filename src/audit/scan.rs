@@ -42,11 +42,7 @@ impl Audit<'_> {
         let mut results = Results::new(snapshot, self.select, self.team_label);
         for listing in &judged {
             let judge = |object| results.judge(listing, &object);
-            let listed = lister.list(listing, &config, judge).await;
-            // One of our own that may not be listed was noted above.
-            if !listing.kind.is_own() {
-                lister.unless_refused(&listing.kind.resource(), listed)?;
-            }
+            lister.list(listing, &config, judge).await?;
         }
 
         let exceptions = exceptions::notes(&snapshot, self.namespace, &results.used_exceptions);
@@ -90,17 +86,24 @@ impl Audit<'_> {
         let mut facts = Facts::of_cluster();
         for listing in needed {
             let kind = listing.kind;
-            let read = match (kind, self.namespace) {
-                // Whoever scans one namespace may have no right to list the others.
-                (Kind::Namespace, Some(name)) => self.read_namespace(name, &mut facts).await,
-                _ => {
-                    let record = |object: RawObject| {
-                        facts.set(kind, object.namespace(), object.name(), object.fact(kind))
-                    };
-                    lister.list(listing, config, record).await
+            // Whoever scans one namespace may have no right to list the others.
+            if let (Kind::Namespace, Some(name)) = (kind, self.namespace) {
+                let read = self.read_namespace(name, &mut facts).await;
+                if lister.unless_refused(&kind.resource(), read)?.is_none() {
+                    facts.unknown.insert(kind.clone());
                 }
+                continue;
+            }
+            let record = |object: RawObject| {
+                facts.set(kind, object.namespace(), object.name(), object.fact(kind))
             };
-            if lister.unless_refused(&kind.resource(), read)?.is_none() {
+            let listed = lister.list(listing, config, record).await?;
+            if listing.is_only_in_coredns_namespaces {
+                facts.read_by_namespace(kind);
+                for namespace in listed.iter().flatten() {
+                    facts.set_known_within(kind, namespace, true);
+                }
+            } else if listed.is_empty() {
                 facts.unknown.insert(kind.clone());
             }
         }

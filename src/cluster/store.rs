@@ -103,14 +103,23 @@ impl Store {
         self.sources().never_read.iter().cloned().collect()
     }
 
-    /// Each watched kind, and whether its records are current.
+    pub(super) fn coredns_namespaces(&self) -> BTreeSet<String> {
+        let config = self.config();
+        config.coredns_namespaces().map(str::to_owned).collect()
+    }
+
+    /// Each watched kind, and whether its records are current wherever it is watched.
     pub fn sync_states(&self) -> Vec<(&'static Kind, bool)> {
+        let namespaces = self.coredns_namespaces();
         let facts = self.facts();
         if !facts.live {
             return Vec::new();
         }
+        let is_current = |kind| {
+            facts.knows(kind) && namespaces.iter().all(|name| facts.knows_within(kind, name))
+        };
         watched_kinds()
-            .map(|kind| (kind, facts.knows(kind)))
+            .map(|kind| (kind, is_current(kind)))
             .collect()
     }
 
@@ -141,7 +150,20 @@ impl Store {
         self.resources_changed.notify_one();
     }
 
-    pub(super) fn mark_synced(&self, kind: &Kind) {
+    /// `namespace` is that of a watch which covers only one.
+    pub(super) fn mark_stale(&self, kind: &Kind, namespace: Option<&str>) {
+        let mut facts = self.facts_mut();
+        match namespace {
+            Some(namespace) => facts.set_known_within(kind, namespace, false),
+            None => drop(facts.unknown.insert(kind.clone())),
+        }
+    }
+
+    pub(super) fn mark_synced(&self, kind: &Kind, namespace: Option<&str>) {
+        if let Some(namespace) = namespace {
+            self.facts_mut().set_known_within(kind, namespace, true);
+            return;
+        }
         self.facts_mut().unknown.remove(kind);
         let mut sources = self.sources();
         if sources.never_read.remove(kind) && sources.never_read.is_empty() {

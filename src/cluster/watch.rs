@@ -1,6 +1,6 @@
 //! Watches that fold objects into slim records. No whole object outlives its event.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,6 +9,7 @@ use futures::StreamExt;
 use kube::Client;
 use kube::runtime::watcher::{self, Event, watcher};
 use tokio::sync::Notify;
+use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::api::{self, PAGE_SIZE};
@@ -104,20 +105,36 @@ impl Watch {
         }
     }
 
-    /// Starts a watch like this one in each namespace where CoreDNS may live. A Policy can add one
-    /// at any time.
+    /// Keeps a watch like this one in each namespace where CoreDNS may live. A Policy can add or
+    /// drop one at any time.
     async fn follow_coredns_namespaces(self) {
-        let mut watched = BTreeSet::new();
+        self.store.facts_mut().read_by_namespace(self.kind);
+        let mut tasks: BTreeMap<String, JoinHandle<()>> = BTreeMap::new();
         loop {
-            for namespace in self.store.config().coredns_namespaces() {
-                if watched.insert(namespace.to_owned()) {
-                    let mut watch =
-                        Self::new(&self.client, &self.store, self.kind, self.consequence);
-                    watch.namespace = Some(namespace.to_owned());
-                    tokio::spawn(watch.keep_up());
-                }
+            let wanted = self.store.coredns_namespaces();
+            let dropped: Vec<_> = tasks
+                .extract_if(.., |namespace, _| !wanted.contains(namespace))
+                .collect();
+            for (namespace, task) in dropped {
+                task.abort();
+                // Once it has ended, it can bring back no record.
+                let _ = task.await;
+                let mut facts = self.store.facts_mut();
+                facts.set_known_within(self.kind, &namespace, false);
+                facts.replace_within(self.kind, &namespace, &Facts::default());
+            }
+            for namespace in wanted {
+                let start = |namespace: &String| tokio::spawn(self.within(namespace).keep_up());
+                tasks.entry(namespace).or_insert_with_key(start);
             }
             sleep(INSTALL_POLL).await;
+        }
+    }
+
+    fn within(&self, namespace: &str) -> Self {
+        Self {
+            namespace: Some(namespace.to_owned()),
+            ..Self::new(&self.client, &self.store, self.kind, self.consequence)
         }
     }
 
@@ -186,10 +203,17 @@ impl Watch {
 
     fn note_failure(&mut self, cause: String) {
         self.is_absent = false;
-        self.store.facts_mut().unknown.insert(self.kind.clone());
+        let namespace = self.namespace.as_deref();
+        self.store.mark_stale(self.kind, namespace);
         if self.complaint.as_ref() != Some(&cause) {
             let resource = self.kind.resource();
-            tracing::warn!(resource, cause, "not synced: {}", self.consequence);
+            tracing::warn!(
+                resource,
+                namespace,
+                cause,
+                "not synced: {}",
+                self.consequence
+            );
         }
         self.complaint = Some(cause);
     }
@@ -202,9 +226,10 @@ impl Watch {
             self.apply_to_facts(event);
         }
         if ends_list {
-            self.store.mark_synced(self.kind);
+            let namespace = self.namespace.as_deref();
+            self.store.mark_synced(self.kind, namespace);
             if self.complaint.take().is_some() {
-                tracing::info!(resource = self.kind.resource(), "synced again");
+                tracing::info!(resource = self.kind.resource(), namespace, "synced again");
             }
         }
     }

@@ -1,8 +1,10 @@
 //! Reads the arguments of a plugin or option the way its setup code does, which decides where a
 //! brace may stand.
 
-use super::fault::Fault;
+use super::fault::{Checked, Fault};
 use super::lexer::{Token, on_this_line};
+use super::reading::Reading;
+use super::release::Releases;
 use super::values::Value;
 use crate::model::words::counted;
 
@@ -15,41 +17,135 @@ pub(super) enum Takes {
     /// The rest of the line, a closing brace included: at least and at most this many words, of
     /// these kinds. The last kind stands for all further words.
     Line(usize, usize, &'static [Value]),
+    /// The rest of the line, which has a grammar of its own.
+    Phrase(fn(&Token, &[Token]) -> Checked),
     /// One word, so that a closing brace may follow on the same line.
     Word(Value),
     /// Reads nothing, and takes whatever follows for the next option.
     Nothing,
-    /// An option that no longer exists, and since when.
+    /// An option that was removed before the oldest known release, and when.
     Removed(&'static str),
 }
 
+/// One way to write an option, in some releases. Several of one name are alternatives.
+pub(super) struct Form {
+    pub name: &'static str,
+    pub takes: Takes,
+    pub releases: Releases,
+}
+
+pub(super) const fn form(name: &'static str, takes: Takes) -> Form {
+    Form {
+        name,
+        takes,
+        releases: Releases::ALL,
+    }
+}
+
+impl Form {
+    pub const fn only(self, releases: Releases) -> Self {
+        Self { releases, ..self }
+    }
+}
+
+/// Why some words do not fit.
+struct Misfit {
+    fault: Box<Fault>,
+    /// How many words were right before it.
+    progress: usize,
+    /// Whether their number was right.
+    has_right_count: bool,
+}
+
+/// The first alternative that fits what follows `owner`, with the number of words that it reads.
+/// Where none does, the fault is that of the closest. `None` if there are no alternatives.
+pub(super) fn first_fit<T>(
+    alternatives: impl Iterator<Item = (T, Takes)>,
+    owner: &Token,
+    following: &[Token],
+    reading: &Reading,
+) -> Option<Result<(T, usize), Fault>> {
+    let mut misfits = Vec::new();
+    for (alternative, takes) in alternatives {
+        match takes.read(owner, following, reading) {
+            Ok(count) => return Some(Ok((alternative, count))),
+            Err(misfit) => misfits.push(misfit),
+        }
+    }
+    // Of equals, the first in the table is the usual way.
+    let closest = misfits
+        .into_iter()
+        .rev()
+        .max_by_key(|misfit| (misfit.progress, misfit.has_right_count))?;
+    Some(Err(*closest.fault))
+}
+
 impl Takes {
-    /// Checks what follows `owner`, and returns the number of words that it reads.
-    pub fn read(self, owner: &Token, following: &[Token]) -> Result<usize, Fault> {
-        let line = on_this_line(following);
+    fn read(self, owner: &Token, following: &[Token], reading: &Reading) -> Result<usize, Misfit> {
+        let at_once = |fault| Misfit {
+            fault: Box::new(fault),
+            progress: 0,
+            has_right_count: true,
+        };
         match self {
             Takes::Line(min, max, kinds) => {
-                check_count(owner, line, min, max)?;
-                check_kinds(owner, line, kinds)?;
+                read_words(owner, on_this_line(following), (min, max), kinds, reading)
+            }
+            Takes::Phrase(check) => {
+                let line = on_this_line(following);
+                check(owner, line).map_err(at_once)?;
                 Ok(line.len())
             }
             Takes::Word(kind) => {
-                let first = line.get(..1).unwrap_or_default();
-                check_count(owner, first, 1, 1)?;
-                check_kinds(owner, first, &[kind])?;
-                Ok(1)
+                let first = on_this_line(following.get(..1).unwrap_or_default());
+                read_words(owner, first, (1, 1), &[kind], reading)
             }
             Takes::Nothing => Ok(0),
-            Takes::Removed(release) => Err(Fault::at(
-                owner,
-                format!("the option {} was removed in {release}", owner.text),
-                "delete it",
-            )),
+            Takes::Removed(release) => {
+                let message = format!("the option {} was removed in {release}", owner.text);
+                Err(at_once(Fault::at(owner, message, "delete it")))
+            }
         }
     }
 }
 
-fn check_count(owner: &Token, words: &[Token], min: usize, max: usize) -> Result<(), Fault> {
+fn read_words(
+    owner: &Token,
+    words: &[Token],
+    (min, max): (usize, usize),
+    kinds: &[Value],
+    reading: &Reading,
+) -> Result<usize, Misfit> {
+    let count = check_count(owner, words, min, max);
+    let has_right_count = count.is_ok();
+    let mut progress = 0;
+    let mut first_doubt = Ok(());
+    for (position, word) in words.iter().take(max).enumerate() {
+        let kind = kinds.get(position).or(kinds.last()).unwrap_or(&Value::Any);
+        match kind.check(word, &owner.text, reading) {
+            Ok(()) => progress += 1,
+            Err(fault) if fault.doubt.is_some() => first_doubt = first_doubt.and(Err(fault)),
+            Err(fault) => {
+                return Err(Misfit {
+                    // A wrong number of words is the likelier cause.
+                    fault: Box::new(count.err().unwrap_or(fault)),
+                    progress,
+                    has_right_count,
+                });
+            }
+        }
+    }
+    match count.and(first_doubt) {
+        Ok(()) => Ok(words.len()),
+        Err(fault) => Err(Misfit {
+            fault: Box::new(fault),
+            progress,
+            has_right_count,
+        }),
+    }
+}
+
+fn check_count(owner: &Token, words: &[Token], min: usize, max: usize) -> Checked {
     let count = words.len();
     if (min..=max).contains(&count) {
         return Ok(());
@@ -69,19 +165,4 @@ fn check_count(owner: &Token, words: &[Token], min: usize, max: usize) -> Result
     };
     let message = format!("{} takes {limit}, and has {count}", owner.text);
     Err(Fault::at(owner, message, fix))
-}
-
-/// Fails with the first certain fault, or else with the first doubtful one.
-fn check_kinds(owner: &Token, words: &[Token], kinds: &[Value]) -> Result<(), Fault> {
-    let mut first_doubt = None;
-    for (position, word) in words.iter().enumerate() {
-        let kind = kinds.get(position).or(kinds.last()).unwrap_or(&Value::Any);
-        if let Err(fault) = kind.check(word, &owner.text) {
-            if fault.certain {
-                return Err(fault);
-            }
-            first_doubt.get_or_insert(fault);
-        }
-    }
-    first_doubt.map_or(Ok(()), Err)
 }

@@ -8,10 +8,14 @@ use super::zone::Zone;
 pub struct Block {
     /// The words before the opening brace, each of which names a zone.
     pub keys: Vec<Token>,
+    /// The zones of the keys that are valid and hold no placeholder.
+    pub zones: Vec<Zone>,
     pub plugins: Vec<Plugin>,
     /// The brace that closes only this block.
     pub closing: Option<Token>,
-    /// Whether it imports files that we cannot see.
+    /// Whether it imports files by a pattern, so that others may add to it.
+    pub imports_pattern: bool,
+    /// Whether a placeholder, or a file that we cannot see, may give it more plugins.
     pub has_unseen_plugins: bool,
 }
 
@@ -21,18 +25,32 @@ impl Block {
         self.plugins.iter().find(|plugin| plugin.name.text == name)
     }
 
-    /// The zones of the keys that are valid and hold no placeholder.
-    pub fn zones(&self) -> impl Iterator<Item = Zone> {
-        self.keys
-            .iter()
-            .filter_map(|key| Zone::parse(key).ok().flatten())
+    /// Every use of a plugin.
+    pub fn uses<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Plugin> {
+        let plugins = self.plugins.iter();
+        plugins.filter(move |plugin| plugin.name.text == name)
+    }
+
+    /// Whether a placeholder hides one of its zones.
+    pub fn has_unseen_zones(&self) -> bool {
+        self.keys.iter().any(Token::is_placeholder)
+    }
+
+    /// The zones of a plugin that names these, which are the block's own if it names none. `None`
+    /// where a placeholder hides one.
+    pub fn zones_of(&self, words: &[Token]) -> Option<Vec<Zone>> {
+        if words.is_empty() {
+            return (!self.has_unseen_zones()).then(|| self.zones.clone());
+        }
+        if words.iter().any(Token::is_placeholder) {
+            return None;
+        }
+        Some(words.iter().filter_map(Zone::named).collect())
     }
 
     /// What `bind` names. With none, the block listens on every address.
     pub fn bound_addresses(&self) -> Vec<&str> {
-        self.plugins
-            .iter()
-            .filter(|plugin| plugin.name.text == "bind")
+        self.uses("bind")
             .flat_map(Plugin::arguments)
             .map(|address| &*address.text)
             .collect()
@@ -56,5 +74,23 @@ impl Plugin {
     /// What follows the arguments: its options with their braces, or nothing.
     pub(super) fn block(&self) -> &[Token] {
         &self.rest[self.arguments().len()..]
+    }
+
+    /// The lines of its block: the first word of each, and the others.
+    pub(super) fn lines(&self) -> impl Iterator<Item = (&Token, &[Token])> {
+        let inside = self.block().get(1..).unwrap_or_default();
+        inside
+            .chunk_by(|_, next| !next.starts_line)
+            .filter_map(<[Token]>::split_first)
+    }
+
+    /// Each use of an option, with its arguments.
+    pub fn options<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a Token, &'a [Token])> {
+        self.lines().filter(move |(first, _)| first.text == name)
+    }
+
+    /// The first use of an option.
+    pub fn option<'a>(&'a self, name: &'a str) -> Option<&'a Token> {
+        self.options(name).next().map(|(first, _)| first)
     }
 }

@@ -1,36 +1,63 @@
 //! What is wrong with a Corefile, and where.
 
-use super::lexer::Token;
+use super::lexer::{Place, Token};
+use super::release::Releases;
 
 /// A mistake that stops CoreDNS from starting, or may.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
-    /// The position among the imported files. `None` is the Corefile itself.
-    pub file: Option<usize>,
-    pub line: usize,
+    pub place: Place,
+    /// The earlier word that this one repeats.
+    pub clashes_with: Option<Place>,
     pub message: String,
     pub fix: String,
-    /// False where a newer or custom build, or a file that we cannot see, could make it right.
-    pub certain: bool,
+    /// The releases that refuse it.
+    pub releases: Releases,
+    pub doubt: Option<Doubt>,
 }
 
+/// What could make a fault right.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doubt {
+    /// A release that is newer than those known.
+    NewerRelease,
+    /// A build with other plugins.
+    CustomBuild,
+    /// A file that we cannot see, or that may yet be mounted.
+    UnseenFile,
+}
+
+/// What a check gives.
+pub(super) type Checked = Result<(), Fault>;
+
 impl Fault {
-    /// A certain fault on the line of `token`.
+    /// A fault that every release refuses, on the line of `token`.
     pub(super) fn at(token: &Token, message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
-            file: token.file,
-            line: token.line,
+            place: token.place,
+            clashes_with: None,
             message: message.into(),
             fix: fix.into(),
-            certain: true,
+            releases: Releases::ALL,
+            doubt: None,
         }
     }
 
-    /// The same fault, no longer certain.
-    pub(super) fn doubtful(self) -> Self {
+    pub(super) fn unless(self, doubt: impl Into<Option<Doubt>>) -> Self {
         Self {
-            certain: false,
+            doubt: doubt.into(),
             ..self
         }
+    }
+
+    pub(super) fn repeating(self, earlier: &Token) -> Self {
+        Self {
+            clashes_with: Some(earlier.place),
+            ..self
+        }
+    }
+
+    pub(super) fn only_in(self, releases: Releases) -> Self {
+        Self { releases, ..self }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::addresses::port_of;
+use super::addresses::{can_listen_on, port_of};
 use super::block::{Block, Plugin};
-use super::fault::Fault;
-use super::imports::Surroundings;
-use super::lexer::Token;
+use super::lexer::{Place, Token};
+use super::surroundings::Surroundings;
+use super::verdict::{self, Obstacle};
 use super::{keys, parser, plugins};
 
 /// The server blocks that could be read, and what is wrong with them.
@@ -14,43 +14,52 @@ use super::{keys, parser, plugins};
 pub struct Corefile {
     pub blocks: Vec<Block>,
     /// In the order of files and lines.
-    pub faults: Vec<Fault>,
+    pub obstacles: Vec<Obstacle>,
+    /// Whether any `import` is of files, even if none matches.
+    pub imports_files: bool,
     /// Whether it imports files that we cannot see, outside any block.
-    pub has_unseen_blocks: bool,
+    has_unseen_blocks: bool,
 }
 
 impl Corefile {
-    /// Reads and checks any text. What is wrong with it ends up in `faults`.
-    pub fn parse(text: &str, surroundings: Surroundings) -> Self {
+    /// Reads and checks any text. What is wrong with it ends up in `obstacles`.
+    pub fn parse(text: &str, surroundings: &Surroundings) -> Self {
         let parsed = parser::parse(text, surroundings);
         let mut faults = parsed.faults;
         for block in &parsed.blocks {
-            plugins::check(block, &mut faults);
+            plugins::check(block, surroundings, &mut faults);
         }
-        keys::check(&parsed.blocks, &mut faults);
-        faults.sort_by(|left, right| {
-            (left.file, left.line, &left.message).cmp(&(right.file, right.line, &right.message))
-        });
-        // A snippet's fault is met once for each import.
-        faults.dedup();
+        keys::check(&parsed.blocks, surroundings.default_port, &mut faults);
         Self {
             blocks: parsed.blocks,
-            faults,
+            obstacles: verdict::obstacles(faults, surroundings.build),
+            imports_files: parsed.imports_files,
             has_unseen_blocks: parsed.has_unseen_blocks,
         }
     }
 
     /// Whether nothing is certain to stop CoreDNS from starting.
     pub fn starts(&self) -> bool {
-        self.faults.iter().all(|fault| !fault.certain)
+        self.obstacles.iter().all(|obstacle| !obstacle.is_certain)
+    }
+
+    /// Whether a file that we cannot see, or a placeholder, may hold more blocks or plugins.
+    pub fn has_unseen_parts(&self) -> bool {
+        self.has_unseen_blocks || self.blocks.iter().any(|block| block.has_unseen_plugins)
+    }
+
+    /// Where the main block starts.
+    pub fn main_place(&self) -> Place {
+        let key = self.main_block().and_then(|block| block.keys.first());
+        key.map_or(Place::START, |key| key.place)
     }
 
     /// The block that answers whatever no other does.
     pub fn main_block(&self) -> Option<&Block> {
         self.blocks.iter().min_by_key(|block| {
-            let serves_root = block.zones().any(|zone| zone.name == ".");
+            let serves_root = block.zones.iter().any(|zone| zone.name == ".");
             let serves_cluster = block.plugin("kubernetes").is_some();
-            let is_on_port_53 = block.zones().any(|zone| zone.port == 53);
+            let is_on_port_53 = block.zones.iter().any(|zone| zone.port == 53);
             // In order of weight. Of equals, the first block wins.
             Reverse((serves_root, serves_cluster, is_on_port_53))
         })
@@ -58,21 +67,20 @@ impl Corefile {
 
     /// Every use of a plugin, in any block.
     pub fn plugins<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Plugin> {
-        self.blocks
-            .iter()
-            .flat_map(|block| &block.plugins)
-            .filter(move |plugin| plugin.name.text == name)
+        self.blocks.iter().flat_map(move |block| block.uses(name))
     }
 
     /// The ports on which `health`, `ready` or `prometheus` listens. `None` stands for one that a
     /// placeholder hides.
     pub fn ports(&self, plugin: &str) -> Vec<Option<u16>> {
-        self.plugins(plugin)
-            .map(|used| match used.arguments().first() {
-                Some(address) => port_of(&address.text),
-                None => Some(default_port(plugin)),
-            })
-            .collect()
+        let port = |used: &Plugin| match used.arguments().first() {
+            None => Some(Some(default_port(plugin))),
+            Some(address) if address.is_placeholder() => Some(port_of(&address.text)),
+            // With an address that it cannot open, it listens nowhere.
+            Some(address) if !can_listen_on(&address.text) => None,
+            Some(address) => Some(port_of(&address.text)),
+        };
+        self.plugins(plugin).filter_map(port).collect()
     }
 
     /// The value of `health`'s `lameduck`.
@@ -101,45 +109,31 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::corefile::File;
 
-    const WORDS: &[&str] = &[
-        "{",
-        "}",
-        "\n",
-        "\n",
-        "\n",
-        "\"",
-        "\\",
-        "#",
-        ",",
-        "import",
-        "(a)",
-        "a",
-        "*",
-        ".:53",
-        "tls://é:",
-        "10.0.0.0/99",
-        "{$X}",
-        "[::1]",
-        "forward",
-        "cache",
-        "health",
-        "hosts",
-        "rewrite",
-        "template",
-        "reload",
-        "lameduck",
-        "prefetch",
-        "fallthrough",
-        "5s",
-        "-1",
-        "9%",
-        ".",
+    const WORDS: &str = "\
+        { } \n \n \n \" \\ # , import (a) a * .:53 tls://é: 10.0.0.0/99 {$X} [::1] 5s -1 9% . \
+        forward cache health hosts rewrite template reload lameduck prefetch fallthrough \
+        kubernetes labels view expr acl block net type name regex answer match IN A edns0 local \
+        set 0x {{ }} ( ) [ ] ' $ \\Q \\p{ [: é = in";
+
+    /// The starts of blocks whose options have a grammar of their own.
+    const FRAMES: [&str; 7] = [
+        "",
+        "template IN A {\nanswer {{",
+        "template IN A {\nfallthrough\nmatch ",
+        "view a {\nexpr ",
+        "kubernetes {\nlabels ",
+        "acl {\nblock ",
+        "rewrite {\nname regex ",
     ];
 
     /// Words in any order, some of them run together.
     fn jumble() -> impl Strategy<Value = String> {
-        let word = (prop::sample::select(WORDS), any::<bool>());
+        let word = (
+            prop::sample::select(Vec::from_iter(WORDS.split(' '))),
+            any::<bool>(),
+        );
         prop::collection::vec(word, 0..40).prop_map(|words| {
             words
                 .into_iter()
@@ -152,13 +146,22 @@ mod tests {
         #![proptest_config(crate::seeded(3000))]
 
         #[test]
-        fn never_panics_and_every_fault_has_a_line(text in jumble()) {
-            for text in [format!(".:53 {{\n{text}\n}}"), text] {
-                let files = [("a".to_owned(), text.clone())];
-                let surroundings = Surroundings { files: &files, extra_plugins: &[] };
+        fn never_panics_and_every_fault_has_a_line(
+            text in jumble(),
+            frame in prop::sample::select(&FRAMES),
+        ) {
+            for text in [format!(".:53 {{\n{frame}{text}\n}}\n}}"), text] {
+                let mut surroundings = Surroundings::default();
+                let imported = File { path: "/a".to_owned(), text: text.as_str().into() };
+                surroundings.disk.files.push(imported);
+                let corefile = Corefile::parse(&text, &surroundings);
                 let lines = 1..=text.split('\n').count();
-                for fault in Corefile::parse(&text, surroundings).faults {
-                    prop_assert!(lines.contains(&fault.line));
+                for obstacle in &corefile.obstacles {
+                    prop_assert!(lines.contains(&obstacle.fault.place.line));
+                }
+                if let Some(block) = corefile.block_for("a.example.", 53) {
+                    let plugin = block.interceptor("a.example.");
+                    prop_assert!(plugin.is_none_or(|it| lines.contains(&it.name.place.line)));
                 }
             }
         }
@@ -173,12 +176,10 @@ mod tests {
             "(a) {\nimport b\n}\n(b) {\nimport a\n}\n. {\nimport a\n}".to_owned(),
             format!("(s0) {{\nlog\n}}\n{doubling}. {{\nimport s59\n}}"),
         ] {
-            let corefile = Corefile::parse(&text, Surroundings::default());
-            assert!(
-                !corefile.starts() && corefile.faults[0].message.contains("imports expand"),
-                "{:?}",
-                corefile.faults
-            );
+            let corefile = Corefile::parse(&text, &Surroundings::default());
+            let message = &corefile.obstacles[0].fault.message;
+            assert!(message.contains("imports expand"), "{message}");
+            assert!(!corefile.starts());
         }
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use wildmatch::WildMatch;
 
-use super::fault::Fault;
+use super::disk::{Disk, Presence, folder_of, resolve};
+use super::fault::{Doubt, Fault};
 use super::lexer::{self, Token};
 use crate::model::words::nearest;
 
@@ -13,21 +14,28 @@ const MOST_IMPORTS: usize = 1000;
 const MOST_WORDS: usize = 200_000;
 const MOST_BYTES: usize = 4 << 20;
 
-/// What lies around a Corefile.
-#[derive(Clone, Copy, Default)]
-pub struct Surroundings<'a> {
-    /// The files that it can import, by their paths from its own folder.
-    pub files: &'a [(String, String)],
-    /// The plugins of a custom build.
-    pub extra_plugins: &'a [String],
-}
+/// The folder that the kubelet keeps beside the files of a ConfigMap.
+const HIDDEN_FOLDER: &str = "..data";
 
 /// What can be imported, and how much has been.
-#[derive(Default)]
 pub(super) struct Imports<'a> {
-    files: &'a [(String, String)],
-    snippets: BTreeMap<String, Vec<Token>>,
+    disk: &'a Disk,
+    snippets: BTreeMap<String, Snippet>,
     spent: Spent,
+}
+
+struct Snippet {
+    key: Token,
+    body: Vec<Token>,
+}
+
+/// What one `import` brings in.
+pub(super) struct Imported {
+    pub words: Vec<Token>,
+    pub is_of_files: bool,
+    pub is_pattern: bool,
+    /// Whether files that we cannot see may bring in more.
+    pub is_partial: bool,
 }
 
 /// Imports, and the words and bytes that they brought in.
@@ -52,61 +60,69 @@ impl Spent {
 
 impl<'a> Imports<'a> {
     /// With no snippets yet.
-    pub fn new(surroundings: Surroundings<'a>) -> Self {
+    pub fn new(disk: &'a Disk) -> Self {
         Self {
-            files: surroundings.files,
-            ..Self::default()
+            disk,
+            snippets: BTreeMap::new(),
+            spent: Spent::default(),
         }
     }
 
-    /// Whether a snippet of this name has been defined.
-    pub fn has_snippet(&self, name: &str) -> bool {
-        self.snippets.contains_key(name)
+    /// Where a snippet of this name has been defined.
+    pub fn snippet_key(&self, name: &str) -> Option<&Token> {
+        Some(&self.snippets.get(name)?.key)
     }
 
     /// Makes a snippet known to the imports that follow.
-    pub fn define_snippet(&mut self, name: &str, body: Vec<Token>) {
-        self.snippets.insert(name.to_owned(), body);
+    pub fn define_snippet(&mut self, name: &str, key: &Token, body: Vec<Token>) {
+        let key = key.clone();
+        self.snippets.insert(name.to_owned(), Snippet { key, body });
     }
 
-    /// The words of `import TARGET`, or `None` if no snippet or file that we can see matches.
-    /// A fault after which parsing can go on is added to `faults`.
-    pub fn expand(
-        &mut self,
-        import: &Token,
-        target: &Token,
-        faults: &mut Vec<Fault>,
-    ) -> Result<Option<Vec<Token>>, Fault> {
-        let pattern = target
-            .text
-            .trim_start_matches("/etc/coredns/")
-            .trim_start_matches("./");
-        if has_too_many_wildcards(pattern) {
-            return Err(Fault::at(
-                import,
-                "an import pattern may have only one wildcard",
-                "use a single *",
-            ));
-        }
-
-        let words = match self.snippets.get(&target.text) {
-            Some(body) => Some(body.clone()),
-            None => self.read_files(pattern),
+    /// What `import TARGET` stands for. A fault after which parsing can go on is added to `faults`.
+    pub fn expand(&mut self, target: &Token, faults: &mut Vec<Fault>) -> Result<Imported, Fault> {
+        let imported = match self.snippets.get(&target.text) {
+            Some(snippet) => Imported {
+                words: snippet.body.clone(),
+                is_of_files: false,
+                is_pattern: false,
+                is_partial: false,
+            },
+            None => self.import_files(target, faults)?,
         };
-        let must_exist = !pattern.contains(['*', '?']) && !target.is_placeholder();
-        if words.is_none() && must_exist {
-            faults.push(self.missing(target));
-        }
-
-        self.spent.add_import(words.as_deref().unwrap_or_default());
+        self.spent.add_import(&imported.words);
         if self.spent.is_over_a_limit() {
             return Err(Fault::at(
-                import,
+                target,
                 format!("imports expand without end at {:?}", target.text),
                 "break the cycle of snippets or files that import each other",
             ));
         }
-        Ok(words)
+        Ok(imported)
+    }
+
+    fn import_files(&mut self, target: &Token, faults: &mut Vec<Fault>) -> Result<Imported, Fault> {
+        let importer = self.disk.path_of(target.place.file);
+        let pattern = resolve(folder_of(importer), &target.text);
+        if has_too_many_wildcards(&pattern) {
+            let message = "an import pattern may have only one wildcard";
+            return Err(Fault::at(target, message, "use a single *"));
+        }
+        let words = self.read_files(&pattern);
+        let presence = self.disk.presence(&pattern);
+        let is_pattern = pattern.contains(['*', '?']);
+        if is_pattern {
+            faults.extend(self.matches_hidden_folder(target, &pattern));
+        } else if presence != Presence::Likely && !target.is_placeholder() {
+            faults.push(self.missing(target, &pattern));
+        }
+        let is_one_file = !is_pattern && words.is_some();
+        Ok(Imported {
+            words: words.unwrap_or_default(),
+            is_of_files: true,
+            is_pattern,
+            is_partial: target.is_placeholder() || !is_one_file && presence != Presence::Absent,
+        })
     }
 
     /// The words of every file that matches, or `None` if none does.
@@ -117,19 +133,35 @@ impl<'a> Imports<'a> {
         let wanted_depth = depth(pattern);
 
         let mut words: Option<Vec<Token>> = None;
-        for (position, (path, text)) in self.files.iter().enumerate() {
-            if depth(path) == wanted_depth && glob.matches(path) {
+        for (position, file) in self.disk.files.iter().enumerate() {
+            if depth(&file.path) == wanted_depth && glob.matches(&file.path) {
                 // Comments bring in no words, but take time to read.
-                self.spent.bytes += text.len();
+                self.spent.bytes += file.text.len();
                 words
                     .get_or_insert_default()
-                    .extend(lexer::tokens(text, Some(position)));
+                    .extend(lexer::tokens(&file.text, Some(position)));
             }
         }
         words
     }
 
-    fn missing(&self, target: &Token) -> Fault {
+    /// In Go, a wildcard matches a leading dot too, and a folder cannot be imported.
+    fn matches_hidden_folder(&self, target: &Token, pattern: &str) -> Option<Fault> {
+        let (folder, name) = pattern.rsplit_once('/')?;
+        let mount = self.disk.mount_of(folder)?;
+        let is_config_map = mount.is_seen && mount.path == folder;
+        if !is_config_map || !WildMatch::new(name).matches(HIDDEN_FOLDER) {
+            return None;
+        }
+        let message = format!(
+            "{:?} also matches the folder {HIDDEN_FOLDER}, which every mounted ConfigMap has",
+            target.text
+        );
+        let fix = "end the pattern with a suffix, as in *.server";
+        Some(Fault::at(target, message, fix).unless(Doubt::UnseenFile))
+    }
+
+    fn missing(&self, target: &Token, path: &str) -> Fault {
         let name = &target.text;
         let message = format!("{name:?} is neither a snippet defined above nor a known file");
         let fault = |fix: &str| Fault::at(target, message, fix);
@@ -140,9 +172,14 @@ impl<'a> Imports<'a> {
         }
         let looks_like_a_path = name.contains(['/', '.']);
         // A fragment may use a snippet of the Corefile that imports it.
-        let is_in_a_fragment = target.file.is_some();
+        let is_in_a_fragment = target.place.file.is_some();
         if looks_like_a_path || is_in_a_fragment {
-            return fault("make sure that the pod mounts it").doubtful();
+            let doubt = if is_in_a_fragment {
+                Some(Doubt::UnseenFile)
+            } else {
+                self.disk.doubt_of_absence(path)
+            };
+            return fault("make sure that the pod mounts it").unless(doubt);
         }
         fault("define the snippet before it is imported")
     }

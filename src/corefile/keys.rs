@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::block::Block;
+use super::block::{Block, Plugin};
 use super::fault::Fault;
 use super::lexer::Token;
+use super::release::{Releases, since};
 use super::zone::Zone;
+
+const IGNORE_CASE: Releases = since(1, 14, 7);
 
 /// Who serves a zone so far.
 struct Served<'a> {
@@ -26,21 +29,28 @@ impl Served<'_> {
 }
 
 /// Adds a fault for each key that is no zone, or repeats one.
-pub(super) fn check(blocks: &[Block], faults: &mut Vec<Fault>) {
+pub(super) fn check(blocks: &[Block], dns_port: Option<u16>, faults: &mut Vec<Fault>) {
     let mut served: HashMap<Zone, Served> = HashMap::new();
     for block in blocks {
         let addresses = block.bound_addresses();
         // A view lets several blocks share a zone.
         let has_view = block.plugin("view").is_some();
+        if !has_view {
+            faults.extend(bound_twice(block));
+        }
         for key in &block.keys {
-            let zone = match Zone::parse(key) {
-                Ok(Some(zone)) if !has_view => zone,
-                Ok(_) => continue,
+            let zone = match Zone::parse(key, dns_port) {
+                Ok(Some(zone)) => zone,
+                Ok(None) => continue,
                 Err(fault) => {
                     faults.push(fault);
                     continue;
                 }
             };
+            faults.extend(zone.faults(key));
+            if has_view {
+                continue;
+            }
             for zone in zone.expanded() {
                 match served.get_mut(&zone) {
                     Some(earlier) if earlier.overlaps(&addresses) => {
@@ -60,13 +70,30 @@ pub(super) fn check(blocks: &[Block], faults: &mut Vec<Fault>) {
     }
 }
 
+fn bound_twice(block: &Block) -> Option<Fault> {
+    let mut seen = HashMap::new();
+    let addresses = block.uses("bind").flat_map(Plugin::arguments);
+    for address in addresses.filter(|address| !address.is_placeholder()) {
+        if let Some(earlier) = seen.insert(&address.text, address) {
+            let message = format!("this server block binds {} twice", address.text);
+            return Some(Fault::at(address, message, "keep one").repeating(earlier));
+        }
+    }
+    None
+}
+
 fn served_twice(zone: &Zone, first_key: &Token, key: &Token) -> Fault {
     let Zone { name, port, .. } = zone;
     let message = format!("the zone {name:?} is served twice on port {port}");
-    // Old releases tell zones apart by case.
-    let has_capitals = |key: &Token| key.text.contains(char::is_uppercase);
-    Fault {
-        certain: has_capitals(first_key) == has_capitals(key),
-        ..Fault::at(key, message, "merge the two blocks")
+    let fault = Fault::at(key, message, "merge the two blocks").repeating(first_key);
+    if capitals(first_key).eq(capitals(key)) {
+        return fault;
     }
+    fault.only_in(IGNORE_CASE)
+}
+
+/// The positions of the capitals in a key's name.
+fn capitals(key: &Token) -> impl Iterator<Item = usize> {
+    let name = key.text.rsplit("://").next().unwrap_or_default();
+    name.match_indices(char::is_uppercase).map(|(at, _)| at)
 }

@@ -6,13 +6,27 @@ use std::str::CharIndices;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
+/// A line of the Corefile, or of a file that it imports.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    /// The position among `Disk::files`. `None` is the Corefile itself.
+    pub file: Option<usize>,
+    pub line: usize,
+}
+
+impl Place {
+    /// The first line of the Corefile.
+    pub const START: Self = Self {
+        file: None,
+        line: 1,
+    };
+}
+
 /// A word, without its quotes, and where it was written.
 #[derive(Clone, Debug, Default)]
 pub struct Token {
     pub text: String,
-    /// The position among the imported files. `None` is the Corefile itself.
-    pub file: Option<usize>,
-    pub line: usize,
+    pub place: Place,
     pub offset: usize,
     pub starts_line: bool,
     /// Its opening quote is never closed, so it runs to the end of the file.
@@ -59,8 +73,10 @@ pub(super) fn tokens(text: &str, file: Option<usize>) -> Vec<Token> {
             _ if first.is_whitespace() => {}
             _ => {
                 let mut token = Token {
-                    file,
-                    line: lexer.line,
+                    place: Place {
+                        file,
+                        line: lexer.line,
+                    },
                     offset,
                     starts_line,
                     ..Token::default()

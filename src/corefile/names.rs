@@ -1,26 +1,66 @@
-//! Tells a mistyped name from one that a newer or custom build may know.
+//! The plugins of each build, and how to tell a mistyped name from one that we do not know.
 
+use super::release::{Releases, since};
 use crate::model::words::nearest;
 
-/// The plugins of CoreDNS 1.14.
-const PLUGINS: &str = "\
-    acl any auto autopath azure bind bufsize cache cancel chaos clouddns debug dns64 dnssec \
-    dnstap erratic errors etcd file forward geoip grpc grpc_server header health hosts https \
-    https3 k8s_external kubernetes loadbalance local log loop metadata minimal multisocket nomad \
-    nsid on pprof prometheus proxyproto quic ready reload rewrite root route53 secondary shed \
-    sign template timeouts tls trace transfer tsig view whoami";
+/// The plugins of a standard build, by the releases that have them.
+const PLUGINS: &[(Releases, &str)] = &[
+    (
+        Releases::ALL,
+        "acl any auto autopath azure bind bufsize cache cancel chaos clouddns debug dns64 dnssec \
+         dnstap erratic errors etcd file forward grpc health hosts k8s_external kubernetes \
+         loadbalance local log loop metadata minimal nsid on pprof prometheus ready reload \
+         rewrite root route53 secondary sign template tls trace transfer whoami",
+    ),
+    (since(1, 8, 5), "geoip header"),
+    (since(1, 9, 4), "tsig"),
+    (since(1, 10, 0), "view"),
+    (since(1, 10, 1), "timeouts"),
+    (since(1, 12, 0), "multisocket"),
+    (since(1, 12, 2), "quic"),
+    (since(1, 13, 0), "nomad"),
+    (since(1, 14, 0), "grpc_server https https3"),
+    (since(1, 14, 3), "proxyproto"),
+    (since(1, 14, 7), "shed"),
+];
+
+/// Those that node-local-dns is built with.
+const NODE_CACHE_PLUGINS: &str = "\
+    bind bufsize cache debug dns64 errors forward health hosts loadbalance log loop pprof \
+    prometheus reload rewrite template timeouts trace whoami";
+
+/// What OpenShift and Alibaba add, and put in the Corefiles that they write.
+const VENDORS_PLUGINS: [&str; 3] = ["ocp_dnsnameresolver", "kubeapi", "k8s_event"];
 
 /// Well-known plugins of custom builds that look like slips of the pen.
 const LOOK_ALIKES: [&str; 2] = ["kubernetai", "kubenodes"];
 
-/// The name of every plugin in a standard build.
+/// The name of every plugin in a standard build of some release.
 pub(super) fn plugins<'a>() -> impl Iterator<Item = &'a str> {
-    PLUGINS.split_whitespace()
+    PLUGINS.iter().flat_map(|(_, names)| names.split(' '))
 }
 
-/// Whether a standard build has a plugin of this name.
+/// The releases whose standard build has a plugin. `None` if none does.
+pub(super) fn releases_with(plugin: &str) -> Option<Releases> {
+    let (releases, _) = PLUGINS.iter().find(|(_, names)| lists(names, plugin))?;
+    Some(*releases)
+}
+
+/// Whether a standard build of some release has a plugin of this name.
 pub(super) fn is_plugin(word: &str) -> bool {
-    plugins().any(|plugin| plugin == word)
+    releases_with(word).is_some()
+}
+
+pub(super) fn is_in_node_cache(plugin: &str) -> bool {
+    lists(NODE_CACHE_PLUGINS, plugin)
+}
+
+pub(super) fn is_added_by_a_vendor(plugin: &str) -> bool {
+    VENDORS_PLUGINS.contains(&plugin)
+}
+
+fn lists(names: &str, word: &str) -> bool {
+    names.split(' ').any(|name| name == word)
 }
 
 /// Whether any build could have a plugin or option of this name.

@@ -2,8 +2,10 @@
 
 use super::block::{Block, Plugin};
 use super::fault::Fault;
-use super::imports::{Imports, Surroundings};
-use super::lexer::{self, Token};
+use super::imports::{Imported, Imports};
+use super::lexer::{self, Place, Token};
+use super::surroundings::Surroundings;
+use super::zone::Zone;
 use super::{names, unknown};
 
 /// The structure of a Corefile, before its arguments and zones are checked.
@@ -13,10 +15,11 @@ pub(super) struct Parsed {
     pub faults: Vec<Fault>,
     /// Whether it imports files that we cannot see, outside any block.
     pub has_unseen_blocks: bool,
+    pub imports_files: bool,
 }
 
 /// Reads up to the end, or to the first fault after which the structure cannot be trusted.
-pub(super) fn parse(text: &str, surroundings: Surroundings) -> Parsed {
+pub(super) fn parse(text: &str, surroundings: &Surroundings) -> Parsed {
     let tokens = lexer::tokens(text, None);
     let unclosed_quote = tokens
         .last()
@@ -25,11 +28,11 @@ pub(super) fn parse(text: &str, surroundings: Surroundings) -> Parsed {
     let mut parser = Parser {
         pending: tokens.into_iter().rev().collect(),
         last: Token {
-            line: 1,
+            place: Place::START,
             ..Token::default()
         },
-        imports: Imports::new(surroundings),
-        extra_plugins: surroundings.extra_plugins,
+        imports: Imports::new(&surroundings.disk),
+        surroundings,
         parsed: Parsed::default(),
     };
     while !parser.pending.is_empty() {
@@ -48,7 +51,7 @@ struct Parser<'a> {
     /// The word read most recently.
     last: Token,
     imports: Imports<'a>,
-    extra_plugins: &'a [String],
+    surroundings: &'a Surroundings,
     parsed: Parsed,
 }
 
@@ -105,6 +108,8 @@ impl Parser<'_> {
     /// Leaves out stray braces, and a block that has no other keys.
     fn add_block(&mut self, mut block: Block) {
         block.keys.retain(|key| key.text != "}");
+        let zone = |key| Zone::parse(key, self.surroundings.default_port).ok()?;
+        block.zones = block.keys.iter().filter_map(zone).collect();
         if !block.keys.is_empty() {
             self.parsed.blocks.push(block);
         }
@@ -121,7 +126,7 @@ impl Parser<'_> {
                 break;
             };
             if key.text == "import" && key.starts_line {
-                self.parsed.has_unseen_blocks |= self.import(&key)?;
+                self.parsed.has_unseen_blocks |= self.import(&key)?.is_partial;
                 continue;
             }
             after_comma = key.text.ends_with(',');
@@ -151,8 +156,13 @@ impl Parser<'_> {
                     }
                     return Ok(());
                 }
-                "import" => block.has_unseen_plugins |= self.import(&token)?,
+                "import" => {
+                    let imported = self.import(&token)?;
+                    block.imports_pattern |= imported.is_pattern;
+                    block.has_unseen_plugins |= imported.is_partial;
+                }
                 _ => {
+                    block.has_unseen_plugins |= token.is_placeholder();
                     self.check_plugin_name(&token)?;
                     block.plugins.push(self.plugin(token)?);
                 }
@@ -172,7 +182,7 @@ impl Parser<'_> {
     }
 
     fn check_plugin_name(&mut self, name: &Token) -> Result<(), Fault> {
-        let Some(fault) = unknown::check_plugin(name, self.extra_plugins) else {
+        let Some(fault) = unknown::check_plugin(name, self.surroundings) else {
             return Ok(());
         };
         // After a word that is no name at all, the braces can no longer be trusted.
@@ -184,12 +194,9 @@ impl Parser<'_> {
     }
 
     fn snippet(&mut self, key: &Token, name: &str) -> Result<(), Fault> {
-        if self.imports.has_snippet(name) {
-            return Err(Fault::at(
-                key,
-                format!("the snippet {name:?} is defined twice"),
-                "remove or rename one",
-            ));
+        if let Some(earlier) = self.imports.snippet_key(name) {
+            let message = format!("the snippet {name:?} is defined twice");
+            return Err(Fault::at(key, message, "remove or rename one").repeating(earlier));
         }
         let Some(body) = self.words_in_braces() else {
             return Err(Fault::at(
@@ -198,7 +205,7 @@ impl Parser<'_> {
                 "put { after its name, and } after its last line",
             ));
         };
-        self.imports.define_snippet(name, body);
+        self.imports.define_snippet(name, key, body);
         Ok(())
     }
 
@@ -254,9 +261,8 @@ impl Parser<'_> {
         Ok(Plugin { name, rest })
     }
 
-    /// Puts the imported words next in line. Returns whether some may come from files that we
-    /// cannot see.
-    fn import(&mut self, import: &Token) -> Result<bool, Fault> {
+    /// Puts the imported words next in line, and returns the rest of what is known of them.
+    fn import(&mut self, import: &Token) -> Result<Imported, Fault> {
         let Some(target) = self.only_argument() else {
             return Err(Fault::at(
                 import,
@@ -264,18 +270,14 @@ impl Parser<'_> {
                 "name one snippet, file or pattern",
             ));
         };
-        let Some(mut words) = self
-            .imports
-            .expand(import, &target, &mut self.parsed.faults)?
-        else {
-            return Ok(true);
-        };
+        let mut imported = self.imports.expand(&target, &mut self.parsed.faults)?;
+        self.parsed.imports_files |= imported.is_of_files;
         // A snippet's first word may stand on the line of its opening brace.
-        if let Some(first) = words.first_mut() {
+        if let Some(first) = imported.words.first_mut() {
             first.starts_line = true;
         }
-        self.pending.extend(words.into_iter().rev());
-        Ok(false)
+        self.pending.extend(imported.words.drain(..).rev());
+        Ok(imported)
     }
 
     /// The next word, if it is the only one left on this line.

@@ -1,191 +1,177 @@
-//! Checks of plugins that their table of arguments cannot express.
+//! Checks across a plugin's arguments and options, which its row in the table cannot express.
 
-use regex_syntax::ast::ErrorKind;
-use regex_syntax::ast::parse::Parser;
+use std::collections::HashSet;
 
-use super::arguments::MANY;
-use super::arguments::Takes::{self, Line};
-use super::block::Plugin;
-use super::fault::Fault;
-use super::lexer::{Token, on_this_line};
-use super::values::Value::{self, Any, Growing, Integer, OneOf};
+use super::addresses::is_folder;
+use super::block::{Block, Plugin};
+use super::fault::{Checked, Fault};
+use super::kinds::FILE;
+use super::languages::duration_seconds;
+use super::lexer::Token;
+use super::reading::Reading;
+use super::release::{Releases, before, since};
+use super::zone::Zone;
 
-const RECORD_TYPE: Value = Growing(&[
-    "A", "AAAA", "ANY", "CAA", "CNAME", "DNAME", "DNSKEY", "DS", "HINFO", "HTTPS", "LOC", "MX",
-    "NAPTR", "NS", "NSEC", "PTR", "RP", "RRSIG", "SOA", "SPF", "SRV", "SSHFP", "SVCB", "TLSA",
-    "TXT", "URI", "AXFR", "IXFR", "CDS", "CERT", "NSEC3", "NULL",
-]);
-const REWRITE_FIELD: Value = Growing(&["name", "type", "class", "edns0", "ttl", "cname", "rcode"]);
-const REWRITE_RULE: Takes = Line(3, MANY, &[REWRITE_FIELD, Any]);
-const REWRITE_MATCHING: Value = OneOf(&["exact", "prefix", "suffix", "substring", "regex"]);
+const KEEPTTL_REFUSES_ZONES: Releases = before(1, 11, 1);
+const ONE_SERVER_NAME: Releases = since(1, 13, 2);
+const FALLTHROUGH_UNSUPPORTED: Releases = since(1, 14, 7);
+const DEFAULT_EXPIRE_SECONDS: f64 = 10.0;
 
-/// Fails with the plugin's first such fault.
-pub(super) fn check(plugin: &Plugin) -> Result<(), Fault> {
-    let name = &plugin.name;
-    let arguments = plugin.arguments();
-    let block = plugin.block();
-    match (&*name.text, arguments) {
-        // A first word that is no integer counts as a zone.
-        ("cache", [ttl, ..]) if ttl.text.parse::<i64>().is_ok() => {
-            Integer(1, i64::MAX).check(ttl, "cache")
-        }
-        ("kubernetes", _) => check_kubernetes(plugin),
-        ("loadbalance", [policy, _]) if policy.text == "round_robin" => check_count(plugin, 0, 1),
-        ("loop" | "debug" | "whoami", _) if !block.is_empty() => Err(needless_block(name)),
-        // Newer releases give these two options.
-        ("ready" | "prometheus", _) if block.len() == 2 => Err(needless_block(name).doubtful()),
-        ("autopath", [.., last]) if last.text == "kubernetes" => Err(Fault::at(
-            last,
-            "autopath reads \"kubernetes\" as a file",
-            "write @kubernetes",
-        )),
-        ("errors", _) => uses_of_option(plugin, "consolidate")
-            .filter_map(|words| words.get(1))
-            .try_for_each(check_pattern),
-        ("file", []) => check_count(plugin, 1, MANY),
-        ("rewrite", _) => check_rewrite(plugin),
-        ("template", [_class, record_type, ..]) => check_template(plugin, record_type),
+pub(super) fn kubernetes(plugin: &Plugin, block: &Block, _: &Reading) -> Checked {
+    exclusive(plugin, "namespaces", "namespace_labels")?;
+    exclusive(plugin, "noendpoints", "zonal")?;
+    let Some(zones) = block.zones_of(plugin.arguments()) else {
+        return Ok(());
+    };
+    if zones.iter().all(Zone::is_reverse) {
+        let message = "kubernetes has only reverse zones";
+        let fix = "name the cluster's domain too, such as cluster.local";
+        return Err(Fault::at(&plugin.name, message, fix));
+    }
+
+    let own: HashSet<_> = zones.iter().map(|zone| &zone.name).collect();
+    let is_foreign = |word: &&Token| Zone::named(word).is_some_and(|it| !own.contains(&it.name));
+    let mut shared = plugin.options("multicluster").flat_map(|(_, words)| words);
+    if let Some(word) = shared.find(is_foreign) {
+        let message = format!("multicluster's {:?} is not a zone of kubernetes", word.text);
+        return Err(Fault::at(word, message, "add it to the line of kubernetes"));
+    }
+    Ok(())
+}
+
+pub(super) fn forward(plugin: &Plugin, _: &Block, reading: &Reading) -> Checked {
+    let upstreams = plugin.arguments().get(1..).unwrap_or_default();
+    if upstreams.iter().all(|word| is_folder(&word.text)) {
+        let fix = "add an IP address, or /etc/resolv.conf";
+        return Err(Fault::at(&plugin.name, "forward has no upstream", fix));
+    }
+
+    let names_server = |word: &&Token| {
+        word.text.starts_with("tls://") && word.text.contains('%') && !word.is_placeholder()
+    };
+    if let Some(upstream) = upstreams.iter().find(names_server)
+        && plugin.option("tls_servername").is_some()
+        && reading.is(ONE_SERVER_NAME)
+    {
+        let message = "forward has a server's name both after % and in tls_servername";
+        return Err(Fault::at(upstream, message, "keep one"));
+    }
+
+    let expire = match plugin.options("expire").last() {
+        Some((_, words)) => seconds(words),
+        None => Some(DEFAULT_EXPIRE_SECONDS),
+    };
+    if let Some((option, words)) = plugin.options("max_age").last()
+        && let (Some(max_age), Some(expire)) = (seconds(words), expire)
+        && max_age > 0.0
+        && max_age < expire
+    {
+        let message = format!("max_age is less than expire, which is {expire}s");
+        return Err(Fault::at(option, message, "raise max_age, or lower expire"));
+    }
+    Ok(())
+}
+
+pub(super) fn cache(plugin: &Plugin, _: &Block, reading: &Reading) -> Checked {
+    let is_ttl = |word: &Token| word.text.parse::<i64>().is_ok() || word.is_placeholder();
+    let has_zones = match plugin.arguments() {
+        [] => false,
+        [only] => !is_ttl(only),
+        _ => true,
+    };
+    if let Some(option) = plugin.option("keepttl")
+        && has_zones
+        && reading.is(KEEPTTL_REFUSES_ZONES)
+    {
+        let message = "a cache that names zones cannot have keepttl";
+        return Err(Fault::at(option, message, "remove the zones, or keepttl"));
+    }
+
+    if let Some((repeat, _)) = plugin.options("serve_stale_policy").nth(1) {
+        let message = "serve_stale_policy appears twice";
+        return Err(Fault::at(repeat, message, "keep one"));
+    }
+    requires(plugin, "serve_stale_policy", "serve_stale")
+}
+
+/// Any line that is no option is an entry, but only until `fallthrough`.
+pub(super) fn hosts(plugin: &Plugin, _: &Block, reading: &Reading) -> Checked {
+    let is_option = |word: &Token| match &*word.text {
+        "fallthrough" | "no_reverse" | "ttl" | "reload" | "}" => true,
+        "fallthrough_unsupported" => reading.is(FALLTHROUGH_UNSUPPORTED),
+        _ => word.is_placeholder(),
+    };
+    let first_words = plugin.lines().map(|(first, _)| first);
+    let mut late = first_words.skip_while(|word| word.text != "fallthrough");
+    if let Some(entry) = late.find(|word| !is_option(word)) {
+        let message = format!("{:?} follows fallthrough in hosts", entry.text);
+        let fix = "move fallthrough to the end of the block";
+        return Err(Fault::at(entry, message, fix));
+    }
+    if plugin.option("fallthrough_unsupported").is_some() && reading.is(FALLTHROUGH_UNSUPPORTED) {
+        return requires(plugin, "fallthrough_unsupported", "fallthrough");
+    }
+    Ok(())
+}
+
+/// Its last argument is a plugin after `@`, or else a file.
+pub(super) fn autopath(plugin: &Plugin, _: &Block, reading: &Reading) -> Checked {
+    let Some(source) = plugin.arguments().last() else {
+        return Ok(());
+    };
+    if source.text.starts_with('@') || source.is_placeholder() {
+        return Ok(());
+    }
+    if source.text.starts_with('/') {
+        return FILE.check(source, "autopath", reading);
+    }
+    let message = format!("autopath reads {:?} as a file", source.text);
+    Err(Fault::at(source, message, "write @kubernetes"))
+}
+
+/// Before it knew `weighted`, it passed over a line with several arguments if anything followed.
+pub(super) fn early_loadbalance(plugin: &Plugin, block: &Block, _: &Reading) -> Checked {
+    if !plugin.block().is_empty() || block.uses("loadbalance").nth(1).is_some() {
+        return Ok(());
+    }
+    let message = "loadbalance takes at most 1 argument";
+    Err(Fault::at(
+        &plugin.name,
+        message,
+        "write round_robin, or nothing",
+    ))
+}
+
+/// A file of weights may come later, unless it is never read again.
+pub(super) fn weighted_loadbalance(plugin: &Plugin, _: &Block, reading: &Reading) -> Checked {
+    let interval = plugin.options("reload").last();
+    let is_read_once = interval.is_some_and(|(_, words)| seconds(words) == Some(0.0));
+    match plugin.arguments() {
+        [_, file] if is_read_once => FILE.check(file, "loadbalance", reading),
         _ => Ok(()),
     }
 }
 
-/// The arguments of each use of an option.
-fn uses_of_option<'a>(plugin: &'a Plugin, option: &'a str) -> impl Iterator<Item = &'a [Token]> {
-    let block = plugin.block();
-    block.iter().enumerate().filter_map(move |(at, word)| {
-        let follows_opening_brace = at == 1;
-        let is_use = word.text == option && (word.starts_line || follows_opening_brace);
-        is_use.then(|| on_this_line(&block[at + 1..]))
-    })
+fn seconds(arguments: &[Token]) -> Option<f64> {
+    duration_seconds(&arguments.first()?.text)
 }
 
-fn check_count(plugin: &Plugin, min: usize, max: usize) -> Result<(), Fault> {
-    Line(min, max, &[]).read(&plugin.name, plugin.arguments())?;
-    Ok(())
-}
-
-fn needless_block(name: &Token) -> Fault {
-    let message = format!("{} takes no block", name.text);
-    Fault::at(name, message, "remove the braces")
-}
-
-fn check_kubernetes(plugin: &Plugin) -> Result<(), Fault> {
-    let has = |option| uses_of_option(plugin, option).next().is_some();
-    if has("namespaces") && has("namespace_labels") {
-        return Err(Fault::at(
-            &plugin.name,
-            "kubernetes cannot have both namespaces and namespace_labels",
-            "keep one",
-        ));
-    }
-    Ok(())
-}
-
-fn check_template(plugin: &Plugin, record_type: &Token) -> Result<(), Fault> {
-    RECORD_TYPE.check(record_type, "template")?;
-    for pattern in uses_of_option(plugin, "match").flatten() {
-        check_pattern(pattern)?;
-    }
-    for section in ["answer", "additional", "authority"] {
-        for record in uses_of_option(plugin, section).flatten() {
-            let opened = record.text.matches("{{").count();
-            let closed = record.text.matches("}}").count();
-            if opened > closed {
-                return Err(Fault::at(
-                    record,
-                    "this template's {{ is never closed",
-                    "put the whole record in quotes, and close each {{ with }}",
-                ));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn check_rewrite(plugin: &Plugin) -> Result<(), Fault> {
-    let rule = rewrite_rule(plugin);
-    REWRITE_RULE.read(&plugin.name, &rule)?;
-    let Some((field, arguments)) = rule.split_first() else {
-        return Ok(());
-    };
-    match (&*field.text, arguments) {
-        ("type", [from, to, ..]) => {
-            RECORD_TYPE.check(&in_upper_case(from), "rewrite type")?;
-            RECORD_TYPE.check(&in_upper_case(to), "rewrite type")
-        }
-        ("ttl", [.., seconds]) if !is_number_or_range(&seconds.text) => {
-            Integer(0, i64::MAX).check(seconds, "rewrite ttl")
-        }
-        ("name", [matching, from, _to, more @ ..]) => {
-            let matching = in_lower_case(matching);
-            REWRITE_MATCHING.check(&matching, "rewrite name")?;
-            if let Some(next) = more.first() {
-                OneOf(&["answer"]).check(&in_lower_case(next), "rewrite name")?;
-            }
-            if matching.text == "regex" {
-                check_pattern(from)?;
-            }
-            Ok(())
+fn exclusive(plugin: &Plugin, first: &str, second: &str) -> Checked {
+    match (plugin.option(first), plugin.option(second)) {
+        (Some(_), Some(word)) => {
+            let message = format!("{} cannot have both {first} and {second}", plugin.name.text);
+            Err(Fault::at(word, message, "keep one"))
         }
         _ => Ok(()),
     }
 }
 
-/// The words of a `rewrite` as one line that starts with the field, in lower case. Its block only
-/// spreads the same words over several lines.
-fn rewrite_rule(plugin: &Plugin) -> Vec<Token> {
-    let mut words: Vec<_> = plugin
-        .rest
-        .iter()
-        .filter(|word| word.text != "{" && word.text != "}")
-        .map(|word| Token {
-            starts_line: false,
-            ..word.clone()
-        })
-        .collect();
-    let is_mode = |word: &Token| matches!(&*word.text.to_lowercase(), "stop" | "continue");
-    if words.first().is_some_and(is_mode) {
-        words.remove(0);
+fn requires(plugin: &Plugin, option: &str, needed: &str) -> Checked {
+    match (plugin.option(option), plugin.option(needed)) {
+        (Some(word), None) => {
+            let message = format!("{option} needs {needed}");
+            Err(Fault::at(word, message, format!("add {needed}")))
+        }
+        _ => Ok(()),
     }
-    if let Some(field) = words.first_mut() {
-        field.text.make_ascii_lowercase();
-    }
-    words
-}
-
-fn is_number_or_range(text: &str) -> bool {
-    text.bytes()
-        .all(|byte| byte.is_ascii_digit() || byte == b'-')
-}
-
-fn in_lower_case(word: &Token) -> Token {
-    Token {
-        text: word.text.to_lowercase(),
-        ..word.clone()
-    }
-}
-
-fn in_upper_case(word: &Token) -> Token {
-    Token {
-        text: word.text.to_uppercase(),
-        ..word.clone()
-    }
-}
-
-/// Finds only the errors on which Go's and Rust's regular expressions agree.
-fn check_pattern(word: &Token) -> Result<(), Fault> {
-    let Err(error) = Parser::new().parse(&word.text) else {
-        return Ok(());
-    };
-    let kind = error.kind();
-    let go_agrees = match kind {
-        ErrorKind::GroupUnclosed | ErrorKind::GroupUnopened => true,
-        ErrorKind::RepetitionMissing => word.text.starts_with(['*', '+', '?']),
-        _ => false,
-    };
-    if !go_agrees || word.is_placeholder() {
-        return Ok(());
-    }
-    let message = format!("{:?} is not a regular expression: {kind}", word.text);
-    Err(Fault::at(word, message, "correct it"))
 }

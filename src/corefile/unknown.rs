@@ -1,10 +1,15 @@
 //! Guesses what was meant by a word that stands where a plugin or an option should.
 
 use super::arguments::Takes;
-use super::fault::Fault;
+use super::build::Fidelity;
+use super::fault::{Doubt, Fault};
 use super::lexer::Token;
 use super::names::{self, is_name, is_plugin, near_miss};
-use super::syntax::{self, Syntax};
+use super::surroundings::Surroundings;
+use super::syntax::Syntax;
+use super::table;
+
+const LIST_IT: &str = "if your build has it, list it in the Policy's coreDNS.extraPlugins";
 
 /// Words that are known not to be plugins, and what to do instead.
 const MISTAKES: [(&str, &str); 10] = [
@@ -20,13 +25,27 @@ const MISTAKES: [(&str, &str); 10] = [
     ("upstream", "it was removed; delete it"),
 ];
 
-/// `None` if the word is a plugin of the standard build or of `extra`, or is a placeholder.
-pub(super) fn check_plugin(token: &Token, extra: &[String]) -> Option<Fault> {
+/// `None` if the word is a placeholder, or a plugin that the build has in some release.
+pub(super) fn check_plugin(token: &Token, surroundings: &Surroundings) -> Option<Fault> {
+    let Surroundings {
+        build,
+        extra_plugins,
+        ..
+    } = surroundings;
     let word = &*token.text;
-    if is_plugin(word) || token.is_placeholder() || extra.iter().any(|plugin| plugin == word) {
+    let may_be_vendors = names::is_added_by_a_vendor(word) && build.fidelity < Fidelity::Official;
+    if token.is_placeholder() || may_be_vendors || extra_plugins.iter().any(|it| it == word) {
         return None;
     }
-    Some(unknown_plugin(token, extra))
+    if !is_plugin(word) {
+        return Some(unknown_plugin(token, extra_plugins));
+    }
+    if build.is_node_cache && !names::is_in_node_cache(word) {
+        let message = format!("node-local-dns is built without {word}");
+        let fix = format!("remove it; {LIST_IT}");
+        return Some(Fault::at(token, message, fix).unless(Doubt::CustomBuild));
+    }
+    None
 }
 
 fn unknown_plugin(token: &Token, extra: &[String]) -> Fault {
@@ -41,7 +60,7 @@ fn unknown_plugin(token: &Token, extra: &[String]) -> Fault {
         fault(fix)
     } else if word.len() > 1 && word.contains(['{', '}']) {
         fault("put a space on each side of the brace")
-    } else if let Some(plugin) = syntax::owner_of_option(word) {
+    } else if let Some(plugin) = table::owner_of_option(word) {
         fault(&format!(
             "it is an option, so move it inside the braces of a plugin such as {plugin}"
         ))
@@ -54,7 +73,7 @@ fn unknown_plugin(token: &Token, extra: &[String]) -> Fault {
     } else if !is_name(word) {
         fault("remove it; a comment starts with #")
     } else {
-        fault("if your build has it, list it in the Policy's coreDNS.extraPlugins").doubtful()
+        fault(LIST_IT).unless(Doubt::CustomBuild)
     }
 }
 
@@ -62,23 +81,26 @@ fn unknown_plugin(token: &Token, extra: &[String]) -> Fault {
 pub(super) fn unknown_option(syntax: &Syntax, word: &Token) -> Fault {
     let plugin = syntax.name;
     let fault = |fix: &str| Fault::at(word, format!("{plugin} has no option {:?}", word.text), fix);
-    let current_options = syntax
+    let options = syntax
         .options
         .iter()
-        .filter(|(_, takes)| !matches!(takes, Takes::Removed(_)))
-        .map(|(option, _)| *option);
+        .filter(|form| !matches!(form.takes, Takes::Removed(_)))
+        .map(|form| form.name);
+    let is_of_another_release = syntax.forms_of(&word.text).next().is_some();
 
-    if let Some(option) = near_miss(&word.text, current_options) {
+    if plugin == "header" && matches!(&*word.text, "set" | "clear") {
+        fault("put response before it")
+    } else if is_of_another_release {
+        fault("remove it")
+    } else if let Some(option) = near_miss(&word.text, options) {
         fault(&format!("did you mean {option:?}?"))
     } else if word.text == "lameduck" {
         fault("move it into the block of health")
     } else if is_plugin(&word.text) {
         fault(&format!("close the block of {plugin} with }} before it"))
+    } else if is_name(&word.text) {
+        fault("remove it").unless(Doubt::NewerRelease)
     } else {
-        let could_be_new = is_name(&word.text);
-        Fault {
-            certain: !could_be_new,
-            ..fault("remove it, unless your CoreDNS is new enough to have it")
-        }
+        fault("remove it")
     }
 }

@@ -1,10 +1,10 @@
 //! The kinds of word that plugins take.
 
-use super::addresses::{check_upstream, split_port};
-use super::duration::duration_seconds;
-use super::fault::Fault;
+use super::fault::{Checked, Doubt, Fault};
+use super::languages::duration_seconds;
 use super::lexer::Token;
 use super::names;
+use super::reading::Reading;
 
 /// What one argument must look like.
 #[derive(Clone, Copy)]
@@ -12,34 +12,38 @@ pub(super) enum Value {
     Any,
     /// From the first number to the second, both included.
     Integer(i64, i64),
-    /// At least this many seconds.
-    Duration(f64),
+    /// From the first number of seconds to the second.
+    Duration(f64, f64),
     /// Like `Integer`, followed by `%`.
     Percentage(i64, i64),
     OneOf(&'static [&'static str]),
+    /// Like `OneOf`, in capitals or not.
+    InAnyCase(&'static [&'static str]),
     /// Like `OneOf`, where newer releases add choices.
     Growing(&'static [&'static str]),
-    /// An address whose port can be opened.
-    Address,
-    /// Like `Address`, with anything for a port.
-    HostAndPort,
-    /// Where `forward` sends queries.
-    Upstream,
+    /// A word that passes a test, and how to write one.
+    Such(fn(&str) -> bool, &'static str),
+    /// A word whose check explains itself. It gets the name of the plugin or option.
+    CheckedBy(fn(&Token, &str, &Reading) -> Checked),
 }
 
 impl Value {
     /// `owner` is the plugin or option that the fault names. A placeholder always passes.
-    pub fn check(self, token: &Token, owner: &str) -> Result<(), Fault> {
+    pub fn check(self, token: &Token, owner: &str, reading: &Reading) -> Checked {
         if token.is_placeholder() {
             return Ok(());
         }
         let text = &*token.text;
-        let fault = |fix: &str| Fault::at(token, format!("{owner} cannot take {text:?}"), fix);
+        let fault = |fix: &str| cannot_take(token, owner, fix);
         match self {
             Value::Any => Ok(()),
-            Value::Upstream => check_upstream(token),
+            Value::CheckedBy(check) => check(token, owner, reading),
+
+            Value::Such(test, _) if test(text) => Ok(()),
+            Value::Such(_, fix) => Err(fault(fix)),
 
             Value::Integer(min, max) if is_integer_within(text, min, max) => Ok(()),
+            Value::Integer(i64::MIN, i64::MAX) => Err(fault("write a whole number")),
             Value::Integer(min, i64::MAX) => {
                 Err(fault(&format!("write a whole number of at least {min}")))
             }
@@ -50,28 +54,33 @@ impl Value {
             Value::Percentage(min, max) if is_percentage_within(text, min, max) => Ok(()),
             Value::Percentage(min, max) => Err(fault(&format!("write {min}% to {max}%"))),
 
-            Value::Duration(least) if lasts_at_least(text, least) => Ok(()),
-            Value::Duration(least) if least > 0.0 => Err(fault(&format!(
-                "write a duration with its unit, such as 5s, of at least {least}s"
-            ))),
-            Value::Duration(_) => Err(fault("write a duration with its unit, such as 5s")),
+            Value::Duration(least, most) if lasts_within(text, least, most) => Ok(()),
+            Value::Duration(least, most) => Err(fault(&write_a_duration(least, most))),
 
-            Value::Address if can_listen_on(text) => Ok(()),
-            Value::HostAndPort if split_port(text).is_some() => Ok(()),
-            Value::Address | Value::HostAndPort => Err(fault(
-                "write an address with a colon and a port, such as :8080",
-            )),
-
+            Value::InAnyCase(choices) if is_among_in_any_case(text, choices) => Ok(()),
             Value::OneOf(choices) | Value::Growing(choices) if choices.contains(&text) => Ok(()),
             Value::Growing(choices) if could_be_new(text, choices) => {
-                Err(fault(&use_one_of(choices)).doubtful())
+                Err(fault(&use_one_of(choices)).unless(Doubt::NewerRelease))
             }
-            Value::OneOf(choices) | Value::Growing(choices) => Err(fault(&use_one_of(choices))),
+            Value::OneOf(choices) | Value::InAnyCase(choices) | Value::Growing(choices) => {
+                Err(fault(&use_one_of(choices)))
+            }
         }
     }
 }
 
-fn is_integer_within(text: &str, min: i64, max: i64) -> bool {
+/// The fault of a word that does not suit the plugin or option called `owner`.
+pub(super) fn cannot_take(token: &Token, owner: &str, fix: &str) -> Fault {
+    Fault::at(token, format!("{owner} cannot take {:?}", token.text), fix)
+}
+
+pub(super) fn is_among_in_any_case(word: &str, choices: &[&str]) -> bool {
+    choices
+        .iter()
+        .any(|choice| choice.eq_ignore_ascii_case(word))
+}
+
+pub(super) fn is_integer_within(text: &str, min: i64, max: i64) -> bool {
     text.parse()
         .is_ok_and(|number: i64| (min..=max).contains(&number))
 }
@@ -81,16 +90,24 @@ fn is_percentage_within(text: &str, min: i64, max: i64) -> bool {
         .is_some_and(|number| is_integer_within(number, min, max))
 }
 
-fn lasts_at_least(text: &str, least: f64) -> bool {
-    duration_seconds(text).is_some_and(|seconds| seconds >= least)
+pub(super) fn lasts_within(text: &str, least: f64, most: f64) -> bool {
+    duration_seconds(text).is_some_and(|seconds| (least..=most).contains(&seconds))
 }
 
-/// An empty port lets the kernel pick one.
-fn can_listen_on(address: &str) -> bool {
-    split_port(address).is_some_and(|(_, port)| port.is_empty() || port.parse::<u16>().is_ok())
+fn write_a_duration(least: f64, most: f64) -> String {
+    let bound = if most < f64::MAX {
+        format!(", from {least}s to {most}s")
+    } else if least >= 1.0 {
+        format!(", of at least {least}s")
+    } else if least > 0.0 {
+        ", above 0".to_owned()
+    } else {
+        String::new()
+    };
+    format!("write a duration with its unit, such as 5s{bound}")
 }
 
-fn could_be_new(word: &str, choices: &[&str]) -> bool {
+pub(super) fn could_be_new(word: &str, choices: &[&str]) -> bool {
     names::is_name(word) && names::near_miss(word, choices.iter().copied()).is_none()
 }
 

@@ -4,28 +4,34 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use super::fault::Fault;
 use super::lexer::Token;
+use super::release::{Releases, before, since};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Scheme {
     prefix: &'static str,
     default_port: u16,
+    releases: Releases,
 }
 
-const fn scheme(prefix: &'static str, default_port: u16) -> Scheme {
+const fn scheme(prefix: &'static str, default_port: u16, releases: Releases) -> Scheme {
     Scheme {
         prefix,
         default_port,
+        releases,
     }
 }
 
-const DNS: Scheme = scheme("dns://", 53);
+/// The releases that let a name start with a dot.
+const LEADING_DOTS: Releases = before(1, 9, 4);
+
+const DNS: Scheme = scheme("dns://", 53, Releases::ALL);
 const SCHEMES: [Scheme; 6] = [
     DNS,
-    scheme("tls://", 853),
-    scheme("quic://", 853),
-    scheme("grpc://", 443),
-    scheme("https://", 443),
-    scheme("https3://", 443),
+    scheme("tls://", 853, Releases::ALL),
+    scheme("grpc://", 443, Releases::ALL),
+    scheme("https://", 443, Releases::ALL),
+    scheme("quic://", 853, since(1, 11, 0)),
+    scheme("https3://", 443, since(1, 14, 0)),
 ];
 
 /// A domain or network that a server block answers for, on one port.
@@ -38,30 +44,79 @@ pub struct Zone {
 }
 
 impl Zone {
-    /// `None` where a placeholder hides it.
-    pub(super) fn parse(key: &Token) -> Result<Option<Self>, Fault> {
+    /// The zone of a server block's key. `None` where a placeholder hides it. `dns_port` is the
+    /// one that `-dns.port` sets.
+    pub(super) fn parse(key: &Token, dns_port: Option<u16>) -> Result<Option<Self>, Fault> {
         if key.is_placeholder() {
             return Ok(None);
         }
         let fault = |fix| Fault::at(key, format!("{:?} is not a valid zone", key.text), fix);
-        let (scheme, address) = split_scheme(&key.text);
+        Self::read(&key.text, dns_port).map(Some).map_err(fault)
+    }
+
+    /// The zone that a plugin's argument names. Plugins pass over a word that names none.
+    pub(super) fn named(word: &Token) -> Option<Self> {
+        Self::parse(word, None).ok().flatten()
+    }
+
+    /// Fails with the fix.
+    fn read(text: &str, dns_port: Option<u16>) -> Result<Self, &'static str> {
+        let (scheme, address) = split_scheme(text);
         let (host, port) = split_port(address);
         let port = match port {
+            None if scheme == DNS => dns_port.unwrap_or(DNS.default_port),
             None => scheme.default_port,
-            Some(port) if port.ends_with('{') => return Err(fault("put a space before the brace")),
             Some(port) => port
                 .parse()
-                .map_err(|_| fault("write a port number after the colon, or remove the colon"))?,
+                .map_err(|_| "write a port number after the colon, or remove the colon")?,
         };
-        let name = host.strip_suffix('.').unwrap_or(host);
-        if host != "." && !has_valid_lengths(name) {
-            return Err(fault("write a domain name, or . for the root"));
+        if !is_domain_name(without_leading_dot(host)) {
+            return Err(match host.rsplit_once(':') {
+                _ if host.ends_with('{') => "put a space before the brace",
+                Some(_) => "write a port number after the colon",
+                None => "write a domain name, or . for the root",
+            });
         }
-        Ok(Some(Self {
+        let name = host.strip_suffix('.').unwrap_or(host);
+        Ok(Self {
             scheme,
             name: format!("{}.", name.to_lowercase()),
             port,
-        }))
+        })
+    }
+
+    pub(super) fn is_plain_dns(&self) -> bool {
+        self.scheme == DNS
+    }
+
+    /// What some releases find wrong with the word that names it.
+    pub(super) fn faults(&self, word: &Token) -> impl Iterator<Item = Fault> {
+        let fault = |fix| Fault::at(word, format!("{:?} is not a valid zone", word.text), fix);
+        let has_leading_dot = without_leading_dot(&self.name) != self.name;
+        let of_dot =
+            has_leading_dot.then(|| fault("remove the first dot").only_in(LEADING_DOTS.others()));
+        let refusing = self.scheme.releases.others();
+        let is_new_scheme = refusing != Releases::NONE;
+        let of_scheme = is_new_scheme.then(|| fault("use tls:// or https://").only_in(refusing));
+        of_dot.into_iter().chain(of_scheme)
+    }
+
+    /// Whether a name, in lower case and with its final dot, is this zone's or below it.
+    pub(super) fn contains(&self, name: &str) -> bool {
+        let start = name.strip_suffix(&self.name);
+        self.name == "." || start.is_some_and(|start| start.is_empty() || start.ends_with('.'))
+    }
+
+    /// Whether it is for the names of some addresses. CoreDNS does not count `in-addr.arpa` itself.
+    pub(super) fn is_reverse(&self) -> bool {
+        is_network(self.name.trim_end_matches('.'))
+            || self.name.ends_with(".in-addr.arpa.")
+            || self.name.ends_with(".ip6.arpa.")
+    }
+
+    /// Whether it could be the domain of a cluster.
+    pub fn is_for_names(&self) -> bool {
+        !self.is_reverse() && !matches!(&*self.name, "." | "in-addr.arpa." | "ip6.arpa.")
     }
 
     /// The reverse zones that an IPv4 network stands for, at whole octets. Any other zone stands
@@ -93,10 +148,10 @@ fn split_scheme(key: &str) -> (Scheme, &str) {
     (DNS, key)
 }
 
-/// The colons of an IPv6 network bring no port.
+/// What follows the last colon is a part of the name, unless it is a number or nothing.
 fn split_port(address: &str) -> (&str, Option<&str>) {
     match address.rsplit_once(':') {
-        Some((host, port)) if !is_network(address) => (host, Some(port)),
+        Some((host, port)) if port.is_empty() || port.parse::<i64>().is_ok() => (host, Some(port)),
         _ => (address, None),
     }
 }
@@ -107,8 +162,18 @@ fn is_network(text: &str) -> bool {
     })
 }
 
-fn has_valid_lengths(name: &str) -> bool {
-    name.len() <= 253 && name.split('.').all(|label| (1..=63).contains(&label.len()))
+fn without_leading_dot(name: &str) -> &str {
+    match name.strip_prefix('.') {
+        Some(rest) if !rest.is_empty() && !rest.starts_with('.') => rest,
+        _ => name,
+    }
+}
+
+/// Any character may be in a label, so only lengths count.
+pub(super) fn is_domain_name(text: &str) -> bool {
+    let name = text.strip_suffix('.').unwrap_or(text);
+    let has_valid_labels = name.split('.').all(|label| (1..=63).contains(&label.len()));
+    text == "." || name.len() <= 253 && has_valid_labels
 }
 
 /// The address, and the length of its prefix.

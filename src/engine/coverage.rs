@@ -11,8 +11,8 @@ pub fn exclusion(snapshot: &Snapshot, request: &Request) -> Option<String> {
     if !is_excluded(snapshot.excluded, request.namespace) {
         return None;
     }
-    let run = Run::new(snapshot, request, Phase::Mutate);
-    let is_within_reach = run.hooks(Phase::Mutate).next().is_some();
+    let run = Run::new(snapshot, request, Phase::Validate);
+    let is_within_reach = run.hooks(Phase::Validate).next().is_some();
     if is_within_reach && coredns::concerns(request.object, &run.scope(request.object, None)) {
         return None;
     }

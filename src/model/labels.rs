@@ -3,9 +3,29 @@
 use std::fmt;
 
 use super::json::{Find, List, Map, Text, view};
+use super::words::is_dns_subdomain;
 
 /// Kubernetes sets this label on every namespace, and nobody can change it.
 pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+
+/// The keys of annotations have the same form.
+pub fn is_label_key(key: &str) -> bool {
+    let is_name = |name: &str| !name.is_empty() && is_label_value(name);
+    match key.split_once('/') {
+        Some((prefix, name)) => is_dns_subdomain(prefix) && is_name(name),
+        None => is_name(key),
+    }
+}
+
+pub fn is_label_value(text: &str) -> bool {
+    const PUNCTUATION: [char; 3] = ['-', '_', '.'];
+    text.len() <= 63
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || PUNCTUATION.contains(&c))
+        && !text.starts_with(PUNCTUATION)
+        && !text.ends_with(PUNCTUATION)
+}
 
 /// A label set packed into one allocation, because caches hold tens of thousands.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::{Checked, require};
 use crate::model::json::{FieldError, Path};
-use crate::model::labels::{Labels, Operator, Requirement, Selector};
-use crate::model::words::is_dns_subdomain;
+use crate::model::labels::{Labels, Operator, Requirement, Selector, is_label_key, is_label_value};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
@@ -82,25 +81,6 @@ pub(super) fn check_requirement(requirement: &Requirement, path: Path) -> Checke
             format!("the operator {operator:?} takes no values"),
         ),
     }
-}
-
-/// The keys of annotations have the same form.
-pub(super) fn is_label_key(key: &str) -> bool {
-    let is_name = |name: &str| !name.is_empty() && is_label_value(name);
-    match key.split_once('/') {
-        Some((prefix, name)) => is_dns_subdomain(prefix) && is_name(name),
-        None => is_name(key),
-    }
-}
-
-fn is_label_value(text: &str) -> bool {
-    const PUNCTUATION: [char; 3] = ['-', '_', '.'];
-    text.len() <= 63
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || PUNCTUATION.contains(&c))
-        && !text.starts_with(PUNCTUATION)
-        && !text.ends_with(PUNCTUATION)
 }
 
 /// Items filed under one label that their selector requires, so that a request does not try them

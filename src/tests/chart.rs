@@ -46,17 +46,20 @@ fn serve_may_watch_what_the_families_need() {
 fn audit_may_list_what_the_families_need_and_judge() {
     let mut needed = Lines::from([line("list", &Kind::PolicyReport, "", false)]);
     for (kind, need) in table::scanned(&asking_for_everything()) {
-        needed.insert(line("list", kind, "", need.is_only_in_coredns_namespaces));
+        needed.insert(listing(kind, need.is_only_in_coredns_namespaces));
     }
     for kind in Kind::BUILT_IN {
         if let Some(reach) = table::reach_of(kind) {
-            // The chart lets Services be listed anywhere, since they hold nothing private.
-            let is_confined = reach == Reach::CoreDnsNamespaces && *kind != Kind::Service;
-            needed.insert(line("list", kind, "", is_confined));
+            needed.insert(listing(kind, reach == Reach::CoreDnsNamespaces));
         }
     }
     let granted = granted(&render(), "plimsoll-audit", "plimsoll-audit", "list");
     assert_same(&granted, &needed, "audit's roles");
+}
+
+fn listing(kind: &Kind, is_confined: bool) -> String {
+    // The chart lets Services be listed anywhere, since they hold nothing private.
+    line("list", kind, "", is_confined && *kind != Kind::Service)
 }
 
 fn assert_same(in_chart: &Lines, in_table: &Lines, what: &str) {

@@ -4,14 +4,20 @@ The webhook entries, by route. `closed` entries follow failurePolicy; the others
 An error in such a condition would refuse the write, so every optional field is guarded.
 */}}
 {{- define "plimsoll.entries" -}}
-{{- $coreDNS := `request.kind.kind == 'ConfigMap'
-      ? object.metadata.?name.orValue('') == 'coredns-custom'
-        || [object, oldObject].exists(o, o != null && has(o.data) && 'Corefile' in o.data)
-      : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [
+{{- $labelled := `['k8s-app', 'app.kubernetes.io/name'].exists(key, [
           object.metadata.?labels[?key].orValue(''),
           object.spec.?selector[?key].orValue(''),
           object.spec.?template.?metadata.?labels[?key].orValue('')
         ].exists(value, value == 'kube-dns' || value.endsWith('coredns')))` -}}
+{{- $patched := printf `request.kind.kind == 'ConfigMap' ? has(object.data) && 'Corefile' in object.data : %s` $labelled -}}
+{{- /* Only Plimsoll knows what CoreDNS mounts, so it gets every ConfigMap that looks the part. */ -}}
+{{- $judged := printf `(oldObject == null || object.?spec != oldObject.?spec || object.?data != oldObject.?data)
+      && (request.kind.kind == 'ConfigMap'
+        ? object.metadata.?name.orValue('').contains('dns')
+          || [object, oldObject].exists(o, o != null && has(o.data)
+            && o.data.exists(key, key.matches('(?i:corefile)|[.](server|override|conf)$')))
+        : %s || request.kind.kind == 'DaemonSet'
+          && object.spec.template.spec.containers.exists(c, c.image.contains('dns-node-cache')))` $labelled -}}
 mutate:
   - name: pods
     closed: true
@@ -29,7 +35,7 @@ mutate:
     rules:
       - {apiGroups: [""], resources: [configmaps, services]}
       - {apiGroups: [apps], resources: [deployments]}
-    when: {{ regexReplaceAll "\\s+" $coreDNS " " | quote }}
+    when: {{ regexReplaceAll "\\s+" $patched " " | quote }}
 validate:
   - name: pods
     closed: true
@@ -81,7 +87,7 @@ validate:
   - name: coredns
     coreDNS: true
     rules:
-      - {apiGroups: [""], resources: [configmaps]}
-      - {apiGroups: [apps], resources: [deployments]}
-    when: {{ regexReplaceAll "\\s+" (printf "(oldObject == null || object.?spec != oldObject.?spec || object.?data != oldObject.?data) && (%s)" $coreDNS) " " | quote }}
+      - {apiGroups: [""], resources: [configmaps, services]}
+      - {apiGroups: [apps], resources: [deployments, daemonsets]}
+    when: {{ regexReplaceAll "\\s+" $judged " " | quote }}
 {{- end }}

@@ -28,6 +28,6 @@ metadata: {{- include "plimsoll.metadata" . | nindent 2 }}
 {{- include "plimsoll.grant" (dict "root" . "name" $name "account" $name "namespace" .Release.Namespace "rules" $rules) }}
 {{- end }}
 {{- range $namespace := append (.Values.coreDNSNamespaces | default list) "kube-system" | uniq }}
-{{- $rules := `- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}` }}
+{{- $rules := `- {apiGroups: [""], resources: [configmaps, services], verbs: [list, watch]}` }}
 {{- include "plimsoll.grant" (dict "root" $ "name" (printf "%s-coredns" $name) "account" $name "namespace" $namespace "rules" $rules) }}
 {{- end }}

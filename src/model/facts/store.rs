@@ -16,6 +16,8 @@ pub struct Facts {
     tables: BTreeMap<Kind, Box<dyn AnyTable>>,
     /// Kinds that a cluster has but that could not be read, or not yet.
     pub unknown: BTreeSet<Kind>,
+    /// For kinds that are read one namespace at a time, the namespaces that have been.
+    known_within: BTreeMap<Kind, BTreeSet<String>>,
     /// Whether these are a cluster's facts. Files leave things out, so absence proves less there.
     pub live: bool,
     /// The kinds that files are taken to list in full.
@@ -47,6 +49,33 @@ impl Facts {
 
     pub fn knows(&self, kind: &Kind) -> bool {
         !self.unknown.contains(kind)
+    }
+
+    /// Whether the records of a kind are current in one namespace.
+    pub fn knows_within(&self, kind: &Kind, namespace: &str) -> bool {
+        let read = self.known_within.get(kind);
+        self.knows(kind) && read.is_none_or(|namespaces| namespaces.contains(namespace))
+    }
+
+    /// Whether every kind that is read one namespace at a time has been in this one.
+    pub fn knows_all_within(&self, namespace: &str) -> bool {
+        let mut read = self.known_within.values();
+        read.all(|namespaces| namespaces.contains(namespace))
+    }
+
+    /// From now on, a kind is known only in the namespaces that `set_known_within` names.
+    pub fn read_by_namespace(&mut self, kind: &Kind) {
+        self.unknown.remove(kind);
+        self.known_within.entry(kind.clone()).or_default();
+    }
+
+    pub fn set_known_within(&mut self, kind: &Kind, namespace: &str, is_known: bool) {
+        let namespaces = self.known_within.entry(kind.clone()).or_default();
+        if is_known {
+            namespaces.insert(namespace.to_owned());
+        } else {
+            namespaces.remove(namespace);
+        }
     }
 
     /// Takes each kind that has records to have no others, as in files that describe a cluster.
@@ -126,6 +155,7 @@ impl Clone for Facts {
         Self {
             tables: tables.collect(),
             unknown: self.unknown.clone(),
+            known_within: self.known_within.clone(),
             live: self.live,
             whole: self.whole.clone(),
         }

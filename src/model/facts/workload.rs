@@ -42,7 +42,7 @@ pub struct Workload {
     /// The workload whose template it uses, in place of one of its own.
     pub lender: Option<Box<Owner>>,
     pub owner: Option<Box<Owner>>,
-    /// Set for the Deployment of CoreDNS.
+    /// Set for CoreDNS and node-local-dns.
     pub dns_server: Option<Box<DnsServer>>,
 }
 

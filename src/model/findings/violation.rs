@@ -80,6 +80,8 @@ pub enum Leniency {
     Uncertain,
     /// It was there before this update, and an old fault never blocks a change.
     AlreadyThere,
+    /// The same change ends an outage.
+    Repairing,
     /// Databases' operators block drains on purpose, and refusing them can break a failover.
     OperatorOwned,
     /// The field can no longer be changed.

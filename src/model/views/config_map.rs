@@ -2,14 +2,18 @@
 
 use crate::model::json::{Map, view};
 
+/// The key under which a Corefile is usually kept.
+pub const COREFILE_KEY: &str = "Corefile";
+
 view! {
     pub struct ConfigMapObject<'a> {
         data: Map<'a> = "data",
+        binary_data: Map<'a> = "binaryData",
     }
 }
 
 impl ConfigMapObject<'_> {
     pub fn corefile(&self) -> Option<&str> {
-        self.data.get("Corefile").map(|text| &**text)
+        self.data.get(COREFILE_KEY).map(|text| &**text)
     }
 }

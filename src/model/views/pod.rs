@@ -1,6 +1,7 @@
 //! A pod as rules see it.
 
 use super::container::{Container, Holder, Role};
+use super::image::ImageName;
 use super::metadata::Metadata;
 use super::pod_spec::{ContainerSpec, PodObject, PodSpec, Security};
 use super::volume::Volume;
@@ -151,8 +152,14 @@ impl<'a> Pod<'a> {
             return None;
         }
         self.containers().find(|container| {
-            let name = image_name(&container.image);
-            container.role == Role::Regular && (name == "coredns" || name.ends_with("-coredns"))
+            container.role == Role::Regular && ImageName::of(&container.image).is_coredns()
+        })
+    }
+
+    /// The container that is node-local-dns.
+    pub fn node_cache_container(&self) -> Option<Container<'a>> {
+        self.containers().find(|container| {
+            container.role == Role::Regular && ImageName::of(&container.image).is_node_cache()
         })
     }
 
@@ -199,11 +206,4 @@ impl<'a> Pod<'a> {
             .max()
             .unwrap_or(0)
     }
-}
-
-/// The last part of an image's repository: `coredns` in `example.com/dns/coredns:1@sha256:00`.
-fn image_name(image: &str) -> &str {
-    let without_digest = image.split('@').next().unwrap_or_default();
-    let name_and_tag = without_digest.rsplit('/').next().unwrap_or_default();
-    name_and_tag.split(':').next().unwrap_or_default()
 }

@@ -4,6 +4,7 @@ use std::num::NonZeroU16;
 
 use serde_json::{Map, Value};
 
+use crate::corefile::Release;
 use crate::model::quantity::Quantity;
 use crate::model::views::Amount;
 use crate::policy::layer::{Entries, Fragment, Setting, section};
@@ -13,6 +14,11 @@ section! {
     pub struct CoreDns {
         /// The only namespaces in which the coredns rules run. Built in: kube-system.
         namespaces: Setting<Vec<String>> = "namespaces",
+        /// The CoreDNS release, such as 1.12.1, for a Corefile whose image is not known or has no
+        /// release in its tag.
+        version: Setting<String> = "version",
+        /// The cluster's domain. Without it, that is taken from the Corefile.
+        cluster_domain: Setting<String> = "clusterDomain",
         /// The plugins that a custom build adds.
         extra_plugins: Setting<Vec<String>> = "extraPlugins",
         /// Add missing recommended plugins to the Corefile, leaving every other byte as it was.
@@ -116,6 +122,12 @@ section! {
 }
 
 impl CoreDns {
+    /// The release in `version`, which may be written as an image's tag is.
+    pub fn release(&self) -> Option<Release> {
+        let (release, _) = Release::split(self.version.get()?)?;
+        Some(release)
+    }
+
     pub(super) fn built_in() -> Self {
         let request = |(name, amount): (&str, &str)| Some((name.to_owned(), amount.parse().ok()?));
         let requests = [("cpu", "100m"), ("memory", "70Mi")];

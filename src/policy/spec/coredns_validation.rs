@@ -8,10 +8,10 @@ use serde_json::{Map, Value};
 
 use super::coredns::CoreDns;
 use crate::model::json::{FieldError, Path};
-use crate::model::labels::Requirement;
+use crate::model::labels::{Requirement, is_label_key};
 use crate::model::words::{is_dns_label, is_dns_subdomain, unknown};
 use crate::policy::fields::{Checked, require};
-use crate::policy::selector::{check_requirement, is_label_key};
+use crate::policy::selector::check_requirement;
 
 type Fields = Map<String, Value>;
 
@@ -43,6 +43,22 @@ impl CoreDns {
             are_namespaces,
             at("namespaces"),
             "must be names of namespaces",
+        )?;
+
+        let is_release = self.version.get().is_none() || self.release().is_some();
+        require(
+            is_release,
+            at("version"),
+            "must be a release with three numbers, such as 1.12.1",
+        )?;
+
+        let domain = self.cluster_domain.get();
+        let is_domain =
+            domain.is_none_or(|it| is_dns_subdomain(it.strip_suffix('.').unwrap_or(it)));
+        require(
+            is_domain,
+            at("clusterDomain"),
+            "must be a domain in lower case, such as cluster.local",
         )?;
 
         let class = self.priority_class_name.get();

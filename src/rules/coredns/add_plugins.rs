@@ -1,8 +1,10 @@
 use super::case::{Case, Check};
+use super::installation::Installation;
 use super::missing_plugin::{self, Recommended};
 use super::{examples, forward_loop};
-use crate::corefile::{Block, Corefile, Token, default_port};
+use crate::corefile::{Block, Corefile, Releases, Token, default_port};
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::COREFILE_KEY;
 use crate::model::words::listed;
 
 pub(super) static RULE: Check = Check {
@@ -13,7 +15,7 @@ pub(super) static RULE: Check = Check {
         summary: "Adds the missing recommended plugins to the Corefile.",
         why: "Opt-in, by coreDNS.addPlugins. It adds lines at the end of the main server block and \
               changes no other byte. It leaves alone a Corefile with any fault, and adds nothing \
-              that an unseen import could repeat.",
+              that an imported file could repeat.",
         example: Example::new(
             examples::COREFILE,
             examples::BARE_COREFILE,
@@ -30,23 +32,27 @@ fn check(case: &Case, report: &mut Report) {
     let Case::ConfigMap(config_map) = case else {
         return;
     };
-    let corefile = &config_map.corefile;
     let is_wanted = config_map.scope.settings.spec.core_dns.add_plugins.is_on();
-    if !is_wanted || !config_map.takes_advice() || !corefile.faults.is_empty() {
+    let Some(installation) = config_map.advisable() else {
+        return;
+    };
+    let corefile = &installation.corefile;
+    let has_usual_key = installation.mounted.main.key == COREFILE_KEY;
+    if !is_wanted || !has_usual_key || has_fault(corefile) {
         return;
     }
-    let (Some(text), Some(block)) = (&config_map.text, corefile.main_block()) else {
+    let Some(block) = corefile.main_block() else {
         return;
     };
     let mut added = missing_plugin::lacking(corefile);
-    added.retain(|plugin| is_safe_to_add(plugin.name, block, corefile));
-    let Some(patched) = with_plugins(text, block, &added) else {
+    added.retain(|plugin| is_safe_to_add(plugin.name, block, installation));
+    let Some(patched) = with_plugins(&installation.mounted.text, block, &added) else {
         return;
     };
-    if !added.is_empty() && config_map.parse(&patched).faults.is_empty() {
+    if !added.is_empty() && !has_fault(&Corefile::parse(&patched, &installation.surroundings)) {
         let message = "the Corefile lacks recommended plugins";
         let fix = format!("add {}", listed(added.iter().map(|plugin| plugin.name)));
-        let violation = config_map.add(report, config_map.main_place(), message, fix);
+        let violation = config_map.add(report, (installation, corefile.main_place()), message, fix);
         // The Corefile is always its author's, and the Policy has asked for it to be edited.
         violation
             .edit("data.Corefile".into(), patched)
@@ -54,16 +60,24 @@ fn check(case: &Case, report: &mut Report) {
     }
 }
 
-fn is_safe_to_add(plugin: &str, block: &Block, corefile: &Corefile) -> bool {
+/// A line that only some releases refuse is none, unless this one is sure to.
+fn has_fault(corefile: &Corefile) -> bool {
+    let mut obstacles = corefile.obstacles.iter();
+    obstacles.any(|obstacle| obstacle.is_certain || obstacle.refused_by == Releases::ALL)
+}
+
+fn is_safe_to_add(plugin: &str, block: &Block, installation: &Installation) -> bool {
+    let corefile = &installation.corefile;
     if LISTENERS.contains(&plugin) && is_port_taken(corefile, plugin) {
         return false;
     }
     // `loop` would stop a server that forwards to itself, where now it only struggles.
-    if plugin == "loop" && !forward_loop::circular_upstreams(corefile).is_empty() {
+    if plugin == "loop" && forward_loop::has_loop(installation) {
         return false;
     }
-    // An import that we cannot see may have the plugin too, and only these can be repeated.
-    !block.has_unseen_plugins || matches!(plugin, "health" | "reload" | "loadbalance")
+    // An imported file may come to have the plugin too, and only these can be repeated.
+    let is_shared = block.imports_pattern || block.has_unseen_plugins;
+    !is_shared || matches!(plugin, "health" | "reload" | "loadbalance")
 }
 
 fn is_port_taken(corefile: &Corefile, plugin: &str) -> bool {
@@ -74,7 +88,7 @@ fn is_port_taken(corefile: &Corefile, plugin: &str) -> bool {
 
 /// `None` unless the block's closing brace starts a line of the Corefile itself.
 fn with_plugins(text: &str, block: &Block, plugins: &[&Recommended]) -> Option<String> {
-    let starts_own_line = |token: &&Token| token.file.is_none() && token.starts_line;
+    let starts_own_line = |token: &&Token| token.place.file.is_none() && token.starts_line;
     let line_start = |token: &Token| text[..token.offset].rfind('\n').map_or(0, |at| at + 1);
     let closing = block.closing.as_ref().filter(starts_own_line)?;
     let neighbour = block

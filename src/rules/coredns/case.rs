@@ -1,9 +1,11 @@
 //! What the `coredns` rules read.
 
-use serde_json::Value;
-
 use super::config_map::ConfigMap;
+use super::installation::Installation;
+use super::neighbours::{Neighbours, Runner, Written};
 use super::server::Server;
+use super::service::Service;
+use crate::model::facts::{ConfigFiles, Record, Workload};
 use crate::model::findings::Report;
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
@@ -13,28 +15,116 @@ use crate::rules::check;
 
 pub type Check = check::Check<fn(&Case, &mut Report)>;
 
-/// One of the three objects that make up CoreDNS.
+/// One of the objects that make up CoreDNS.
 pub enum Case<'a> {
     ConfigMap(ConfigMap<'a>),
+    /// The Deployment of CoreDNS.
     Server(Box<Server<'a>>),
+    /// node-local-dns, or CoreDNS on each node. It must suit its Corefile, and gets no advice.
+    Daemon(Box<Daemon<'a>>),
     /// Any Service of the namespace: telling CoreDNS's from the others is a rule's work.
-    Service(Value, &'a Scope<'a>),
+    Service(Service<'a>),
+}
+
+pub struct Daemon<'a> {
+    scope: &'a Scope<'a>,
+    installation: Installation,
+    is_new: bool,
 }
 
 impl<'a> Case<'a> {
     /// `None` for an object that has nothing to do with CoreDNS.
     pub fn of(
-        object: &'a Object<'a>,
+        object: &Object,
         old: Option<&Object>,
         scope: &'a Scope<'a>,
     ) -> Result<Option<Self>, FieldError> {
-        Ok(match object.kind() {
-            Kind::ConfigMap => ConfigMap::of(object, scope)?.map(Case::ConfigMap),
-            Kind::Deployment => Server::of(object, old, scope)?
-                .map(Box::new)
-                .map(Case::Server),
-            Kind::Service => Some(Case::Service(object.decode()?, scope)),
-            _ => None,
-        })
+        match object.kind() {
+            Kind::ConfigMap => {
+                let old = old.map(files_of).transpose()?;
+                let config_map = ConfigMap::of(&files_of(object)?, old.as_ref(), scope);
+                Ok(config_map.map(Case::ConfigMap))
+            }
+            Kind::Service => Ok(Some(Case::Service(Service::of(object.decode()?, scope)))),
+            Kind::Deployment | Kind::DaemonSet => Self::of_workload(object, old, scope),
+            _ => Ok(None),
+        }
     }
+
+    fn of_workload(
+        object: &Object,
+        old: Option<&Object>,
+        scope: &'a Scope<'a>,
+    ) -> Result<Option<Self>, FieldError> {
+        let Some(workload) = Workload::read(object, scope.namespace)? else {
+            return Ok(None);
+        };
+        let Some(runner) = Runner::of(object.kind(), &object.metadata().name, &workload) else {
+            return Ok(None);
+        };
+        let neighbours = Neighbours {
+            scope,
+            written: Written::Workload,
+        };
+        let installation = Installation::of_runner(runner.clone(), neighbours);
+        if runner.kind == Kind::Deployment {
+            let server = Server {
+                scope,
+                settings: &scope.settings.spec.core_dns,
+                deployment: object.decode()?,
+                old: old.map(Object::decode).transpose()?,
+                pod_labels: runner.pod_labels,
+                is_count_defaulted: workload.is_count_defaulted,
+                record: runner.server,
+                installation,
+            };
+            return Ok(Some(Case::Server(Box::new(server))));
+        }
+        let daemon = |installation| Daemon {
+            scope,
+            installation,
+            is_new: old.is_none(),
+        };
+        Ok(installation.map(daemon).map(Box::new).map(Case::Daemon))
+    }
+
+    pub fn scope(&self) -> &'a Scope<'a> {
+        match self {
+            Case::ConfigMap(config_map) => config_map.scope,
+            Case::Server(server) => server.scope,
+            Case::Daemon(daemon) => daemon.scope,
+            Case::Service(service) => service.scope,
+        }
+    }
+
+    /// Each CoreDNS that the object is a part of, as it will be after this write.
+    pub fn installations(&self) -> &[Installation] {
+        match self {
+            Case::ConfigMap(config_map) => &config_map.installations,
+            Case::Server(server) => server.installation.as_slice(),
+            Case::Daemon(daemon) => std::slice::from_ref(&daemon.installation),
+            Case::Service(service) => &service.installations,
+        }
+    }
+
+    /// Those that would start.
+    pub fn running(&self) -> impl Iterator<Item = &Installation> {
+        self.installations().iter().filter(|it| it.starts())
+    }
+
+    pub fn is_workload(&self) -> bool {
+        matches!(self, Case::Server(_) | Case::Daemon(_))
+    }
+
+    pub fn is_new_workload(&self) -> bool {
+        match self {
+            Case::Server(server) => server.old.is_none(),
+            Case::Daemon(daemon) => daemon.is_new,
+            Case::ConfigMap(_) | Case::Service(_) => false,
+        }
+    }
+}
+
+fn files_of(config_map: &Object) -> Result<ConfigFiles, FieldError> {
+    Ok(ConfigFiles::of(&config_map.decode()?))
 }

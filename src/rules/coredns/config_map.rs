@@ -1,144 +1,111 @@
-//! A ConfigMap that configures CoreDNS: a Corefile, or the fragments of `coredns-custom`.
+//! A ConfigMap that configures CoreDNS: a Corefile, or fragments that one imports.
 
-use crate::corefile::{Corefile, Surroundings, Token};
-use crate::model::facts::DnsServer;
+use super::installation::{Installation, Role};
+use super::mounted::FRAGMENTS_NAME;
+use super::neighbours::{Neighbours, Runner, Written};
+use crate::corefile::Place;
+use crate::model::facts::ConfigFiles;
 use crate::model::findings::{Report, Violation};
-use crate::model::json::{FieldError, Path, Text};
-use crate::model::kind::Kind;
-use crate::model::views::{ConfigMapObject, Object};
+use crate::model::json::Path;
+use crate::model::views::COREFILE_KEY;
 use crate::policy::Scope;
 
-const FRAGMENTS_NAME: &str = "coredns-custom";
-const FRAGMENTS_FOLDER: &str = "custom/";
-/// How AKS and k3s bring the fragments in.
-const IMPORTER: &str = "{$MAIN} {\nimport custom/*.override\n}\nimport custom/*.server\n";
-
-/// A line of the Corefile, or of another of the ConfigMap's files.
-#[derive(Clone, Copy)]
-pub struct Place {
-    /// `None` is the Corefile.
-    pub file: Option<usize>,
-    pub line: usize,
-}
-
-impl From<&Token> for Place {
-    fn from(token: &Token) -> Self {
-        Self {
-            file: token.file,
-            line: token.line,
-        }
-    }
-}
+/// More CoreDNS servers than this never share a ConfigMap.
+const MOST_INSTALLATIONS: usize = 8;
 
 pub struct ConfigMap<'a> {
     pub scope: &'a Scope<'a>,
     name: &'a str,
-    /// The Corefile's text. `None` for fragments.
-    pub text: Option<String>,
-    /// Each key as the path that an import would name, with its content.
-    files: Vec<(String, String)>,
-    pub corefile: Corefile,
+    /// Each CoreDNS that reads it.
+    pub installations: Vec<Installation>,
+    /// The same before this update.
+    pub former: Vec<Installation>,
 }
 
 impl<'a> ConfigMap<'a> {
-    /// `None` for any other ConfigMap. kubeadm's has no labels, so only names and keys can tell.
-    pub fn of(object: &'a Object<'a>, scope: &'a Scope<'a>) -> Result<Option<Self>, FieldError> {
-        let view: ConfigMapObject = object.decode()?;
-        let name = &*object.metadata().name;
-        let folder = match view.corefile() {
-            Some(_) => "",
-            None if name == FRAGMENTS_NAME => FRAGMENTS_FOLDER,
-            None => return Ok(None),
-        };
-        let as_file =
-            |(key, content): (&str, &Text)| (format!("{folder}{key}"), content.to_string());
-        let mut files: Vec<_> = view.data.iter().map(as_file).collect();
-        files.sort();
-        let mut config_map = Self {
+    /// `None` for any other ConfigMap. kubeadm's has no labels, so only mounts, names and keys can
+    /// tell.
+    pub fn of(
+        files: &ConfigFiles,
+        old: Option<&ConfigFiles>,
+        scope: &'a Scope<'a>,
+    ) -> Option<Self> {
+        let name = &*scope.subject.metadata.name;
+        let installations = readers_of(name, files, scope);
+        if installations.is_empty() {
+            return None;
+        }
+        let former = old.map(|old| readers_of(name, old, scope));
+        Some(Self {
             scope,
             name,
-            text: view.corefile().map(str::to_owned),
-            files,
-            corefile: Corefile::default(),
-        };
-        config_map.corefile = config_map.parse(view.corefile().unwrap_or(IMPORTER));
-        Ok(Some(config_map))
+            installations,
+            former: former.unwrap_or_default(),
+        })
     }
 
-    /// Reads a Corefile that may import this ConfigMap's files.
-    pub fn parse(&self, text: &str) -> Corefile {
-        let surroundings = Surroundings {
-            files: &self.files,
-            extra_plugins: self.scope.settings.spec.core_dns.extra_plugins.items(),
-        };
-        Corefile::parse(text, surroundings)
+    /// Whether a line of an installation is one of this ConfigMap's.
+    pub fn holds(&self, installation: &Installation, place: Place) -> bool {
+        installation.source_of(place).config_map == self.name
     }
 
-    pub fn holds_fragments(&self) -> bool {
-        self.text.is_none()
+    /// The CoreDNS whose Corefile it holds, if that would start. A node's cache has other needs.
+    pub fn advisable(&self) -> Option<&Installation> {
+        let mut installations = self.installations.iter();
+        let own = installations.find(|it| self.holds(it, Place::START))?;
+        (own.starts() && own.role != Role::NodeCache).then_some(own)
     }
 
-    fn is_working_corefile(&self) -> bool {
-        !self.holds_fragments() && self.corefile.starts()
-    }
-
-    /// Whether this is the cluster's DNS server and would start. A node's cache has other needs.
-    pub fn takes_advice(&self) -> bool {
-        let is_node_cache = self.name.replace('-', "").contains("nodelocal");
-        self.is_working_corefile() && !is_node_cache
-    }
-
-    /// The Deployments that would run with it, by name.
-    pub fn servers(&self) -> Vec<(&str, &DnsServer)> {
-        if !self.is_working_corefile() {
-            return Vec::new();
-        }
-        let deployments = self.scope.facts.workloads(&Kind::Deployment);
-        let mut servers = Vec::new();
-        for (name, workload) in deployments.within(self.scope.namespace) {
-            if let Some(server) = workload.dns_server.as_deref()
-                && server
-                    .config_maps
-                    .iter()
-                    .any(|mounted| mounted == self.name)
-            {
-                servers.push((name, server));
-            }
-        }
-        servers
-    }
-
-    /// Where the main block starts.
-    pub fn main_place(&self) -> Place {
-        let key = self
-            .corefile
-            .main_block()
-            .and_then(|block| block.keys.first());
-        key.map_or(
-            Place {
-                file: None,
-                line: 1,
-            },
-            Place::from,
-        )
-    }
-
-    /// Reports at a line.
+    /// Reports at one of its own lines.
     pub fn add<'r>(
         &self,
         report: &'r mut Report,
-        place: Place,
+        (installation, place): (&Installation, Place),
         message: &str,
         fix: impl Into<String>,
     ) -> &'r mut Violation {
-        let file = place.file.and_then(|index| self.files.get(index));
-        let key = file.map_or("Corefile", |(path, _)| {
-            path.trim_start_matches(FRAGMENTS_FOLDER)
-        });
-        let path = Path::from("data").key(key.to_owned());
+        let key = &installation.source_of(place).key;
+        let path = Path::from("data").key(key.clone());
         let violation = report.add(path, format!("line {}: {message}", place.line), fix);
         violation.line_in_value = Some(place.line);
         // Lines move, so an update tells old faults from new ones by their message.
         violation.identity(format!("{key}: {message}"))
     }
+}
+
+/// Each CoreDNS that would read a ConfigMap with these files.
+fn readers_of(name: &str, files: &ConfigFiles, scope: &Scope) -> Vec<Installation> {
+    let neighbours = Neighbours {
+        scope,
+        written: Written::ConfigMap(name, files),
+    };
+    let runners = neighbours.runners();
+    let mounts =
+        |runner: &Runner, name: &str| runner.server.config_maps.iter().any(|it| it == name);
+    let mut installations = Vec::new();
+
+    let holds_fragments = name == FRAGMENTS_NAME && !files.has_corefile();
+    if holds_fragments {
+        let runner = runners.iter().find(|runner| mounts(runner, name));
+        installations.push(Installation::of_fragments(runner, neighbours));
+        let holders = neighbours.corefile_holders().into_iter();
+        let without_runner = holders.filter(|holder| !runners.iter().any(|it| mounts(it, holder)));
+        for holder in without_runner.take(MOST_INSTALLATIONS) {
+            installations.extend(Installation::of_config_map(holder, neighbours));
+        }
+    }
+
+    let mounting = runners.into_iter().filter(|runner| mounts(runner, name));
+    for runner in mounting.take(MOST_INSTALLATIONS) {
+        installations.extend(Installation::of_runner(runner, neighbours));
+    }
+    installations.retain(|it| it.mounted.main.config_map == name || it.corefile.imports_files);
+
+    let runs_usual_key = |it: &Installation| {
+        it.mounted.main.config_map == name && it.mounted.main.key == COREFILE_KEY
+    };
+    if !installations.iter().any(runs_usual_key) {
+        installations.extend(Installation::of_config_map(name, neighbours));
+    }
+    installations
 }

@@ -1,8 +1,12 @@
+use std::collections::HashSet;
+
 use super::case::{Case, Check};
-use super::config_map::{ConfigMap, Place};
-use super::examples;
-use crate::corefile::Fault;
-use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule, Violation};
+use super::config_map::ConfigMap;
+use super::installation::{Installation, Role};
+use super::outage::Outage;
+use super::{examples, obstacles};
+use crate::corefile::{Obstacle, Place};
+use crate::model::findings::{Action, Example, Nature, Report, Rule, Violation};
 use crate::model::views::ConfigMapObject;
 
 pub static RULE: Check = Check {
@@ -12,8 +16,9 @@ pub static RULE: Check = Check {
         nature: Nature::Check,
         summary: "CoreDNS would not start with this Corefile.",
         why: "A reload only logs the error and keeps the old configuration, so cluster DNS fails \
-              at the next restart. Where the only doubt is a name that a newer or custom build may \
-              know, or a file that the pod may mount, it warns.",
+              at the next restart. It is judged for the release in the image's tag. It warns where \
+              another release or a custom build could start, or where the fault involves a second \
+              ConfigMap or a file that the pod may mount.",
         example: Example::new(
             examples::COREFILE,
             ".:53 {\n    cahce 30\n}",
@@ -30,50 +35,85 @@ fn check(case: &Case, report: &mut Report) {
     let Case::ConfigMap(config_map) = case else {
         return;
     };
-    let mut faults = config_map.corefile.faults.clone();
-    faults.extend(clashes_with_importer(config_map));
-    faults.sort_by_key(|fault| !fault.certain);
-    for fault in faults.into_iter().take(MOST_FAULTS) {
-        let verb = if fault.certain {
-            "would not"
-        } else {
-            "may not"
-        };
-        let message = format!("{}, so CoreDNS {verb} start", fault.message);
-        // A fault that shows in the importing Corefile is laid at the first fragment's door.
-        let place = match fault.file {
-            None if config_map.holds_fragments() => Place {
-                file: Some(0),
-                line: 1,
-            },
-            file => Place {
-                file,
-                line: fault.line,
-            },
-        };
-        let violation = config_map.add(report, place, &message, fault.fix);
-        violation.lenient_if(!fault.certain, Leniency::Uncertain);
+    let mut found = Vec::new();
+    for installation in &config_map.installations {
+        let obstacles = installation.corefile.obstacles.iter();
+        found.extend(obstacles.filter_map(|it| Blame::of(it, installation, config_map)));
+    }
+    found.sort_by_key(|blame| !blame.is_enough_to_deny);
+    // Several servers may read one file.
+    let mut seen = HashSet::new();
+    found.retain(|blame| seen.insert(blame.key()));
+
+    for blame in found.into_iter().take(MOST_FAULTS) {
+        let Blame {
+            obstacle,
+            installation,
+            ..
+        } = blame;
+        let build = installation.surroundings.build;
+        let consequence = obstacles::consequence(obstacle, build);
+        let message = format!("{}, so {consequence}", blame.message);
+        let fix = obstacles::remedy(obstacle, build);
+        let outage = Outage::at(installation, blame.place, message, fix);
+        outage
+            .uncertain_if(!blame.is_enough_to_deny)
+            .report(case, report);
     }
 }
 
-/// Fragments can also clash with the Corefile that imports them. That is a second object, so such
-/// a fault is never certain.
-fn clashes_with_importer(config_map: &ConfigMap) -> Vec<Fault> {
-    if !config_map.holds_fragments() || !config_map.corefile.starts() {
-        return Vec::new();
+/// An obstacle, as one ConfigMap is told of it.
+struct Blame<'a> {
+    obstacle: &'a Obstacle,
+    installation: &'a Installation,
+    place: Place,
+    message: String,
+    /// Whether it is certain, and lies in this ConfigMap alone. Another may be about to change.
+    is_enough_to_deny: bool,
+}
+
+impl<'a> Blame<'a> {
+    fn of(
+        obstacle: &'a Obstacle,
+        installation: &'a Installation,
+        config_map: &ConfigMap,
+    ) -> Option<Self> {
+        let fault = &obstacle.fault;
+        let is_own = |place| config_map.holds(installation, place);
+        let mut blame = Self {
+            obstacle,
+            installation,
+            place: fault.place,
+            message: fault.message.clone(),
+            is_enough_to_deny: obstacle.is_certain && is_own(fault.place),
+        };
+        match fault.clashes_with {
+            Some(earlier) if is_own(earlier) != is_own(fault.place) => {
+                let (own, other) = if is_own(earlier) {
+                    (earlier, fault.place)
+                } else {
+                    (fault.place, earlier)
+                };
+                let name = &installation.source_of(other).config_map;
+                blame.place = own;
+                blame.message += &format!(", counting ConfigMap {name:?}");
+                blame.is_enough_to_deny = false;
+            }
+            // A fragment's stray brace shows in the stand-in, whose lines mean nothing to anyone.
+            _ if installation.role == Role::StandIn && !is_own(fault.place) => {
+                blame.place = installation.first_fragment()?;
+                blame.is_enough_to_deny = obstacle.is_certain;
+            }
+            _ => {}
+        }
+        Some(blame)
     }
-    let scope = config_map.scope;
-    let Some(importer) = scope.facts.corefiles().get(scope.namespace, "coredns") else {
-        return Vec::new();
-    };
-    let faults = config_map.parse(&importer.text).faults.into_iter();
-    let certain = faults.filter(|fault| fault.certain);
-    certain
-        .map(|fault| Fault {
-            certain: false,
-            ..fault
-        })
-        .collect()
+
+    fn key(&self) -> (&'a str, &'a str, usize, &'a str) {
+        let source = self.installation.source_of(self.place);
+        let message = &self.obstacle.fault.message;
+        (&source.config_map, &source.key, self.place.line, message)
+    }
 }
 
 /// An update that drops the key leaves CoreDNS nothing to read.

@@ -43,6 +43,24 @@ macro_rules! deployment {
     };
 }
 
+/// CoreDNS's Deployment, up to its container's image.
+pub const AT_IMAGE: &str = concat!(
+    indoc! {"
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: coredns, namespace: kube-system}
+        spec:
+          selector: {matchLabels: {k8s-app: kube-dns}}
+          template:
+            metadata: {labels: {k8s-app: kube-dns}}
+            spec:
+              volumes: [{name: config, configMap: {name: coredns}}]
+              containers:
+                - name: coredns
+    "},
+    "          "
+);
+
 pub const COREFILE: &str = config_map!("");
 pub const IN_CONTAINER: &str = deployment!("          ");
 pub const IN_POD: &str = deployment!("      ");
@@ -51,6 +69,7 @@ pub const AFTER_DEPLOYMENT: &str = deployment!("");
 
 pub const BARE_COREFILE: &str = indoc! {"
     .:53 {
+        kubernetes cluster.local in-addr.arpa ip6.arpa
         forward . /etc/resolv.conf
     }
 "};
@@ -62,6 +81,7 @@ pub const RECOMMENDED_COREFILE: &str = indoc! {"
             lameduck 5s
         }
         ready
+        kubernetes cluster.local in-addr.arpa ip6.arpa
         prometheus :9153
         forward . /etc/resolv.conf
         cache 30

@@ -1,7 +1,7 @@
 use super::case::{Case, Check};
-use super::config_map::Place;
 use super::examples;
-use crate::corefile::{Corefile, Token, duration_seconds};
+use super::outage::Outage;
+use crate::corefile::{Token, duration_seconds};
 use crate::model::facts::DnsServer;
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
@@ -28,30 +28,21 @@ pub(super) static RULE: Check = Check {
 const FIX: &str = "shorten lameduck, or raise terminationGracePeriodSeconds";
 
 fn check(case: &Case, report: &mut Report) {
-    match case {
-        Case::ConfigMap(config_map) => {
-            let Some(lameduck) = config_map.corefile.lameduck() else {
-                return;
-            };
-            for (_, server) in config_map.servers() {
-                if let Some(message) = overrun(server, lameduck) {
-                    config_map.add(report, Place::from(lameduck), &message, FIX);
-                }
-            }
+    for installation in case.running() {
+        let (Some(runner), Some(lameduck)) =
+            (&installation.runner, installation.corefile.lameduck())
+        else {
+            continue;
+        };
+        let Some(message) = overrun(&runner.server, lameduck) else {
+            continue;
+        };
+        if case.is_workload() {
+            let path = "spec.template.spec.terminationGracePeriodSeconds".into();
+            report.add(path, message, FIX);
+        } else {
+            Outage::at(installation, lameduck.place, message, FIX).report(case, report);
         }
-        Case::Server(server) => {
-            let Some(lameduck) = server.corefile.as_ref().and_then(Corefile::lameduck) else {
-                return;
-            };
-            if let Some(message) = overrun(&server.record, lameduck) {
-                report.add(
-                    server.pod_path("terminationGracePeriodSeconds"),
-                    message,
-                    FIX,
-                );
-            }
-        }
-        Case::Service(..) => {}
     }
 }
 

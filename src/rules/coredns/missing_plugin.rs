@@ -1,6 +1,5 @@
 use super::case::{Case, Check};
-use super::config_map::Place;
-use super::examples;
+use super::{distributions, examples};
 use crate::corefile::Corefile;
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
@@ -11,7 +10,8 @@ pub(super) static RULE: Check = Check {
         nature: Nature::Check,
         summary: "The Corefile lacks a plugin that upstream ships.",
         why: "They are errors, health with lameduck, ready, prometheus, cache, loop, reload and \
-              loadbalance. node-local-dns and fragments are not advised.",
+              loadbalance. node-local-dns, fragments and a Corefile that its distribution puts \
+              back are not advised.",
         example: Example::new(
             examples::COREFILE,
             examples::BARE_COREFILE,
@@ -84,22 +84,35 @@ fn check(case: &Case, report: &mut Report) {
     let Case::ConfigMap(config_map) = case else {
         return;
     };
-    if !config_map.takes_advice() {
+    let Some(installation) = config_map.advisable() else {
+        return;
+    };
+    let corefile = &installation.corefile;
+    let metadata = config_map.scope.subject.metadata;
+    if distributions::is_put_back(metadata) || distributions::is_openshifts(corefile) {
         return;
     }
-    let corefile = &config_map.corefile;
+    let mut advise = |place, message: &str, fix: &str| {
+        if config_map.holds(installation, place) {
+            config_map.add(report, (installation, place), message, fix);
+        }
+    };
     for Recommended { name, without, .. } in lacking(corefile) {
         let message = format!("without the {name} plugin, {without}");
-        let fix = format!("add {name} to this server block");
-        config_map.add(report, config_map.main_place(), &message, fix);
+        let fix = match *name {
+            "health" => "add health to this server block, with lameduck 5s in braces".to_owned(),
+            _ => format!("add {name} to this server block"),
+        };
+        advise(corefile.main_place(), &message, &fix);
     }
     if corefile.lameduck().is_none()
+        && !distributions::takes_only_additions(corefile)
         && let Some(health) = corefile.plugins("health").next()
     {
         let message = "without lameduck in health, a stopping pod drops the queries that still \
                        reach it";
         let fix = "give health a block with lameduck 5s on a line of its own";
-        config_map.add(report, Place::from(&health.name), message, fix);
+        advise(health.name.place, message, fix);
     }
 }
 

@@ -1,36 +1,52 @@
-//! The DNS server: its Corefile, its Deployment and its Service.
+//! The DNS server: its Corefile, its pods and their Service.
 
 mod add_plugins;
+mod broken_rollout;
 mod case;
+mod cluster_domain;
 mod config_map;
 pub mod corefile_invalid;
+mod distributions;
 mod examples;
 mod forward_loop;
 mod give_way;
 mod grace_period;
+mod hidden_names;
+mod installation;
 mod lameduck;
 mod missing_plugin;
+mod mounted;
+mod neighbours;
 mod no_budget;
+mod no_kubernetes;
+mod no_upstream;
 mod node_selector;
+mod obstacles;
+mod outage;
 mod pod_annotations;
+mod port_mismatch;
 mod pre_stop;
 mod priority_class;
 mod probe_mismatch;
 mod probes;
+mod repair;
 mod replicas;
 mod resources;
 mod rolling_update;
 mod rollout;
 mod scrape_annotations;
 mod server;
+mod service;
 mod single_replica;
 mod spreading;
 mod tolerations;
 mod values;
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
-use crate::model::facts::{Autoscaler, Budget, Node, StoredCorefile};
+use crate::model::facts::{Autoscaler, Budget, ConfigFiles, DnsService, Node};
 use crate::model::findings::Violation;
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
@@ -45,6 +61,11 @@ use case::{Case, Check};
 
 static CHECKS: &[&Check] = &[
     &corefile_invalid::RULE,
+    &broken_rollout::RULE,
+    &no_kubernetes::RULE,
+    &hidden_names::RULE,
+    &no_upstream::RULE,
+    &port_mismatch::RULE,
     &missing_plugin::RULE,
     &forward_loop::RULE,
     &probe_mismatch::RULE,
@@ -71,7 +92,8 @@ pub static FAMILY: Family = Family {
     rules: || check::rules_of(CHECKS),
     reach: Reach::CoreDnsNamespaces,
     needs: &[
-        Need::of::<StoredCorefile>().only_in_coredns_namespaces(),
+        Need::of::<ConfigFiles>().only_in_coredns_namespaces(),
+        Need::of::<DnsService>().only_in_coredns_namespaces(),
         Need::of::<Budget>(),
         Need::of::<Autoscaler>(),
         // Nodes change all the time, and only advice depends on them.
@@ -86,18 +108,22 @@ pub static FAMILY: Family = Family {
     ],
     judge: &[
         Hook::Objects(Kind::ConfigMap, judge_config_map),
-        Hook::Objects(Kind::Deployment, judge_deployment),
+        Hook::Objects(Kind::Deployment, judge_spec),
+        Hook::Objects(Kind::DaemonSet, judge_spec),
+        Hook::Objects(Kind::Service, judge_spec),
     ],
 };
 
-/// Whether the object is CoreDNS's own ConfigMap or Deployment.
+/// Whether the object is a part of CoreDNS.
 pub fn concerns(object: &Object, scope: &Scope) -> bool {
-    let case = Case::of(object, None, scope);
-    matches!(case, Ok(Some(Case::ConfigMap(_) | Case::Server(_))))
+    match Case::of(object, None, scope) {
+        Ok(Some(Case::Service(service))) => !service.installations.is_empty(),
+        case => matches!(case, Ok(Some(_))),
+    }
 }
 
 fn fill_config_map(context: &Context, found: &mut Found) -> Result<(), FieldError> {
-    if !is_unchanged(context.request, "data") {
+    if !is_unchanged(context.request, "/data") {
         answer(defaults(context)?, context, found);
     }
     Ok(())
@@ -127,25 +153,36 @@ fn fill_service(context: &Context, found: &mut Found) -> Result<(), FieldError> 
 
 fn judge_config_map(context: &Context, found: &mut Found) -> Result<(), FieldError> {
     let Context { request, scope, .. } = context;
-    if is_unchanged(request, "data") {
+    if is_unchanged(request, "/data") {
         return Ok(());
     }
-    let mut faults = faults(request.object, scope)?;
+    let mut faults = faults_of(request.object, request.old, scope)?;
     if let Some(old) = request.old {
         faults.extend(corefile_invalid::lost(
             &old.decode()?,
             &request.object.decode()?,
         ));
     }
-    answer(sparing_existing(faults, context)?, context, found);
+    // New fragments join a CoreDNS that may have had faults without them.
+    let empty = Object::new(Kind::ConfigMap, "{}");
+    let before = faults_of(request.old.unwrap_or(&empty), None, scope)?;
+    repair::spare(&mut faults, before, false);
+    faults.retain(|fault| !repair::is_old_news_of_another_file(fault));
+    answer(faults, context, found);
     Ok(())
 }
 
-fn judge_deployment(context: &Context, found: &mut Found) -> Result<(), FieldError> {
-    let faults = faults(context.request.object, context.scope)?;
-    if !faults.is_empty() && !is_unchanged(context.request, "spec") {
-        answer(sparing_existing(faults, context)?, context, found);
+fn judge_spec(context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let Context { request, scope, .. } = context;
+    let mut faults = faults_of(request.object, request.old, scope)?;
+    if faults.is_empty() || is_unchanged(request, "/spec") {
+        return Ok(());
     }
+    if let Some(old) = request.old {
+        let starts_rollout = !is_unchanged(request, "/spec/template");
+        repair::spare(&mut faults, faults_of(old, None, scope)?, starts_rollout);
+    }
+    answer(faults, context, found);
     Ok(())
 }
 
@@ -161,26 +198,27 @@ fn defaults(context: &Context) -> Result<Vec<Violation>, FieldError> {
     Ok(defaults)
 }
 
-fn faults(object: &Object, scope: &Scope) -> Result<Vec<Violation>, FieldError> {
+fn faults_of(
+    object: &Object,
+    old: Option<&Object>,
+    scope: &Scope,
+) -> Result<Vec<Violation>, FieldError> {
     let mut faults = Vec::new();
-    if let Some(case) = Case::of(object, None, scope)? {
+    if let Some(case) = Case::of(object, old, scope)? {
         check::judge(CHECKS, &case, &mut faults);
     }
+    // Servers that share a Corefile share its faults.
+    let mut seen = HashSet::new();
+    faults.retain(|it| seen.insert((it.rule.clone(), it.path.to_string(), it.message.clone())));
     Ok(faults)
 }
 
-fn sparing_existing(
-    mut found: Vec<Violation>,
-    context: &Context,
-) -> Result<Vec<Violation>, FieldError> {
-    if let Some(old) = context.request.old {
-        Violation::spare_existing(&mut found, &faults(old, context.scope)?);
-    }
-    Ok(found)
-}
-
-fn is_unchanged(request: &Request, field: &str) -> bool {
-    let part_of = |object: &Object| Some(object.decode::<Value>().ok()?.get_mut(field)?.take());
+/// `pointer` is a JSON pointer.
+fn is_unchanged(request: &Request, pointer: &str) -> bool {
+    let part_of = |object: &Object| {
+        let mut whole: Value = object.decode().ok()?;
+        Some(whole.pointer_mut(pointer)?.take())
+    };
     request
         .old
         .is_some_and(|old| part_of(old) == part_of(request.object))

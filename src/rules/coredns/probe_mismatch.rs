@@ -1,10 +1,12 @@
 use super::case::{Case, Check};
-use super::config_map::ConfigMap;
 use super::examples;
-use super::server::Server;
+use super::installation::Installation;
+use super::neighbours::Runner;
+use super::outage::Outage;
 use crate::corefile::Corefile;
 use crate::model::facts::{DnsServer, Probe};
 use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
+use crate::model::json::Path;
 
 pub(super) static RULE: Check = Check {
     rule: Rule {
@@ -25,49 +27,49 @@ pub(super) static RULE: Check = Check {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    match case {
-        Case::ConfigMap(config_map) => check_corefile(config_map, report),
-        Case::Server(server) => check_deployment(server, report),
-        Case::Service(..) => {}
-    }
-}
-
-fn check_corefile(config_map: &ConfigMap, report: &mut Report) {
-    let corefile = &config_map.corefile;
-    for (name, server) in config_map.servers() {
-        for Probe {
-            field,
-            plugin,
-            port,
-        } in unserved(server, corefile)
-        {
-            let message = format!(
-                "the {field} of Deployment {name:?} needs {plugin} on port {port}, which this \
-                 Corefile lacks"
-            );
-            let fix = format!("add \"{plugin} :{port}\", or remove the probe first");
-            let violation = config_map.add(report, config_map.main_place(), &message, fix);
-            violation.lenient_if(has_unseen_parts(corefile), Leniency::Uncertain);
+    for installation in case.running() {
+        let Some(runner) = &installation.runner else {
+            continue;
+        };
+        for probe in unserved(&runner.server, &installation.corefile) {
+            if case.is_workload() {
+                tell_workload(installation, runner, probe, report);
+            } else {
+                outage(installation, runner, probe).report(case, report);
+            }
         }
     }
 }
 
-fn check_deployment(server: &Server, report: &mut Report) {
-    let Some(corefile) = &server.corefile else {
-        return;
-    };
-    for Probe {
+fn outage<'a>(installation: &'a Installation, runner: &Runner, probe: &Probe) -> Outage<'a> {
+    let Probe {
         field,
         plugin,
         port,
-    } in unserved(&server.record, corefile)
-    {
-        let message =
-            format!("the {field} needs {plugin} on port {port}, which the Corefile lacks");
-        let fix = format!("add \"{plugin} :{port}\" to the Corefile first");
-        let violation = report.add(server.container_path(field), message, fix);
-        violation.lenient_if(has_unseen_parts(corefile), Leniency::Uncertain);
-    }
+    } = probe;
+    let Runner { kind, name, .. } = runner;
+    let message = format!(
+        "the {field} of {kind} {name:?} needs {plugin} on port {port}, which this Corefile lacks"
+    );
+    let fix = format!("add \"{plugin} :{port}\", or remove the probe first");
+    let corefile = &installation.corefile;
+    Outage::at(installation, corefile.main_place(), message, fix)
+        .uncertain_if(corefile.has_unseen_parts())
+}
+
+fn tell_workload(installation: &Installation, runner: &Runner, probe: &Probe, report: &mut Report) {
+    let Probe {
+        field,
+        plugin,
+        port,
+    } = probe;
+    let container = Path::from("spec.template.spec.containers").index(runner.server.container);
+    let message = format!("the {field} needs {plugin} on port {port}, which the Corefile lacks");
+    let fix = format!("add \"{plugin} :{port}\" to the Corefile first");
+    let is_uncertain = installation.corefile.has_unseen_parts();
+    report
+        .add(container.join(field), message, fix)
+        .lenient_if(is_uncertain, Leniency::Uncertain);
 }
 
 fn unserved<'a>(server: &'a DnsServer, corefile: &'a Corefile) -> impl Iterator<Item = &'a Probe> {
@@ -76,9 +78,4 @@ fn unserved<'a>(server: &'a DnsServer, corefile: &'a Corefile) -> impl Iterator<
         let may_serve = |port: &Option<u16>| port.is_none_or(|port| u64::from(port) == probe.port);
         !corefile.ports(probe.plugin).iter().any(may_serve)
     })
-}
-
-/// A file that we cannot see may hold the plugin.
-fn has_unseen_parts(corefile: &Corefile) -> bool {
-    corefile.has_unseen_blocks || corefile.blocks.iter().any(|block| block.has_unseen_plugins)
 }

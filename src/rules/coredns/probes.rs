@@ -27,7 +27,7 @@ pub(super) static RULE: Check = Check {
 
 fn check(case: &Case, report: &mut Report) {
     let Case::Server(server) = case else { return };
-    let Some(corefile) = &server.corefile else {
+    let Some(corefile) = server.corefile() else {
         return;
     };
     let probes = [

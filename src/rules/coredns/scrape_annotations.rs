@@ -4,12 +4,11 @@ use indoc::indoc;
 use serde_json::{Map, Value};
 
 use super::case::{Case, Check};
-use super::server::stored_corefile;
+use super::service::Service;
 use super::values::{fill_keys, items};
-use crate::corefile::Corefile;
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::kind::Kind;
 use crate::model::labels::{Requirement, Selector};
-use crate::policy::Scope;
 use crate::rules::pdb::World;
 
 pub(super) static RULE: Check = Check {
@@ -48,47 +47,44 @@ const PORT: &str = "prometheus.io/port";
 const USUAL_PORT: u16 = 9153;
 
 fn check(case: &Case, report: &mut Report) {
-    let Case::Service(service, scope) = case else {
+    let Case::Service(service) = case else {
         return;
     };
+    let scope = service.scope;
     let settings = &scope.settings.spec.core_dns.prometheus.service;
     if settings.enabled.is_off() || scope.subject.metadata.annotation(SCRAPE) == Some("false") {
         return;
     }
-    let Some(port) = metrics_port(service, scope) else {
+    let Some(port) = metrics_port(service) else {
         return;
     };
     let switch = "true".to_owned();
     let port = port.to_string();
     let mut wanted = BTreeMap::from([(SCRAPE, &switch), (PORT, &port)]);
     wanted.extend(settings.annotations.iter());
-    fill_keys(service, "metadata.annotations".into(), wanted, report);
+    fill_keys(&service.json, "metadata.annotations".into(), wanted, report);
 }
 
 /// `None` if this is not CoreDNS's main Service.
-fn metrics_port(service: &Value, scope: &Scope) -> Option<u16> {
-    let selector = service["spec"]["selector"].as_object()?;
+fn metrics_port(service: &Service) -> Option<u16> {
+    let Service { scope, json, .. } = service;
+    let selector = json["spec"]["selector"].as_object()?;
     // node-local-dns adds a second Service over the same pods, which would have them scraped twice.
     if selector.is_empty() || scope.subject.metadata.name.ends_with("-upstream") {
         return None;
     }
     let members = World::new(scope.facts, scope.namespace).selected_by(&as_selector(selector));
     if members.is_empty() {
-        return looks_like_coredns(service, selector).then_some(USUAL_PORT);
+        return looks_like_coredns(json, selector).then_some(USUAL_PORT);
     }
-    let server = members.iter().find_map(|member| {
-        let workload = scope
-            .facts
-            .workloads(member.kind)
-            .get(scope.namespace, member.name)?;
-        workload.dns_server.as_deref()
-    })?;
-    let first_port = |corefile: Corefile| *corefile.ports("prometheus").first()?;
-    Some(
-        stored_corefile(server, scope)
-            .and_then(first_port)
-            .unwrap_or(USUAL_PORT),
-    )
+    let is_coredns = members.iter().any(|member| {
+        let deployments = scope.facts.workloads(member.kind);
+        let workload = deployments.get(scope.namespace, member.name);
+        *member.kind == Kind::Deployment && workload.is_some_and(|it| it.dns_server.is_some())
+    });
+    let running = service.installations.iter().find(|it| it.starts());
+    let port = running.and_then(|it| *it.corefile.ports("prometheus").first()?);
+    is_coredns.then_some(port.unwrap_or(USUAL_PORT))
 }
 
 fn as_selector(labels: &Map<String, Value>) -> Selector {

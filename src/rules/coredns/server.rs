@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use crate::corefile::{Corefile, Surroundings};
-use crate::model::facts::{DnsServer, Record, Workload};
-use crate::model::json::{FieldError, Path};
+use super::installation::Installation;
+use crate::corefile::Corefile;
+use crate::model::facts::DnsServer;
+use crate::model::json::Path;
 use crate::model::kind::Kind;
 use crate::model::labels::Labels;
-use crate::model::views::Object;
 use crate::policy::Scope;
 use crate::policy::spec::CoreDns;
 
@@ -18,38 +18,17 @@ pub struct Server<'a> {
     /// The stored Deployment, on an update.
     pub old: Option<Value>,
     pub pod_labels: Labels,
-    is_count_defaulted: bool,
+    pub is_count_defaulted: bool,
     pub record: DnsServer,
-    /// The Corefile that the cluster holds for it, if that is known and sound.
-    pub corefile: Option<Corefile>,
+    /// `None` if its Corefile is not known.
+    pub installation: Option<Installation>,
 }
 
-impl<'a> Server<'a> {
-    /// `None` for any other Deployment.
-    pub fn of(
-        object: &Object,
-        old: Option<&Object>,
-        scope: &'a Scope<'a>,
-    ) -> Result<Option<Self>, FieldError> {
-        let Some(Workload {
-            dns_server: Some(record),
-            pod_labels,
-            is_count_defaulted,
-            ..
-        }) = Workload::read(object, scope.namespace)?
-        else {
-            return Ok(None);
-        };
-        Ok(Some(Self {
-            scope,
-            settings: &scope.settings.spec.core_dns,
-            deployment: object.decode()?,
-            old: old.map(Object::decode).transpose()?,
-            pod_labels,
-            is_count_defaulted,
-            corefile: stored_corefile(&record, scope),
-            record: *record,
-        }))
+impl Server<'_> {
+    /// The Corefile that the cluster holds for it, if that is known and would start.
+    pub fn corefile(&self) -> Option<&Corefile> {
+        let installation = self.installation.as_ref()?;
+        installation.starts().then_some(&installation.corefile)
     }
 
     /// The `spec` of its pods.
@@ -110,22 +89,4 @@ impl<'a> Server<'a> {
         }
         Some(self.written_replicas().unwrap_or(1))
     }
-}
-
-/// The Corefile that a server mounts, if it is known and sound.
-pub fn stored_corefile(server: &DnsServer, scope: &Scope) -> Option<Corefile> {
-    if !scope.facts.knows(&Kind::ConfigMap) {
-        return None;
-    }
-    let corefiles = scope.facts.corefiles();
-    let stored = server
-        .config_maps
-        .iter()
-        .find_map(|name| corefiles.get(scope.namespace, name))?;
-    let surroundings = Surroundings {
-        files: &[],
-        extra_plugins: scope.settings.spec.core_dns.extra_plugins.items(),
-    };
-    let corefile = Corefile::parse(&stored.text, surroundings);
-    corefile.starts().then_some(corefile)
 }

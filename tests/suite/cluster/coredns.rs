@@ -178,3 +178,96 @@ fn earlier_patches_give_way_to_the_users_own_change() {
     );
     in_system(&cluster, "delete deployment,configmap coredns", &[]).ok();
 }
+
+#[test]
+fn its_objects_are_judged_as_one_whichever_changes() {
+    let cluster = Cluster::take("as-one");
+    let _server = cluster.serve(&[policy(json!({"rules": {
+        "coredns/broken-rollout": "Enforce",
+        "coredns/port-mismatch": "Enforce",
+    }}))]);
+    let apply = |object: &Value, flags: &str| {
+        let arguments = format!("apply {flags} --filename -");
+        in_system(&cluster, &arguments, std::slice::from_ref(object))
+    };
+    let is_denied = |object: &Value, words: &str| {
+        let ran = apply(object, "--dry-run=server");
+        ran.status == 1 && ran.stderr.contains(words)
+    };
+    let main = corefile(".:53 {\n header {\n set ra\n }\n}\nimport /zones/*.server\n");
+    let zones = |text: &str| {
+        let data = json!({"data": {"Corefile": null, "a.server": text}});
+        merged(named(corefile(""), "zones"), data)
+    };
+    let server = |version| {
+        let mut server = coredns_release(version);
+        let pod = &mut server["spec"]["template"]["spec"];
+        let volume = json!({"name": "zones", "configMap": {"name": "zones"}});
+        pod["volumes"].as_array_mut().unwrap().push(volume);
+        let mounts = pod["containers"][0]["volumeMounts"].as_array_mut().unwrap();
+        mounts.push(json!({"name": "zones", "mountPath": "/zones"}));
+        server
+    };
+    let service = |target: u16| {
+        json!({
+            "apiVersion": "v1",
+            "kind": "Service",
+            "metadata": {"name": "kube-dns"},
+            "spec": {
+                "selector": {"k8s-app": "kube-dns"},
+                "ports": [{"port": 53, "protocol": "UDP", "targetPort": target}],
+            },
+        })
+    };
+    for object in [&main, &zones(""), &server("1.12.3"), &service(53)] {
+        apply(object, "").ok();
+    }
+
+    eventually("the upgrade is denied", || {
+        is_denied(&server("1.12.4"), "CoreDNS 1.12.4 would not start")
+    });
+    eventually("a fragment is judged for the running release", || {
+        is_denied(&zones("a {\n shed\n}\n"), "CoreDNS 1.12.3 would not start")
+    });
+    eventually("the Service cannot move", || {
+        is_denied(&service(5353), "[coredns/port-mismatch]")
+    });
+    eventually("nor can the Corefile", || {
+        is_denied(&corefile(".:5353 {\n}\n"), "[coredns/port-mismatch]")
+    });
+    let address =
+        cluster.get("service kube-dns --namespace kube-system")["spec"]["clusterIP"].take();
+    let looping = corefile(&format!(".:53 {{\n forward . {address}\n}}\n"));
+    apply(&looping, "--dry-run=server").warned(&["[coredns/forward-loop]"]);
+
+    apply(
+        &corefile(".:53 {\n header {\n response set ra\n }\n}\n"),
+        "",
+    )
+    .ok();
+    eventually("the upgrade goes through", || {
+        apply(&server("1.12.4"), "").status == 0
+    });
+    let objects = "deployment/coredns configmap/coredns configmap/zones service/kube-dns";
+    in_system(&cluster, &format!("delete {objects}"), &[]).ok();
+}
+
+#[test]
+fn an_upgrade_of_the_node_cache_is_judged() {
+    let cluster = Cluster::take("node-cache");
+    let _server = cluster.serve(&[]);
+    let config_map = named(corefile(".:53 {\n ready\n}\n"), "node-local-dns");
+    in_system(&cluster, "apply --filename -", &[config_map]).warned(&["built without ready"]);
+
+    let mut daemon = dns_server("node-local-dns", "example.com/k8s-dns-node-cache:1.26.5");
+    daemon["spec"]["template"]["spec"]["volumes"][0]["configMap"]["name"] = "node-local-dns".into();
+    let daemon = [merged(
+        daemon,
+        json!({"kind": "DaemonSet", "spec": {"replicas": null}}),
+    )];
+    eventually("the DaemonSet draws a warning", || {
+        let ran = in_system(&cluster, "create --dry-run=server --filename -", &daemon);
+        ran.stderr.contains("[coredns/broken-rollout]")
+    });
+    in_system(&cluster, "delete configmap node-local-dns", &[]).ok();
+}

@@ -4,6 +4,7 @@ mod add_ons;
 mod audit;
 mod budgets;
 mod coredns;
+mod coredns_queries;
 mod differential;
 mod discovery;
 mod harmless;

@@ -122,3 +122,68 @@ fn a_forbidden_watch_denies_nothing_and_says_so() {
         &["rules that need it deny nothing", "storageclasses"],
     );
 }
+
+#[test]
+fn each_coredns_namespace_stands_alone_and_recovers() {
+    let cluster = Cluster::take("dns-open");
+    let (open, closed) = (cluster.namespace, "dns-closed");
+    cluster.add_namespace(closed);
+    let verbs = ["get", "list", "watch"];
+    let everywhere = json!([
+        reading("", &["namespaces", "services"], &verbs),
+        reading("apps", &["*"], &verbs)
+    ]);
+    let kubeconfig = limited(&cluster, everywhere);
+    let grant = |namespace: &str| {
+        let binding = format!("create rolebinding {open} --namespace {namespace}");
+        cluster
+            .kubectl(&format!(
+                "{binding} --clusterrole=view --serviceaccount={open}:limited"
+            ))
+            .ok();
+    };
+    let within = |namespace, object| merged(object, json!({"metadata": {"namespace": namespace}}));
+    for namespace in [open, closed] {
+        let broken = within(namespace, corefile(".:53 {\n cahce\n}\n"));
+        let arguments = format!("apply --namespace {namespace} --filename -");
+        cluster.send(&arguments, &broken.to_string()).ok();
+    }
+    grant(open);
+    grant("kube-system");
+
+    let listing = |namespaces: &[&str]| [policy(json!({"coreDNS": {"namespaces": namespaces}}))];
+    let server = cluster.serve_as(&kubeconfig, &listing(&[open, closed]));
+    let sees_corefile = |namespace| {
+        let review = create(&within(namespace, coredns_release("1.12.1")));
+        let response = server.ask("validate", &review).to_string();
+        response.contains("coredns/broken-rollout")
+    };
+    let is_synced = || server.metric("cache_synced{resource=\"configmaps\"}") == Some(1.0);
+    eventually("the refusal is logged", || server.log().contains(closed));
+    eventually("the open namespace is judged", || sees_corefile(open));
+    assert!(!sees_corefile(closed));
+    assert!(!is_synced());
+
+    // A scan, too, goes on past the refusal.
+    let policy_file = server.folder.path("policy.yaml");
+    let scan = format!("audit --kubeconfig {kubeconfig} --policy {policy_file} --output json");
+    let report = server.folder.plimsoll(&scan, "").json();
+    assert_has(&report["errors"].to_string(), &[closed]);
+    assert_has(
+        &report["results"].to_string(),
+        &["coredns/corefile-invalid"],
+    );
+
+    server.reconfigure(&listing(&[open]));
+    eventually("a dropped namespace no longer counts", is_synced);
+    server.reconfigure(&listing(&[open, closed]));
+    assert!(!is_synced());
+    grant(closed);
+    eventually("the closed namespace recovers", || sees_corefile(closed));
+    eventually("every namespace is current", is_synced);
+    cluster
+        .kubectl(&format!(
+            "delete rolebinding {open} --namespace kube-system"
+        ))
+        .ok();
+}

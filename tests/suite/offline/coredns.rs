@@ -1,16 +1,11 @@
 //! Corefiles, checked against the real CoreDNS, and the patches of its Deployment.
 
-use std::net::UdpSocket;
-use std::process::Stdio;
-use std::time::Duration;
-
 use indoc::formatdoc;
 use serde_json::{Value, json};
 
+use crate::support::coredns::{CoreDns, address_of};
 use crate::support::objects::*;
-use crate::support::{
-    Folder, NONE, Process, assert_has, check, command_with, eventually, free_port, http, rules,
-};
+use crate::support::{Folder, NONE, assert_has, check, eventually, free_port, http, rules};
 
 fn patched(configuration: &[Value], object: &Value) -> Value {
     let result = check(configuration, std::slice::from_ref(object), "").remove(0);
@@ -27,35 +22,6 @@ fn with_plugins(text: &str) -> String {
     let adding = policy(json!({"coreDNS": {"addPlugins": true}}));
     let config_map = patched(&[adding], &corefile(text));
     config_map["data"]["Corefile"].as_str().unwrap().to_owned()
-}
-
-struct CoreDns {
-    process: Process,
-    folder: Folder,
-}
-
-impl CoreDns {
-    /// `None` if it refuses the file. Every block must bind to loopback.
-    fn start(text: &str) -> Option<Self> {
-        let folder = Folder::new();
-        let file = folder.write("Corefile", text);
-        let log = std::fs::File::create(folder.path("log")).unwrap();
-        let child = command_with("coredns", &["coredns"])
-            .args(["-conf", &file])
-            .stdout(log)
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let mut server = Self {
-            process: Process(child),
-            folder,
-        };
-        let started = |server: &Self| server.folder.read("log").contains("CoreDNS-");
-        eventually("CoreDNS starts or exits", || {
-            started(&server) || server.process.0.try_wait().unwrap().is_some()
-        });
-        started(&server).then_some(server)
-    }
 }
 
 #[test]
@@ -132,7 +98,7 @@ fn verdicts_agree_with_the_real_coredns() {
         // One brace at the end of the file closes both a plugin and its block, so a second block
         // follows.
         let text = format!("{text}example.org:{} {{\nbind 127.0.0.1\n}}\n", free_port());
-        let starts = CoreDns::start(&text).is_some();
+        let starts = CoreDns::start(&text).is_ok();
         let result = check(&[], &[corefile(&text)], "--select coredns/corefile-invalid").remove(0);
         assert_eq!(result["findings"] == json!([]), starts, "{body}: {result}");
         verdicts.push(starts);
@@ -172,19 +138,10 @@ fn a_patched_corefile_answers_queries_and_probes() {
             http::get(port, path).is_ok_and(|reply| reply.status == 200)
         });
     }
-    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-    let mut answer = [0; 512];
-    socket
-        .set_read_timeout(Some(Duration::from_secs(30)))
-        .unwrap();
-    socket
-        .send_to(
-            b"\0\x01\x01\0\0\x01\0\0\0\0\0\0\x04shop\x07example\0\0\x01\0\x01",
-            ("127.0.0.1", port),
-        )
-        .unwrap();
-    let length = socket.recv(&mut answer).unwrap();
-    assert!(answer[..length].ends_with(&[192, 0, 2, 7]));
+    assert_eq!(
+        address_of("shop.example", port),
+        Some([192, 0, 2, 7].into())
+    );
 }
 
 #[test]

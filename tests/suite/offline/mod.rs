@@ -7,6 +7,8 @@ mod check;
 mod claims;
 mod configuration;
 mod coredns;
+mod corefile_mutations;
+mod corefile_releases;
 mod exceptions;
 mod fix;
 mod fix_files;

@@ -2,6 +2,8 @@
 
 pub mod api;
 pub mod cluster;
+pub mod coredns;
+pub mod dice;
 pub mod file_server;
 pub mod http;
 pub mod objects;

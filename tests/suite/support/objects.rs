@@ -232,3 +232,18 @@ pub fn dns_server(label: &str, image: &str) -> Value {
         },
     })
 }
+
+/// The cluster's CoreDNS with this image, mounted and started as kubeadm does it.
+pub fn mounting_dns_server(image: &str) -> Value {
+    let mut server = dns_server("kube-dns", image);
+    let pod = &mut server["spec"]["template"]["spec"];
+    pod["dnsPolicy"] = "Default".into();
+    pod["containers"][0]["args"] = json!(["-conf", "/etc/coredns/Corefile"]);
+    pod["containers"][0]["volumeMounts"] = json!([{"name": "config", "mountPath": "/etc/coredns"}]);
+    server
+}
+
+/// The same, with the official image of a release.
+pub fn coredns_release(version: &str) -> Value {
+    mounting_dns_server(&format!("example.com/coredns/coredns:v{version}"))
+}

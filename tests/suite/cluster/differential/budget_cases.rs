@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::dice::Dice;
+use crate::support::dice::Dice;
 use crate::support::objects::{budget, merged, named, pod, workload};
 
 pub struct Case {

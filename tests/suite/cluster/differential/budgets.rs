@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::budget_cases::Case;
-use super::dice::Dice;
 use super::evictions::{self, Eviction, Observed};
 use crate::support::api::Api;
 use crate::support::check;
 use crate::support::cluster::Cluster;
+use crate::support::dice::Dice;
 
 const CASES: usize = 150;
 

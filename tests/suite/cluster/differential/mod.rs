@@ -4,7 +4,6 @@
 
 mod budget_cases;
 mod budgets;
-mod dice;
 mod evictions;
 mod pod_cases;
 mod pod_security;

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::dice::Dice;
 use super::pod_variations::{Gate, Variation, gates, ungated};
+use crate::support::dice::Dice;
 use crate::support::objects::{container, merged, pod};
 
 const CONTAINERS: [&str; 3] = [

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::dice::Dice;
 use super::pod_cases::generate;
 use super::pod_variations::gates;
 use crate::support::api::{Api, collection};
 use crate::support::cluster::Cluster;
+use crate::support::dice::Dice;
 use crate::support::objects::{named, namespace, policy};
 use crate::support::{Folder, check, eventually, rules};
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::dice::Dice;
 use super::second_apply_cases::{claims, dns_servers, pods};
 use crate::support::cluster::Cluster;
+use crate::support::dice::Dice;
 use crate::support::objects::{named, policy};
 use crate::support::stream;
 

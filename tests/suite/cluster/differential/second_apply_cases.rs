@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::dice::Dice;
+use crate::support::dice::Dice;
 use crate::support::objects::{claim, dns_server, merged, pod};
 
 /// A field as a JSON pointer, and the values other than null that an author might give it.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
-use crate::support::seeded;
+use super::seeded;
 
 /// Cases are judged in bulk and cannot be shrunk, so only the runner's generator is used.
 pub struct Dice(TestRunner);

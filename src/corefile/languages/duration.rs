@@ -1,5 +1,8 @@
 //! Durations, as Go's `time.ParseDuration` reads them.
 
+/// Go counts nanoseconds in 63 bits.
+const MOST_SECONDS: f64 = i64::MAX as f64 / 1e9;
+
 /// A duration as Go reads it: `1m30s`, `2.5s`, or a bare `0`.
 pub fn duration_seconds(text: &str) -> Option<f64> {
     let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
@@ -14,6 +17,9 @@ pub fn duration_seconds(text: &str) -> Option<f64> {
         let unit_end = after_number.find(is_numeric).unwrap_or(after_number.len());
         let (unit, after_unit) = after_number.split_at(unit_end);
         total += number.parse::<f64>().ok()? * seconds_in(unit)?;
+        if total > MOST_SECONDS {
+            return None;
+        }
         if after_unit.is_empty() {
             return Some(if text.starts_with('-') { -total } else { total });
         }

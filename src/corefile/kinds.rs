@@ -1,0 +1,150 @@
+//! The kinds of word that the table of plugins names.
+
+use std::net::IpAddr;
+
+use super::addresses::{
+    can_bind, can_listen_on, check_upstream, is_ip_with_optional_port, parse_network, split_port,
+};
+use super::disk::Presence;
+use super::fault::{Checked, Fault};
+use super::languages::{Pattern, check_template, duration_seconds};
+use super::lexer::Token;
+use super::reading::Reading;
+use super::records::RCODES;
+use super::release::{Releases, since};
+use super::values::Value::{self, CheckedBy, Duration, InAnyCase, Integer, OneOf, Such};
+use super::values::{cannot_take, is_among_in_any_case, is_integer_within, lasts_within};
+use super::zone::{Zone, is_domain_name};
+
+const VALIDATED_PROBE_NAMES: Releases = since(1, 9, 4);
+const PARSE_INT_IN_TEMPLATES: Releases = since(1, 10, 0);
+const LIMITED_PATTERNS: Releases = since(1, 14, 0);
+const LONGEST_PATTERN: usize = 10_000;
+const SECONDS_IN_A_DAY: i64 = 24 * 60 * 60;
+
+pub const ANY_INTEGER: Value = Integer(i64::MIN, i64::MAX);
+pub const COUNT: Value = Integer(0, i64::MAX);
+pub const POSITIVE: Value = Integer(1, i64::MAX);
+pub const RATE: Value = Such(is_rate, "write a number of at least 0");
+pub const LIMIT_OR_NONE: Value = Such(is_limit_or_none, "write a whole number above 0, or -1");
+pub const TTL_OR_ZONE: Value = Such(is_ttl_or_zone, "write a whole number of at least 1");
+
+pub const ANY_DURATION: Value = Duration(f64::MIN, f64::MAX);
+pub const DURATION: Value = Duration(0.0, f64::MAX);
+pub const POSITIVE_DURATION: Value = Duration(1e-9, f64::MAX);
+pub const UP_TO_FIVE_MINUTES: Value = Duration(0.0, 300.0);
+pub const RELOAD_INTERVAL: Value = Duration(2.0, f64::MAX);
+pub const TIMEOUT: Value = Such(is_timeout, "write a duration from 1s to 24h");
+pub const WHOLE_SECONDS: Value = Such(is_ttl, "write a duration in whole seconds, such as 30s");
+
+const WRITE_AN_ADDRESS: &str = "write an address with a colon and a port, such as :8080";
+pub const ADDRESS: Value = Such(can_listen_on, WRITE_AN_ADDRESS);
+pub const HOST_AND_PORT: Value = Such(|word| split_port(word).is_some(), WRITE_AN_ADDRESS);
+pub const IP: Value = Such(|word| word.parse::<IpAddr>().is_ok(), "write an IP address");
+pub const IP_AND_OPTIONAL_PORT: Value = Such(
+    is_ip_with_optional_port,
+    "write an IP address, with an optional :port",
+);
+pub const INTERFACE: Value = Such(can_bind, "write an IP address, or an interface's name");
+pub const NETWORK: Value = Such(
+    |word| parse_network(word).is_some(),
+    "write a network, such as 10.0.0.0/16",
+);
+pub const NAT64_PREFIX: Value = Such(
+    is_nat64_prefix,
+    "write an IPv6 network from /32 to /96 in steps of 8, such as 64:ff9b::/96",
+);
+pub const UPSTREAM: Value = CheckedBy(check_upstream);
+pub const ZONE: Value = CheckedBy(check_zone);
+pub const PROBED_NAME: Value = CheckedBy(check_probed_name);
+
+pub const FILE: Value = CheckedBy(check_file);
+pub const PATTERN: Value = CheckedBy(check_pattern);
+pub const GO_TEMPLATE: Value = CheckedBy(check_go_template);
+
+pub const FAILURE_CODE: Value = Such(
+    is_failure_code,
+    "name a response code other than NOERROR, such as SERVFAIL",
+);
+pub const FLAG: Value = InAnyCase(&["aa", "ra", "rd"]);
+pub const LEVEL: Value = OneOf(&["warning", "error", "info", "debug"]);
+pub const SHOW_FIRST: Value = OneOf(&["show_first"]);
+pub const NO_REC: Value = OneOf(&["no_rec"]);
+pub const DOMAIN: Value = OneOf(&["domain"]);
+pub const VERIFY: Value = InAnyCase(&["verify"]);
+pub const IMMEDIATE: Value = InAnyCase(&["immediate"]);
+
+fn is_rate(word: &str) -> bool {
+    word.parse().is_ok_and(|rate: f32| rate >= 0.0)
+}
+
+fn is_limit_or_none(word: &str) -> bool {
+    word == "-1" || is_integer_within(word, 1, i64::MAX)
+}
+
+/// A word that is no integer counts as a zone.
+fn is_ttl_or_zone(word: &str) -> bool {
+    !is_integer_within(word, i64::MIN, 0)
+}
+
+/// A bare number counts as seconds.
+fn is_timeout(word: &str) -> bool {
+    is_integer_within(word, 1, SECONDS_IN_A_DAY) || lasts_within(word, 1.0, SECONDS_IN_A_DAY as f64)
+}
+
+fn is_ttl(word: &str) -> bool {
+    let is_whole = duration_seconds(word).is_some_and(|seconds| seconds.fract() == 0.0);
+    is_whole && lasts_within(word, 0.0, u32::MAX.into())
+}
+
+fn is_nat64_prefix(word: &str) -> bool {
+    parse_network(word).is_some_and(|(address, length)| {
+        address.is_ipv6() && (32..=96).contains(&length) && length.is_multiple_of(8)
+    })
+}
+
+fn is_failure_code(word: &str) -> bool {
+    is_among_in_any_case(word, RCODES) && !word.eq_ignore_ascii_case("NOERROR")
+}
+
+fn check_zone(word: &Token, _: &str, reading: &Reading) -> Checked {
+    let zone = Zone::parse(word, None)?;
+    let mut faults = zone.iter().flat_map(|zone| zone.faults(word));
+    match faults.find(|fault| reading.is(fault.releases)) {
+        Some(fault) => Err(fault),
+        None => Ok(()),
+    }
+}
+
+fn check_probed_name(word: &Token, owner: &str, reading: &Reading) -> Checked {
+    if !is_domain_name(&word.text) && reading.is(VALIDATED_PROBE_NAMES) {
+        return Err(cannot_take(word, owner, "write a domain name"));
+    }
+    Ok(())
+}
+
+fn check_file(word: &Token, owner: &str, reading: &Reading) -> Checked {
+    if reading.disk.presence(&word.text) != Presence::Absent {
+        return Ok(());
+    }
+    let message = format!("{owner} reads {:?}, which the pod lacks", word.text);
+    let fix = "correct the path, or mount the file";
+    Err(Fault::at(word, message, fix).unless(reading.disk.doubt_of_absence(&word.text)))
+}
+
+fn check_pattern(word: &Token, owner: &str, reading: &Reading) -> Checked {
+    if word.text.len() > LONGEST_PATTERN && reading.is(LIMITED_PATTERNS) {
+        let message = format!("{owner} has a pattern of over {LONGEST_PATTERN} bytes");
+        return Err(Fault::at(word, message, "shorten it"));
+    }
+    Pattern::parse(&word.text).map(drop).map_err(|cause| {
+        let message = format!("{:?} is not a regular expression: {cause}", word.text);
+        Fault::at(word, message, "correct it")
+    })
+}
+
+fn check_go_template(word: &Token, _: &str, reading: &Reading) -> Checked {
+    let is_added = |name: &str| name == "parseInt" && reading.is(PARSE_INT_IN_TEMPLATES);
+    check_template(&word.text, is_added)
+        .map_err(|flaw| Fault::at(word, format!("this template{}", flaw.what), flaw.fix))
+}

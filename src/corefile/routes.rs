@@ -1,0 +1,154 @@
+//! Follows a query for an address through a Corefile that starts.
+//!
+//! CoreDNS picks the server block with the longest zone that holds the name. In that block, plugins
+//! answer in a fixed order, whatever the file's: `template`, `hosts`, `kubernetes`, `forward`.
+
+use super::block::{Block, Plugin};
+use super::file::Corefile;
+use super::languages::Pattern;
+use super::lexer::Token;
+use super::names;
+use super::zone::Zone;
+
+/// Compiling a pattern is slow, so those after this many in a block are taken not to match.
+const MOST_PATTERNS: usize = 200;
+
+impl Corefile {
+    /// Whether a placeholder hides a zone or port, so that no query can be followed.
+    pub fn has_unseen_zones(&self) -> bool {
+        self.blocks.iter().any(Block::has_unseen_zones)
+    }
+
+    /// The ports on which it answers plain DNS, in order.
+    pub fn dns_ports(&self) -> Vec<u16> {
+        let zones = self.blocks.iter().flat_map(|block| &block.zones);
+        let plain = zones.filter(|zone| zone.is_plain_dns());
+        let mut ports: Vec<_> = plain.map(|zone| zone.port).collect();
+        ports.sort_unstable();
+        ports.dedup();
+        ports
+    }
+
+    /// The block that gets a name, which is in lower case and ends in a dot. One with a `view`
+    /// gets only some clients' queries, so it counts only where there is no other.
+    pub fn block_for(&self, name: &str, port: u16) -> Option<&Block> {
+        let claim = |block: &Block| {
+            let zones = block.zones.iter();
+            let here = zones.filter(|zone| zone.port == port && zone.is_plain_dns());
+            let longest = longest_match(here, name)?;
+            Some((block.plugin("view").is_none(), longest.name.len()))
+        };
+        let claims = self
+            .blocks
+            .iter()
+            .filter_map(|block| Some((claim(block)?, block)));
+        let (_, block) = claims.rev().max_by_key(|(claim, _)| *claim)?;
+        Some(block)
+    }
+}
+
+impl Block {
+    /// Whether a plugin that we do not know may answer anything.
+    pub fn has_foreign_plugin(&self) -> bool {
+        let mut plugins = self.plugins.iter().map(|plugin| &*plugin.name.text);
+        plugins.any(|name| !names::is_plugin(name) && !names::is_added_by_a_vendor(name))
+    }
+
+    /// The `template` or `hosts` that answers for a name before `kubernetes` and `forward` see it.
+    /// The name is taken to be none that `hosts` lists.
+    pub fn interceptor(&self, name: &str) -> Option<&Plugin> {
+        let mut patterns_left = MOST_PATTERNS;
+        let is_in_own_zones = longest_match(self.zones.iter(), name).is_some();
+        let is_within = |zones: &[Token]| match zones {
+            [] => is_in_own_zones,
+            _ => covers(zones, name) == Some(true),
+        };
+        let template = self.uses("template").find(|template| {
+            let [class, record_type, zones @ ..] = template.arguments() else {
+                return false;
+            };
+            let is_for_addresses =
+                matches!(&*class.text, "IN" | "ANY") && matches!(&*record_type.text, "A" | "ANY");
+            is_for_addresses
+                && is_within(zones)
+                && (!falls_through(template, name) || matches(template, name, &mut patterns_left))
+        });
+        template.or_else(|| {
+            let hosts = self.plugin("hosts")?;
+            // The first argument is a file.
+            let zones = hosts.arguments().get(1..).unwrap_or_default();
+            (is_within(zones) && !falls_through(hosts, name)).then_some(hosts)
+        })
+    }
+
+    /// Whether `kubernetes` answers the names of a cluster with this domain. `None` where a
+    /// placeholder hides its zones.
+    pub fn serves_cluster(&self, domain: &str) -> Option<bool> {
+        let Some(kubernetes) = self.plugin("kubernetes") else {
+            return Some(false);
+        };
+        let zones = self.zones_of(kubernetes.arguments())?;
+        Some(zones.iter().any(|zone| zone.name == domain))
+    }
+
+    /// The `kubernetes` that denies that a name outside the cluster exists.
+    pub fn overreaching_kubernetes(&self, name: &str) -> Option<&Plugin> {
+        let kubernetes = self.plugin("kubernetes")?;
+        let zones = self.zones_of(kubernetes.arguments())?;
+        let is_its_own = longest_match(zones.iter(), name).is_some();
+        (is_its_own && !falls_through(kubernetes, name)).then_some(kubernetes)
+    }
+
+    /// The `forward` or `grpc` that sends a name upstream.
+    pub fn forwarder(&self, name: &str) -> Option<&Plugin> {
+        let mut forwarders = self.uses("forward").chain(self.uses("grpc"));
+        forwarders.find(|plugin| {
+            let zone = plugin.arguments().get(..1).unwrap_or_default();
+            let mut exceptions = plugin.options("except");
+            covers(zone, name) != Some(false)
+                && !exceptions.any(|(_, zones)| covers(zones, name) == Some(true))
+        })
+    }
+}
+
+fn longest_match<'a>(zones: impl Iterator<Item = &'a Zone>, name: &str) -> Option<&'a Zone> {
+    zones
+        .filter(|zone| zone.contains(name))
+        .max_by_key(|zone| zone.name.len())
+}
+
+/// Whether one of these words names a zone that holds the name. `None` where a placeholder may.
+fn covers(words: &[Token], name: &str) -> Option<bool> {
+    let mut zones = words.iter().filter_map(Zone::named);
+    if zones.any(|zone| zone.contains(name)) {
+        return Some(true);
+    }
+    if words.iter().any(Token::is_placeholder) {
+        return None;
+    }
+    Some(false)
+}
+
+/// Whether a plugin that has no answer for a name passes it on, or may.
+fn falls_through(plugin: &Plugin, name: &str) -> bool {
+    match plugin.options("fallthrough").last() {
+        Some((_, [])) => true,
+        Some((_, zones)) => covers(zones, name) != Some(false),
+        None => plugin.lines().any(|(first, _)| first.is_placeholder()),
+    }
+}
+
+/// A template without a pattern matches every name.
+fn matches(template: &Plugin, name: &str, patterns_left: &mut usize) -> bool {
+    if template.option("match").is_none() {
+        return true;
+    }
+    let patterns = template.options("match").flat_map(|(_, words)| words);
+    for word in patterns.take(*patterns_left) {
+        *patterns_left -= 1;
+        if Pattern::parse(&word.text).is_ok_and(|it| it.matches(name) == Some(true)) {
+            return true;
+        }
+    }
+    false
+}

@@ -1,0 +1,111 @@
+//! The objects of CoreDNS's namespace, as they will be after one write.
+
+use crate::model::facts::{ConfigFiles, DnsServer, DnsService, Workload};
+use crate::model::kind::Kind;
+use crate::model::labels::Labels;
+use crate::policy::Scope;
+
+/// The name of the cluster's DNS Service, and the `k8s-app` label of its pods.
+pub const KUBE_DNS: &str = "kube-dns";
+
+/// A Deployment or DaemonSet of CoreDNS or node-local-dns.
+#[derive(Clone)]
+pub struct Runner {
+    pub kind: Kind,
+    pub name: String,
+    pub pod_labels: Labels,
+    pub server: DnsServer,
+}
+
+impl Runner {
+    /// `None` for any other workload.
+    pub fn of(kind: &Kind, name: &str, workload: &Workload) -> Option<Self> {
+        Some(Self {
+            server: workload.dns_server.as_deref()?.clone(),
+            kind: kind.clone(),
+            name: name.to_owned(),
+            pod_labels: workload.pod_labels.clone(),
+        })
+    }
+
+    pub fn has_kube_dns_label(&self) -> bool {
+        self.pod_labels.get("k8s-app") == Some(KUBE_DNS)
+    }
+}
+
+/// The object that is being written, where it stands in for a stored one.
+#[derive(Clone, Copy)]
+pub enum Written<'a> {
+    ConfigMap(&'a str, &'a ConfigFiles),
+    Service(&'a str, &'a DnsService),
+    /// A workload is judged alone, and needs no other.
+    Workload,
+}
+
+/// Facts that are not current count as absent.
+#[derive(Clone, Copy)]
+pub struct Neighbours<'a> {
+    pub scope: &'a Scope<'a>,
+    pub written: Written<'a>,
+}
+
+impl<'a> Neighbours<'a> {
+    fn knows(&self, kind: &Kind) -> bool {
+        self.scope.facts.knows_within(kind, self.scope.namespace)
+    }
+
+    pub fn config_map(&self, name: &str) -> Option<&'a ConfigFiles> {
+        match self.written {
+            Written::ConfigMap(own, files) if own == name => Some(files),
+            _ if !self.knows(&Kind::ConfigMap) => None,
+            _ => self
+                .scope
+                .facts
+                .config_maps()
+                .get(self.scope.namespace, name),
+        }
+    }
+
+    /// Whether a ConfigMap that is not found does not exist.
+    pub fn sees_all_config_maps(&self) -> bool {
+        self.knows(&Kind::ConfigMap) && self.scope.facts.has_all(&Kind::ConfigMap)
+    }
+
+    /// The names of the stored ConfigMaps with the key `Corefile`.
+    pub fn corefile_holders(&self) -> Vec<&'a str> {
+        let stored = self.scope.facts.config_maps().within(self.scope.namespace);
+        let names = stored.map(|(name, _)| name);
+        names
+            .filter(|name| self.config_map(name).is_some_and(ConfigFiles::has_corefile))
+            .collect()
+    }
+
+    pub fn runners(&self) -> Vec<Runner> {
+        let mut runners = Vec::new();
+        for kind in [Kind::Deployment, Kind::DaemonSet] {
+            if self.knows(&kind) {
+                let workloads = self.scope.facts.workloads(&kind);
+                let stored = workloads.within(self.scope.namespace);
+                runners.extend(stored.filter_map(|(name, it)| Runner::of(&kind, name, it)));
+            }
+        }
+        runners
+    }
+
+    /// The Services in front of a runner's pods, by name.
+    pub fn services_of(&self, runner: &Runner) -> Vec<(String, DnsService)> {
+        let mut services = Vec::new();
+        if self.knows(&Kind::Service) {
+            services.extend(self.scope.facts.services().within(self.scope.namespace));
+        }
+        if let Written::Service(own, service) = self.written {
+            services.retain(|(name, _)| *name != own);
+            services.push((own, service));
+        }
+        services
+            .into_iter()
+            .filter(|(_, service)| service.selects(&runner.pod_labels))
+            .map(|(name, service)| (name.to_owned(), service.clone()))
+            .collect()
+    }
+}

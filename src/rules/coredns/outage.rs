@@ -1,0 +1,133 @@
+//! A fault of an installation as a whole, and how each of its objects is told of it.
+
+use super::case::Case;
+use super::installation::Installation;
+use crate::corefile::Place;
+use crate::model::findings::{Cause, Leniency, Report, Violation};
+use crate::model::json::Path;
+use crate::model::views::COREFILE_KEY;
+
+/// One fault, with the part that each object has in it.
+pub struct Outage<'a> {
+    installation: &'a Installation,
+    place: Place,
+    message: String,
+    fix: String,
+    workload_field: Option<Path>,
+    service_field: Option<Path>,
+    is_workloads_fault: bool,
+    is_uncertain: bool,
+}
+
+impl<'a> Outage<'a> {
+    /// A fault that lies in the Corefile alone.
+    pub fn at(
+        installation: &'a Installation,
+        place: Place,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
+        Self {
+            installation,
+            place,
+            message: message.into(),
+            fix: fix.into(),
+            workload_field: None,
+            service_field: None,
+            is_workloads_fault: false,
+            is_uncertain: false,
+        }
+    }
+
+    /// Gives CoreDNS's container a part in it.
+    pub fn with_container(self, field: &'static str) -> Self {
+        let runner = self.installation.runner.as_ref();
+        let index = runner.map_or(0, |runner| runner.server.container);
+        let container = Path::from("spec.template.spec.containers").index(index);
+        Self {
+            workload_field: Some(container.join(field)),
+            ..self
+        }
+    }
+
+    /// Lays it at the door of a field of the pod.
+    pub fn caused_by_pod(self, field: &'static str) -> Self {
+        Self {
+            workload_field: Some(Path::from("spec.template.spec").join(field)),
+            is_workloads_fault: true,
+            ..self
+        }
+    }
+
+    /// Gives a Service a part in it, if that is the object being written.
+    pub fn with_service(self, case: &Case, name: &str, field: Path) -> Self {
+        let is_written = matches!(case, Case::Service(service) if service.name() == name);
+        Self {
+            service_field: is_written.then_some(field),
+            ..self
+        }
+    }
+
+    /// Marks it as resting on something that could not be seen.
+    pub fn uncertain_if(self, is_uncertain: bool) -> Self {
+        Self {
+            is_uncertain: self.is_uncertain || is_uncertain,
+            ..self
+        }
+    }
+
+    /// `None` for a Service that has no part in it.
+    pub fn report<'r>(self, case: &Case, report: &'r mut Report) -> Option<&'r mut Violation> {
+        let Self {
+            installation,
+            place,
+            ref message,
+            ..
+        } = self;
+        let source = installation.source_of(place);
+        let name = format!("{}/{}: {message}", source.config_map, source.key);
+
+        let (violation, is_own) = match case {
+            Case::ConfigMap(config_map) if config_map.holds(installation, place) => {
+                let violation = config_map.add(report, (installation, place), message, &*self.fix);
+                (violation, !self.is_workloads_fault)
+            }
+            _ => {
+                let path = self.field_of(case)?;
+                let violation = report.add(path, self.told_from_afar(), &*self.fix);
+                let is_own = self.is_workloads_fault && case.is_workload();
+                (violation.identity(&name), is_own)
+            }
+        };
+        violation.cause = Some(Cause { name, is_own });
+        // Without pods there is no DNS at all, so a fault of the stored Corefile must not keep them
+        // from being made.
+        let was_there = case.is_new_workload() && self.workload_field.is_none();
+        violation.lenient_if(was_there, Leniency::AlreadyThere);
+        Some(violation.lenient_if(self.is_uncertain, Leniency::Uncertain))
+    }
+
+    fn field_of(&self, case: &Case) -> Option<Path> {
+        match case {
+            Case::ConfigMap(_) => Some("data".into()),
+            Case::Service(_) => self.service_field.clone(),
+            Case::Server(_) | Case::Daemon(_) => {
+                let volumes = || "spec.template.spec.volumes".into();
+                Some(self.workload_field.clone().unwrap_or_else(volumes))
+            }
+        }
+    }
+
+    /// The message for an object that does not hold the line.
+    fn told_from_afar(&self) -> String {
+        let source = self.installation.source_of(self.place);
+        let key = match &*source.key {
+            COREFILE_KEY => String::new(),
+            key => format!("{key:?} in "),
+        };
+        format!(
+            "line {} of {key}ConfigMap {:?}: {}",
+            self.place.line, source.config_map, self.message
+        )
+    }
+}
