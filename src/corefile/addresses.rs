@@ -129,8 +129,8 @@ pub(super) fn check_upstream(token: &Token, _: &str, reading: &Reading) -> Check
             Presence::Unknown if text == SYSTEMD_RESOLV_CONF => Ok(()),
             _ if resembles_resolv_conf(text) => Err(fault("did you mean \"/etc/resolv.conf\"?")),
             _ => {
-                let doubt = reading.disk.doubt_of_absence(text);
-                Err(fault("make sure that the pod mounts that file").unless(doubt))
+                let fault = fault("make sure that the pod mounts that file");
+                Err(reading.disk.missing_file(text, fault))
             }
         };
     }

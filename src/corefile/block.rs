@@ -1,5 +1,7 @@
 //! A server block, and the plugins in it.
 
+use std::net::IpAddr;
+
 use super::lexer::{Token, on_this_line};
 use super::zone::Zone;
 
@@ -54,6 +56,14 @@ impl Block {
             .flat_map(Plugin::arguments)
             .map(|address| &*address.text)
             .collect()
+    }
+
+    /// Whether only its own pod can reach it.
+    pub fn is_on_loopback_only(&self) -> bool {
+        let is_loopback =
+            |word: &&str| *word == "lo" || word.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        let bound = self.bound_addresses();
+        !bound.is_empty() && bound.iter().all(is_loopback)
     }
 }
 

@@ -48,6 +48,11 @@ const NODE_CACHES: [(Release, Release); 4] = [
 ];
 
 impl Build {
+    /// Whether it has only the files that are mounted. Someone's own image may have more built in.
+    pub fn has_no_files(&self) -> bool {
+        self.fidelity >= Fidelity::Rebuilt && !self.is_node_cache
+    }
+
     /// `stated` is the release that a Policy names, for an image whose tag has none.
     pub fn of_image(image: &str, stated: Option<Release>) -> Self {
         let image = ImageName::of(image);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::fault::Doubt;
+use super::fault::{Doubt, Fault};
 
 /// What the image or the kubelet provides, or may.
 const PROVIDED: [&str; 7] = [
@@ -22,6 +22,8 @@ pub struct Disk {
     pub corefile: String,
     pub files: Vec<File>,
     pub mounts: Vec<Mount>,
+    /// Where the keys that a volume's `items` leave out would be.
+    pub unlisted: Vec<String>,
     /// Whether the image is known to hold no configuration, so that there is only what is mounted.
     pub is_bare: bool,
 }
@@ -68,15 +70,28 @@ impl Disk {
         }
     }
 
-    /// What could still bring a file that is not there. Nothing, if it belongs beside the Corefile
-    /// in a ConfigMap that lacks it.
-    pub(super) fn doubt_of_absence(&self, path: &str) -> Option<Doubt> {
+    /// Whether the container is sure to have nothing at this path.
+    pub fn lacks(&self, path: &str) -> bool {
+        self.presence(path) == Presence::Absent
+    }
+
+    /// Weighs the fault of a file that is not there. It is certain only if the file belongs beside
+    /// the Corefile, in a ConfigMap that lacks it.
+    pub(super) fn missing_file(&self, path: &str, mut fault: Fault) -> Fault {
+        if !path.starts_with('/') {
+            return fault.unless(Doubt::UnseenFile);
+        }
+        let path = resolve("/", path);
+        // The workload may be the next thing to be written.
+        if self.unlisted.contains(&path) {
+            fault.fix = "list its key in the items of the pod's volume".to_owned();
+            return fault.unless(Doubt::UnseenFile);
+        }
         let folder = folder_of(&self.corefile);
-        let is_beside = path.starts_with('/') && folder_of(&resolve("/", path)) == folder;
         let mount = self.mount_of(folder);
         let is_seen = mount.is_some_and(|mount| mount.is_seen && mount.path == folder);
-        let is_certain = is_beside && is_seen;
-        (!is_certain).then_some(Doubt::UnseenFile)
+        let is_certain = is_seen && folder_of(&path) == folder;
+        fault.unless((!is_certain).then_some(Doubt::UnseenFile))
     }
 
     /// The innermost volume that holds a path.

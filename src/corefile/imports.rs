@@ -167,21 +167,20 @@ impl<'a> Imports<'a> {
         let fault = |fix: &str| Fault::at(target, message, fix);
 
         let snippets = self.snippets.keys().map(String::as_str);
-        if let Some((snippet, 1..=2)) = nearest(name, snippets) {
-            return fault(&format!("did you mean {snippet:?}?"));
-        }
-        let looks_like_a_path = name.contains(['/', '.']);
+        let fault = if let Some((snippet, 1..=2)) = nearest(name, snippets) {
+            fault(&format!("did you mean {snippet:?}?"))
+        } else if name.contains(['/', '.']) {
+            self.disk
+                .missing_file(path, fault("make sure that the pod mounts it"))
+        } else {
+            fault("define the snippet before it is imported")
+        };
         // A fragment may use a snippet of the Corefile that imports it.
         let is_in_a_fragment = target.place.file.is_some();
-        if looks_like_a_path || is_in_a_fragment {
-            let doubt = if is_in_a_fragment {
-                Some(Doubt::UnseenFile)
-            } else {
-                self.disk.doubt_of_absence(path)
-            };
-            return fault("make sure that the pod mounts it").unless(doubt);
+        if is_in_a_fragment {
+            return fault.unless(Doubt::UnseenFile);
         }
-        fault("define the snippet before it is imported")
+        fault
     }
 }
 

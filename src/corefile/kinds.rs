@@ -129,7 +129,9 @@ fn check_file(word: &Token, owner: &str, reading: &Reading) -> Checked {
     }
     let message = format!("{owner} reads {:?}, which the pod lacks", word.text);
     let fix = "correct the path, or mount the file";
-    Err(Fault::at(word, message, fix).unless(reading.disk.doubt_of_absence(&word.text)))
+    Err(reading
+        .disk
+        .missing_file(&word.text, Fault::at(word, message, fix)))
 }
 
 fn check_pattern(word: &Token, owner: &str, reading: &Reading) -> Checked {

@@ -148,6 +148,7 @@ impl Parser<'_> {
     /// Reads the plugins of a server block, whose braces are optional.
     fn body(&mut self, block: &mut Block) -> Result<(), Fault> {
         let opening = self.next_if(|token| token.text == "{");
+        let mut has_import = false;
         while let Some(token) = self.next() {
             match &*token.text {
                 "}" => {
@@ -158,10 +159,20 @@ impl Parser<'_> {
                 }
                 "import" => {
                     let imported = self.import(&token)?;
+                    has_import = true;
                     block.imports_pattern |= imported.is_pattern;
                     block.has_unseen_plugins |= imported.is_partial;
                 }
                 _ => {
+                    // The next file's zone is read as a plugin, but this file is the one to mend.
+                    if let Some(opening) = &opening
+                        && !has_import
+                        && opening.place.file != token.place.file
+                        && !names::is_name(&token.text)
+                        && !token.is_placeholder()
+                    {
+                        return Err(never_closed(opening));
+                    }
                     block.has_unseen_plugins |= token.is_placeholder();
                     self.check_plugin_name(&token)?;
                     block.plugins.push(self.plugin(token)?);
@@ -172,11 +183,7 @@ impl Parser<'_> {
         if let Some(opening) = opening
             && self.last.text != "}"
         {
-            return Err(Fault::at(
-                &opening,
-                "this server block is never closed",
-                "add a } on a line of its own",
-            ));
+            return Err(never_closed(&opening));
         }
         Ok(())
     }
@@ -286,6 +293,11 @@ impl Parser<'_> {
         let ends_line = self.peek(0).is_none_or(|next| next.starts_line);
         ends_line.then_some(argument)
     }
+}
+
+fn never_closed(opening: &Token) -> Fault {
+    let message = "this server block is never closed";
+    Fault::at(opening, message, "add a } on a line of its own")
 }
 
 /// The key `(name)` defines a snippet.

@@ -12,6 +12,7 @@ use super::records::{CLASSES, RCODES, TYPE_IN_ANY_CASE};
 use super::release::{before, since};
 use super::values::Value::{self, Any, InAnyCase, OneOf, Such};
 use super::values::{cannot_take, could_be_new, is_among_in_any_case};
+use super::zone::Zone;
 
 /// By the field that they rewrite.
 #[rustfmt::skip]
@@ -106,6 +107,25 @@ pub(super) fn check(plugin: &Plugin, _: &Block, reading: &Reading) -> Checked {
         check_name_rule(arguments, reading)?;
     }
     Ok(())
+}
+
+impl Block {
+    /// Whether it may give every name of its zones a name in another zone.
+    pub fn rewrites_its_names(&self) -> bool {
+        let is_own_zone = |word: &Token| {
+            let named = Zone::named(word);
+            named.is_some_and(|named| self.zones.iter().any(|own| own.name == named.name))
+        };
+        self.uses("rewrite").any(|rewrite| {
+            let words = words_of(rewrite).unwrap_or_default();
+            let field = words.iter().take(2).position(|word| word.text == "name");
+            match field.map(|field| &words[field + 1..]) {
+                Some([from, _]) => is_own_zone(from),
+                Some([matching, from, ..]) => matching.text != "exact" || is_own_zone(from),
+                _ => false,
+            }
+        })
+    }
 }
 
 /// The words of a rule, as one line. A block only spreads the same words over several lines.

@@ -38,7 +38,7 @@ pub(super) fn check_plugin(token: &Token, surroundings: &Surroundings) -> Option
         return None;
     }
     if !is_plugin(word) {
-        return Some(unknown_plugin(token, extra_plugins));
+        return Some(unknown_plugin(token, surroundings));
     }
     if build.is_node_cache && !names::is_in_node_cache(word) {
         let message = format!("node-local-dns is built without {word}");
@@ -48,8 +48,10 @@ pub(super) fn check_plugin(token: &Token, surroundings: &Surroundings) -> Option
     None
 }
 
-fn unknown_plugin(token: &Token, extra: &[String]) -> Fault {
+fn unknown_plugin(token: &Token, surroundings: &Surroundings) -> Fault {
     let word = &*token.text;
+    let extra = &surroundings.extra_plugins;
+    let file = surroundings.disk.path_of(token.place.file);
     let fault = |fix: &str| Fault::at(token, format!("{word:?} is not a plugin"), fix);
     let known = names::plugins()
         .chain(["import"])
@@ -68,6 +70,8 @@ fn unknown_plugin(token: &Token, extra: &[String]) -> Fault {
         fault(&format!("did you mean {name:?}?"))
     } else if is_plugin(without_number) {
         fault("put a space before the number")
+    } else if word.contains(['.', ':']) && file.ends_with(".override") {
+        fault("if it starts a server block, move the block to a key that ends in .server")
     } else if word.contains(['.', ':']) {
         fault("if it starts a server block, close the one above with } first")
     } else if !is_name(word) {

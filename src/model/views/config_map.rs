@@ -11,9 +11,3 @@ view! {
         binary_data: Map<'a> = "binaryData",
     }
 }
-
-impl ConfigMapObject<'_> {
-    pub fn corefile(&self) -> Option<&str> {
-        self.data.get(COREFILE_KEY).map(|text| &**text)
-    }
-}

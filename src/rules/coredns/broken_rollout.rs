@@ -1,15 +1,19 @@
 use super::case::{Case, Check};
+use super::installation::Installation;
+use super::neighbours::{Neighbours, Runner, Written};
 use super::outage::Outage;
+use super::volumes::{self, Missing};
 use super::{examples, obstacles};
 use crate::corefile::Releases;
-use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
+use crate::model::json::Path;
 
 pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "coredns/broken-rollout",
         built_in: Action::Warn,
         nature: Nature::CheckOnRequest,
-        summary: "New CoreDNS pods would crash on the stored Corefile.",
+        summary: "New CoreDNS pods would crash on the stored Corefile, or not find it.",
         why: "A new image may refuse what the old one took, and running pods hide a broken \
               Corefile, since reload keeps the last good one. Enforced, it denies only a change of \
               the pod template, so scaling works.",
@@ -29,12 +33,52 @@ pub(super) static RULE: Check = Check {
 const MOST_FAULTS: usize = 3;
 
 fn check(case: &Case, report: &mut Report) {
-    let [installation] = case.installations() else {
+    let Some(runner) = case.runner() else {
         return;
     };
-    if !case.is_workload() {
-        return;
+    let neighbours = Neighbours {
+        scope: case.scope(),
+        written: Written::Workload,
+    };
+    for missing in volumes::missing(runner, neighbours)
+        .iter()
+        .take(MOST_FAULTS)
+    {
+        report_missing(missing, runner, report);
     }
+    for installation in case.installations() {
+        check_corefile(case, installation, report);
+    }
+}
+
+fn report_missing(missing: &Missing, runner: &Runner, report: &mut Report) {
+    let pod = Path::from("spec.template.spec");
+    match missing {
+        Missing::ConfigMap(name) => {
+            let message = format!("ConfigMap {name:?} does not exist, so new pods would not start");
+            let fix = "create it, or correct the volume's name for it";
+            // It may have been written a moment ago.
+            let violation = report.add(pod.join("volumes"), message, fix);
+            violation.identity(name).lenient(Leniency::Uncertain);
+        }
+        Missing::Key { config_map, key } => {
+            let message =
+                format!("ConfigMap {config_map:?} has no key {key:?}, so new pods would not start");
+            let fix = "give the ConfigMap that key first, or take it out of the volume's items";
+            let violation = report.add(pod.join("volumes"), message, fix);
+            violation.identity(format!("{config_map}/{key}"));
+        }
+        Missing::Corefile { path, is_certain } => {
+            let container = pod.join("containers").index(runner.server.container);
+            let message = format!("no volume provides {path:?}, so new pods would not start");
+            let fix = "make -conf name a file that volumeMounts puts in the container";
+            let violation = report.add(container.join("volumeMounts"), message, fix);
+            violation.lenient_if(!is_certain, Leniency::Uncertain);
+        }
+    }
+}
+
+fn check_corefile(case: &Case, installation: &Installation, report: &mut Report) {
     let build = installation.surroundings.build;
     let mut found: Vec<_> = installation.corefile.obstacles.iter().collect();
     found.sort_by_key(|obstacle| !obstacle.is_certain);

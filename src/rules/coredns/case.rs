@@ -28,7 +28,9 @@ pub enum Case<'a> {
 
 pub struct Daemon<'a> {
     scope: &'a Scope<'a>,
-    installation: Installation,
+    runner: Runner,
+    /// `None` if its Corefile is not known.
+    installation: Option<Installation>,
     is_new: bool,
 }
 
@@ -73,19 +75,18 @@ impl<'a> Case<'a> {
                 settings: &scope.settings.spec.core_dns,
                 deployment: object.decode()?,
                 old: old.map(Object::decode).transpose()?,
-                pod_labels: runner.pod_labels,
                 is_count_defaulted: workload.is_count_defaulted,
-                record: runner.server,
+                runner,
                 installation,
             };
             return Ok(Some(Case::Server(Box::new(server))));
         }
-        let daemon = |installation| Daemon {
+        Ok(Some(Case::Daemon(Box::new(Daemon {
             scope,
+            runner,
             installation,
             is_new: old.is_none(),
-        };
-        Ok(installation.map(daemon).map(Box::new).map(Case::Daemon))
+        }))))
     }
 
     pub fn scope(&self) -> &'a Scope<'a> {
@@ -102,7 +103,7 @@ impl<'a> Case<'a> {
         match self {
             Case::ConfigMap(config_map) => &config_map.installations,
             Case::Server(server) => server.installation.as_slice(),
-            Case::Daemon(daemon) => std::slice::from_ref(&daemon.installation),
+            Case::Daemon(daemon) => daemon.installation.as_slice(),
             Case::Service(service) => &service.installations,
         }
     }
@@ -112,8 +113,17 @@ impl<'a> Case<'a> {
         self.installations().iter().filter(|it| it.starts())
     }
 
+    /// The workload, if that is what is written.
+    pub fn runner(&self) -> Option<&Runner> {
+        match self {
+            Case::Server(server) => Some(&server.runner),
+            Case::Daemon(daemon) => Some(&daemon.runner),
+            Case::ConfigMap(_) | Case::Service(_) => None,
+        }
+    }
+
     pub fn is_workload(&self) -> bool {
-        matches!(self, Case::Server(_) | Case::Daemon(_))
+        self.runner().is_some()
     }
 
     pub fn is_new_workload(&self) -> bool {
@@ -125,6 +135,6 @@ impl<'a> Case<'a> {
     }
 }
 
-fn files_of(config_map: &Object) -> Result<ConfigFiles, FieldError> {
+pub fn files_of(config_map: &Object) -> Result<ConfigFiles, FieldError> {
     Ok(ConfigFiles::of(&config_map.decode()?))
 }

@@ -5,9 +5,8 @@ use super::config_map::ConfigMap;
 use super::installation::{Installation, Role};
 use super::outage::Outage;
 use super::{examples, obstacles};
-use crate::corefile::{Obstacle, Place};
-use crate::model::findings::{Action, Example, Nature, Report, Rule, Violation};
-use crate::model::views::ConfigMapObject;
+use crate::corefile::{Doubt, Obstacle, Place, Releases};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 
 pub static RULE: Check = Check {
     rule: Rule {
@@ -53,7 +52,13 @@ fn check(case: &Case, report: &mut Report) {
         } = blame;
         let build = installation.surroundings.build;
         let consequence = obstacles::consequence(obstacle, build);
-        let message = format!("{}, so {consequence}", blame.message);
+        let mut message = format!("{}, so {consequence}", blame.message);
+        // Where another release would take it, it matters whose release this is.
+        if let Some(runner) = &installation.runner
+            && obstacle.refused_by != Releases::ALL
+        {
+            message += &format!(" in {runner}");
+        }
         let fix = obstacles::remedy(obstacle, build);
         let outage = Outage::at(installation, blame.place, message, fix);
         outage
@@ -79,6 +84,12 @@ impl<'a> Blame<'a> {
         config_map: &ConfigMap,
     ) -> Option<Self> {
         let fault = &obstacle.fault;
+        // The stand-in lacks the real Corefile's snippets and files.
+        let is_real = |other: &Installation| other.role != Role::StandIn;
+        let is_known_better = config_map.installations.iter().any(is_real);
+        if !is_real(installation) && is_known_better && fault.doubt == Some(Doubt::UnseenFile) {
+            return None;
+        }
         let is_own = |place| config_map.holds(installation, place);
         let mut blame = Self {
             obstacle,
@@ -114,18 +125,4 @@ impl<'a> Blame<'a> {
         let message = &self.obstacle.fault.message;
         (&source.config_map, &source.key, self.place.line, message)
     }
-}
-
-/// An update that drops the key leaves CoreDNS nothing to read.
-pub(super) fn lost(old: &ConfigMapObject, new: &ConfigMapObject) -> Option<Violation> {
-    if old.corefile().is_none() || new.corefile().is_some() {
-        return None;
-    }
-    let message = "the key Corefile is gone, so CoreDNS would not start";
-    Some(Violation::new(
-        &RULE.rule,
-        "data.Corefile".into(),
-        message,
-        "put it back",
-    ))
 }

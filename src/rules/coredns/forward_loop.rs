@@ -128,8 +128,10 @@ fn hops(installation: &Installation, from: usize) -> Vec<Hop<'_>> {
     let upstreams = blocks[from]
         .uses("forward")
         .flat_map(|forward| forward.arguments().iter().skip(1));
-    // A query stays in its zone, so it reaches the block that it came from, or one for the root.
-    let serves_zone = |to: usize| to == from || blocks[to].zones.iter().any(|it| it.name == ".");
+    // A query reaches a block for the root or, while it stays in its zone, the one it came from.
+    let stays_in_zone = !blocks[from].rewrites_its_names();
+    let serves_root = |to: usize| blocks[to].zones.iter().any(|zone| zone.name == ".");
+    let serves_zone = |to: usize| serves_root(to) || to == from && stays_in_zone;
 
     let mut hops = Vec::new();
     for upstream in upstreams.take(MOST_UPSTREAMS) {

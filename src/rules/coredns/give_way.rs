@@ -84,8 +84,8 @@ fn settle_resources(server: &Server, report: &mut Report) {
 }
 
 fn settle_sleep(server: &Server, report: &mut Report) {
-    let sleep = server.record.pre_stop_seconds;
-    let grace = server.record.grace_seconds;
+    let sleep = server.runner.server.pre_stop_seconds;
+    let grace = server.runner.server.grace_seconds;
     if sleep <= grace {
         return;
     }

@@ -34,14 +34,14 @@ fn check(case: &Case, report: &mut Report) {
 pub(super) fn after_patch(server: &Server) -> u64 {
     match replacement(server) {
         Some(seconds) if server.scope.enforces(&Violation::supposed(&RULE.rule)) => seconds,
-        _ => server.record.grace_seconds,
+        _ => server.runner.server.grace_seconds,
     }
 }
 
 fn replacement(server: &Server) -> Option<u64> {
     let wanted = u64::from(server.settings.termination_grace_period_seconds.value()?);
-    let is_unset = server.record.grace_seconds == DEFAULT_GRACE_SECONDS;
+    let is_unset = server.runner.server.grace_seconds == DEFAULT_GRACE_SECONDS;
     // The API server refuses a sleep that outlasts the grace period.
-    let fits = wanted >= server.record.pre_stop_seconds;
+    let fits = wanted >= server.runner.server.pre_stop_seconds;
     (is_unset && fits && wanted != DEFAULT_GRACE_SECONDS).then_some(wanted)
 }

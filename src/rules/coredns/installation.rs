@@ -74,8 +74,7 @@ impl Installation {
     ) -> Self {
         let settings = &neighbours.scope.settings.spec.core_dns;
         let mut disk = std::mem::take(&mut mounted.disk);
-        // Someone's own image may have files built in.
-        disk.is_bare &= build.fidelity >= Fidelity::Rebuilt && !build.is_node_cache;
+        disk.is_bare &= build.has_no_files();
         let surroundings = Surroundings {
             build,
             extra_plugins: settings.extra_plugins.items().to_vec(),
@@ -147,12 +146,17 @@ impl Installation {
     }
 }
 
-fn build_of(runner: Option<&Runner>, neighbours: Neighbours) -> Build {
+pub fn build_of(runner: Option<&Runner>, neighbours: Neighbours) -> Build {
     let stated = neighbours.scope.settings.spec.core_dns.release();
-    match runner {
-        Some(runner) => Build::of_image(&runner.server.image, stated),
-        None => Build::stated(stated),
+    let Some(runner) = runner else {
+        return Build::stated(stated);
+    };
+    let mut build = Build::of_image(&runner.server.image, stated);
+    // An old server that is kept at zero must not hold back the one that runs.
+    if runner.is_idle {
+        build.fidelity = Fidelity::Guessed;
     }
+    build
 }
 
 fn role_of(

@@ -14,6 +14,7 @@ mod grace_period;
 mod hidden_names;
 mod installation;
 mod lameduck;
+mod lost_key;
 mod missing_plugin;
 mod mounted;
 mod neighbours;
@@ -41,6 +42,7 @@ mod single_replica;
 mod spreading;
 mod tolerations;
 mod values;
+mod volumes;
 
 use std::collections::HashSet;
 
@@ -57,7 +59,7 @@ use crate::rules::check;
 use crate::rules::family::{Context, Family, Found, Hook, Reach};
 use crate::rules::need::Need;
 use crate::rules::own::cannot_judge;
-use case::{Case, Check};
+use case::{Case, Check, files_of};
 
 static CHECKS: &[&Check] = &[
     &corefile_invalid::RULE,
@@ -158,10 +160,8 @@ fn judge_config_map(context: &Context, found: &mut Found) -> Result<(), FieldErr
     }
     let mut faults = faults_of(request.object, request.old, scope)?;
     if let Some(old) = request.old {
-        faults.extend(corefile_invalid::lost(
-            &old.decode()?,
-            &request.object.decode()?,
-        ));
+        let (old, new) = (files_of(old)?, files_of(request.object)?);
+        faults.extend(lost_key::violations(&old, &new, scope));
     }
     // New fragments join a CoreDNS that may have had faults without them.
     let empty = Object::new(Kind::ConfigMap, "{}");

@@ -1,5 +1,6 @@
 //! Lays out ConfigMaps as CoreDNS's container sees them.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::neighbours::Neighbours;
@@ -17,7 +18,7 @@ const IMPORTER: &str = "\
     {$ZONE} {\n{$PLUGINS}\nimport custom/*.override\n}\nimport custom/*.server\n";
 
 /// Further mounts are not looked into.
-const MOST_MOUNTS: usize = 32;
+pub const MOST_MOUNTS: usize = 32;
 
 /// The ConfigMap and key that a file comes from.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,12 +41,7 @@ pub struct Mounted {
 impl Mounted {
     /// What a server runs with. `None` if its Corefile is not known.
     pub fn of_server(server: &DnsServer, neighbours: Neighbours) -> Option<Self> {
-        let mut mounted = Self::default();
-        for mount in server.mounts.iter().take(MOST_MOUNTS) {
-            mounted.mount(mount, neighbours);
-        }
-        mounted.disk.is_bare = server.mounts.len() <= MOST_MOUNTS;
-
+        let mut mounted = Self::volumes_of(server, neighbours);
         let named = server.corefile_path.as_ref().map(|path| resolve("/", path));
         let files = &mounted.disk.files;
         let by_path = files.iter().position(|it| Some(&it.path) == named.as_ref());
@@ -59,6 +55,16 @@ impl Mounted {
         mounted.disk.corefile = named.unwrap_or_else(|| files[position].path.clone());
         mounted.main = mounted.sources[position].clone();
         Some(mounted)
+    }
+
+    /// A server's files, with none yet picked as the Corefile.
+    pub fn volumes_of(server: &DnsServer, neighbours: Neighbours) -> Self {
+        let mut mounted = Self::default();
+        for mount in server.mounts.iter().take(MOST_MOUNTS) {
+            mounted.mount(mount, neighbours);
+        }
+        mounted.disk.is_bare = server.mounts.len() <= MOST_MOUNTS;
+        mounted
     }
 
     /// A ConfigMap with the key `Corefile`, where nothing tells how it is mounted.
@@ -124,6 +130,14 @@ impl Mounted {
             if let (Some(text), Some(path)) = (files.get(key), path_in_container(mount, path)) {
                 self.add(path, &config_map.name, key, text);
             }
+        }
+
+        if !config_map.items.is_empty() {
+            let listed: HashSet<_> = config_map.items.iter().map(|(key, _)| key).collect();
+            let keys = files.files.iter().map(|(key, _)| key);
+            let unlisted = keys.filter(|key| !listed.contains(key));
+            let paths = unlisted.filter_map(|key| path_in_container(mount, key));
+            self.disk.unlisted.extend(paths);
         }
     }
 

@@ -1,6 +1,8 @@
 //! The objects of CoreDNS's namespace, as they will be after one write.
 
-use crate::model::facts::{ConfigFiles, DnsServer, DnsService, Workload};
+use std::fmt;
+
+use crate::model::facts::{ConfigFiles, DnsServer, DnsService, PodCount, Workload};
 use crate::model::kind::Kind;
 use crate::model::labels::Labels;
 use crate::policy::Scope;
@@ -14,6 +16,8 @@ pub struct Runner {
     pub kind: Kind,
     pub name: String,
     pub pod_labels: Labels,
+    /// Whether it is scaled to zero.
+    pub is_idle: bool,
     pub server: DnsServer,
 }
 
@@ -25,11 +29,18 @@ impl Runner {
             kind: kind.clone(),
             name: name.to_owned(),
             pod_labels: workload.pod_labels.clone(),
+            is_idle: workload.pods == PodCount::NONE && *kind == Kind::Deployment,
         })
     }
 
     pub fn has_kube_dns_label(&self) -> bool {
         self.pod_labels.get("k8s-app") == Some(KUBE_DNS)
+    }
+}
+
+impl fmt::Display for Runner {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} {:?}", self.kind, self.name)
     }
 }
 

@@ -34,7 +34,7 @@ fn check(case: &Case, report: &mut Report) {
     let Scope {
         facts, namespace, ..
     } = server.scope;
-    let budgets = World::new(facts, namespace).budgets_over(&server.pod_labels);
+    let budgets = World::new(facts, namespace).budgets_over(&server.runner.pod_labels);
     if budgets.is_empty() && facts.knows(&Kind::PodDisruptionBudget) {
         let message = "no PodDisruptionBudget covers CoreDNS";
         let fix = "add one with maxUnavailable: 1";

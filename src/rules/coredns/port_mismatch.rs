@@ -3,6 +3,7 @@ use super::examples;
 use super::installation::{Installation, Role};
 use super::neighbours::KUBE_DNS;
 use super::outage::Outage;
+use crate::corefile::Block;
 use crate::model::facts::{DnsService, ServicePort, Target};
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::model::json::Path;
@@ -13,7 +14,7 @@ pub(super) static RULE: Check = Check {
         id: "coredns/port-mismatch",
         built_in: Action::Warn,
         nature: Nature::CheckOnRequest,
-        summary: "Queries are sent to a port that the Corefile does not serve.",
+        summary: "Queries are sent to a port or address that the Corefile does not serve.",
         why: "The pods are ready, and no query arrives. The port is the target of the Service's \
               port 53 or, where no Service is known, the container's. To move it, serve both ports \
               until the Service has changed.",
@@ -46,6 +47,7 @@ fn check(case: &Case, report: &mut Report) {
         if services.all(|(_, service)| service.dns_ports.is_empty()) {
             outages.extend(ports.check_container());
         }
+        outages.extend(ports.check_addresses());
         for outage in outages {
             outage
                 .uncertain_if(corefile.has_unseen_parts())
@@ -89,16 +91,20 @@ impl<'a> Ports<'a> {
     }
 
     fn check_target(&self, service: &str, port: &ServicePort) -> Option<Outage<'a>> {
+        let protocol = if port.is_udp { "UDP" } else { "TCP" };
         match (self.installation.target_of(port), &port.target) {
-            (Some(target), _) if !self.serves(target) => {
+            (Some(target), written) if !self.serves(target) => {
+                let by_name = match written {
+                    Target::Name(name) => format!(" ({name:?})"),
+                    Target::Number(_) => String::new(),
+                };
                 let message = format!(
-                    "Service {service:?} sends queries to port {target}, which the Corefile does \
-                     not serve"
+                    "Service {service:?} sends {protocol} queries to port {target}{by_name}, \
+                     which the Corefile does not serve"
                 );
                 Some(self.outage(message, self.remedy(target, "the Service's targetPort")))
             }
             (None, Target::Name(name)) => {
-                let protocol = if port.is_udp { "UDP" } else { "TCP" };
                 let message = format!(
                     "Service {service:?} sends queries to the {protocol} port named {name:?}, \
                      which the container lacks"
@@ -120,6 +126,31 @@ impl<'a> Ports<'a> {
             "the container takes queries on port {first}, which the Corefile does not serve"
         );
         Some(self.outage(message, self.remedy(first, "the container's port")))
+    }
+
+    /// Any other CoreDNS may be there for its own pod or node.
+    fn check_addresses(&self) -> Option<Outage<'a>> {
+        let installation = self.installation;
+        let ports = installation.ports_in_use();
+        let is_in_use = |block: &&Block| block.zones.iter().any(|it| ports.contains(&it.port));
+        let blocks: Vec<_> = installation
+            .corefile
+            .blocks
+            .iter()
+            .filter(is_in_use)
+            .collect();
+        let is_unreachable = blocks.iter().all(|block| block.is_on_loopback_only());
+        if installation.role != Role::ClusterDns || !is_unreachable {
+            return None;
+        }
+        let place = blocks.first()?.plugin("bind")?.name.place;
+        let message = "it listens only on loopback, so no other pod's query would arrive";
+        Some(Outage::at(
+            installation,
+            place,
+            message,
+            "delete the bind line",
+        ))
     }
 
     fn remedy(&self, wanted: u16, other_side: &str) -> String {

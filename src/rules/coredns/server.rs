@@ -3,11 +3,10 @@
 use serde_json::Value;
 
 use super::installation::Installation;
+use super::neighbours::Runner;
 use crate::corefile::Corefile;
-use crate::model::facts::DnsServer;
 use crate::model::json::Path;
 use crate::model::kind::Kind;
-use crate::model::labels::Labels;
 use crate::policy::Scope;
 use crate::policy::spec::CoreDns;
 
@@ -17,9 +16,8 @@ pub struct Server<'a> {
     pub deployment: Value,
     /// The stored Deployment, on an update.
     pub old: Option<Value>,
-    pub pod_labels: Labels,
     pub is_count_defaulted: bool,
-    pub record: DnsServer,
+    pub runner: Runner,
     /// `None` if its Corefile is not known.
     pub installation: Option<Installation>,
 }
@@ -37,7 +35,7 @@ impl Server<'_> {
     }
 
     pub fn container(&self) -> &Value {
-        &self.pod()["containers"][self.record.container]
+        &self.pod()["containers"][self.runner.server.container]
     }
 
     pub fn pod_path(&self, fields: &'static str) -> Path {
@@ -46,7 +44,7 @@ impl Server<'_> {
 
     pub fn container_path(&self, fields: &'static str) -> Path {
         self.pod_path("containers")
-            .index(self.record.container)
+            .index(self.runner.server.container)
             .join(fields)
     }
 

@@ -1,0 +1,65 @@
+//! An update of a ConfigMap that drops a key which CoreDNS needs.
+
+use super::corefile_invalid::RULE;
+use super::mounted::Mounted;
+use super::neighbours::{Neighbours, Runner, Written};
+use super::volumes::{self, Missing};
+use crate::model::facts::ConfigFiles;
+use crate::model::findings::{Leniency, Violation};
+use crate::model::json::Path;
+use crate::model::kind::Kind;
+use crate::model::views::COREFILE_KEY;
+use crate::policy::Scope;
+
+/// Only the loss of `Corefile` denies: any other key may be leaving the workload in the same
+/// release.
+pub fn violations(old: &ConfigFiles, new: &ConfigFiles, scope: &Scope) -> Vec<Violation> {
+    let name = &*scope.subject.metadata.name;
+    let with = |files| Neighbours {
+        scope,
+        written: Written::ConfigMap(name, files),
+    };
+    let runners = with(old).runners();
+    let is_lost = |key: &str| old.get(key).is_some() && new.get(key).is_none();
+
+    // With no workload to go by, the key tells. A node's cache says nothing of other ConfigMaps.
+    let tells = |runner: &Runner| {
+        runner.kind == Kind::Deployment || runner.server.config_maps.iter().any(|it| it == name)
+    };
+    if !runners.iter().any(tells) && is_lost(COREFILE_KEY) {
+        return vec![gone(COREFILE_KEY, "CoreDNS would not start", "put it back")];
+    }
+
+    let mut violations = Vec::new();
+    for runner in &runners {
+        let mut needed = listed_and_missing(runner, name, with(new));
+        let read = Mounted::of_server(&runner.server, with(old)).map(|mounted| mounted.main);
+        needed.extend(read.filter(|it| it.config_map == name).map(|it| it.key));
+        needed.sort();
+        needed.dedup();
+        for key in needed.iter().filter(|key| is_lost(key)) {
+            let consequence = format!("new pods of {runner} would not start");
+            let fix = format!("put it back until {runner} no longer needs it");
+            let mut violation = gone(key, &consequence, &fix);
+            violation.lenient_if(key != COREFILE_KEY || runner.is_idle, Leniency::Uncertain);
+            violations.push(violation);
+        }
+    }
+    violations
+}
+
+/// The keys of this ConfigMap that the runner's volumes list, and that it lacks.
+fn listed_and_missing(runner: &Runner, name: &str, neighbours: Neighbours) -> Vec<String> {
+    let own_key = |missing| match missing {
+        Missing::Key { config_map, key } if config_map == name => Some(key),
+        _ => None,
+    };
+    let missing = volumes::missing(runner, neighbours);
+    missing.into_iter().filter_map(own_key).collect()
+}
+
+fn gone(key: &str, consequence: &str, fix: &str) -> Violation {
+    let path = Path::from("data").key(key.to_owned());
+    let message = format!("the key {key} is gone, so {consequence}");
+    Violation::new(&RULE.rule, path, message, fix)
+}
