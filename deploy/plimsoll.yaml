@@ -60,6 +60,8 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - {apiGroups: [""], resources: [namespaces, replicationcontrollers, persistentvolumes, persistentvolumeclaims], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [limitranges, serviceaccounts], verbs: [list, watch]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [list, watch]}
   - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list, watch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
@@ -82,6 +84,18 @@ rules:
     resourceNames: [plimsoll]
     verbs: [get, list, watch, patch]
 ---
+# Kubernetes fills this with the rules of every ClusterRole that has the label, for the further kinds that Policies name.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: plimsoll-reader
+  labels:
+    app.kubernetes.io/name: plimsoll
+    app.kubernetes.io/instance: "plimsoll"
+    app.kubernetes.io/version: "0.1.0"
+aggregationRule:
+  clusterRoleSelectors: [{matchLabels: {plimsoll.dev/aggregate-to-reader: "true"}}]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
@@ -92,6 +106,18 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: plimsoll}
 subjects: [{kind: ServiceAccount, name: plimsoll, namespace: "plimsoll"}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: plimsoll-reader
+  labels:
+    app.kubernetes.io/name: plimsoll
+    app.kubernetes.io/instance: "plimsoll"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: plimsoll-reader}
+subjects:
+  - {kind: ServiceAccount, name: plimsoll, namespace: "plimsoll"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

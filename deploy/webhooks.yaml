@@ -30,12 +30,12 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["CREATE"]
         resources: ["pods"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: [""]
         apiVersions: ["v1"]
         operations: ["UPDATE"]
         resources: ["pods/ephemeralcontainers"]
-        scope: Namespaced
+        scope: "Namespaced"
   - name: mutate-claims.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -58,7 +58,7 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["CREATE"]
         resources: ["persistentvolumeclaims"]
-        scope: Namespaced
+        scope: "Namespaced"
   - name: mutate-budgets.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -81,7 +81,7 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["CREATE"]
         resources: ["poddisruptionbudgets"]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: judged
         expression: "!has(object.spec.unhealthyPodEvictionPolicy) && !has(object.metadata.ownerReferences)"
@@ -107,12 +107,12 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["configmaps","services"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["apps"]
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["deployments"]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: judged
         expression: "request.kind.kind == 'ConfigMap' ? has(object.data) && 'Corefile' in object.data : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [ object.metadata.?labels[?key].orValue(''), object.spec.?selector[?key].orValue(''), object.spec.?template.?metadata.?labels[?key].orValue('') ].exists(value, value == 'kube-dns' || value.endsWith('coredns')))"
@@ -147,7 +147,7 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["pods","pods/ephemeralcontainers"]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: judged
         expression: "oldObject == null || ['containers', 'initContainers', 'ephemeralContainers'].exists(list, object.spec[?list].orValue([]).map(c, c.image) != oldObject.spec[?list].orValue([]).map(c, c.image))"
@@ -172,7 +172,7 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["persistentvolumeclaims"]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: judged
         expression: "oldObject == null || object.spec.resources != oldObject.spec.resources || object.spec.?storageClassName != oldObject.spec.?storageClassName || object.spec.?volumeAttributesClassName != oldObject.spec.?volumeAttributesClassName || object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class'] != oldObject.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']"
@@ -197,7 +197,7 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["policies","exceptions","podsecuritypolicies"]
-        scope: Cluster
+        scope: "Cluster"
     matchConditions:
       - name: judged
         expression: "oldObject == null || object.?spec != oldObject.?spec || request.kind.kind == 'PodSecurityPolicy' && object.metadata.?annotations != oldObject.metadata.?annotations"
@@ -222,37 +222,37 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["podtemplates","replicationcontrollers"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["apps"]
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["deployments","statefulsets","daemonsets","replicasets"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["batch"]
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["jobs","cronjobs"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["argoproj.io"]
         apiVersions: ["v1alpha1"]
         operations: ["CREATE","UPDATE"]
         resources: ["rollouts"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["apps.kruise.io"]
         apiVersions: ["v1alpha1","v1beta1"]
         operations: ["CREATE","UPDATE"]
         resources: ["clonesets","statefulsets","daemonsets"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["apps.openshift.io"]
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["deploymentconfigs"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["keda.sh"]
         apiVersions: ["v1alpha1"]
         operations: ["CREATE","UPDATE"]
         resources: ["scaledjobs"]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: judged
         expression: "!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) && (oldObject == null || object.?spec != oldObject.?spec || object.?template != oldObject.?template)"
@@ -277,42 +277,42 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["poddisruptionbudgets"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["autoscaling"]
         apiVersions: ["v2"]
         operations: ["CREATE","UPDATE"]
         resources: ["horizontalpodautoscalers"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: [""]
         apiVersions: ["v1"]
         operations: ["UPDATE"]
         resources: ["replicationcontrollers/scale"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["apps"]
         apiVersions: ["v1"]
         operations: ["UPDATE"]
         resources: ["deployments/scale","statefulsets/scale","replicasets/scale"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["keda.sh"]
         apiVersions: ["v1alpha1"]
         operations: ["CREATE","UPDATE"]
         resources: ["scaledobjects"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["argoproj.io"]
         apiVersions: ["v1alpha1"]
         operations: ["UPDATE"]
         resources: ["rollouts/scale"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["apps.kruise.io"]
         apiVersions: ["v1alpha1","v1beta1"]
         operations: ["UPDATE"]
         resources: ["clonesets/scale","statefulsets/scale"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["apps.openshift.io"]
         apiVersions: ["v1"]
         operations: ["UPDATE"]
         resources: ["deploymentconfigs/scale"]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: judged
         expression: "oldObject == null || object.?spec != oldObject.?spec"
@@ -337,12 +337,54 @@ webhooks:
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["configmaps","services"]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["apps"]
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
         resources: ["deployments","daemonsets"]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: judged
         expression: "(oldObject == null || object.?spec != oldObject.?spec || object.?data != oldObject.?data) && (request.kind.kind == 'ConfigMap' ? object.metadata.?name.orValue('').contains('dns') || [object, oldObject].exists(o, o != null && has(o.data) && o.data.exists(key, key.matches('(?i:corefile)|[.](server|override|conf)$'))) : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [ object.metadata.?labels[?key].orValue(''), object.spec.?selector[?key].orValue(''), object.spec.?template.?metadata.?labels[?key].orValue('') ].exists(value, value == 'kube-dns' || value.endsWith('coredns'))) || request.kind.kind == 'DaemonSet' && object.spec.template.spec.containers.exists(c, c.image.contains('dns-node-cache')))"
+  - name: advice.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Ignore
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: "!(request.userInfo.?username.orValue('') in [ 'system:apiserver', 'system:cloud-controller-manager', 'system:kube-controller-manager', 'system:kube-scheduler']) && !(request.userInfo.?username.orValue('').startsWith('system:node:') && 'system:nodes' in request.userInfo.?groups.orValue([])) && !(request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') && request.userInfo.username.split(':')[3] in [ 'attachdetach-controller', 'bootstrap-signer', 'clusterrole-aggregation-controller', 'cronjob-controller', 'daemon-set-controller', 'deployment-controller', 'endpoint-controller', 'endpointslice-controller', 'endpointslicemirroring-controller', 'ephemeral-volume-controller', 'expand-controller', 'generic-garbage-collector', 'horizontal-pod-autoscaler', 'job-controller', 'legacy-service-account-token-cleaner', 'namespace-controller', 'persistent-volume-binder', 'pv-protection-controller', 'pvc-protection-controller', 'replicaset-controller', 'replication-controller', 'resource-claim-controller', 'root-ca-cert-publisher', 'service-account-controller', 'service-controller', 'statefulset-controller'])"
+      - name: judged
+        expression: "oldObject == null || (request.resource.group == '' && request.resource.resource == 'pods' ? request.?subResource.orValue('') == 'resize' || object.spec.?tolerations != oldObject.spec.?tolerations || !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) && ['labels', 'annotations'].exists(field, object.metadata[?field] != oldObject.metadata[?field]) : ['labels', 'annotations'].exists(field, object.metadata[?field] != oldObject.metadata[?field]) || [object, oldObject].exists(o, o.exists(field, !(field in ['metadata', 'status']) && object[?field] != oldObject[?field])))"
+  - name: security.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: "!(request.userInfo.?username.orValue('') in [ 'system:apiserver', 'system:cloud-controller-manager', 'system:kube-controller-manager', 'system:kube-scheduler']) && !(request.userInfo.?username.orValue('').startsWith('system:node:') && 'system:nodes' in request.userInfo.?groups.orValue([])) && !(request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') && request.userInfo.username.split(':')[3] in [ 'attachdetach-controller', 'bootstrap-signer', 'clusterrole-aggregation-controller', 'cronjob-controller', 'daemon-set-controller', 'deployment-controller', 'endpoint-controller', 'endpointslice-controller', 'endpointslicemirroring-controller', 'ephemeral-volume-controller', 'expand-controller', 'generic-garbage-collector', 'horizontal-pod-autoscaler', 'job-controller', 'legacy-service-account-token-cleaner', 'namespace-controller', 'persistent-volume-binder', 'pv-protection-controller', 'pvc-protection-controller', 'replicaset-controller', 'replication-controller', 'resource-claim-controller', 'root-ca-cert-publisher', 'service-account-controller', 'service-controller', 'statefulset-controller'])"
+      - name: judged
+        expression: "oldObject == null || (request.resource.group == '' && request.resource.resource == 'pods' ? request.?subResource.orValue('') == 'resize' || object.spec.?tolerations != oldObject.spec.?tolerations : ['labels', 'annotations'].exists(field, object.metadata[?field] != oldObject.metadata[?field]) || [object, oldObject].exists(o, o.exists(field, !(field in ['metadata', 'status']) && object[?field] != oldObject[?field])))"

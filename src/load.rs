@@ -39,14 +39,17 @@ impl Loaded {
         let mut loaded = Self::default();
         let mut errors = inputs.errors.clone();
         let mut first_seen = FirstSeen::default();
-        for document in &inputs.documents {
-            let added = if document.kind.is_own() {
-                loaded.add_resource(document, &mut first_seen)
-            } else {
-                loaded
-                    .pass_over_namesake(document)
-                    .and_then(|()| add_fact(&mut loaded.facts, document, namespace))
-            };
+        let (own, others): (Vec<_>, Vec<_>) =
+            inputs.documents.iter().partition(|it| it.kind.is_own());
+        for document in own {
+            errors.extend(loaded.add_resource(document, &mut first_seen).err());
+        }
+        // The Policies say which further kinds are workloads.
+        let config = loaded.config();
+        for document in others {
+            let added = loaded
+                .pass_over_namesake(document)
+                .and_then(|()| add_fact(&mut loaded.facts, document, &config, namespace));
             errors.extend(added.err());
         }
         loaded.facts.take_as_whole();
@@ -147,14 +150,22 @@ fn may_mean_own_group(group: &str) -> bool {
 pub fn add_fact(
     facts: &mut Facts,
     document: &Document,
+    config: &Config,
     default_namespace: &str,
 ) -> Result<(), InputError> {
     if document.name().is_empty() {
         return Ok(());
     }
-    let namespace = document.namespace(default_namespace);
-    let fact = table::fact_of(&document.kind, &document.json, namespace);
+    let kind = kind_of(document, config);
+    let namespace = document.namespace(&kind, default_namespace);
+    let fact = table::fact_of(&kind, &document.json, namespace);
     let fact = fact.map_err(|error| document.error(error))?;
-    facts.set(&document.kind, namespace, document.name(), fact);
+    facts.set(&kind, namespace, document.name(), fact);
     Ok(())
+}
+
+/// A document's kind, with what Policies add to it.
+pub fn kind_of(document: &Document, config: &Config) -> Kind {
+    let defined = config.define(&document.kind);
+    defined.unwrap_or_else(|| document.kind.clone())
 }

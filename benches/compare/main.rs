@@ -51,6 +51,9 @@ fn main() {
     if wants("cpu") {
         compare_servers(&reviews);
     }
+    if wants("starter") {
+        compare_starter(&reviews);
+    }
     if wants("api") {
         api::pod_creates(&cluster);
     }
@@ -103,5 +106,27 @@ fn compare_servers(reviews: &requests::Reviews) {
             measure::memory(pid, "VmRSS"),
             start * 1e3
         );
+    }
+}
+
+/// What the starter Policy adds to having none.
+fn compare_starter(reviews: &requests::Reviews) {
+    let starter = support::repository("examples/starter.yaml");
+    let without = Server::start(&[], &["--no-cluster"]);
+    let with = Server::start(
+        &[],
+        &["--no-cluster", "--policy", starter.to_str().unwrap()],
+    );
+    for (route, body) in [
+        ("validate", &reviews.typical),
+        ("mutate", &reviews.unpatched),
+    ] {
+        let answer = with.post(route, body).body;
+        assert!(answer.contains("\"allowed\":true"), "{answer}");
+        let targets = [
+            Target::of("no Policy", &without, route),
+            Target::of("the starter", &with, route),
+        ];
+        measure::compare(&format!("/{route}, typical pod"), &targets, body);
     }
 }

@@ -16,7 +16,8 @@ excludeNamespaces: []
 # Where the CoreDNS entries apply and ConfigMaps and Services may be read. List every namespace of a Policy's coreDNS.namespaces.
 coreDNSNamespaces: [kube-system]
 
-# For pods, claims and Plimsoll's own kinds while no replica answers: Fail or Ignore. All else always fails open.
+# While no replica answers: Fail or Ignore. For pods, claims, Plimsoll's own kinds, and the namespaced kinds on which a
+# Policy enforces a security rule. All else always fails open.
 failurePolicy: Fail
 
 webhook:
@@ -25,6 +26,13 @@ webhook:
   timeoutSeconds: 5
   # For a Plimsoll that runs outside the cluster, such as https://192.0.2.1:8443. It needs certificate.caBundle.
   url: ""
+  # Whether Plimsoll adds the kinds that Policies need, such as Services, to its own webhook configuration.
+  # Default: with certificate.source: self, which holds that right already, unless there are extraRules.
+  fillRules: null
+  # Those kinds by hand, such as {apiGroups: [""], resources: [services]}. A Policy's Ready condition names what it lacks.
+  extraRules: []
+  # Whether a Policy can have Secrets sent to the webhook, with their content.
+  allowSecrets: false
   annotations: {}
 
 certificate:

@@ -15,8 +15,17 @@ const COUNT_EVERY: u64 = 100;
 
 /// A kind to list, and where.
 pub(super) struct Listing {
-    pub kind: &'static Kind,
-    pub is_only_in_coredns_namespaces: bool,
+    pub kind: Kind,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    /// Those of the scanned namespaces in which CoreDNS may live.
+    CoreDnsNamespaces,
+    Scanned,
+    /// Every namespace, even if only one is scanned.
+    Cluster,
 }
 
 pub(super) struct Lister<'a> {
@@ -54,7 +63,7 @@ impl<'a> Lister<'a> {
         mut visit: impl FnMut(RawObject),
     ) -> Result<Vec<Option<String>>, Error> {
         self.progress.inc(1);
-        let kind = listing.kind;
+        let kind = &listing.kind;
         let mut listed = Vec::new();
         for namespace in self.namespaces_of(listing, config) {
             let read = self.list_in(kind, namespace.as_deref(), &mut visit).await;
@@ -93,8 +102,10 @@ impl<'a> Lister<'a> {
     }
 
     fn namespaces_of(&self, listing: &Listing, config: &Config) -> BTreeSet<Option<String>> {
-        if !listing.is_only_in_coredns_namespaces {
-            return BTreeSet::from([self.namespace.map(str::to_owned)]);
+        match listing.extent {
+            Extent::Cluster => return BTreeSet::from([None]),
+            Extent::Scanned => return BTreeSet::from([self.namespace.map(str::to_owned)]),
+            Extent::CoreDnsNamespaces => {}
         }
         let is_scanned = |name: &&str| self.namespace.is_none_or(|only| only == *name);
         config

@@ -4,6 +4,7 @@
 mod drains;
 mod exceptions;
 mod lister;
+mod plan;
 mod policy_reports;
 mod results;
 mod scan;

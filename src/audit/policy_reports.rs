@@ -1,4 +1,5 @@
-//! `--write-reports`: one PolicyReport for each namespace that has something to report.
+//! `--write-reports`: one PolicyReport for each namespace that has something to report, and a
+//! ClusterPolicyReport for what is in none.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -15,6 +16,8 @@ use crate::model::kind::Kind;
 use crate::report::{Judged, Report};
 
 const NAME: &str = "plimsoll";
+/// In place of a namespace.
+const CLUSTER: &str = "";
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 /// Far below etcd's limit for one object, since every client that lists reports pays for their
 /// size.
@@ -60,14 +63,15 @@ pub async fn write_reports(
     only: Option<&str>,
 ) -> Result<(), Error> {
     let mut stale = namespaces_with_a_report(client, only).await?;
-    for objects in report
-        .objects
-        .chunk_by(|left, right| left.namespace == right.namespace)
-    {
+    if only.is_none() {
+        stale.insert(CLUSTER.to_owned());
+    }
+    // Plimsoll's own objects have their Ready condition.
+    let is_reported = |object: &&Judged| !Kind::of(&object.api_version, &object.kind).is_own();
+    let objects: Vec<_> = report.objects.iter().filter(is_reported).collect();
+    for objects in objects.chunk_by(|left, right| left.namespace == right.namespace) {
         let namespace = &*objects[0].namespace;
-        if !namespace.is_empty()
-            && let Some(content) = policy_report(objects)
-        {
+        if let Some(content) = policy_report(kind_for(namespace), objects) {
             stale.remove(namespace);
             write(client, namespace, content).await?;
         }
@@ -78,6 +82,20 @@ pub async fn write_reports(
         }
     }
     Ok(())
+}
+
+fn kind_for(namespace: &str) -> &'static Kind {
+    match namespace {
+        CLUSTER => &Kind::ClusterPolicyReport,
+        _ => &Kind::PolicyReport,
+    }
+}
+
+fn title(namespace: &str) -> String {
+    match namespace {
+        CLUSTER => "ClusterPolicyReport".to_owned(),
+        _ => format!("PolicyReport of {namespace}"),
+    }
 }
 
 async fn namespaces_with_a_report(
@@ -100,11 +118,12 @@ async fn namespaces_with_a_report(
 }
 
 async fn write(client: &Client, namespace: &str, content: Value) -> Result<(), Error> {
-    let reports = api(client, &Kind::PolicyReport, Some(namespace));
+    let reports = api(client, kind_for(namespace), Some(namespace));
     let parameters = PatchParams::apply(NAME).force();
     let patch = Patch::Apply(content);
-    let action = || format!("write the PolicyReport of {namespace}");
+    let action = || format!("write the {}", title(namespace));
     match call(action, DEADLINE, reports.patch(NAME, &parameters, &patch)).await {
+        Err(error) if namespace == CLUSTER => Err(error),
         // The namespace was deleted during the scan, or is being deleted.
         Err(error) if error.code() == Some(404) || error.is_namespace_terminating() => Ok(()),
         other => other.map(drop),
@@ -112,18 +131,20 @@ async fn write(client: &Client, namespace: &str, content: Value) -> Result<(), E
 }
 
 async fn delete(client: &Client, namespace: &str) -> Result<(), Error> {
-    let reports = api(client, &Kind::PolicyReport, Some(namespace));
+    let reports = api(client, kind_for(namespace), Some(namespace));
     let parameters = DeleteParams::default();
-    let action = || format!("delete the stale PolicyReport of {namespace}");
+    let action = || format!("delete the stale {}", title(namespace));
     match call(action, DEADLINE, reports.delete(NAME, &parameters)).await {
         Err(error) if error.code() == Some(404) => Ok(()),
+        // A scan that has never had one to write need not have the right to.
+        Err(error) if error.code() == Some(403) && namespace == CLUSTER => Ok(()),
         other => other.map(drop),
     }
 }
 
 /// `None` if there is nothing to report.
-fn policy_report(objects: &[Judged]) -> Option<Value> {
-    let mut entries: Vec<_> = objects.iter().flat_map(entries_of).collect();
+fn policy_report(kind: &Kind, objects: &[&Judged]) -> Option<Value> {
+    let mut entries: Vec<_> = objects.iter().copied().flat_map(entries_of).collect();
     if entries.is_empty() {
         return None;
     }
@@ -131,8 +152,8 @@ fn policy_report(objects: &[Judged]) -> Option<Value> {
     let kept = those_that_fit(&entries);
     let omitted = entries.len() - kept.len();
     Some(json!({
-        "apiVersion": Kind::PolicyReport.api_version(),
-        "kind": Kind::PolicyReport.name(),
+        "apiVersion": kind.api_version(),
+        "kind": kind.name(),
         "metadata": {
             "name": NAME,
             "labels": {MANAGED_BY: NAME},
@@ -169,7 +190,7 @@ fn those_that_fit(entries: &[Entry]) -> Vec<Value> {
     kept
 }
 
-fn summary(objects: &[Judged], entries: &[Entry]) -> Value {
+fn summary(objects: &[&Judged], entries: &[Entry]) -> Value {
     let count = |verdict| {
         entries
             .iter()
@@ -182,7 +203,10 @@ fn summary(objects: &[Judged], entries: &[Entry]) -> Value {
             .iter()
             .all(|placed| placed.finding.effect == Effect::Patch)
     };
-    let (judged, unjudged): (Vec<_>, Vec<_>) = objects.iter().partition(|it| it.unjudged.is_none());
+    let (judged, unjudged): (Vec<&Judged>, Vec<_>) = objects
+        .iter()
+        .copied()
+        .partition(|it| it.unjudged.is_none());
     json!({
         "pass": judged.into_iter().filter(passes).count(),
         "fail": count(Verdict::Fail),

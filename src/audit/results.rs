@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::drains::Drains;
-use super::lister::Listing;
+use super::lister::{Extent, Listing};
 use crate::cluster::RawObject;
 use crate::engine::{self, Excused, Finding, Outcome, Phase, Snapshot};
 use crate::model::findings::Effect;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Owner, Request, User};
-use crate::report::{Judged, Placed};
+use crate::report::{BootstrapRole, Judged, Placed};
 
 pub(super) struct Results<'a> {
     snapshot: Snapshot<'a>,
@@ -19,6 +19,7 @@ pub(super) struct Results<'a> {
     pub objects: BTreeMap<(String, Owner), Judged>,
     pub used_exceptions: BTreeSet<String>,
     pub drains: Drains,
+    pub bootstrap_roles: Vec<BootstrapRole>,
 }
 
 impl<'a> Results<'a> {
@@ -30,6 +31,7 @@ impl<'a> Results<'a> {
             objects: BTreeMap::new(),
             used_exceptions: BTreeSet::new(),
             drains: Drains::default(),
+            bootstrap_roles: Vec::new(),
         }
     }
 
@@ -47,6 +49,10 @@ impl<'a> Results<'a> {
         }
         let subject = workload.unwrap_or_else(|| Owner::new(listing.kind.clone(), raw.name()));
         let mut outcome = self.outcome_of(&object, namespace, &subject);
+        if is_bootstrapped(&object) && !outcome.findings.is_empty() {
+            self.set_apart(&subject, &outcome);
+            return;
+        }
         if is_member {
             // Its successors will get them, and the workload has nothing to change.
             outcome
@@ -54,7 +60,7 @@ impl<'a> Results<'a> {
                 .retain(|finding| finding.effect != Effect::Patch);
         }
         // Few of these are CoreDNS's, and the others were not judged at all.
-        if listing.is_only_in_coredns_namespaces && outcome.findings.is_empty() {
+        if listing.extent == Extent::CoreDnsNamespaces && outcome.findings.is_empty() {
             return;
         }
         let exclusion = self.exclusion(&object, namespace);
@@ -73,6 +79,18 @@ impl<'a> Results<'a> {
         merge(judged, outcome, is_member);
     }
 
+    fn set_apart(&mut self, role: &Owner, outcome: &Outcome) {
+        for Finding { violation, .. } in &outcome.findings {
+            self.bootstrap_roles.push(BootstrapRole {
+                kind: role.kind.to_string(),
+                name: role.name.to_string(),
+                rule: violation.rule.to_string(),
+                field: violation.path.to_string(),
+                message: violation.message.clone(),
+            });
+        }
+    }
+
     /// What a pod or a workload is reported under, if that is not itself.
     fn workload_above(&self, object: &Object, namespace: &str) -> Option<Owner> {
         object.kind().pods()?;
@@ -80,7 +98,9 @@ impl<'a> Results<'a> {
             .snapshot
             .facts
             .controller_chain(namespace, object.metadata());
-        if let Some(workload) = chain.iter().rfind(|owner| owner.kind.pods().is_some()) {
+        let named = &self.snapshot.config.workload_kinds;
+        let is_workload = |it: &&Owner| it.kind.pods().is_some() || named.contains(&it.kind);
+        if let Some(workload) = chain.iter().rfind(is_workload) {
             return Some(workload.clone());
         }
         // A static pod's owner is its node, and an operator's resource is a workload only where
@@ -126,6 +146,13 @@ impl<'a> Results<'a> {
             .entry((namespace.to_owned(), subject))
             .or_insert_with_key(new)
     }
+}
+
+/// Whether it is one of the roles and bindings that the API server restores at every start. Anyone
+/// can write the label, so these are still listed, finding by finding.
+fn is_bootstrapped(object: &Object) -> bool {
+    matches!(object.kind(), Kind::ClusterRole | Kind::ClusterRoleBinding)
+        && object.metadata().label("kubernetes.io/bootstrapping") == Some("rbac-defaults")
 }
 
 /// A pod adds only what its template and its siblings did not show, such as an injected sidecar or

@@ -4,18 +4,17 @@ use jiff::Timestamp;
 use kube::Client;
 
 use super::exceptions;
-use super::lister::{Lister, Listing};
+use super::lister::{Extent, Lister, Listing};
+use super::plan::Plan;
 use super::results::Results;
-use crate::cluster::{self, Error, RawObject};
+use crate::cluster::{self, Error, RawObject, ServedKinds};
 use crate::engine::Snapshot;
 use crate::load::Resources;
 use crate::model::facts::{Fact, Facts};
 use crate::model::kind::Kind;
 use crate::policy::Config;
 use crate::report::{Report, Scanned};
-use crate::rules::family::Reach;
-use crate::rules::need::Need;
-use crate::rules::table;
+use crate::rules::demand::Demand;
 
 pub struct Audit<'a> {
     pub client: Client,
@@ -33,8 +32,18 @@ impl Audit<'_> {
         let stored =
             lister.unless_refused("policies", cluster::stored_resources(&self.client).await)?;
         let config = configure(stored.unwrap_or_default());
-        let needed = needed(&config);
-        let judged = self.judged();
+        let demand = Demand::of(&config);
+        let served = ServedKinds::among(&self.client, &demand.kinds()).await;
+        let plan = Plan {
+            config: &config,
+            demand: &demand,
+            served: lister
+                .unless_refused("discovery", served)?
+                .unwrap_or_default(),
+        };
+        let needed = plan.needed();
+        let mut judged = plan.judged();
+        judged.retain(|listing| listing.kind.is_namespaced() || self.namespace.is_none());
         lister.expect_lists(needed.len() + judged.len());
 
         let facts = self.read_facts(&needed, &config, &mut lister).await?;
@@ -49,6 +58,7 @@ impl Audit<'_> {
         let scanned = Scanned {
             drain_blockers: results.drains.into_blockers(),
             exceptions,
+            bootstrap_roles: results.bootstrap_roles,
         };
         Ok(Report {
             objects: results.objects.into_values().collect(),
@@ -56,25 +66,6 @@ impl Audit<'_> {
             scanned: Some(scanned),
             ..Report::default()
         })
-    }
-
-    /// The kinds that some family fills in or judges.
-    fn judged(&self) -> Vec<Listing> {
-        let mut judged = Vec::new();
-        for kind in Kind::BUILT_IN {
-            let is_scanned = kind.is_namespaced() || self.namespace.is_none();
-            if is_scanned && let Some(reach) = table::reach_of(kind) {
-                let is_only_in_coredns_namespaces = reach == Reach::CoreDnsNamespaces;
-                judged.push(Listing {
-                    kind,
-                    is_only_in_coredns_namespaces,
-                });
-            }
-        }
-        // Pods go last: they are reported under their workloads, and budgets' status says which of
-        // them block a drain.
-        judged.sort_by_key(|listing| *listing.kind == Kind::Pod);
-        judged
     }
 
     async fn read_facts(
@@ -85,7 +76,7 @@ impl Audit<'_> {
     ) -> Result<Facts, Error> {
         let mut facts = Facts::of_cluster();
         for listing in needed {
-            let kind = listing.kind;
+            let kind = &listing.kind;
             // Whoever scans one namespace may have no right to list the others.
             if let (Kind::Namespace, Some(name)) = (kind, self.namespace) {
                 let read = self.read_namespace(name, &mut facts).await;
@@ -98,7 +89,7 @@ impl Audit<'_> {
                 facts.set(kind, object.namespace(), object.name(), object.fact(kind))
             };
             let listed = lister.list(listing, config, record).await?;
-            if listing.is_only_in_coredns_namespaces {
+            if listing.extent == Extent::CoreDnsNamespaces {
                 facts.read_by_namespace(kind);
                 for namespace in listed.iter().flatten() {
                     facts.set_known_within(kind, namespace, true);
@@ -121,13 +112,4 @@ impl Audit<'_> {
         facts.set(&Kind::Namespace, "", name, labels.map(Fact::new));
         Ok(())
     }
-}
-
-/// The kinds whose records the families read.
-fn needed(config: &Config) -> Vec<Listing> {
-    let listing = |(kind, need): (_, &Need)| Listing {
-        kind,
-        is_only_in_coredns_namespaces: need.is_only_in_coredns_namespaces,
-    };
-    table::scanned(config).map(listing).collect()
 }

@@ -85,13 +85,15 @@ impl Checker<'_> {
     ) {
         // Files have no order, so all are facts before any is judged.
         let mut facts = self.context.clone();
-        let record = |document: &&Document| load::add_fact(&mut facts, document, self.namespace);
+        let record = |document: &&Document| {
+            load::add_fact(&mut facts, document, self.config, self.namespace)
+        };
         let recorded: Vec<_> = documents.iter().map(record).collect();
 
         let snapshot = Snapshot::new(self.config, &facts, self.excluded, Timestamp::now());
         for (document, recorded) in documents.iter().zip(recorded) {
-            let object = Object::new(document.kind.clone(), &document.json);
-            let namespace = document.namespace(self.namespace);
+            let object = Object::new(load::kind_of(document, self.config), &document.json);
+            let namespace = document.namespace(object.kind(), self.namespace);
             let request = Request::create(&object, namespace, self.user, Origin::File);
             visit(&snapshot, document, recorded.map(|()| &request));
         }
@@ -148,7 +150,7 @@ impl Checker<'_> {
             location: Some(document.locate(&Path::default())),
             api_version: document.api_version.clone(),
             kind: document.kind.to_string(),
-            namespace: document.namespace(self.namespace).to_owned(),
+            namespace: document.namespace(object.kind(), self.namespace).to_owned(),
             name: document.display_name().to_owned(),
             generated: document.name().is_empty(),
             team: None,
@@ -173,7 +175,7 @@ fn why_unjudged(snapshot: &Snapshot, document: &Document, request: &Request) -> 
     if is_removed_policy(document) {
         return Some("the API is removed".to_owned());
     }
-    let is_owned = document.kind.is_workload() && request.object.metadata().has_controller();
+    let is_owned = request.kind().is_workload() && request.object.metadata().has_controller();
     let owned = is_owned.then(|| "a controller owns the workload".to_owned());
     engine::exclusion(snapshot, request).or(owned)
 }

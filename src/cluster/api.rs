@@ -17,7 +17,7 @@ use crate::model::words::is_dns_label;
 /// Small pages bound the memory of a list, whatever the size of the cluster.
 pub(super) const PAGE_SIZE: u32 = 100;
 const PAGE_DEADLINE: Duration = Duration::from_secs(60);
-const DISCOVERY_DEADLINE: Duration = Duration::from_secs(5);
+pub(super) const DISCOVERY_DEADLINE: Duration = Duration::from_secs(5);
 /// An admission request may be waiting.
 const NAMESPACE_DEADLINE: Duration = Duration::from_secs(2);
 
@@ -74,7 +74,7 @@ pub async fn list(
 
 /// Whether this failure to read a kind only means that its definition is not installed.
 pub async fn is_not_installed(client: &Client, kind: &Kind, code: Option<u16>) -> bool {
-    if !kind.is_own() && !kind.is_add_on() {
+    if kind.is_of_kubernetes() && !kind.is_own() {
         return false;
     }
     match code {

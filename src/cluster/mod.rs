@@ -1,9 +1,13 @@
-//! Everything that talks to the API server for facts: watches, lists, access reviews and statuses.
+//! Everything that talks to the API server for facts: watches, lists, access reviews and statuses,
+//! and the rules of the webhook entries that follow the Policies.
 
 mod api;
 mod authorizer;
 mod connection;
+mod discovery;
+mod entries;
 mod error;
+mod follower;
 mod raw_object;
 mod status;
 mod store;
@@ -13,7 +17,9 @@ mod watch;
 pub use api::{api, call, fetch_namespace, is_not_installed, list, stored_resources};
 pub use authorizer::Authorizer;
 pub use connection::{Connection, block_on};
+pub use discovery::ServedKinds;
 pub use error::Error;
+pub use follower::follow_demand;
 pub use raw_object::RawObject;
 pub use store::Store;
 pub use watch::{notify_of_changes, start_watches};

@@ -13,6 +13,7 @@ use super::api;
 use super::error::Error;
 use super::store::{Sources, Store};
 use super::stored::Stored;
+use crate::model::facts::Registration;
 use crate::model::kind::Kind;
 use crate::policy::Resource;
 
@@ -41,10 +42,11 @@ pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
     let mut complaint = String::new();
     loop {
         let _ = tokio::time::timeout(RECHECK, store.resources_changed.notified()).await;
+        let registration = store.facts().registration.clone();
         let due = {
             let sources = store.sources();
             written.retain(|key, _| sources.stored.contains_key(key));
-            due(&sources)
+            due(&sources, registration.as_ref())
         };
         for due in due {
             if written.get(&due.key) == Some(&due.wanted) {
@@ -69,11 +71,13 @@ pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
 }
 
 /// The objects whose condition is not what it should be.
-fn due(sources: &Sources) -> Vec<Due> {
+fn due(sources: &Sources, registration: Option<&Registration>) -> Vec<Due> {
     let mut due = Vec::new();
     for (key, stored) in &sources.stored {
         let present = &stored.condition;
-        let condition = condition(stored, sources.files.contains_key(key));
+        let obstacle = obstacle(stored, sources.files.contains_key(key));
+        let obstacle = obstacle.or_else(|| shortfall(stored, sources, registration));
+        let condition = condition(stored, obstacle);
         let mut fields = condition.as_object().into_iter().flatten();
         if fields.all(|(field, value)| present[field] == *value) {
             continue;
@@ -113,8 +117,10 @@ async fn write(client: &Client, due: &Due) -> Result<(), Error> {
     Ok(())
 }
 
-fn condition(stored: &Stored, is_replaced: bool) -> Value {
-    let obstacle = obstacle(stored, is_replaced);
+/// A reason and a message.
+type Obstacle = (&'static str, String);
+
+fn condition(stored: &Stored, obstacle: Option<Obstacle>) -> Value {
     let status = if obstacle.is_none() { "True" } else { "False" };
     let (reason, message) = obstacle.unwrap_or(("Valid", "in force".to_owned()));
     json!({
@@ -126,8 +132,8 @@ fn condition(stored: &Stored, is_replaced: bool) -> Value {
     })
 }
 
-/// Why it is not in force: a reason and a message.
-fn obstacle(stored: &Stored, is_replaced: bool) -> Option<(&'static str, String)> {
+/// Why it is not in force.
+fn obstacle(stored: &Stored, is_replaced: bool) -> Option<Obstacle> {
     if is_replaced {
         let message = "a --policy file holds an object of this name, which is used instead";
         return Some(("Replaced", message.to_owned()));
@@ -145,4 +151,23 @@ fn obstacle(stored: &Stored, is_replaced: bool) -> Option<(&'static str, String)
         }
         resource => Some(("Skipped", resource.warning()?)),
     }
+}
+
+/// Why a part of a Policy is not in force.
+fn shortfall(
+    stored: &Stored,
+    sources: &Sources,
+    registration: Option<&Registration>,
+) -> Option<Obstacle> {
+    let mut shortfalls = stored.demand.shortfalls(registration);
+    for (kind, is_refused) in &sources.on_demand {
+        if *is_refused && stored.demand.reads.iter().any(|name| name.matches(kind)) {
+            shortfalls.push(format!(
+                "Plimsoll may not list and watch {}: grant that in a ClusterRole with the label \
+                 plimsoll.dev/aggregate-to-reader: \"true\"",
+                kind.resource()
+            ));
+        }
+    }
+    (!shortfalls.is_empty()).then(|| ("NotEnforced", shortfalls.join("; ")))
 }

@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 
 use super::stored::Stored;
 use crate::load::{Loaded, Resources};
-use crate::model::facts::Facts;
+use crate::model::facts::{Facts, Registration};
 use crate::model::kind::Kind;
 use crate::policy::Config;
 use crate::rules::table;
@@ -20,6 +20,7 @@ pub struct Store {
     sources: Mutex<Sources>,
     ready: AtomicBool,
     pub(super) resources_changed: Notify,
+    pub(super) demand_changed: Arc<Notify>,
     /// For each add-on, whether a request has shown that it is installed.
     sightings: BTreeMap<&'static Kind, Notify>,
 }
@@ -31,6 +32,8 @@ pub(super) struct Sources {
     pub stored: BTreeMap<(Kind, String), Stored>,
     /// Without these no pod can be judged, so a replica is not ready until it has read each once.
     never_read: BTreeSet<Kind>,
+    /// The kinds that are watched only while some Policy asks, and whether that was last refused.
+    pub on_demand: BTreeMap<Kind, bool>,
     /// The warning last logged, so that a lasting one is logged once.
     warning: Option<String>,
 }
@@ -47,6 +50,10 @@ impl Store {
         if live {
             facts = Facts::of_cluster();
             facts.unknown.extend(watched_kinds().cloned());
+            let on_demand = table::OPTIONAL
+                .iter()
+                .flat_map(|optional| optional.terms.reads);
+            facts.unknown.extend(on_demand.cloned());
             sources.never_read.insert(Kind::Namespace);
             sources.never_read.extend(Kind::OWN.iter().cloned());
         }
@@ -57,6 +64,7 @@ impl Store {
             sources: Mutex::new(sources),
             ready: AtomicBool::new(!live),
             resources_changed: Notify::new(),
+            demand_changed: Arc::default(),
             sightings: add_ons.map(|kind| (kind, Notify::new())).collect(),
         }
     }
@@ -109,17 +117,19 @@ impl Store {
     }
 
     /// Each watched kind, and whether its records are current wherever it is watched.
-    pub fn sync_states(&self) -> Vec<(&'static Kind, bool)> {
+    pub fn sync_states(&self) -> Vec<(Kind, bool)> {
         let namespaces = self.coredns_namespaces();
+        let on_demand: Vec<_> = self.sources().on_demand.keys().cloned().collect();
         let facts = self.facts();
         if !facts.live {
             return Vec::new();
         }
-        let is_current = |kind| {
+        let is_current = |kind: &Kind| {
             facts.knows(kind) && namespaces.iter().all(|name| facts.knows_within(kind, name))
         };
-        watched_kinds()
-            .map(|kind| (kind, is_current(kind)))
+        let kinds = watched_kinds().cloned().chain(on_demand);
+        kinds
+            .map(|kind| (kind.clone(), is_current(&kind)))
             .collect()
     }
 
@@ -148,6 +158,34 @@ impl Store {
         sources.log_warning(&config);
         self.config.store(Arc::new(config));
         self.resources_changed.notify_one();
+        self.demand_changed.notify_one();
+    }
+
+    pub(super) fn set_registration(&self, registration: Registration) {
+        self.facts_mut().registration = Some(registration);
+        self.resources_changed.notify_one();
+    }
+
+    pub(super) fn start_reading(&self, kind: &Kind) {
+        self.mark_stale(kind, None);
+        self.sources().on_demand.insert(kind.clone(), false);
+    }
+
+    pub(super) fn stop_reading(&self, kind: &Kind) {
+        self.sources().on_demand.remove(kind);
+        let mut facts = self.facts_mut();
+        facts.forget(kind);
+        // The next Policy must not take its absence for an empty list. A named kind, though, is no
+        // workload any more, and so no gap in what budgets cover.
+        if kind.is_built_in() {
+            facts.unknown.insert(kind.clone());
+        } else {
+            facts.unknown.remove(kind);
+        }
+    }
+
+    pub(super) fn mark_refused(&self, kind: &Kind) {
+        self.sources().set_refused(kind, true);
     }
 
     /// `namespace` is that of a watch which covers only one.
@@ -166,6 +204,7 @@ impl Store {
         }
         self.facts_mut().unknown.remove(kind);
         let mut sources = self.sources();
+        sources.set_refused(kind, false);
         if sources.never_read.remove(kind) && sources.never_read.is_empty() {
             sources.log_warning(&self.config());
             self.ready.store(true, Ordering::Release);
@@ -174,6 +213,12 @@ impl Store {
 }
 
 impl Sources {
+    fn set_refused(&mut self, kind: &Kind, is_refused: bool) {
+        if let Some(state) = self.on_demand.get_mut(kind) {
+            *state = is_refused;
+        }
+    }
+
     /// A file replaces a custom resource of the same kind and name.
     fn config(&self) -> Config {
         let unreplaced = self

@@ -5,13 +5,16 @@ use serde_json::Value;
 use super::raw_object::RawObject;
 use crate::model::json::{FieldError, decode};
 use crate::model::kind::Kind;
-use crate::policy::Resource;
+use crate::policy::{Config, Resource};
+use crate::rules::demand::Demand;
 
 /// A custom resource.
 pub(super) struct Stored {
     /// What is in force for it.
     pub resource: Option<Resource>,
     pub error: Option<FieldError>,
+    /// What it would demand if it were the only Policy.
+    pub demand: Demand,
     pub uid: Value,
     pub generation: Value,
     /// Its Ready condition, as the cluster has it.
@@ -27,8 +30,13 @@ impl Stored {
             tracing::warn!("{warning}");
         }
         let whole: Value = decode(object.json()).unwrap_or_default();
+        let demand = match &resource {
+            Some(policy @ Resource::Policy(_)) => Demand::of(&Config::new([policy])),
+            _ => Demand::default(),
+        };
         Self {
             resource,
+            demand,
             error,
             uid: whole["metadata"]["uid"].clone(),
             generation: whole["metadata"]["generation"].clone(),

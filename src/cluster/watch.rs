@@ -20,7 +20,7 @@ use super::store::Store;
 use super::stored::Stored;
 use crate::model::facts::Facts;
 use crate::model::kind::Kind;
-use crate::rules::need::LAST_STATE_STAYS;
+use crate::rules::need::{DENIES_NOTHING, LAST_STATE_STAYS};
 use crate::rules::table;
 
 const FIRST_RETRY: Duration = Duration::from_millis(200);
@@ -48,8 +48,17 @@ pub fn start_watches(client: &Client, store: &Arc<Store>) {
     tokio::spawn(status::keep_current(client.clone(), store.clone()));
 }
 
+/// Starts to keep current a kind that only some Policy makes rules read.
+pub(super) fn start_on_demand(client: &Client, store: &Arc<Store>, kind: &Kind) -> JoinHandle<()> {
+    tokio::spawn(Watch::new(client, store, kind, DENIES_NOTHING).keep_up())
+}
+
 /// Wakes a task whenever one object may have changed.
-pub fn notify_of_changes(api: kube::Api<RawObject>, name: &str, changed: Arc<Notify>) {
+pub fn notify_of_changes(
+    api: kube::Api<RawObject>,
+    name: &str,
+    changed: Arc<Notify>,
+) -> JoinHandle<()> {
     let only_it = watcher::Config::default().fields(&format!("metadata.name={name}"));
     let mut events = watcher(api, only_it).boxed();
     tokio::spawn(async move {
@@ -59,13 +68,13 @@ pub fn notify_of_changes(api: kube::Api<RawObject>, name: &str, changed: Arc<Not
                 sleep(2 * INSTALL_POLL).await;
             }
         }
-    });
+    })
 }
 
 struct Watch {
     client: Client,
     store: Arc<Store>,
-    kind: &'static Kind,
+    kind: Kind,
     /// `None` watches all.
     namespace: Option<String>,
     /// What it means to an operator that this watch has failed.
@@ -86,16 +95,11 @@ struct Failure {
 }
 
 impl Watch {
-    fn new(
-        client: &Client,
-        store: &Arc<Store>,
-        kind: &'static Kind,
-        consequence: &'static str,
-    ) -> Self {
+    fn new(client: &Client, store: &Arc<Store>, kind: &Kind, consequence: &'static str) -> Self {
         Self {
             client: client.clone(),
             store: store.clone(),
-            kind,
+            kind: kind.clone(),
             namespace: None,
             consequence,
             listed: Facts::default(),
@@ -108,7 +112,7 @@ impl Watch {
     /// Keeps a watch like this one in each namespace where CoreDNS may live. A Policy can add or
     /// drop one at any time.
     async fn follow_coredns_namespaces(self) {
-        self.store.facts_mut().read_by_namespace(self.kind);
+        self.store.facts_mut().read_by_namespace(&self.kind);
         let mut tasks: BTreeMap<String, JoinHandle<()>> = BTreeMap::new();
         loop {
             let wanted = self.store.coredns_namespaces();
@@ -120,8 +124,8 @@ impl Watch {
                 // Once it has ended, it can bring back no record.
                 let _ = task.await;
                 let mut facts = self.store.facts_mut();
-                facts.set_known_within(self.kind, &namespace, false);
-                facts.replace_within(self.kind, &namespace, &Facts::default());
+                facts.set_known_within(&self.kind, &namespace, false);
+                facts.replace_within(&self.kind, &namespace, &Facts::default());
             }
             for namespace in wanted {
                 let start = |namespace: &String| tokio::spawn(self.within(namespace).keep_up());
@@ -134,7 +138,7 @@ impl Watch {
     fn within(&self, namespace: &str) -> Self {
         Self {
             namespace: Some(namespace.to_owned()),
-            ..Self::new(&self.client, &self.store, self.kind, self.consequence)
+            ..Self::new(&self.client, &self.store, &self.kind, self.consequence)
         }
     }
 
@@ -144,12 +148,12 @@ impl Watch {
         loop {
             let started = Instant::now();
             let failure = self.follow().await;
-            if api::is_not_installed(&self.client, self.kind, failure.code).await {
+            if api::is_not_installed(&self.client, &self.kind, failure.code).await {
                 self.note_absence();
                 self.await_installation().await;
                 continue;
             }
-            self.note_failure(failure.cause);
+            self.note_failure(failure);
             delay = if started.elapsed() > HEALTHY_RUN {
                 FIRST_RETRY
             } else {
@@ -161,8 +165,13 @@ impl Watch {
 
     /// Lists, then applies events until something fails.
     async fn follow(&mut self) -> Failure {
-        let api = api::api(&self.client, self.kind, self.namespace.as_deref());
-        let mut events = watcher(api, watcher::Config::default().page_size(PAGE_SIZE)).boxed();
+        let api = api::api(&self.client, &self.kind, self.namespace.as_deref());
+        let mut options = watcher::Config::default().page_size(PAGE_SIZE);
+        // A cluster has many accounts, and `serve` asks only about these.
+        if self.kind == Kind::ServiceAccount {
+            options = options.fields("metadata.name=default");
+        }
+        let mut events = watcher(api, options).boxed();
         while let Some(event) = events.next().await {
             match event {
                 Ok(event) => {
@@ -196,15 +205,18 @@ impl Watch {
     /// Waits until the kind's definition may have come.
     async fn await_installation(&self) {
         sleep(INSTALL_POLL).await;
-        if self.kind.is_add_on() {
-            let _ = timeout(ADD_ON_POLL, self.store.sighting_of(self.kind)).await;
+        if !self.kind.is_own() {
+            let _ = timeout(ADD_ON_POLL, self.store.sighting_of(&self.kind)).await;
         }
     }
 
-    fn note_failure(&mut self, cause: String) {
+    fn note_failure(&mut self, Failure { code, cause }: Failure) {
+        if code == Some(403) {
+            self.store.mark_refused(&self.kind);
+        }
         self.is_absent = false;
         let namespace = self.namespace.as_deref();
-        self.store.mark_stale(self.kind, namespace);
+        self.store.mark_stale(&self.kind, namespace);
         if self.complaint.as_ref() != Some(&cause) {
             let resource = self.kind.resource();
             tracing::warn!(
@@ -227,7 +239,7 @@ impl Watch {
         }
         if ends_list {
             let namespace = self.namespace.as_deref();
-            self.store.mark_synced(self.kind, namespace);
+            self.store.mark_synced(&self.kind, namespace);
             if self.complaint.take().is_some() {
                 tracing::info!(resource = self.kind.resource(), namespace, "synced again");
             }
@@ -235,7 +247,7 @@ impl Watch {
     }
 
     fn apply_to_facts(&mut self, event: Event<RawObject>) {
-        let kind = self.kind;
+        let kind = &self.kind;
         match event {
             Event::Init => self.listed = Facts::default(),
             Event::InitApply(object) => {
@@ -266,7 +278,7 @@ impl Watch {
     }
 
     fn apply_to_configuration(&mut self, event: Event<RawObject>) {
-        let kind = self.kind;
+        let kind = &self.kind;
         let key = |object: &RawObject| (kind.clone(), object.name().to_owned());
         match event {
             Event::Init => self.listed_resources.clear(),

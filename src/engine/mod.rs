@@ -1,10 +1,13 @@
 //! The one judge behind `serve`, `check` and `audit`: a pure function of a request and a snapshot.
 //!
-//! `run` finds the hooks that a request is for, `pods` and `templates` say which pod they see, and
-//! `outcome` asks the policy what becomes of each violation.
+//! `run` finds the hooks that a request is for, `pods` and `templates` say which pod they see,
+//! `asked` calls those for the kinds that only a Policy brings in, and `outcome` asks the policy
+//! what becomes of each violation.
 
+mod asked;
 mod conflicts;
 mod coverage;
+mod interest;
 mod outcome;
 mod pods;
 mod run;

@@ -3,7 +3,7 @@
 
 use super::outcome::Outcome;
 use super::run::Run;
-use crate::model::findings::Violation;
+use crate::model::findings::{Leniency, Violation};
 use crate::model::json::FieldError;
 use crate::model::views::{Object, Pod, Target};
 use crate::policy::{Inheritance, Scope};
@@ -28,7 +28,20 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     if let Some(admitted) = &admitted {
         scope.subject.inheritance = Inheritance::Only(admitted);
     }
-    let mut found = call_hooks(run.hooks(run.phase), pod, &run.context(&scope))?;
+    let context = run.context(&scope);
+    // A new toleration or size starts nothing that pod security has not seen.
+    let starts_nothing = pod.is_whole() && old.is_some_and(|old| !has_new_image(pod, old));
+    let hooks = run
+        .hooks(run.phase)
+        .filter(|hook| !starts_nothing || spares_existing(hook));
+    let mut found = call_hooks(hooks, pod, &context)?;
+    if let Some(old) = old {
+        spare_existing(run, &mut found, old, &context)?;
+        // Nobody can do anything about those of a running pod.
+        found
+            .violations
+            .retain(|it| it.leniency != Some(Leniency::AlreadyThere));
+    }
     run.defer_to_author(&mut found.violations);
     Ok(Outcome::decide(found, &scope))
 }
@@ -51,10 +64,39 @@ pub(super) fn call_hooks<'h>(
                 }
             }
             Hook::NewPods(call) if is_new => call(pod, context, &mut found)?,
+            Hook::Pods(call) => call(pod, context, &mut found)?,
             _ => {}
         }
     }
     Ok(found)
+}
+
+pub(super) fn spares_existing(hook: &Hook) -> bool {
+    matches!(hook, Hook::Pods(_))
+}
+
+/// Marks what the hooks that spare old faults also find in `old`, the stored pod or template.
+pub(super) fn spare_existing(
+    run: &Run,
+    found: &mut Found,
+    old: Pod,
+    context: &Context,
+) -> Result<(), FieldError> {
+    let Some(earlier) = run
+        .request
+        .earlier()
+        .filter(|_| !found.violations.is_empty())
+    else {
+        return Ok(());
+    };
+    let stored = Context {
+        request: &earlier,
+        ..*context
+    };
+    let hooks = run.hooks(run.phase).filter(|hook| spares_existing(hook));
+    let before = call_hooks(hooks, old, &stored)?.violations;
+    Violation::spare_existing(&mut found.violations, &before);
+    Ok(())
 }
 
 fn pod_of<'a>(object: &'a Object<'a>) -> Result<Pod<'a>, FieldError> {
@@ -76,8 +118,21 @@ fn in_question<'a>(run: &Run, pod: Pod<'a>, old: Option<Pod<'a>>) -> Option<Pod<
         let added = pod.only_ephemeral_beyond(old);
         return added.containers().next().is_some().then_some(added);
     }
-    let has_new_image = !pod.spec.images().eq(old.spec.images());
-    (has_new_image && run.phase == Phase::Validate).then_some(pod)
+    let is_changed = has_new_image(pod, old)
+        || run.hooks(run.phase).any(spares_existing)
+            && (run.request.target == Target::Resize || has_new_toleration(pod, old));
+    (is_changed && run.phase == Phase::Validate).then_some(pod)
+}
+
+fn has_new_toleration(pod: Pod, old: Pod) -> bool {
+    match (pod.tolerations(), old.tolerations()) {
+        (Ok(now), Ok(before)) => !now.iter().eq(before.iter()),
+        _ => true,
+    }
+}
+
+fn has_new_image(pod: Pod, old: Pod) -> bool {
+    !pod.spec.images().eq(old.spec.images())
 }
 
 /// Owner references can be edited on a running pod, so they count only for the violations that

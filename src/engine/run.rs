@@ -4,15 +4,18 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use super::interest::Interest;
 use super::snapshot::{Snapshot, is_excluded};
 use crate::model::findings::Violation;
 use crate::model::json::Map;
+use crate::model::kind::Kind;
 use crate::model::labels::Labels;
 use crate::model::views::{Authorship, Object, Origin, Pod, Request, Target};
 use crate::policy::{Inheritance, Scope, Settings, Subject};
+use crate::rules::demand::Demand;
 use crate::rules::family::{Context, Hook, Phase, Reach};
 use crate::rules::psp;
-use crate::rules::table::{self, CATALOG};
+use crate::rules::table::{self, CATALOG, Families, Hooked};
 
 pub(super) struct Run<'a> {
     pub snapshot: &'a Snapshot<'a>,
@@ -20,27 +23,43 @@ pub(super) struct Run<'a> {
     pub phase: Phase,
     namespace_labels: Cow<'a, Labels>,
     settings: Arc<Settings>,
+    interest: Interest,
     author: Authorship<'a>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(snapshot: &'a Snapshot<'a>, request: &'a Request<'a>, phase: Phase) -> Self {
-        let known = snapshot
-            .facts
-            .namespace(request.namespace)
-            .or(snapshot.fetched_namespace);
-        let namespace_labels = match known {
-            Some(labels) => Cow::Borrowed(labels),
-            None => Cow::Owned(Labels::of_namespace(request.namespace, &Map::default())),
+        let namespace_labels = namespace_labels(snapshot, request);
+        let settings = match request.home() {
+            "" => snapshot.config.cluster_settings(),
+            _ => snapshot.config.settings(&namespace_labels),
         };
+        let mut interest = Interest::in_kind(request.kind(), &settings);
+        // The Policy that could not be read may be the one that guards it.
+        if snapshot.policy_unread.is_some() && request.kind().pods().is_none() {
+            interest.is_guarded = Demand::of(snapshot.config).guards(request.kind());
+        }
         Self {
             snapshot,
             request,
             phase,
-            settings: snapshot.config.settings(&namespace_labels),
             namespace_labels,
+            settings,
+            interest,
             author: request.authorship(),
         }
+    }
+
+    /// Whether some optional rule sees this kind here, even if the namespace is excluded.
+    pub fn is_asked_for(&self) -> bool {
+        self.interest.families != Families::NONE
+    }
+
+    /// Whether the object is denied if it cannot be judged, as a pod is.
+    pub fn is_guarded(&self) -> bool {
+        self.interest.is_guarded
+            && self.phase == Phase::Validate
+            && self.is_within(Reach::AllButExcluded)
     }
 
     /// The hooks of a phase that this request is for, in their turn. To a template that is being
@@ -48,17 +67,17 @@ impl<'a> Run<'a> {
     pub fn hooks(&self, phase: Phase) -> impl Iterator<Item = &'static Hook> {
         let Request { target, .. } = *self.request;
         let kind = self.request.kind();
-        table::hooks(phase)
-            .iter()
-            .filter_map(move |&(family, hook)| {
-                let is_too_late = hook.is_for_creation() && !self.request.is_create();
-                let applies = hook.covers(kind, target, phase) && !is_too_late;
-                (applies && self.is_within(family.reach)).then_some(hook)
-            })
+        let hooked = table::hooks(phase).iter();
+        let asked = hooked.filter(|it| self.interest.families.includes(it.awaits));
+        asked.filter_map(move |&Hooked { hook, reach, .. }| {
+            let is_too_late = hook.is_for_creation() && !self.request.is_create();
+            let applies = hook.covers(kind, target, phase) && !is_too_late;
+            (applies && self.is_within(reach)).then_some(hook)
+        })
     }
 
     fn is_within(&self, reach: Reach) -> bool {
-        let namespace = self.request.namespace;
+        let namespace = self.request.home();
         match reach {
             Reach::AllButExcluded => !is_excluded(self.snapshot.excluded, namespace),
             Reach::CoreDnsNamespaces => {
@@ -93,6 +112,7 @@ impl<'a> Run<'a> {
             config: self.snapshot.config,
             settings: &self.settings,
             policy_unread: self.snapshot.policy_unread,
+            is_guarded: self.is_guarded(),
             facts: self.snapshot.facts,
             namespace,
             namespace_labels: &self.namespace_labels,
@@ -123,5 +143,18 @@ impl<'a> Run<'a> {
             is_psp_enforced: psp::is_enforced(&self.settings),
             catalog: &CATALOG,
         }
+    }
+}
+
+/// A Namespace is selected by the labels that it is about to have.
+fn namespace_labels<'a>(snapshot: &Snapshot<'a>, request: &Request) -> Cow<'a, Labels> {
+    if *request.kind() == Kind::Namespace {
+        let labels = &request.object.metadata().labels;
+        return Cow::Owned(Labels::of_namespace(request.home(), labels));
+    }
+    let stored = snapshot.facts.namespace(request.namespace);
+    match stored.or(snapshot.fetched_namespace) {
+        Some(labels) => Cow::Borrowed(labels),
+        None => Cow::Owned(Labels::of_namespace(request.namespace, &Map::default())),
     }
 }

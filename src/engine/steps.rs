@@ -3,7 +3,7 @@
 use super::outcome::Outcome;
 use super::run::Run;
 use super::snapshot::Snapshot;
-use super::{conflicts, pods, templates};
+use super::{asked, conflicts, pods, templates};
 use crate::model::findings::Effect;
 use crate::model::json::{FieldError, refuse_too_wide};
 use crate::model::kind::Kind;
@@ -42,7 +42,7 @@ fn judge(run: &Run) -> Result<Outcome, FieldError> {
         origin,
         ..
     } = *run.request;
-    let has_hooks = run.hooks(run.phase).next().is_some();
+    let has_hooks = run.hooks(run.phase).next().is_some() || run.is_guarded();
     // A live pod is the usual request, and no rule decodes one whole.
     let is_live_pod = *object.kind() == Kind::Pod && origin == Origin::Admission;
     if !is_live_pod && (has_hooks || object.kind().is_built_in()) {
@@ -57,9 +57,9 @@ fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let by_pod = match object.kind() {
         Kind::Pod => pods::judge(run)?,
         kind if kind.is_workload() => templates::judge(run)?,
-        _ => return judge_object(run),
+        _ => return Ok(judge_object(run)?.and(asked::judge(run)?)),
     };
-    Ok(by_pod.and(judge_object(run)?))
+    Ok(by_pod.and(judge_object(run)?).and(asked::judge(run)?))
 }
 
 /// Calls the hooks that see an object for its own sake, and not for that of its pods.
@@ -72,9 +72,14 @@ fn judge_object(run: &Run) -> Result<Outcome, FieldError> {
             Hook::Objects(_, call) | Hook::Scales(call) | Hook::NewObjects(_, call) => {
                 call(&context, &mut found)?
             }
-            Hook::PodSecurity(_) | Hook::NewPods(_) | Hook::Workloads(_) => {}
+            Hook::PodSecurity(_)
+            | Hook::NewPods(_)
+            | Hook::Pods(_)
+            | Hook::Workloads(_)
+            | Hook::AskedObjects(_) => {}
         }
     }
+    found.violations.extend(asked::shortfalls(run));
     if run.phase != Phase::Validate {
         run.defer_to_author(&mut found.violations);
         let judge = |object: &Object| {

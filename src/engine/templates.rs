@@ -46,22 +46,46 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
 
 fn judge_template(run: &Run, template: Pod, context: &Context) -> Result<Found, FieldError> {
     // A Rollout may use another workload's template, which is judged there.
-    let is_borrowed = !template.spec.present && run.request.kind().is_add_on();
+    let is_borrowed = !template.spec.present && !run.request.kind().is_of_kubernetes();
     if is_borrowed || is_unchanged(run.request) {
         return Ok(Found::default());
     }
     if let Some(violation) = cannot_judge::policy_unavailable(context.scope) {
         return Ok(Found::only(violation));
     }
-    template.refuse_oversized()?;
-    let hooks = run.hooks(run.phase);
-    if run.phase == Phase::Validate
-        && let Some(json) = with_defaults(run, template, context)?
-    {
-        let defaulted: PodObject = decode(&json)?;
-        return pods::call_hooks(hooks, Pod::new(&defaulted, run.request.kind()), context);
+    if run.phase != Phase::Validate {
+        template.refuse_oversized()?;
+        return pods::call_hooks(run.hooks(run.phase), template, context);
     }
-    pods::call_hooks(hooks, template, context)
+    let judge = |pod: Pod| pods::call_hooks(run.hooks(run.phase), pod, context);
+    let mut found = as_its_pods(run, run.request.object, context, judge)?.unwrap_or_default();
+    if let Some(old) = run.request.old
+        && !found.violations.is_empty()
+        && run.hooks(run.phase).any(pods::spares_existing)
+    {
+        // An old template that cannot be read spares nothing, and must not block its repair.
+        let spare = |old: Pod| pods::spare_existing(run, &mut found, old, context);
+        let _ = as_its_pods(run, old, context, spare);
+    }
+    Ok(found)
+}
+
+/// Visits a workload's template as the pod that it would make. `None` if it has no template.
+fn as_its_pods<T>(
+    run: &Run,
+    workload: &Object,
+    context: &Context,
+    visit: impl FnOnce(Pod) -> Result<T, FieldError>,
+) -> Result<Option<T>, FieldError> {
+    let Some(template) = workload.pod()? else {
+        return Ok(None);
+    };
+    template.refuse_oversized()?;
+    let Some(json) = with_defaults(run, workload, template, context)? else {
+        return visit(template).map(Some);
+    };
+    let defaulted: PodObject = decode(&json)?;
+    visit(Pod::new(&defaulted, workload.kind())).map(Some)
 }
 
 fn is_unchanged(request: &Request) -> bool {
@@ -74,15 +98,17 @@ fn is_unchanged(request: &Request) -> bool {
     before == after || as_value(before).is_some_and(|before| Some(before) == as_value(after))
 }
 
-/// The template with the security defaults that its pods will get. `None` if there are none.
+/// The template with those of its pods' defaults that a verdict can rest on.
+/// `None` if there are none.
 fn with_defaults(
     run: &Run,
+    workload: &Object,
     template: Pod,
     context: &Context,
 ) -> Result<Option<String>, FieldError> {
     let hooks = run
         .hooks(Phase::Fix)
-        .filter(|hook| matches!(hook, Hook::PodSecurity(_)));
+        .filter(|hook| matches!(hook, Hook::PodSecurity(_) | Hook::Pods(_)));
     let filling = Context {
         phase: Phase::Fix,
         ..*context
@@ -99,7 +125,7 @@ fn with_defaults(
         ..edit
     };
     let edits = defaults.into_iter().flat_map(|default| default.edits);
-    let mut whole: Value = decode(run.request.object.template_json()?)?;
+    let mut whole: Value = decode(workload.template_json()?)?;
     patch::apply(&edits.map(within_template).collect::<Vec<_>>(), &mut whole);
     Ok(Some(whole.to_string()))
 }

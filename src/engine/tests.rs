@@ -27,6 +27,7 @@ fn worker() -> Kind {
         pods: Some(Pods {
             template: "spec.runner.pod".to_owned().into(),
             count: Count::Replicas,
+            replicas: "spec.replicas".into(),
             controller: None,
             stamps: &[],
         }),

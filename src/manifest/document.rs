@@ -154,7 +154,7 @@ impl Document {
             return None;
         }
         let name = self.kind.name();
-        if let Some(kind) = Kind::named(name) {
+        if let Some(kind) = Kind::checked_for_slips().find(|kind| kind.name() == name) {
             let cause = format!(
                 "a {kind} is {}, not {}",
                 kind.api_version(),
@@ -162,8 +162,7 @@ impl Document {
             );
             return Some(FieldError::new("apiVersion", cause));
         }
-        let siblings = Kind::BUILT_IN
-            .iter()
+        let siblings = Kind::checked_for_slips()
             .filter(|kind| kind.group() == group)
             .map(Kind::name);
         let is_near = nearest(name, siblings.clone()).is_some_and(|(_, distance)| distance <= 1);
@@ -224,10 +223,11 @@ impl Document {
             .unwrap_or_default()
     }
 
-    /// `default` is for an object that needs one and names none.
-    pub fn namespace<'a>(&'a self, default: &'a str) -> &'a str {
+    /// `kind` is its own, with whatever Policies add. `default` is for an object that needs a
+    /// namespace and names none.
+    pub fn namespace<'a>(&'a self, kind: &Kind, default: &'a str) -> &'a str {
         let written = self.metadata("namespace");
-        match self.kind.scope() {
+        match kind.scope() {
             Scope::Namespaced => written.unwrap_or(default),
             Scope::Cluster => "",
             Scope::Unknown => written.unwrap_or_default(),

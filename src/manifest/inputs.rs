@@ -10,7 +10,7 @@ use super::source::{InputError, Location, Source};
 use super::split;
 use super::template::{self, Leftover, UNRENDERED};
 use super::tree::{Fault, Node};
-use crate::rules::own::apis;
+use crate::model::apis;
 
 /// The names that kustomize looks for in a folder.
 pub const KUSTOMIZATION_FILES: [&str; 3] =

@@ -48,6 +48,7 @@ macro_rules! kinds {
                             pods: kinds!(@first $(Some(Pods {
                                 template: Cow::Borrowed($template),
                                 count: Count::$count,
+                                replicas: Cow::Borrowed("spec.replicas"),
                                 controller: kinds!(@first $(Some($controller),)? None,),
                                 stamps: kinds!(@first $(stamps::$stamps,)? &[],),
                             }),)? None,),
@@ -105,11 +106,15 @@ kinds! {
     ConfigMap: Namespaced "" "v1" "configmaps";
     Service: Namespaced "" "v1" "services";
     ServiceAccount: Namespaced "" "v1" "serviceaccounts";
+    LimitRange: Namespaced "" "v1" "limitranges";
+    Ingress: Namespaced "networking.k8s.io" "v1" "ingresses", formerly "extensions";
+    #[add_on] HttpRoute as "HTTPRoute": Namespaced "gateway.networking.k8s.io" "v1" "httproutes";
     Role: Namespaced "rbac.authorization.k8s.io" "v1" "roles";
     RoleBinding: Namespaced "rbac.authorization.k8s.io" "v1" "rolebindings";
     ClusterRole: Cluster "rbac.authorization.k8s.io" "v1" "clusterroles";
     ClusterRoleBinding: Cluster "rbac.authorization.k8s.io" "v1" "clusterrolebindings";
     PolicyReport: Namespaced "wgpolicyk8s.io" "v1alpha2" "policyreports";
+    ClusterPolicyReport: Cluster "wgpolicyk8s.io" "v1alpha2" "clusterpolicyreports";
     Secret: Namespaced "" "v1" "secrets";
     MutatingWebhookConfiguration:
         Cluster "admissionregistration.k8s.io" "v1" "mutatingwebhookconfigurations";
@@ -128,7 +133,7 @@ kinds! {
 }
 
 /// All that Plimsoll knows of a kind. Its group and name tell it from others.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Definition {
     pub name: Cow<'static, str>,
     pub group: Cow<'static, str>,
@@ -152,11 +157,13 @@ pub enum Scope {
 }
 
 /// How a kind keeps pods.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pods {
     /// The fields, separated by dots, that lead to a pod's `metadata` and `spec`.
     pub template: Cow<'static, str>,
     pub count: Count,
+    /// The fields that lead to their number, where `count` is `Replicas`.
+    pub replicas: Cow<'static, str>,
     /// The service account in `kube-system` that creates the pods. `None` where an operator does.
     pub controller: Option<&'static str>,
     pub stamps: Stamps,
@@ -202,6 +209,29 @@ impl Kind {
     pub fn of(api_version: &str, name: &str) -> Kind {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Self::new(group, version, name)
+    }
+
+    /// The same kind, with more known of it. A built-in one stays as it is.
+    pub fn refined(&self, refine: impl FnOnce(&mut Definition)) -> Kind {
+        let mut refined = self.clone();
+        if let Kind::Custom(definition) = &mut refined {
+            refine(Arc::make_mut(definition));
+        }
+        refined
+    }
+
+    /// The kinds that input is compared with for slips. A later kind does not join them, since what
+    /// loaded before must still load.
+    pub fn checked_for_slips() -> impl Iterator<Item = &'static Kind> + Clone {
+        let later = [
+            Kind::Ingress,
+            Kind::HttpRoute,
+            Kind::LimitRange,
+            Kind::ClusterPolicyReport,
+        ];
+        Self::BUILT_IN
+            .iter()
+            .filter(move |kind| !later.contains(kind))
     }
 
     /// The first built-in kind of this name, whatever its group.
@@ -251,7 +281,7 @@ impl Kind {
 
     /// Its plural, which for an add-on has its group too, since two groups can share a plural.
     pub fn resource(&self) -> String {
-        if self.is_add_on() {
+        if !self.is_of_kubernetes() && !self.group().is_empty() {
             return format!("{}.{}", self.plural(), self.group());
         }
         self.plural().to_owned()
@@ -282,7 +312,16 @@ impl Kind {
 
     /// Where it keeps a pod's `metadata` and `spec`.
     pub fn pod_path(&self) -> Path {
-        match self.pods().map(|pods| &pods.template) {
+        self.path_of(|pods| &pods.template)
+    }
+
+    /// Where it keeps the number of its pods, if it has a scale.
+    pub fn replicas_path(&self) -> Path {
+        self.path_of(|pods| &pods.replicas)
+    }
+
+    fn path_of(&self, dotted: fn(&Pods) -> &Cow<'static, str>) -> Path {
+        match self.pods().map(dotted) {
             Some(Cow::Borrowed(fields)) => Path::from(*fields),
             Some(Cow::Owned(fields)) => {
                 let names = fields.split('.').map(str::to_owned);

@@ -3,10 +3,12 @@
 //! `views` are what a request holds, `facts` what is known of the cluster around it, and
 //! `findings` what rules report. `json` is how all three read and change an object.
 
+pub mod apis;
 pub mod facts;
 pub mod findings;
 pub mod json;
 pub mod kind;
+pub mod kind_name;
 pub mod labels;
 pub mod quantity;
 pub mod stamps;

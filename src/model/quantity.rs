@@ -28,6 +28,10 @@ impl Quantity {
         self.nanos > 0
     }
 
+    pub fn is_negative(&self) -> bool {
+        self.nanos < 0
+    }
+
     pub fn is_whole(&self) -> bool {
         self.nanos % NANOS == 0
     }

@@ -46,16 +46,37 @@ pub fn nearest<'a>(
     distances.min_by_key(|(_, distance)| *distance)
 }
 
-/// `unknown WHAT "word"; did you mean "nearest"?`
+/// `unknown WHAT "word"`, with the candidate that it nearly is, or else all if they are few.
 pub fn unknown<'a>(
     what: &str,
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> String {
-    let hint = nearest(word, candidates)
-        .map(|(name, _)| format!("; did you mean {name:?}?"))
-        .unwrap_or_default();
+    const MOST_LISTED: usize = 20;
+    let candidates = Vec::from_iter(candidates);
+    let hint = match near_miss(word, &candidates) {
+        Some(name) => format!("; did you mean {name:?}?"),
+        None if (1..=MOST_LISTED).contains(&candidates.len()) => {
+            format!("; expected one of: {}", candidates.join(", "))
+        }
+        None => String::new(),
+    };
     format!("unknown {what} {:?}{hint}", clip(word, 100))
+}
+
+/// The candidate that a word misspells, shortens or lengthens.
+fn near_miss<'a>(word: &str, candidates: &[&'a str]) -> Option<&'a str> {
+    let (name, edits) = nearest(word, candidates.iter().copied())?;
+    if edits <= (word.len().max(name.len()) / 3).clamp(1, 4) {
+        return Some(name);
+    }
+    let word = clip(word, 100).to_lowercase();
+    let shares_start = |name: &&str| {
+        let name = name.to_lowercase();
+        word.len().min(name.len()) >= 3 && (name.starts_with(&word) || word.starts_with(&name))
+    };
+    let sharing = candidates.iter().copied().filter(shares_start);
+    nearest(&word, sharing).map(|(name, _)| name)
 }
 
 /// Items separated by commas: the first ten, then a count of the rest.

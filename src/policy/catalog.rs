@@ -16,12 +16,13 @@ pub fn check_rule_name(name: &str, catalog: Catalog, path: Path) -> Result<(), F
     }
     // `privileged` is far from `pss/privileged` by its letters, but is surely meant for it.
     let lacks_only_family = |rule: &&RuleRef| rule.id().split('/').nth(1) == Some(name);
-    let candidates: BTreeSet<_> = match catalog.iter().find(lacks_only_family) {
-        Some(rule) => [rule.id()].into(),
-        None => catalog
-            .iter()
-            .flat_map(|rule| [rule.id(), rule.family()])
-            .collect(),
-    };
+    if let Some(rule) = catalog.iter().find(lacks_only_family) {
+        let cause = format!("unknown rule {name:?}; did you mean {:?}?", rule.id());
+        return Err(FieldError::new(path, cause));
+    }
+    let candidates: BTreeSet<_> = catalog
+        .iter()
+        .flat_map(|rule| [rule.id(), rule.family()])
+        .collect();
     Err(FieldError::new(path, unknown("rule", name, candidates)))
 }

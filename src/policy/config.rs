@@ -1,6 +1,6 @@
 //! All configuration in force at one moment.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use super::exception::Exception;
@@ -9,6 +9,9 @@ use super::resource::{Policy, Resource};
 use super::selector::ByLabel;
 use super::settings::Settings;
 use super::spec::PolicySpec;
+use crate::model::apis;
+use crate::model::kind::{Kind, Scope};
+use crate::model::kind_name::KindName;
 use crate::model::labels::Labels;
 use crate::model::words::unknown;
 
@@ -19,12 +22,17 @@ const MOST_LAYERINGS: usize = 1024;
 #[derive(Default)]
 pub struct Config {
     /// In the order of layering.
-    policies: Vec<Arc<Policy>>,
+    pub(super) policies: Vec<Arc<Policy>>,
     /// By name.
     pub exceptions: Vec<Arc<Exception>>,
     /// In byte order of name, which is the order of preference. Without those that the plugin
     /// skipped.
     pub security_policies: Vec<Arc<SecurityPolicy>>,
+    /// The kinds with a pod template that Policies name, beyond the table's.
+    pub workload_kinds: BTreeSet<Kind>,
+    /// The kinds that must have some label or annotation, somewhere.
+    labelled_kinds: BTreeSet<KindName>,
+    cluster_exceptions: Vec<Arc<Exception>>,
     exceptions_by_namespace: HashMap<String, Vec<Arc<Exception>>>,
     other_exceptions: ByLabel<Arc<Exception>>,
     policy_positions: ByLabel<usize>,
@@ -55,6 +63,7 @@ impl Config {
             .security_policies
             .sort_by(|left, right| left.name.cmp(&right.name));
         config.index();
+        config.collect_kinds();
         config
     }
 
@@ -63,7 +72,9 @@ impl Config {
             self.policy_positions.insert(&policy.selector, position);
         }
         for exception in &self.exceptions {
-            if exception.namespaces.is_empty() {
+            if exception.is_for_cluster {
+                self.cluster_exceptions.push(exception.clone());
+            } else if exception.namespaces.is_empty() {
                 self.other_exceptions
                     .insert(&exception.namespace_selector, exception.clone());
             }
@@ -74,6 +85,42 @@ impl Config {
         }
     }
 
+    fn collect_kinds(&mut self) {
+        let specs = self.policies.iter().flat_map(|policy| &policy.spec);
+        for spec in specs {
+            let named = spec.workloads.kinds.items().iter();
+            for kind in named.map(|named| named.to_kind()) {
+                if !kind.is_built_in() {
+                    self.workload_kinds.replace(kind);
+                }
+            }
+            self.labelled_kinds.extend(spec.metadata.kinds().cloned());
+        }
+    }
+
+    /// A kind that the table lacks, with what Policies add to it. `None` if they do not name it.
+    pub fn define(&self, kind: &Kind) -> Option<Kind> {
+        if kind.is_built_in() {
+            return None;
+        }
+        if let Some(named) = self.workload_kinds.get(kind) {
+            return Some(kind.refined(|definition| {
+                definition.scope = Scope::Namespaced;
+                definition.pods = named.pods().cloned();
+            }));
+        }
+        let is_labelled = self.labelled_kinds.iter().any(|name| name.matches(kind));
+        let gains_scope = is_labelled && kind.scope() == Scope::Unknown && seems_namespaced(kind);
+        gains_scope.then(|| kind.refined(|definition| definition.scope = Scope::Namespaced))
+    }
+
+    /// The effective policy of objects that are in no namespace.
+    pub fn cluster_settings(&self) -> Arc<Settings> {
+        let mut matching = Vec::from_iter(self.policy_positions.near(&Labels::default()).copied());
+        matching.retain(|&position| self.policies[position].selects_all());
+        self.layer(matching)
+    }
+
     /// The effective policy of a namespace with these labels.
     pub fn settings(&self, namespace_labels: &Labels) -> Arc<Settings> {
         let mut matching: Vec<_> = self
@@ -82,6 +129,11 @@ impl Config {
             .copied()
             .collect();
         matching.retain(|&position| self.policies[position].selector.matches(namespace_labels));
+        self.layer(matching)
+    }
+
+    /// Lays the Policies at these positions over the built-in one.
+    fn layer(&self, mut matching: Vec<usize>) -> Arc<Settings> {
         matching.sort_unstable();
         if let Some(settings) = self.remembered(&matching) {
             return settings;
@@ -117,12 +169,22 @@ impl Config {
         namespace: &str,
         labels: &Labels,
     ) -> impl Iterator<Item = &Arc<Exception>> {
-        let by_name = self
-            .exceptions_by_namespace
-            .get(namespace)
-            .into_iter()
-            .flatten();
+        let by_name = self.exceptions_naming(namespace);
         by_name.chain(self.other_exceptions.near(labels))
+    }
+
+    /// The Exceptions for an object in no namespace. `own_name` is that of a Namespace.
+    pub(super) fn exceptions_of_cluster(
+        &self,
+        own_name: &str,
+    ) -> impl Iterator<Item = &Arc<Exception>> {
+        let by_name = self.exceptions_naming(own_name);
+        by_name.chain(&self.cluster_exceptions)
+    }
+
+    fn exceptions_naming(&self, namespace: &str) -> std::slice::Iter<'_, Arc<Exception>> {
+        let filed = self.exceptions_by_namespace.get(namespace);
+        filed.map(|filed| filed.iter()).unwrap_or_default()
     }
 
     /// What each valid Policy sets, wherever it applies.
@@ -165,4 +227,12 @@ impl Config {
             unknown("policy", missing, loaded())
         ))
     }
+}
+
+/// A file that names no namespace does not say whether its kind has them.
+fn seems_namespaced(kind: &Kind) -> bool {
+    if apis::is_built_in_group(kind.group()) {
+        return !apis::is_cluster_scoped(kind.name());
+    }
+    !kind.name().starts_with("Cluster")
 }

@@ -148,6 +148,7 @@ fn describe(schema: &Value) -> Option<String> {
 
 fn status() -> Value {
     let field = |kind: &str, description: &str| json!({"type": kind, "description": description});
+    let reasons = "Valid, Invalid, Expired, Skipped, Replaced or NotEnforced.";
     json!({
         "type": "object",
         "description": "What Plimsoll made of this object.",
@@ -159,7 +160,7 @@ fn status() -> Value {
             "items": {"type": "object", "required": ["type", "status"], "properties": {
                 "type": field("string", "Ready."),
                 "status": field("string", "True or False."),
-                "reason": field("string", "Valid, Invalid, Expired, Skipped or Replaced."),
+                "reason": field("string", reasons),
                 "message": field("string", "The cause, for people."),
                 "observedGeneration": field("integer", "The generation that this describes."),
                 "lastTransitionTime": field("string", "When the status last changed."),

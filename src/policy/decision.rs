@@ -96,7 +96,7 @@ impl<'a> Scope<'a> {
 
     /// Security fails closed, and advice fails open.
     fn fails_closed(&self) -> bool {
-        *self.subject.kind == Kind::Pod || self.subject.kind.is_own()
+        *self.subject.kind == Kind::Pod || self.subject.kind.is_own() || self.is_guarded
     }
 }
 
@@ -118,17 +118,17 @@ impl Settings {
         self.mode() < self.uncapped_action(rule)
     }
 
-    fn mode(&self) -> Action {
+    pub(super) fn mode(&self) -> Action {
         self.spec.mode.value().map_or(Action::Enforce, Action::from)
     }
 
-    fn uncapped_action(&self, rule: &RuleRef) -> Action {
+    pub(super) fn uncapped_action(&self, rule: &RuleRef) -> Action {
         self.entry(rule)
             .and_then(Setting::value)
             .unwrap_or(rule.built_in())
     }
 
-    fn entry(&self, rule: &RuleRef) -> Option<&Setting<Action>> {
+    pub(super) fn entry(&self, rule: &RuleRef) -> Option<&Setting<Action>> {
         let rules = &self.spec.rules;
         if let Some(by_id) = rules.setting(rule.id()) {
             return Some(by_id);

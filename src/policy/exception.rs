@@ -25,10 +25,12 @@ pub const READ_ONLY: &str = ":ro";
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
 pub struct ExceptionSpec {
-    /// The namespaces where it applies, by name. This or namespaceSelector is required.
+    /// The namespaces where it applies, by name. This, namespaceSelector or cluster is required.
     namespaces: Option<Vec<String>>,
     /// The namespaces where it applies, by label. An empty selector means all.
     namespace_selector: Option<LabelSelector>,
+    /// Apply to cluster-scoped objects, such as ClusterRoles, and in no namespace.
+    cluster: Option<bool>,
     /// The rule ids or families that it excuses.
     rules: Vec<String>,
     /// Why it is needed.
@@ -48,8 +50,9 @@ pub struct ExceptionSpec {
     users: Option<Vec<String>>,
     /// One of the requester's groups.
     groups: Option<Vec<String>>,
-    /// Excuse only these capabilities, host paths, host ports or sysctls, or hostNetwork, hostPID
-    /// or hostIPC. A host path followed by ":ro" excuses only read-only mounts.
+    /// Excuse only these capabilities, host paths, host ports, sysctls, Service types, addresses,
+    /// hosts, taint keys, priority classes, or label or annotation keys, or hostNetwork, hostPID or
+    /// hostIPC. A host path followed by ":ro" excuses only read-only mounts.
     values: Option<Vec<Word>>,
     /// When it stops applying, such as 2027-06-30T00:00:00Z.
     expires: Option<String>,
@@ -62,6 +65,7 @@ pub struct Exception {
     pub reason: String,
     pub expires: Option<Timestamp>,
     pub rules: Vec<String>,
+    pub is_for_cluster: bool,
     pub namespaces: Vec<String>,
     pub namespace_selector: Selector,
     pub images: Vec<ImageGlob>,
@@ -126,6 +130,7 @@ impl Exception {
             reason: spec.reason,
             expires,
             rules: spec.rules,
+            is_for_cluster: spec.cluster == Some(true),
             namespaces,
             namespace_selector,
             images: images.iter().map(|glob| ImageGlob::new(glob)).collect(),
@@ -152,10 +157,18 @@ impl Exception {
 
 impl ExceptionSpec {
     fn validate(&self, catalog: Catalog) -> Checked {
+        let has_namespaces = self.namespaces.is_some() || self.namespace_selector.is_some();
+        let is_for_cluster = self.cluster == Some(true);
         require(
-            self.namespaces.is_some() || self.namespace_selector.is_some(),
+            has_namespaces || is_for_cluster,
             "spec",
-            "set namespaces or namespaceSelector; `namespaceSelector: {}` means all namespaces",
+            "set namespaces or namespaceSelector; `namespaceSelector: {}` means all namespaces, \
+             and `cluster: true` the objects that are in none",
+        )?;
+        require(
+            !(has_namespaces && is_for_cluster),
+            "spec.cluster",
+            "it stands in place of namespaces and namespaceSelector; write two Exceptions",
         )?;
         require(
             !self.reason.trim().is_empty(),
@@ -184,8 +197,7 @@ impl ExceptionSpec {
         require(
             !known.is_empty(),
             "spec.values",
-            "none of the rules is about capabilities, host namespaces, host paths, host ports or \
-             sysctls",
+            "none of the rules is about a value that can be named, such as a capability or a host",
         )?;
         each(values, "spec.values", |Word(value)| {
             let is_known = known.contains(&value.as_str());
@@ -238,7 +250,7 @@ fn mistyped_kind(kind: &str) -> Option<String> {
     if Kind::named(kind).is_some() {
         return None;
     }
-    let everywhere = Kind::BUILT_IN.iter().filter(|kind| kind.is_of_kubernetes());
+    let everywhere = Kind::checked_for_slips().filter(|kind| kind.is_of_kubernetes());
     let (known, distance) = nearest(kind, everywhere.map(Kind::name))?;
     let is_well_formed =
         kind.starts_with(char::is_uppercase) && kind.chars().all(char::is_alphanumeric);

@@ -12,10 +12,27 @@ use crate::model::kind::Kind;
 
 /// Of the Exceptions that match, the one that lasts longest.
 pub(super) fn find<'a>(scope: &Scope<'a>, violation: &Violation) -> Option<&'a Arc<Exception>> {
-    let near = scope
-        .config
-        .exceptions_near(scope.namespace, scope.namespace_labels);
-    let matching = near.filter(|exception| excuses(exception, scope, violation));
+    let Scope {
+        config, subject, ..
+    } = scope;
+    if scope.is_cluster_scoped() {
+        // Its labels are its author's to choose, so only its name can select a Namespace.
+        let own_name = match subject.kind {
+            Kind::Namespace => &*subject.metadata.name,
+            _ => "",
+        };
+        return longest_lasting(config.exceptions_of_cluster(own_name), scope, violation);
+    }
+    let near = config.exceptions_near(scope.namespace, scope.namespace_labels);
+    longest_lasting(near, scope, violation)
+}
+
+fn longest_lasting<'a>(
+    candidates: impl Iterator<Item = &'a Arc<Exception>>,
+    scope: &Scope,
+    violation: &Violation,
+) -> Option<&'a Arc<Exception>> {
+    let matching = candidates.filter(|exception| excuses(exception, scope, violation));
     matching.min_by_key(|exception| Reverse(exception.expires.unwrap_or(Timestamp::MAX)))
 }
 

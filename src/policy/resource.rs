@@ -100,6 +100,11 @@ impl Resource {
 }
 
 impl Policy {
+    /// Whether it has no selector, and so also applies to what is in no namespace.
+    pub fn selects_all(&self) -> bool {
+        self.selector == Selector::default()
+    }
+
     fn parse(name: &str, written: &Value, catalog: Catalog) -> Result<Self, FieldError> {
         let mut spec: PolicySpec = decode_spec(written)?;
         spec.validate(catalog)?;

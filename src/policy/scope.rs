@@ -18,6 +18,8 @@ pub struct Scope<'a> {
     pub settings: &'a Settings,
     /// Why the policy of this namespace could not be read. Only a part of it is then in `settings`.
     pub policy_unread: Option<&'a str>,
+    /// Whether a security rule is enforced on the object's own fields.
+    pub is_guarded: bool,
     pub facts: &'a Facts,
     pub namespace: &'a str,
     pub namespace_labels: &'a Labels,
@@ -48,6 +50,11 @@ pub enum Inheritance<'a> {
 }
 
 impl Scope<'_> {
+    /// Whether the object is in no namespace.
+    pub fn is_cluster_scoped(&self) -> bool {
+        self.namespace.is_empty() && !self.subject.kind.is_namespaced()
+    }
+
     /// The topmost of Kubernetes' own workloads in the controller chain, and what is above it.
     pub fn top_owners(&self) -> &[Owner] {
         self.owners.get_or_init(|| {

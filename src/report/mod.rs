@@ -11,7 +11,9 @@ pub mod text;
 use std::io::{self, Write};
 
 pub use repeats::fold_repeats;
-pub use results::{Blocker, ExceptionNote, FailOn, Forecast, Judged, Placed, Report, Scanned};
+pub use results::{
+    Blocker, BootstrapRole, ExceptionNote, FailOn, Forecast, Judged, Placed, Report, Scanned,
+};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {

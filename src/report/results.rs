@@ -39,6 +39,18 @@ pub struct Forecast {
 pub struct Scanned {
     pub drain_blockers: Vec<Blocker>,
     pub exceptions: Vec<ExceptionNote>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bootstrap_roles: Vec<BootstrapRole>,
+}
+
+/// A finding about one of Kubernetes' own roles or bindings, which fails no scan.
+#[derive(Serialize)]
+pub struct BootstrapRole {
+    pub kind: String,
+    pub name: String,
+    pub rule: String,
+    pub field: String,
+    pub message: String,
 }
 
 /// A workload whose pods a node drain could not evict.

@@ -88,6 +88,15 @@ fn write_scan(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     });
     write_section("Would block a node drain today:", blockers, out)?;
 
+    let roles = scanned.bootstrap_roles.iter();
+    let roles = roles.map(|it| {
+        format!(
+            "{} {}: {}: {} ({})",
+            it.kind, it.name, it.field, it.message, it.rule
+        )
+    });
+    write_section("Kubernetes' bootstrap roles, not counted:", roles, out)?;
+
     let exceptions = scanned.exceptions.iter().map(|note| match &note.expires {
         Some(time) => format!("{}: {} (until {time})", note.name, note.state),
         None => format!("{}: {}", note.name, note.state),

@@ -2,8 +2,9 @@
 //! each phase.
 
 use super::need::Need;
+use super::terms::Terms;
 use crate::model::facts::{Answers, Question};
-use crate::model::findings::{RuleRef, Violation};
+use crate::model::findings::{Rule, RuleRef, Violation};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::{Authorship, Pod, Request, Target};
@@ -13,6 +14,8 @@ use crate::policy::Scope;
 pub struct Family {
     /// Those that configuration may name, in the order of the rule reference.
     pub rules: fn() -> Vec<RuleRef>,
+    /// Either none of them or all: the hooks of such a family are called only if one is asked for.
+    pub optional: fn() -> Vec<(&'static Rule, &'static Terms)>,
     pub reach: Reach,
     /// The facts that it reads, beside `need::COMMON`.
     pub needs: &'static [Need],
@@ -49,6 +52,9 @@ pub enum Hook {
     PodSecurity(OnPod),
     /// A new pod, and the new or changed template of a workload that no controller owns.
     NewPods(OnPod),
+    /// What `PodSecurity` gets, and a running pod that gains a toleration or is resized. It is
+    /// called for the stored pod or template too, so that an update answers only for what it adds.
+    Pods(OnPod),
     /// Any write of a workload that no controller owns.
     Workloads(OnObject),
     /// A write of a workload's `scale`.
@@ -57,6 +63,9 @@ pub enum Hook {
     NewObjects(Kind, OnObject),
     /// Any write of an object of this kind.
     Objects(Kind, OnObject),
+    /// Any write, but the control plane's, of an object that one of the family's optional rules
+    /// sees. It too is called for the stored object.
+    AskedObjects(OnObject),
 }
 
 pub type OnPod = fn(Pod, &Context, &mut Found) -> Result<(), FieldError>;
@@ -67,7 +76,7 @@ impl Hook {
     pub fn is_for_pods(&self) -> bool {
         matches!(
             self,
-            Hook::PodSecurity(_) | Hook::NewPods(_) | Hook::Workloads(_)
+            Hook::PodSecurity(_) | Hook::NewPods(_) | Hook::Pods(_) | Hook::Workloads(_)
         )
     }
 
@@ -84,8 +93,12 @@ impl Hook {
             (Hook::Scales(_), Target::Scale(_)) => kind.has_scale(),
             (Hook::Scales(_), _) => false,
             (Hook::PodSecurity(_), Target::EphemeralContainers) => *kind == Kind::Pod,
-            (_, Target::Scale(_) | Target::EphemeralContainers) => false,
-            (Hook::PodSecurity(_) | Hook::NewPods(_), Target::Object) => {
+            (Hook::Pods(_), Target::EphemeralContainers | Target::Resize) => {
+                *kind == Kind::Pod && phase == Phase::Validate
+            }
+            (_, Target::Scale(_) | Target::EphemeralContainers | Target::Resize) => false,
+            (Hook::AskedObjects(_), Target::Object) => true,
+            (Hook::PodSecurity(_) | Hook::NewPods(_) | Hook::Pods(_), Target::Object) => {
                 *kind == Kind::Pod || takes_template()
             }
             (Hook::Workloads(_), Target::Object) => takes_template(),

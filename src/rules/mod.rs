@@ -3,14 +3,23 @@
 
 mod check;
 pub mod coredns;
+pub mod demand;
 mod dns;
 pub mod family;
 mod frames;
 mod harden;
+mod image;
+mod metadata;
 pub mod need;
+mod network;
+mod optional;
 pub mod own;
 pub mod pdb;
 pub mod psp;
 pub mod pss;
 mod pvc;
+mod rbac;
+mod resources;
 pub mod table;
+pub mod terms;
+mod workload;

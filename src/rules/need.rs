@@ -12,6 +12,9 @@ use crate::policy::Config;
 /// The consequence of a failed watch of what selects or sets the policy.
 pub const LAST_STATE_STAYS: &str = "the last known state stays in force, if there is one";
 
+/// That of any other.
+pub const DENIES_NOTHING: &str = "rules that need it deny nothing";
+
 /// What the engine reads whatever the family: labels select Policies, and owners lend Exceptions.
 pub static COMMON: &[Need] = &[
     Need::of::<Labels>().when_stale(LAST_STATE_STAYS),
@@ -32,6 +35,8 @@ pub struct Need {
     /// Whether `audit` lists it.
     pub is_scanned: fn(&Config) -> bool,
     pub is_only_in_coredns_namespaces: bool,
+    /// Whether a scan of one namespace needs the records of the others too.
+    pub is_in_every_namespace: bool,
     /// What it means to an operator that a watch has failed.
     pub consequence: &'static str,
 }
@@ -46,7 +51,8 @@ impl Need {
             is_watched: true,
             is_scanned: |_| true,
             is_only_in_coredns_namespaces: false,
-            consequence: "rules that need it deny nothing",
+            is_in_every_namespace: false,
+            consequence: DENIES_NOTHING,
         }
     }
 
@@ -58,6 +64,11 @@ impl Need {
         }
     }
 
+    /// For facts that are read only while the `Terms` of some rule in force call for them.
+    pub const fn on_demand(self) -> Self {
+        self.unwatched().scanned_if(|_| false)
+    }
+
     pub const fn scanned_if(self, is_scanned: fn(&Config) -> bool) -> Self {
         Self { is_scanned, ..self }
     }
@@ -65,6 +76,13 @@ impl Need {
     pub const fn only_in_coredns_namespaces(self) -> Self {
         Self {
             is_only_in_coredns_namespaces: true,
+            ..self
+        }
+    }
+
+    pub const fn in_every_namespace(self) -> Self {
+        Self {
+            is_in_every_namespace: true,
             ..self
         }
     }

@@ -4,9 +4,13 @@ use std::sync::LazyLock;
 
 use super::family::{Family, Hook, Phase, Reach};
 use super::need::{self, Need};
-use super::{coredns, dns, harden, own, pdb, psp, pss, pvc};
+use super::terms::Terms;
+use super::{
+    coredns, dns, harden, image, metadata, network, own, pdb, psp, pss, pvc, rbac, resources,
+    workload,
+};
 use crate::model::facts::Fact;
-use crate::model::findings::RuleRef;
+use crate::model::findings::{Rule, RuleRef};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Target};
@@ -22,14 +26,20 @@ pub struct Row {
 /// In the order of the rule reference, which also settles equal turns.
 #[rustfmt::skip]
 pub static FAMILIES: &[Row] = &[
-    Row { family: &pss::FAMILY,     fill_turn: 2, judge_turn: 1 },
-    Row { family: &harden::FAMILY,  fill_turn: 2, judge_turn: 1 },
-    Row { family: &psp::FAMILY,     fill_turn: 2, judge_turn: 1 },
-    Row { family: &pdb::FAMILY,     fill_turn: 3, judge_turn: 4 },
-    Row { family: &pvc::FAMILY,     fill_turn: 3, judge_turn: 3 },
-    Row { family: &dns::FAMILY,     fill_turn: 1, judge_turn: 2 },
-    Row { family: &coredns::FAMILY, fill_turn: 3, judge_turn: 5 },
-    Row { family: &own::FAMILY,     fill_turn: 3, judge_turn: 5 },
+    Row { family: &pss::FAMILY,       fill_turn: 2, judge_turn: 1 },
+    Row { family: &harden::FAMILY,    fill_turn: 2, judge_turn: 1 },
+    Row { family: &psp::FAMILY,       fill_turn: 2, judge_turn: 1 },
+    Row { family: &image::FAMILY,     fill_turn: 3, judge_turn: 1 },
+    Row { family: &resources::FAMILY, fill_turn: 3, judge_turn: 1 },
+    Row { family: &metadata::FAMILY,  fill_turn: 3, judge_turn: 1 },
+    Row { family: &workload::FAMILY,  fill_turn: 3, judge_turn: 1 },
+    Row { family: &network::FAMILY,   fill_turn: 3, judge_turn: 1 },
+    Row { family: &rbac::FAMILY,      fill_turn: 3, judge_turn: 1 },
+    Row { family: &pdb::FAMILY,       fill_turn: 3, judge_turn: 4 },
+    Row { family: &pvc::FAMILY,       fill_turn: 3, judge_turn: 3 },
+    Row { family: &dns::FAMILY,       fill_turn: 1, judge_turn: 2 },
+    Row { family: &coredns::FAMILY,   fill_turn: 3, judge_turn: 5 },
+    Row { family: &own::FAMILY,       fill_turn: 3, judge_turn: 5 },
 ];
 
 /// Every rule that a Policy or Exception may name.
@@ -38,15 +48,64 @@ pub static CATALOG: LazyLock<Vec<RuleRef>> = LazyLock::new(|| {
     rules.collect()
 });
 
+/// A rule that waits to be asked for.
+pub struct OptionalRule {
+    pub rule: &'static Rule,
+    pub terms: &'static Terms,
+    pub family: Families,
+}
+
+pub static OPTIONAL: LazyLock<Vec<OptionalRule>> = LazyLock::new(|| {
+    let mut all = Vec::new();
+    for (position, row) in FAMILIES.iter().enumerate() {
+        let family = Families::at(position);
+        let own = (row.family.optional)().into_iter();
+        all.extend(own.map(|(rule, terms)| OptionalRule {
+            rule,
+            terms,
+            family,
+        }));
+    }
+    all
+});
+
+/// A set of rows of `FAMILIES`.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Families(u32);
+
+impl Families {
+    pub const NONE: Self = Self(0);
+
+    fn at(position: usize) -> Self {
+        Self(1 << position)
+    }
+
+    pub fn and(self, others: Self) -> Self {
+        Self(self.0 | others.0)
+    }
+
+    pub fn includes(self, others: Self) -> bool {
+        self.and(others) == self
+    }
+}
+
+/// One hook of one family.
+pub struct Hooked {
+    pub hook: &'static Hook,
+    pub reach: Reach,
+    /// Its family, if that has to be asked for. Else none.
+    pub awaits: Families,
+}
+
 /// The catalog, then the findings about Plimsoll itself, which no configuration can change.
 pub fn all_rules() -> Vec<RuleRef> {
     let own = own::FINDINGS.into_iter().map(RuleRef::from);
     CATALOG.iter().cloned().chain(own).collect()
 }
 
-/// The hooks of one phase, each with its family, in the order that they are called.
-pub fn hooks(phase: Phase) -> &'static [(&'static Family, &'static Hook)] {
-    type Hooks = LazyLock<Vec<(&'static Family, &'static Hook)>>;
+/// The hooks of one phase, in the order that they are called.
+pub fn hooks(phase: Phase) -> &'static [Hooked] {
+    type Hooks = LazyLock<Vec<Hooked>>;
     static FILLING: Hooks = LazyLock::new(|| in_turn(|row| (row.fill_turn, row.family.fill)));
     static JUDGING: Hooks = LazyLock::new(|| in_turn(|row| (row.judge_turn, row.family.judge)));
     match phase {
@@ -55,25 +114,38 @@ pub fn hooks(phase: Phase) -> &'static [(&'static Family, &'static Hook)] {
     }
 }
 
-fn in_turn(part_of: fn(&Row) -> (u8, &'static [Hook])) -> Vec<(&'static Family, &'static Hook)> {
-    let mut rows: Vec<_> = FAMILIES.iter().collect();
-    rows.sort_by_key(|row| part_of(row).0);
+fn in_turn(part_of: fn(&Row) -> (u8, &'static [Hook])) -> Vec<Hooked> {
+    let mut rows: Vec<_> = FAMILIES.iter().enumerate().collect();
+    rows.sort_by_key(|(_, row)| part_of(row).0);
     let mut hooks = Vec::new();
-    for row in rows {
+    for (position, row) in rows {
+        let awaits = match (row.family.optional)()[..] {
+            [] => Families::NONE,
+            _ => Families::at(position),
+        };
+        let reach = row.family.reach;
         let (_, own) = part_of(row);
-        hooks.extend(own.iter().map(|hook| (row.family, hook)));
+        hooks.extend(own.iter().map(|hook| Hooked {
+            hook,
+            reach,
+            awaits,
+        }));
     }
     hooks
 }
 
-/// The widest reach of the families that fill in or judge a kind. `None` if none does.
+/// The hooks that need no Policy, and that the chart's fixed entries are for.
+pub fn fixed_hooks(phase: Phase) -> impl Iterator<Item = &'static Hooked> {
+    let all = hooks(phase).iter();
+    all.filter(|hooked| hooked.awaits == Families::NONE)
+}
+
+/// The widest reach of the fixed hooks that fill in or judge a kind. `None` if none does.
 pub fn reach_of(kind: &Kind) -> Option<Reach> {
     let mut reaches = Vec::new();
     for phase in [Phase::Mutate, Phase::Validate] {
-        let covering = hooks(phase)
-            .iter()
-            .filter(|(_, hook)| hook.covers(kind, Target::Object, phase));
-        reaches.extend(covering.map(|(family, _)| family.reach));
+        let covering = fixed_hooks(phase).filter(|it| it.hook.covers(kind, Target::Object, phase));
+        reaches.extend(covering.map(|hooked| hooked.reach));
     }
     reaches.into_iter().max()
 }

@@ -18,7 +18,7 @@ use crate::model::views::Request;
 pub(super) async fn answer(server: &Server, route: Route, body: &[u8]) -> Result<Vec<u8>, String> {
     let text = simdutf8::compat::from_utf8(body);
     let text = text.map_err(|error| format!("the body is not UTF-8: {error}"))?;
-    let review = match Review::parse(text) {
+    let mut review = match Review::parse(text) {
         Ok(review) => review,
         Err(Malformed { uid: None, cause }) => return Err(cause),
         Err(Malformed {
@@ -29,6 +29,9 @@ pub(super) async fn answer(server: &Server, route: Route, body: &[u8]) -> Result
             return Ok(response::refusal(&uid, cause));
         }
     };
+    if !review.kind.is_built_in() {
+        review.redefine(&server.store.config());
+    }
     let outcome = match review.request() {
         Some(request) => judge(server, route, &request).await,
         None => Outcome::default(),
@@ -79,9 +82,7 @@ async fn fetch_if_unknown(server: &Server, request: &Request<'_>) -> Fetched {
     let Some(cluster) = &server.cluster else {
         return Ok(None);
     };
-    if !request.kind().is_namespaced()
-        || server.store.facts().namespace(request.namespace).is_some()
-    {
+    if request.namespace.is_empty() || server.store.facts().namespace(request.namespace).is_some() {
         return Ok(None);
     }
     let fetching = cluster::fetch_namespace(&cluster.client, request.namespace);

@@ -189,6 +189,8 @@ impl Metrics {
             let errors = self.policy_errors.with_label_values(&[kind.plural()]);
             errors.set(store.invalid_resources(kind) as i64);
         }
+        // Some kinds are watched only for as long as a Policy asks.
+        self.cache_synced.reset();
         for (kind, is_synced) in store.sync_states() {
             self.cache_synced
                 .with_label_values(&[kind.resource()])

@@ -38,7 +38,7 @@ use server::{Cluster, Server};
 /// Enough for any API server: a request takes tens of microseconds, and each thread costs memory.
 const WORKERS: usize = 2;
 
-/// Purpose until a signal says to stop.
+/// Serves until a signal says to stop.
 pub fn run(
     options: Options,
     policy_paths: Vec<PathBuf>,
@@ -85,6 +85,7 @@ async fn serve(
     );
     let cluster = client.map(|client| {
         cluster::start_watches(&client, &store);
+        cluster::follow_demand(&client, &store, options.webhook_configuration());
         let authorizer = Authorizer::new(client.clone(), store.clone());
         Cluster { client, authorizer }
     });

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::certs::Installation;
 use crate::cluster::Connection;
-use crate::model::words::is_dns_label;
+use crate::model::words::{is_dns_label, is_dns_subdomain};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -29,6 +29,10 @@ pub struct Options {
     /// How long a managed certificate is valid. It is replaced when a third is left
     #[arg(long, value_name = "DURATION", value_parser = lifetime, default_value = "8760h")]
     pub(super) cert_lifetime: Duration,
+    /// The ValidatingWebhookConfiguration that sends further kinds [default: the name in
+    /// --manage-certs]
+    #[arg(long, value_name = "NAME", value_parser = object_name, conflicts_with = "no_cluster")]
+    webhook_configuration: Option<String>,
     /// Admit only clients with a certificate signed by this CA
     #[arg(long, value_name = "FILE")]
     pub(super) client_ca: Option<PathBuf>,
@@ -59,6 +63,11 @@ impl Options {
             Ipv4Addr::UNSPECIFIED
         };
         (host, port).into()
+    }
+
+    pub(super) fn webhook_configuration(&self) -> Option<String> {
+        let managed = self.manage_certs.as_ref().map(|it| it.name.clone());
+        self.webhook_configuration.clone().or(managed)
     }
 
     pub(super) fn shutdown_delay(&self) -> Duration {
@@ -92,6 +101,11 @@ fn lifetime(text: &str) -> Result<Duration, &'static str> {
         return Err("it must be from 10s to 87600h");
     }
     Ok(lifetime)
+}
+
+fn object_name(text: &str) -> Result<String, &'static str> {
+    let name = is_dns_subdomain(text).then(|| text.to_owned());
+    name.ok_or("write an object's name, such as plimsoll")
 }
 
 fn installation(text: &str) -> Result<Installation, &'static str> {

@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use crate::model::json::{FieldError, Members, Path, Text, try_decode, view};
 use crate::model::kind::{Kind, Scope};
 use crate::model::views::{Object, Origin, Request, Target, User};
+use crate::policy::Config;
 
 /// The first is for answering a review whose own is unknown.
 pub const VERSIONS: [&str; 2] = ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"];
@@ -141,6 +142,22 @@ impl<'a> Review<'a> {
         })
     }
 
+    /// Reads the objects again if some Policy says more of their kind.
+    pub fn redefine(&mut self, config: &Config) {
+        let Some(kind) = config.define(&self.kind) else {
+            return;
+        };
+        // Here nothing has to be guessed.
+        self.kind = kind.refined(|definition| {
+            if self.namespace.is_empty() {
+                definition.scope = Scope::Cluster;
+            }
+        });
+        for object in [&mut self.object, &mut self.old].into_iter().flatten() {
+            *object = object.redefined(&self.kind);
+        }
+    }
+
     /// The object's name, or its prefix while the API server has yet to generate it.
     pub fn name(&self) -> &str {
         self.object
@@ -179,6 +196,7 @@ impl<'a> Review<'a> {
         match &*self.sub_resource {
             "" => Some(Target::Object),
             "ephemeralcontainers" => Some(Target::EphemeralContainers),
+            "resize" => Some(Target::Resize),
             "scale" => Kind::BUILT_IN.iter().find(is_written).map(Target::Scale),
             _ => None,
         }

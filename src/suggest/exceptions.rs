@@ -28,6 +28,8 @@ struct Group {
     images: BTreeSet<String>,
     /// An Exception with `values` would not cover a finding that could have had one and has none.
     lacks_value: bool,
+    /// Whether they are about the object itself, which is then named, and not about its pods.
+    is_apart_from_pods: bool,
 }
 
 impl Exceptions {
@@ -39,12 +41,21 @@ impl Exceptions {
                 .or_default()
                 .push(denial);
         }
-        for subject in Subject::all_of(denied) {
-            for (group, denials) in &groups {
-                let spec = spec(&denied.namespace, &subject, &group.images, denials);
+        let itself = Subject::itself(denied);
+        let by_pods = Subject::all_of(denied);
+        let subjects = by_pods
+            .iter()
+            .map(|it| (it, false))
+            .chain([(&itself, true)]);
+        for (subject, is_itself) in subjects {
+            let own = groups
+                .iter()
+                .filter(|(group, _)| group.is_apart_from_pods == is_itself);
+            for (group, denials) in own {
+                let spec = spec(&denied.namespace, subject, &group.images, denials);
                 // Each pod or revision of one workload would ask for the same again.
                 if self.specs.insert(spec.to_string()) {
-                    let name = self.take_name(&denied.namespace, &subject);
+                    let name = self.take_name(&denied.namespace, subject);
                     self.objects.push(object(&Kind::Exception, &name, spec));
                 }
             }
@@ -58,7 +69,10 @@ impl Exceptions {
     fn take_name(&mut self, namespace: &str, subject: &Subject) -> String {
         let subject = clip(&format!("{}-{}", subject.kind, subject.name), 150);
         // A dot ends the namespace, so that no two namespaces can make the same name.
-        let stem = format!("{PREFIX}{namespace}.{}", slug(&subject));
+        let stem = match namespace {
+            "" => format!("{PREFIX}{}", slug(&subject)),
+            _ => format!("{PREFIX}{namespace}.{}", slug(&subject)),
+        };
         let mut name = stem.clone();
         let mut number = 1;
         while !self.names.insert(name.clone()) {
@@ -73,6 +87,7 @@ impl Group {
     fn of(denial: &Violation, denied: &Judged) -> Self {
         let images = match &denial.image {
             Some(own) => vec![own],
+            None if denial.is_apart_from_pods => Vec::new(),
             None => denied.images.iter().collect(),
         };
         let patterns: Option<_> = images
@@ -82,6 +97,7 @@ impl Group {
         Self {
             images: patterns.unwrap_or_default(),
             lacks_value: denial.rule.nature() == Nature::CheckValues && denial.value.is_none(),
+            is_apart_from_pods: denial.is_apart_from_pods,
         }
     }
 }
@@ -97,10 +113,15 @@ fn spec(
         .iter()
         .filter_map(|denial| narrowest_value(denial))
         .collect();
-    let mut spec = json!({"namespaces": [namespace], "rules": rules});
+    let (mut spec, place) = match namespace {
+        "" => (json!({"cluster": true}), String::new()),
+        _ => (json!({"namespaces": [namespace]}), format!("{namespace}/")),
+    };
+    spec["rules"] = json!(rules);
     if subject.can_be_named {
         spec["kinds"] = json!([subject.kind.name()]);
-        spec["names"] = json!([subject.name]);
+        // A role's name may hold a space, and a pattern may not.
+        spec["names"] = json!([subject.name.replace(' ', "?")]);
     }
     if !images.is_empty() {
         spec["images"] = json!(images);
@@ -108,7 +129,7 @@ fn spec(
     if !values.is_empty() {
         spec["values"] = json!(values);
     }
-    let title = printable(format!("{} {namespace}/{}", subject.kind, subject.name));
+    let title = printable(format!("{} {place}{}", subject.kind, subject.name));
     spec["reason"] = format!("Suggested for {title}. Replace this with why it is needed.").into();
     spec
 }

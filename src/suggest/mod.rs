@@ -38,7 +38,8 @@ pub fn suggest(report: &Report, excluded: &[String], outranking: &[Outranking]) 
     let mut warnings = Vec::new();
     for object in &report.objects {
         let namespace = &*object.namespace;
-        if !is_dns_label(namespace) || is_excluded(excluded, namespace) {
+        let is_in_cluster = namespace.is_empty() && !object.has_pods() && !is_own(object);
+        if !is_in_cluster && (!is_dns_label(namespace) || is_excluded(excluded, namespace)) {
             continue;
         }
         if object.has_pods() {
@@ -74,6 +75,10 @@ pub fn suggest(report: &Report, excluded: &[String], outranking: &[Outranking]) 
     }
     yaml.extend(objects.iter().map(|object| emit::document(&[], object)));
     Suggestion { yaml, warnings }
+}
+
+fn is_own(object: &Judged) -> bool {
+    Kind::of(&object.api_version, &object.kind).is_own()
 }
 
 /// What the level in force denies gets an Exception, so only a warning of a stricter one counts.

@@ -32,6 +32,15 @@ impl Subject {
         subjects
     }
 
+    /// For what is wrong with an object's own fields, whatever its kind.
+    pub fn itself(denied: &Judged) -> Self {
+        let own_kind = Kind::of(&denied.api_version, &denied.kind);
+        Self {
+            can_be_named: !denied.name.is_empty(),
+            ..Self::of_object(own_kind, denied)
+        }
+    }
+
     fn of_object(own_kind: Kind, denied: &Judged) -> Self {
         let is_operators = own_kind
             .pods()

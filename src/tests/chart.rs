@@ -4,13 +4,16 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::model::findings::Action;
 use crate::model::kind::Kind;
-use crate::model::views::Target;
+use crate::model::views::{CONTROL_PLANE_ACCOUNTS, CONTROL_PLANE_USERS, Target};
 use crate::policy::{Config, Resource};
+use crate::rules::demand::NEVER_SENT;
 use crate::rules::family::{Hook, Phase, Reach};
-use crate::rules::table::{self, CATALOG};
+use crate::rules::table::{self, CATALOG, Hooked};
+use crate::rules::terms::{Sees, Stake, Write};
 
 /// Lines such as `CREATE apps/deployments where CoreDNS runs`.
 type Lines = BTreeSet<String>;
@@ -36,6 +39,8 @@ fn serve_may_watch_what_the_families_need() {
     for (kind, need) in table::watched() {
         needed.insert(line("watch", kind, "", need.is_only_in_coredns_namespaces));
     }
+    let on_demand = table::OPTIONAL.iter().flat_map(|it| it.terms.reads);
+    needed.extend(on_demand.map(|kind| line("watch", kind, "", false)));
     let mut granted = granted(&render(), "plimsoll", "plimsoll-coredns", "watch");
     // These are for its certificate.
     granted.retain(|line| !line.ends_with("webhookconfigurations"));
@@ -53,8 +58,79 @@ fn audit_may_list_what_the_families_need_and_judge() {
             needed.insert(listing(kind, reach == Reach::CoreDnsNamespaces));
         }
     }
+    for optional in table::OPTIONAL.iter() {
+        let judged = match optional.terms.sees {
+            Sees::Kinds(kinds) => kinds,
+            Sees::Pods | Sees::PodsAnd(_) | Sees::KindsOf(_) => &[],
+        };
+        let kinds = judged.iter().chain(optional.terms.reads);
+        needed.extend(kinds.map(|kind| listing(kind, false)));
+    }
     let granted = granted(&render(), "plimsoll-audit", "plimsoll-audit", "list");
     assert_same(&granted, &needed, "audit's roles");
+}
+
+#[test]
+fn the_further_entries_know_the_control_plane_as_the_engine_does() {
+    let chart = render();
+    let mut expected = Lines::from_iter(CONTROL_PLANE_USERS.map(str::to_owned));
+    expected.extend(CONTROL_PLANE_ACCOUNTS.map(str::to_owned));
+    for name in ["security.plimsoll.dev", "advice.plimsoll.dev"] {
+        let expression = entry(&chart, name)["matchConditions"][0]["expression"]
+            .as_str()
+            .unwrap();
+        let lists = expression.split(" in [").skip(1);
+        let names = lists.flat_map(|rest| rest.split(']').next().unwrap().split(','));
+        let listed = names.map(|name| name.trim().trim_matches('\'').to_owned());
+        assert_same(&listed.collect(), &expected, name);
+    }
+}
+
+#[test]
+fn extra_rules_refuse_what_filling_in_leaves_out() {
+    let template = include_str!("../../charts/plimsoll/templates/_further.tpl");
+    let (_, rest) = template.split_once("\"plimsoll.neverSent\" -}}").unwrap();
+    let plurals = rest.split("{{").next().unwrap().split_whitespace();
+    let plurals: Vec<_> = plurals.collect();
+    assert_eq!(plurals.len(), NEVER_SENT.len());
+    for (plural, kind) in plurals.into_iter().zip(NEVER_SENT) {
+        let stem = kind.trim_end_matches('y').to_lowercase();
+        assert!(plural.starts_with(&stem), "{plural} is not {kind}");
+    }
+}
+
+#[test]
+fn extra_rules_go_to_the_entry_that_filling_in_would_choose() {
+    let mut rules = Vec::new();
+    let mut guarded = Lines::new();
+    for optional in table::OPTIONAL.iter() {
+        let (kinds, subresource) = match optional.terms.sees {
+            Sees::Kinds(kinds) => (kinds, ""),
+            Sees::PodsAnd(Write::Resize) => (&[Kind::Pod][..], "/resize"),
+            Sees::PodsAnd(_) => (&[Kind::Pod][..], ""),
+            Sees::Pods | Sees::KindsOf(_) => continue,
+        };
+        for kind in kinds {
+            let resource = format!("{}{subresource}", kind.plural());
+            rules.push(json!({"apiGroups": [kind.group()], "resources": [resource]}));
+            if optional.terms.stake_for(kind, Action::Enforce) == Stake::Security {
+                guarded.insert(line("UPDATE", kind, subresource, false));
+            }
+        }
+    }
+    let chart = render_with(&[
+        "--set-json",
+        &format!("webhook.extraRules={}", json!(rules)),
+    ]);
+    let listed = items(&entry(&chart, "security.plimsoll.dev")["rules"]);
+    let listed = listed.flat_map(|rule| lines_of(rule, "UPDATE", false));
+    assert_same(&listed.collect(), &guarded, "the entry that fails closed");
+}
+
+fn entry<'a>(chart: &'a [Value], name: &str) -> &'a Value {
+    let configuration = object(chart, "ValidatingWebhookConfiguration", "plimsoll");
+    let mut entries = items(&configuration["webhooks"]);
+    entries.find(|entry| entry["name"] == name).unwrap()
 }
 
 fn listing(kind: &Kind, is_confined: bool) -> String {
@@ -92,8 +168,8 @@ fn raw_line(verb: &str, group: &str, resource: &str, is_confined: bool) -> Strin
 /// The writes for which the engine would call a hook.
 fn hooked(phase: Phase) -> Lines {
     let mut lines = Lines::new();
-    for (family, hook) in table::hooks(phase) {
-        let is_confined = family.reach == Reach::CoreDnsNamespaces;
+    for Hooked { hook, reach, .. } in table::fixed_hooks(phase) {
+        let is_confined = *reach == Reach::CoreDnsNamespaces;
         for kind in Kind::BUILT_IN {
             let mut add =
                 |verb, subresource| lines.insert(line(verb, kind, subresource, is_confined));
@@ -170,7 +246,9 @@ fn asking_for_everything() -> Config {
         "spec": {"podSecurityPolicy": {"enabled": true}, "coreDNS": {"autoscaler": {}}}
     }"#;
     let config = Config::new(&Resource::parse(&Kind::Policy, policy, &CATALOG));
-    for need in table::FAMILIES.iter().flat_map(|row| row.family.needs) {
+    let families = table::FAMILIES.iter().map(|row| row.family);
+    let fixed = families.filter(|family| (family.optional)().is_empty());
+    for need in fixed.flat_map(|family| family.needs) {
         assert!(
             (need.is_scanned)(&config),
             "make this Policy ask for the new fact too"
@@ -180,9 +258,14 @@ fn asking_for_everything() -> Config {
 }
 
 fn render() -> Vec<Value> {
+    render_with(&[])
+}
+
+fn render_with(more_flags: &[&str]) -> Vec<Value> {
     let flags = "template plimsoll charts/plimsoll --kube-version 1.34.3 --set audit.enabled=true";
     let mut helm = Command::new("helm");
     helm.args(flags.split(' '))
+        .args(more_flags)
         .current_dir(env!("CARGO_MANIFEST_DIR"));
     let output = helm
         .output()
@@ -201,7 +284,7 @@ fn object<'a>(chart: &'a [Value], kind: &str, name: &str) -> &'a Value {
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().unwrap().iter()
+    list.as_array().into_iter().flatten()
 }
 
 fn words(list: &Value) -> impl Iterator<Item = &str> {

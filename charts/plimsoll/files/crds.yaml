@@ -144,6 +144,185 @@ spec:
                         type: string
                       nullable: true
                   nullable: true
+                images:
+                  description: "The images of pods."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    allowed:
+                      description: "Globs of the images that pods may use, such as registry.example.com/* or busybox:*. Built in: any."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    denied:
+                      description: "Globs of images that no pod may use, even if they are allowed."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    deniedTags:
+                      description: "Tags, or globs of them, that no pod may use. No tag means latest, and a digest passes."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                  nullable: true
+                resources:
+                  description: "Containers' requests and limits."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    required:
+                      description: "What every regular and init container must have, such as requests.cpu or limits.memory."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    max:
+                      description: "By resource, the most that a container or a whole pod may request or have as its limit."
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      nullable: true
+                    defaults:
+                      description: "Amounts for the containers of new pods that leave them unset."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        requests:
+                          description: "Requests of cpu, memory or ephemeral-storage. One above the limit is lowered to it."
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          nullable: true
+                        limits:
+                          description: "Limits of the same. One below the container's own request is raised to it."
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          nullable: true
+                      nullable: true
+                  nullable: true
+                metadata:
+                  description: "Required labels and annotations."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    labels:
+                      description: "The labels that objects must have, by key."
+                      type: object
+                      additionalProperties:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          kinds:
+                            description: "The kinds that must have it, such as Deployment, or with a group, Rollout.argoproj.io. Required. An empty list lifts what an earlier Policy asks."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          pattern:
+                            description: "A regular expression that the whole value must match. Built in: any value."
+                            type: string
+                            nullable: true
+                        nullable: true
+                      nullable: true
+                    annotations:
+                      description: "The annotations that objects must have, by key."
+                      type: object
+                      additionalProperties:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          kinds:
+                            description: "The kinds that must have it, such as Deployment, or with a group, Rollout.argoproj.io. Required. An empty list lifts what an earlier Policy asks."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          pattern:
+                            description: "A regular expression that the whole value must match. Built in: any value."
+                            type: string
+                            nullable: true
+                        nullable: true
+                      nullable: true
+                  nullable: true
+                workloads:
+                  description: "Probes, tolerations and priorities of pods, and further kinds of workload."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    probes:
+                      description: "The probes that each regular container must have, in pods that restart always. Values: readiness, liveness, startup."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    deniedTaints:
+                      description: "The keys of taints that no pod may tolerate."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    priorityClasses:
+                      description: "The priority classes that a pod may name. A pod that names none passes. Built in: any."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    kinds:
+                      description: "Further kinds that hold a pod template. They count in every namespace, whichever Policy names them."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          group:
+                            description: "Its API group, such as example.com. Required."
+                            type: string
+                            nullable: true
+                          kind:
+                            description: "Its name, such as Worker. Required."
+                            type: string
+                            nullable: true
+                          template:
+                            description: "The fields, separated by dots, that lead to a pod's metadata and spec, such as spec.template. Required."
+                            type: string
+                            nullable: true
+                          replicas:
+                            description: "The fields that lead to the number of its pods, such as spec.replicas. With these its pods count under disruption budgets."
+                            type: string
+                            nullable: true
+                      nullable: true
+                  nullable: true
+                network:
+                  description: "Services, Ingresses and HTTPRoutes."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    serviceTypes:
+                      description: "The types that a Service may have. Built in: any. Values: ClusterIP, NodePort, LoadBalancer, ExternalName."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    externalIPs:
+                      description: "The addresses or ranges that a Service's externalIPs may hold. An empty list allows none. Built in: any."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    hosts:
+                      description: "The hosts that an Ingress or HTTPRoute may have. \"*\" stands for any characters, and alone also allows one that names no host. Built in: any."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                  nullable: true
                 disruptionBudgets:
                   description: PodDisruptionBudgets.
                   type: object
@@ -478,7 +657,7 @@ spec:
                         description: "True or False."
                       reason:
                         type: string
-                        description: "Valid, Invalid, Expired, Skipped or Replaced."
+                        description: "Valid, Invalid, Expired, Skipped, Replaced or NotEnforced."
                       message:
                         type: string
                         description: "The cause, for people."
@@ -538,7 +717,7 @@ spec:
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 namespaces:
-                  description: "The namespaces where it applies, by name. This or namespaceSelector is required."
+                  description: "The namespaces where it applies, by name. This, namespaceSelector or cluster is required."
                   type: array
                   items:
                     type: string
@@ -577,6 +756,10 @@ spec:
                               type: string
                             nullable: true
                       nullable: true
+                  nullable: true
+                cluster:
+                  description: "Apply to cluster-scoped objects, such as ClusterRoles, and in no namespace."
+                  type: boolean
                   nullable: true
                 rules:
                   description: "The rule ids or families that it excuses. Required."
@@ -660,7 +843,7 @@ spec:
                     type: string
                   nullable: true
                 values:
-                  description: "Excuse only these capabilities, host paths, host ports or sysctls, or hostNetwork, hostPID or hostIPC. A host path followed by \":ro\" excuses only read-only mounts."
+                  description: "Excuse only these capabilities, host paths, host ports, sysctls, Service types, addresses, hosts, taint keys, priority classes, or label or annotation keys, or hostNetwork, hostPID or hostIPC. A host path followed by \":ro\" excuses only read-only mounts."
                   type: array
                   items:
                     x-kubernetes-preserve-unknown-fields: true
@@ -690,7 +873,7 @@ spec:
                         description: "True or False."
                       reason:
                         type: string
-                        description: "Valid, Invalid, Expired, Skipped or Replaced."
+                        description: "Valid, Invalid, Expired, Skipped, Replaced or NotEnforced."
                       message:
                         type: string
                         description: "The cause, for people."
@@ -1049,7 +1232,7 @@ spec:
                         description: "True or False."
                       reason:
                         type: string
-                        description: "Valid, Invalid, Expired, Skipped or Replaced."
+                        description: "Valid, Invalid, Expired, Skipped, Replaced or NotEnforced."
                       message:
                         type: string
                         description: "The cause, for people."

@@ -1,9 +1,11 @@
 {{- define "plimsoll.auditRules" -}}
 {{ include "plimsoll.factRules" "[list]" }}
 - apiGroups: [""]
-  resources: [pods, podtemplates, services, serviceaccounts, nodes]
+  resources: [pods, podtemplates, services, nodes]
   verbs: [list]
+- {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [list]}
 - {apiGroups: [wgpolicyk8s.io], resources: [policyreports], verbs: [list, create, patch, delete]}
+- {apiGroups: [wgpolicyk8s.io], resources: [clusterpolicyreports], verbs: [create, patch, delete]}
 {{- end }}
 
 {{- if .Values.audit.enabled }}

@@ -26,6 +26,11 @@ spec:
       {{- with $certificate.clientCA }}
       {{- $_ := set $annotations "plimsoll.dev/client-ca-sha256" (sha256sum .) }}
       {{- end }}
+      {{- /* A replica that no Policy needs further kinds of reads these only when it starts. */}}
+      {{- if or .Values.webhook.extraRules .Values.webhook.allowSecrets (kindIs "bool" .Values.webhook.fillRules) }}
+      {{- $further := pick .Values.webhook "extraRules" "allowSecrets" "fillRules" }}
+      {{- $_ := set $annotations "plimsoll.dev/further-kinds-sha256" (toJson $further | sha256sum) }}
+      {{- end }}
       {{- with $annotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -62,6 +67,7 @@ spec:
             - --cert-lifetime={{ $certificate.lifetime }}
             {{- else }}
             - --cert-dir=/etc/plimsoll-tls
+            - --webhook-configuration={{ $name }}
             {{- end }}
             {{- if $certificate.clientCA }}
             - --client-ca=/etc/plimsoll/client-ca.crt

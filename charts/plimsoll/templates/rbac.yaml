@@ -8,6 +8,11 @@
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [{{ include "plimsoll.name" . }}]
   verbs: [get, list, watch, patch]
+{{- else }}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  resourceNames: [{{ include "plimsoll.name" . }}]
+  verbs: [get, list, watch{{ if include "plimsoll.fills" . }}, patch{{ end }}]
 {{- end }}
 {{- end }}
 
@@ -31,3 +36,24 @@ metadata: {{- include "plimsoll.metadata" . | nindent 2 }}
 {{- $rules := `- {apiGroups: [""], resources: [configmaps, services], verbs: [list, watch]}` }}
 {{- include "plimsoll.grant" (dict "root" $ "name" (printf "%s-coredns" $name) "account" $name "namespace" $namespace "rules" $rules) }}
 {{- end }}
+---
+# Kubernetes fills this with the rules of every ClusterRole that has the label, for the further kinds that Policies name.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}-reader
+  labels: {{- include "plimsoll.labels" . | nindent 4 }}
+aggregationRule:
+  clusterRoleSelectors: [{matchLabels: {plimsoll.dev/aggregate-to-reader: "true"}}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $name }}-reader
+  labels: {{- include "plimsoll.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}-reader}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}
+  {{- if .Values.audit.enabled }}
+  - {kind: ServiceAccount, name: {{ $name }}-audit, namespace: {{ quote .Release.Namespace }}}
+  {{- end }}

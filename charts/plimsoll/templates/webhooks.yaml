@@ -1,5 +1,6 @@
 {{- if .Values.webhook.enabled }}
 {{- $entries := include "plimsoll.entries" . | fromYaml }}
+{{- $_ := set $entries "validate" (concat $entries.validate (include "plimsoll.furtherEntries" . | fromYamlArray)) }}
 {{- range $route, $kind := dict "mutate" "Mutating" "validate" "Validating" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -10,6 +11,9 @@ metadata:
   {{- $annotations := deepCopy ($.Values.webhook.annotations | default dict) }}
   {{- if eq $.Values.certificate.source "cert-manager" }}
   {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" $.Release.Namespace (include "plimsoll.name" $)) }}
+  {{- end }}
+  {{- if eq $route "validate" }}
+  {{- $annotations = merge $annotations (include "plimsoll.furtherAnnotations" $ | fromYaml) }}
   {{- end }}
   {{- with $annotations }}
   annotations: {{- toYaml . | nindent 4 }}
@@ -44,18 +48,24 @@ webhooks:
         - key: kubernetes.io/metadata.name
           operator: {{ if .coreDNS }}In{{ else }}NotIn{{ end }}
           values: {{ if .coreDNS }}{{ toJson $.Values.coreDNSNamespaces }}{{ else }}{{ include "plimsoll.excluded" $ }}{{ end }}
+    {{- if .rules }}
     rules:
       {{- range .rules }}
       - apiGroups: {{ toJson .apiGroups }}
         apiVersions: {{ .apiVersions | default (list "v1") | toJson }}
         operations: {{ .operations | default (list "CREATE" "UPDATE") | toJson }}
         resources: {{ toJson .resources }}
-        scope: {{ .scope | default "Namespaced" }}
+        scope: {{ .scope | default "Namespaced" | quote }}
       {{- end }}
-    {{- with .when }}
+    {{- end }}
+    {{- if .when }}
     matchConditions:
-      - name: judged
+      {{- with .who }}
+      - name: not-the-control-plane
         expression: {{ quote . }}
+      {{- end }}
+      - name: judged
+        expression: {{ quote .when }}
     {{- end }}
   {{- end }}
   {{- end }}

@@ -6,40 +6,13 @@ use super::store::Facts;
 use super::table::{Record, Table, Tag, tag};
 use crate::model::json::{FieldError, List, Text, view};
 use crate::model::kind::{Kind, OWN_GROUP};
-use crate::model::labels::{Labels, Selector, SelectorView};
-use crate::model::views::{Object, User};
+use crate::model::labels::{Labels, Selector};
+use crate::model::views::{BindingObject, Object, Reference, RoleObject, RoleRule, User};
 
 /// The API groups in which a grant of `use` counts.
 pub const POLICY_GROUPS: [&str; 3] = ["policy", "extensions", OWN_GROUP];
 
 view! {
-    struct RoleObject<'a> {
-        rules: List<RoleRule<'a>> = "rules",
-        aggregation: Aggregation<'a> = "aggregationRule",
-    }
-
-    struct RoleRule<'a> {
-        api_groups: List<Text<'a>> = "apiGroups",
-        resources: List<Text<'a>> = "resources",
-        verbs: List<Text<'a>> = "verbs",
-        names: List<Text<'a>> = "resourceNames",
-    }
-
-    struct Aggregation<'a> {
-        selectors: List<SelectorView<'a>> = "clusterRoleSelectors",
-    }
-
-    struct BindingObject<'a> {
-        role: Reference<'a> = "roleRef",
-        subjects: List<Reference<'a>> = "subjects",
-    }
-
-    struct Reference<'a> {
-        kind: Text<'a> = "kind",
-        name: Text<'a> = "name",
-        namespace: Text<'a> = "namespace",
-    }
-
     /// What is remembered of a ServiceAccount.
     #[derive(Clone)]
     pub struct Account {

@@ -4,6 +4,7 @@
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::registration::Registration;
 use super::table::{Record, Table};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
@@ -20,6 +21,8 @@ pub struct Facts {
     known_within: BTreeMap<Kind, BTreeSet<String>>,
     /// Whether these are a cluster's facts. Files leave things out, so absence proves less there.
     pub live: bool,
+    /// Known only to `serve`, and only if it was told the name of its webhook configuration.
+    pub registration: Option<Registration>,
     /// The kinds that files are taken to list in full.
     whole: BTreeSet<Kind>,
 }
@@ -119,6 +122,11 @@ impl Facts {
         }
     }
 
+    /// Drops all records of one kind.
+    pub fn forget(&mut self, kind: &Kind) {
+        self.tables.remove(kind);
+    }
+
     /// Exchanges all records of one kind with `other`'s, in constant time.
     pub fn exchange(&mut self, kind: &Kind, other: &mut Facts) {
         let ours = self.tables.remove(kind);
@@ -157,6 +165,7 @@ impl Clone for Facts {
             unknown: self.unknown.clone(),
             known_within: self.known_within.clone(),
             live: self.live,
+            registration: self.registration.clone(),
             whole: self.whole.clone(),
         }
     }

@@ -119,6 +119,24 @@ impl<T: Record> Table<T> {
         })
     }
 
+    /// The namespace, name and record of each that may carry a tag outside one namespace.
+    pub fn tagged_outside(
+        &self,
+        tag: Tag,
+        namespace: &str,
+    ) -> impl Iterator<Item = (&str, &str, &T)> + use<'_, T> {
+        let first = |text: String| (tag, Arc::from(text));
+        // The namespace's own keys lie between these two, since `0` follows `/`.
+        let (own, beyond) = (format!("{namespace}/"), format!("{namespace}0"));
+        let before = self.index.range(first(String::new())..first(own));
+        let after = self.index.range(first(beyond)..);
+        let entries = before.chain(after.take_while(move |(found, _)| *found == tag));
+        entries.filter_map(|(_, key)| {
+            let (namespace, name) = key.split_once('/')?;
+            Some((namespace, name, self.records.get(key)?))
+        })
+    }
+
     /// The tag that the fewest records carry, found by walking all of them in step until one runs
     /// out.
     pub fn rarest(&self, tags: &[Tag]) -> Option<Tag> {

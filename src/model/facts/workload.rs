@@ -165,7 +165,7 @@ fn pod_labels(
 fn is_count_defaulted(object: &Object, workload: &WorkloadObject) -> bool {
     match workload.spec.replicas {
         None => true,
-        Some(1) => Authorship::of_cluster(object).left_to_server(&"spec.replicas".into()),
+        Some(1) => Authorship::of_cluster(object).left_to_server(&object.kind().replicas_path()),
         Some(_) => false,
     }
 }

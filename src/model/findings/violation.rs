@@ -33,7 +33,7 @@ pub struct Violation {
     pub is_routine: bool,
     /// The image of the container at fault. None for a fault of the whole object.
     pub image: Option<String>,
-    /// The capability, host path, host port or sysctl at fault.
+    /// What an Exception's `values` can name of it, such as the capability or host at fault.
     pub value: Option<String>,
     /// Whether that host path is only ever mounted read-only.
     pub is_read_only: bool,
@@ -44,6 +44,8 @@ pub struct Violation {
     pub leniency: Option<Leniency>,
     /// Whether it is a template's pod security, which is judged again when its pods are made.
     pub is_foreseen: bool,
+    /// Whether it is about an object's own fields, so that no Exception can match it by a pod.
+    pub is_apart_from_pods: bool,
     /// The check that a default serves. Where that is excused, the default is left out.
     pub purpose: Option<Purpose>,
     /// The Policy whose setting makes this a violation, if one does.
@@ -84,6 +86,8 @@ pub enum Leniency {
     Repairing,
     /// Databases' operators block drains on purpose, and refusing them can break a failover.
     OperatorOwned,
+    /// A controller made the object, and must be able to make it again.
+    ControllerOwned,
     /// The field can no longer be changed.
     Immutable,
     /// Scaling always works.
@@ -131,6 +135,7 @@ impl Violation {
             grounds: Grounds::Rule,
             leniency: None,
             is_foreseen: false,
+            is_apart_from_pods: false,
             purpose: None,
             policy: None,
         }

@@ -66,6 +66,17 @@ pub fn peek<'a, T: Deserialize<'a> + Default>(raw: Raw<'a>) -> T {
         .unwrap_or_default()
 }
 
+/// Decodes a part that a verdict depends on. `place` gives its path, for a fault.
+pub fn decode_at<'a, T: Deserialize<'a> + Default>(
+    raw: Raw<'a>,
+    place: impl FnOnce() -> Path,
+) -> Result<T, FieldError> {
+    let Some(raw) = raw else {
+        return Ok(T::default());
+    };
+    decode(raw.get()).map_err(|error| error.below(&place()))
+}
+
 /// Some rules decode an object whole, where a value of two bytes can take hundreds. No real object
 /// comes near this bound.
 pub fn refuse_too_wide(json: &str) -> Result<(), FieldError> {

@@ -11,7 +11,7 @@ mod text;
 mod view;
 
 pub use collections::{List, Map};
-pub use decode::{Raw, decode, decode_start, peek, refuse_too_wide, try_decode};
+pub use decode::{Raw, decode, decode_at, decode_start, peek, refuse_too_wide, try_decode};
 pub use error::FieldError;
 pub use find::{Find, Lookup, text_at};
 pub use members::Members;

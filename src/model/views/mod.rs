@@ -6,11 +6,14 @@ mod claim;
 mod config_map;
 mod container;
 mod image;
+mod ingress;
 mod metadata;
 mod object;
 mod pod;
 mod pod_spec;
+mod rbac;
 mod request;
+mod resources;
 mod status;
 mod user;
 mod volume;
@@ -21,17 +24,22 @@ pub use authorship::Authorship;
 pub use budget::{Amount, BudgetObject, BudgetStatus};
 pub use claim::{AccessMode, BETA_CLASS_ANNOTATION, Claim, EphemeralSource, Size};
 pub use config_map::{COREFILE_KEY, ConfigMapObject};
-pub use container::{Container, Holder};
+pub use container::{Container, Holder, Role as ContainerRole};
 pub use image::ImageName;
+pub use ingress::IngressObject;
 pub use metadata::{AnyObject, LAST_APPLIED_ANNOTATION, Metadata, Owner, PATCHED_ANNOTATION};
 pub use object::Object;
 pub use pod::Pod;
 pub use pod_spec::{
     APPARMOR_ANNOTATION_PREFIX, HostNamespace, Named, Pair, PodObject, Profile,
-    SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION, SeLinux, Security,
+    SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION, SeLinux, Security, Toleration,
 };
+pub use rbac::{BindingObject, Reference, RoleObject, RoleRule};
 pub use request::{Origin, Request, Target};
+pub use resources::{Bound, Resources};
 pub use status::Status;
 pub use user::User;
+#[cfg(test)]
+pub use user::{CONTROL_PLANE_ACCOUNTS, CONTROL_PLANE_USERS};
 pub use volume::{SOURCES, Volume};
 pub use workload::{AutoscalerObject, ScaleObject, WorkloadObject};

@@ -84,6 +84,11 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// The same text, read by a fuller definition of its kind.
+    pub fn redefined(&self, kind: &Kind) -> Self {
+        Self::new(kind.clone(), self.json)
+    }
+
     pub fn kind(&self) -> &Kind {
         &self.kind
     }
@@ -185,6 +190,7 @@ impl<'a> Find<'a> for Object<'a> {
         match &self.view {
             _ if self.fault.is_some() => Lookup::Unknown,
             View::Pod(pod) => pod.find(path),
+            View::Workload(_) if !self.kind.is_built_in() => Lookup::Unknown,
             View::Workload(workload) => workload.object.find(path),
             View::Other(other) => other.find(path),
         }
@@ -196,6 +202,10 @@ impl<'a> View<'a> {
         if *kind == Kind::Pod {
             let (pod, json) = decode_start(text)?;
             return Ok((View::Pod(pod), json));
+        }
+        if kind.is_workload() && !kind.is_built_in() {
+            let (workload, json) = Workload::read_named(kind, text)?;
+            return Ok((View::Workload(Box::new(workload)), json));
         }
         if kind.is_workload() {
             let (object, json) = decode_start(text)?;
@@ -210,8 +220,27 @@ impl<'a> View<'a> {
     }
 }
 
+impl<'a> Workload<'a> {
+    /// Of a kind that a Policy names, only the fields that the Policy points at mean anything.
+    fn read_named(kind: &Kind, text: &'a str) -> Result<(Self, &'a str), FieldError> {
+        let (any, json): (AnyObject, _) = decode_start(text)?;
+        let template = Template::read(&any, json, &kind.pod_path());
+        let mut object = WorkloadObject {
+            metadata: any.metadata,
+            ..WorkloadObject::default()
+        };
+        let path = kind.replicas_path();
+        if kind.has_scale()
+            && let Some(replicas) = text_at(json, path.segments())?
+        {
+            object.spec.replicas = decode(replicas).map_err(|error| error.below(&path))?;
+        }
+        Ok((Self { object, template }, json))
+    }
+}
+
 impl<'a> Template<'a> {
-    fn read(workload: &WorkloadObject<'a>, json: &'a str, path: &Path) -> Result<Self, FieldError> {
+    fn read(workload: &impl Find<'a>, json: &'a str, path: &Path) -> Result<Self, FieldError> {
         let json = template_in(workload, json, path)?;
         let pod = decode(json).map_err(|error| error.below(path))?;
         Ok(Self { json, pod })

@@ -3,10 +3,10 @@
 use super::container::{Container, Holder, Role};
 use super::image::ImageName;
 use super::metadata::Metadata;
-use super::pod_spec::{ContainerSpec, PodObject, PodSpec, Security};
+use super::pod_spec::{ContainerSpec, PodObject, PodSpec, Security, Toleration};
 use super::volume::Volume;
 use super::writable::WritableVolumes;
-use crate::model::json::{FieldError, Path};
+use crate::model::json::{FieldError, List, Path, decode_at};
 use crate::model::kind::Kind;
 
 /// A pod that knows its place in a Pod, Deployment or CronJob, and which containers are judged.
@@ -14,7 +14,6 @@ use crate::model::kind::Kind;
 pub struct Pod<'a> {
     pub metadata: &'a Metadata<'a>,
     pub spec: &'a PodSpec<'a>,
-    /// The kind of the object that holds it.
     kind: &'a Kind,
     /// Set when only new ephemeral containers are judged: those that the pod had before.
     existing: Option<&'a [ContainerSpec<'a>]>,
@@ -41,6 +40,11 @@ impl<'a> Pod<'a> {
     /// False when the pod's own fields are out of scope, and cannot be patched.
     pub fn is_whole(&self) -> bool {
         self.existing.is_none()
+    }
+
+    /// The kind of the object that holds it.
+    pub fn kind(&self) -> &'a Kind {
+        self.kind
     }
 
     pub fn is_template(&self) -> bool {
@@ -127,6 +131,10 @@ impl<'a> Pod<'a> {
             let is_copied = host_network && port.container_port != 0;
             is_copied.then(|| (path("containerPort"), port.container_port))
         })
+    }
+
+    pub fn tolerations(&self) -> Result<List<Toleration<'a>>, FieldError> {
+        decode_at(self.spec.tolerations, || self.path("spec.tolerations"))
     }
 
     /// The volumes that the judged containers can write to.

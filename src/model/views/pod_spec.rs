@@ -34,6 +34,10 @@ view! {
         runtime_class_name: Option<Text<'a>> = "runtimeClassName",
         dns_policy: Text<'a> = "dnsPolicy",
         dns_config: DnsConfig<'a> = "dnsConfig",
+        restart_policy: Raw<'a> = "restartPolicy",
+        priority_class_name: Raw<'a> = "priorityClassName",
+        tolerations: Raw<'a> = "tolerations",
+        resources: Raw<'a> = "resources",
     }
 
     pub struct ContainerSpec<'a> {
@@ -46,6 +50,7 @@ view! {
         startup_probe: Handler<'a> = "startupProbe",
         lifecycle: Lifecycle<'a> = "lifecycle",
         volume_mounts: Raw<'a> = "volumeMounts",
+        resources: Raw<'a> = "resources",
         env: Raw<'a> = "env",
         command: Raw<'a> = "command",
         args: Raw<'a> = "args",
@@ -122,6 +127,14 @@ view! {
 
     pub struct Named<'a> {
         name: Text<'a> = "name",
+    }
+
+    #[derive(PartialEq)]
+    pub struct Toleration<'a> {
+        key: Text<'a> = "key",
+        operator: Text<'a> = "operator",
+        value: Text<'a> = "value",
+        effect: Text<'a> = "effect",
     }
 
     pub struct Mount<'a> {

@@ -40,6 +40,15 @@ impl<'a> Request<'a> {
         self.old.is_none()
     }
 
+    /// For an update, a request that would create the object as it is stored.
+    pub fn earlier(&self) -> Option<Self> {
+        Some(Self {
+            object: self.old?,
+            old: None,
+            ..*self
+        })
+    }
+
     /// Who wrote the object's fields.
     pub fn authorship(&self) -> Authorship<'a> {
         // A file that holds what a controller made is an export, which nobody applies.
@@ -64,11 +73,19 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// The namespace whose Policies and exclusion count, which for a Namespace is itself.
+    pub fn home(&self) -> &'a str {
+        match self.object.kind() {
+            Kind::Namespace => &self.object.metadata().name,
+            _ => self.namespace,
+        }
+    }
+
     /// The kind of what is written: for a scale, that of its workload.
     pub fn kind(&self) -> &'a Kind {
         match self.target {
             Target::Scale(workload) => workload,
-            Target::Object | Target::EphemeralContainers => self.object.kind(),
+            Target::Object | Target::EphemeralContainers | Target::Resize => self.object.kind(),
         }
     }
 }
@@ -78,6 +95,8 @@ impl<'a> Request<'a> {
 pub enum Target<'a> {
     Object,
     EphemeralContainers,
+    /// The requests and limits of a running pod.
+    Resize,
     /// The scale of a workload of this kind.
     Scale(&'a Kind),
 }

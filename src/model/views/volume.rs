@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
-use crate::model::json::{Find, Lookup, Map, Raw, Segment, Text, peek, view};
+use crate::model::json::{Find, List, Lookup, Map, Raw, Segment, Text, peek, view};
 
 /// Every volume source that Kubernetes 1.37 has, by its field name.
 pub const SOURCES: [&str; 30] = [
@@ -46,6 +46,19 @@ view! {
     struct Source<'a> {
         path: Text<'a> = "path",
         driver: Text<'a> = "driver",
+        reference: Text<'a> = "reference",
+    }
+
+    struct Projected<'a> {
+        sources: List<Projection<'a>> = "sources",
+    }
+
+    struct Projection<'a> {
+        token: Token<'a> = "serviceAccountToken",
+    }
+
+    struct Token<'a> {
+        audience: Text<'a> = "audience",
     }
 }
 
@@ -76,6 +89,19 @@ impl<'a> Volume<'a> {
     pub fn host_path(&self) -> Option<Text<'a>> {
         self.field("hostPath")
             .map(|source| peek::<Source>(Some(source)).path)
+    }
+
+    /// The image that it mounts.
+    pub fn image(&self) -> Option<Text<'a>> {
+        self.field("image")
+            .map(|source| peek::<Source>(Some(source)).reference)
+    }
+
+    /// Whether it holds a token of the pod's account that the API server takes.
+    pub fn has_api_token(&self) -> bool {
+        let projected: Projected = peek(self.field("projected"));
+        let mut tokens = projected.sources.iter().map(|source| &source.token);
+        tokens.any(|token| token.present && token.audience.is_empty())
     }
 
     pub fn driver(&self, source: &str) -> Option<Text<'a>> {

@@ -32,6 +32,10 @@ impl<T> Entries<T> {
             .filter_map(|(key, setting)| Some((key.as_str(), setting.get()?)))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }

@@ -3,9 +3,16 @@
 mod coredns;
 mod coredns_validation;
 mod dns;
+mod images;
+mod metadata;
+mod network;
 mod policy;
+mod resources;
 mod storage;
+mod workloads;
 
 pub use coredns::{Autoscaler, CoreDns};
+pub use metadata::{RequiredKey, RequiredKeys};
 pub use policy::PolicySpec;
 pub use storage::Storage;
+pub use workloads::Probe;

@@ -5,7 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::coredns::CoreDns;
 use super::dns::Dns;
+use super::images::Images;
+use super::metadata::Metadata;
+use super::network::Network;
+use super::resources::Resources;
 use super::storage::Storage;
+use super::workloads::Workloads;
 use crate::model::findings::Action;
 use crate::model::json::Path;
 use crate::model::words::is_dns_subdomain;
@@ -33,6 +38,21 @@ section! {
         /// PodSecurityPolicies.
         #[serde(default)]
         pod_security_policy: PodSecurityPolicy = "podSecurityPolicy",
+        /// The images of pods.
+        #[serde(default)]
+        images: Images = "images",
+        /// Containers' requests and limits.
+        #[serde(default)]
+        resources: Resources = "resources",
+        /// Required labels and annotations.
+        #[serde(default)]
+        metadata: Metadata = "metadata",
+        /// Probes, tolerations and priorities of pods, and further kinds of workload.
+        #[serde(default)]
+        workloads: Workloads = "workloads",
+        /// Services, Ingresses and HTTPRoutes.
+        #[serde(default)]
+        network: Network = "network",
         /// PodDisruptionBudgets.
         #[serde(default)]
         disruption_budgets: DisruptionBudgets = "disruptionBudgets",
@@ -131,6 +151,9 @@ impl PolicySpec {
             let is_valid = name == "*" || is_dns_subdomain(name);
             (!is_valid).then(|| format!("{name:?} is neither a policy's name nor \"*\""))
         })?;
+        self.resources.validate()?;
+        self.metadata.validate()?;
+        self.workloads.validate()?;
         self.storage.validate()?;
         self.core_dns.validate()?;
         self.dns.validate()

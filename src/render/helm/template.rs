@@ -8,10 +8,10 @@ use super::chart::{Chart, Supply};
 use super::contents::Contents;
 use super::stage;
 use crate::manifest::{Document, InputError, Inputs, Origin, Source};
+use crate::model::apis;
 use crate::render::files::{Files, parse_output};
 use crate::render::options::Options;
 use crate::render::tool;
-use crate::rules::own::apis;
 
 /// What helm prints before each object, followed by the path of its template.
 const MARK: &str = "---\n# Source: ";

@@ -18,6 +18,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         "findings": findings(report),
         "gaps": gap_rows(report),
         "blockers": blocker_rows(report),
+        "roles": role_rows(report),
         "exceptions": exception_rows(report),
     });
     // With `<` escaped, no text can close the element that holds it.
@@ -75,6 +76,13 @@ fn blocker_rows(report: &Report) -> Vec<Value> {
                 blocker.reason
             ])
         })
+        .collect()
+}
+
+fn role_rows(report: &Report) -> Vec<Value> {
+    let roles = report.scanned.iter().flat_map(|it| &it.bootstrap_roles);
+    roles
+        .map(|it| json!([it.kind, it.name, it.rule, it.field, it.message]))
         .collect()
 }
 

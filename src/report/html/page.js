@@ -6,7 +6,8 @@
  * @typedef {"action" | "rule" | "namespace" | "team"} Facet
  * @typedef {Record<Facet | "object" | "field" | "message" | "fix", string>} Finding
  * @typedef {{objects: number, denied: number, warned: number, patched: number, notJudged?: number}} Summary
- * @typedef {{summary: Summary, findings: Finding[]} & Record<"gaps" | "blockers" | "exceptions", string[][]>} Data
+ * @typedef {"gaps" | "blockers" | "roles" | "exceptions"} Section
+ * @typedef {{summary: Summary, findings: Finding[]} & Record<Section, string[][]>} Data
  */
 
 /** @type {Facet[]} */
@@ -81,7 +82,7 @@ function draw(limit = PAGE) {
 
 const { objects, denied, warned, notJudged = 0 } = data.summary;
 find("#summary").textContent = `Objects judged: ${objects - notJudged}. Would be denied: ${denied}. Warned of: ${warned}.`;
-for (const section of /** @type {const} */ (["gaps", "blockers", "exceptions"])) {
+for (const section of /** @type {const} */ (["gaps", "blockers", "roles", "exceptions"])) {
   find(`#${section}`).hidden = data[section].length === 0;
   data[section].forEach((cells) => find(`#${section} tbody`).append(row(cells.map((cell) => [cell]))));
 }

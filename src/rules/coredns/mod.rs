@@ -92,6 +92,7 @@ static CHECKS: &[&Check] = &[
 
 pub static FAMILY: Family = Family {
     rules: || check::rules_of(CHECKS),
+    optional: Vec::new,
     reach: Reach::CoreDnsNamespaces,
     needs: &[
         Need::of::<ConfigFiles>().only_in_coredns_namespaces(),

@@ -22,6 +22,7 @@ static CHECKS: &[&Check] = &[
 
 pub static FAMILY: Family = Family {
     rules: || check::rules_of(CHECKS),
+    optional: Vec::new,
     reach: Reach::AllButExcluded,
     needs: &[],
     fill: &[Hook::NewPods(fill)],

@@ -21,6 +21,7 @@ static CHECKS: &[&Check] = &[
 
 pub static FAMILY: Family = Family {
     rules: || check::rules_of(CHECKS),
+    optional: Vec::new,
     reach: Reach::AllButExcluded,
     needs: &[],
     fill: &[Hook::PodSecurity(fill)],

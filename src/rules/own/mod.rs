@@ -1,10 +1,10 @@
 //! Findings about Plimsoll's own configuration, and about requests that it cannot judge.
 
-pub mod apis;
 pub mod cannot_judge;
 pub mod conflicting_default;
 pub mod exception_expiring;
 mod invalid_resource;
+pub mod not_enforced;
 pub mod removed_api;
 pub mod unknown_kind;
 
@@ -13,17 +13,19 @@ use crate::model::kind::Kind;
 use crate::rules::family::{Family, Hook, Reach};
 
 /// No Policy or Exception has a say in these, so they are not in the catalog.
-pub const FINDINGS: [&Rule; 6] = [
+pub const FINDINGS: [&Rule; 7] = [
     &cannot_judge::RULE,
     &invalid_resource::RULE,
     &exception_expiring::RULE,
     &conflicting_default::RULE,
+    &not_enforced::RULE,
     &removed_api::RULE,
     &unknown_kind::RULE,
 ];
 
 pub static FAMILY: Family = Family {
     rules: Vec::new,
+    optional: Vec::new,
     reach: Reach::AllButExcluded,
     needs: &[],
     fill: &[],

@@ -1,4 +1,4 @@
-use super::apis;
+use crate::model::apis;
 use crate::model::findings::{Action, Example, Grounds, Nature, Rule, Violation};
 
 pub static RULE: Rule = Rule {

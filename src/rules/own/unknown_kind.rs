@@ -1,4 +1,4 @@
-use super::apis::{self, Api};
+use crate::model::apis::{self, Api};
 use crate::model::findings::{Action, Example, Grounds, Nature, Rule, Violation};
 use crate::model::words::{clip, nearest};
 

@@ -117,7 +117,7 @@ impl<'a> Case<'a> {
             {
                 self.selection_path()
             }
-            Side::Workload(_) => "spec.replicas".into(),
+            Side::Workload(kind) => kind.replicas_path(),
             Side::Autoscaler if *self.request.kind() == Kind::ScaledObject => {
                 "spec.minReplicaCount".into()
             }

@@ -16,15 +16,15 @@ pub(super) static RULE: Check = Check {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    if !matches!(case.side, Side::Workload(_)) || case.unknown.is_some() {
+    let (Side::Workload(kind), None) = (&case.side, case.unknown) else {
         return;
-    }
+    };
     for member in &case.subjects {
         let is_replicated = member.kind.has_scale() && member.count() > 1;
         if is_replicated && case.world.budgets_over_member(member).is_empty() {
             let message = format!("no PodDisruptionBudget covers {member}");
             let fix = "add a budget with maxUnavailable: 1";
-            report.add("spec.replicas".into(), message, fix);
+            report.add(kind.replicas_path(), message, fix);
         }
     }
 }

@@ -48,6 +48,7 @@ static FILLS: &[&Fill] = &[&default_unhealthy_policy::RULE];
 
 pub static FAMILY: Family = Family {
     rules: || [check::rules_of(CHECKS), check::rules_of(FILLS)].concat(),
+    optional: Vec::new,
     reach: Reach::AllButExcluded,
     needs: &[
         Need::of::<Budget>(),

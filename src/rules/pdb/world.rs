@@ -122,9 +122,10 @@ impl<'a> World<'a> {
             }
             _ => false,
         };
-        owner.kind.is_add_on()
-            && owner.kind.has_scale()
-            && (is_changed || self.workload(owner).is_some())
+        // A kind that a Policy names has records only if it has a scale.
+        let can_stand_in =
+            owner.kind.is_add_on() && owner.kind.has_scale() || !owner.kind.is_built_in();
+        can_stand_in && (is_changed || self.workload(owner).is_some())
     }
 
     fn workload(&self, named: &Owner) -> Option<&'a Workload> {

@@ -69,6 +69,7 @@ static CHECKS: &[&Check] = &[
 
 pub static FAMILY: Family = Family {
     rules,
+    optional: Vec::new,
     reach: Reach::AllButExcluded,
     needs: &[
         for_grants::<Role>(),

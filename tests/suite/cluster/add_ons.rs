@@ -6,33 +6,7 @@ use crate::support::cluster::Cluster;
 use crate::support::objects::*;
 use crate::support::{BINARY, eventually, rules, run};
 
-fn install(cluster: &Cluster, group: &str, kind: &str) {
-    let plural = format!("{}s", kind.to_lowercase());
-    let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
-    let version = json!({
-        "name": "v1alpha1",
-        "served": true,
-        "storage": true,
-        "schema": {"openAPIV3Schema": schema},
-    });
-    let definition = json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": format!("{plural}.{group}")},
-        "spec": {
-            "group": group,
-            "scope": "Namespaced",
-            "names": {"kind": kind, "plural": plural},
-            "versions": [version],
-        },
-    });
-    cluster.apply(&[definition]).ok();
-    cluster
-        .kubectl("wait --for=condition=Established crd --all")
-        .ok();
-}
-
-fn rollout(name: &str, pod_spec: Value) -> Value {
+pub fn rollout(name: &str, pod_spec: Value) -> Value {
     merged(
         workload("Rollout", name, pod_spec),
         json!({"apiVersion": "argoproj.io/v1alpha1", "spec": {"replicas": 3}}),
@@ -43,8 +17,8 @@ fn rollout(name: &str, pod_spec: Value) -> Value {
 fn kinds_that_are_installed_later_are_judged_watched_and_audited() {
     let cluster = Cluster::take("add-ons");
     let _server = cluster.serve(&[]);
-    install(&cluster, "argoproj.io", "Rollout");
-    install(&cluster, "keda.sh", "ScaledObject");
+    cluster.define("argoproj.io/v1alpha1", "Rollout", "Namespaced");
+    cluster.define("keda.sh/v1alpha1", "ScaledObject", "Namespaced");
     cluster
         .try_apply(rollout("agent", privileged()))
         .failed(1, &["pss/privileged"]);

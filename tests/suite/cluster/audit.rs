@@ -264,30 +264,7 @@ fn the_cron_jobs_account_writes_capped_reports_and_removes_stale_ones() {
     };
     job().failed(2, &["wgpolicyk8s.io/v1alpha2, installed?"]);
 
-    let version = json!({
-        "name": "v1alpha2",
-        "served": true,
-        "storage": true,
-        "schema": {
-            "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
-        },
-    });
-    let spec = json!({
-        "group": "wgpolicyk8s.io",
-        "scope": "Namespaced",
-        "names": {"kind": "PolicyReport", "plural": "policyreports"},
-        "versions": [version],
-    });
-    let definition = json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "policyreports.wgpolicyk8s.io"},
-        "spec": spec,
-    });
-    cluster.apply(&[definition]).ok();
-    cluster
-        .kubectl("wait --for=condition=Established crd --all")
-        .ok();
+    cluster.define("wgpolicyk8s.io/v1alpha2", "PolicyReport", "Namespaced");
     // More than one page of a list, and more findings than a report holds.
     let wild = merged(
         privileged(),

@@ -1,149 +1,16 @@
-//! The chart, installed by helm, with the webhook reached by its Service and holding only its own
-//! token.
+//! Installing, running and removing the chart.
 
 use std::collections::BTreeSet;
-use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
+use super::installation::{CONFIGURATIONS, Release};
 use crate::support::cluster::Cluster;
+use crate::support::eventually;
 use crate::support::http::Connection;
 use crate::support::objects::*;
 use crate::support::server::Server;
-use crate::support::{BINARY, eventually, free_port};
-
-const CONFIGURATIONS: &str = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
-
-struct Release {
-    cluster: Cluster,
-    tenant: String,
-    port: u16,
-    flags: Vec<String>,
-}
-
-impl Release {
-    /// No webhook may name the Service until it points at loopback.
-    fn install(namespace: &'static str, values: &str) -> Self {
-        let cluster = Cluster::take(namespace);
-        let port = free_port();
-        let tenant = format!("{namespace}-tenant");
-        cluster.add_namespace(&tenant);
-        let upgrade = |enabled| {
-            let settings = format!("--set service.port={port},webhook.enabled={enabled} {values}");
-            let arguments = format!("upgrade --install plimsoll charts/plimsoll {settings}");
-            cluster.helm(&arguments).ok()
-        };
-        upgrade(false);
-        cluster
-            .patch(
-                "service plimsoll",
-                json!({"spec": {"type": "ExternalName", "externalName": "localhost"}}),
-            )
-            .ok();
-        upgrade(false);
-        assert_eq!(
-            cluster.get("service plimsoll")["spec"]["type"],
-            "ExternalName"
-        );
-        upgrade(true);
-
-        let arguments: Vec<String> = serde_json::from_value(
-            cluster.get("deployment plimsoll")["spec"]["template"]["spec"]["containers"][0]["args"]
-                .take(),
-        )
-        .unwrap();
-        let in_pod_only = |flag: &String| {
-            ["serve", "--listen", "--metrics-listen", "--policy"]
-                .iter()
-                .any(|start| flag.starts_with(start))
-        };
-        let mut flags: Vec<_> = arguments
-            .into_iter()
-            .filter(|flag| !in_pod_only(flag))
-            .collect();
-        flags.push(format!(
-            "--kubeconfig={}",
-            cluster.kubeconfig_of("plimsoll")
-        ));
-        Self {
-            cluster,
-            tenant,
-            port,
-            flags,
-        }
-    }
-
-    /// The Service reaches the replica on its port.
-    fn replica(&self, port: u16) -> Server {
-        let listen = format!("--listen=127.0.0.1:{port}");
-        Server::spawn(
-            Command::new(BINARY),
-            &[],
-            &self
-                .flags
-                .iter()
-                .chain([&listen])
-                .map(String::as_str)
-                .collect::<Vec<_>>(),
-        )
-    }
-
-    fn serve(&self) -> Server {
-        let server = self.replica(self.port).ready();
-        self.await_answers();
-        server
-    }
-
-    fn in_tenant(&self, arguments: &str, object: &Value) -> crate::support::Ran {
-        self.cluster.send(
-            &format!("--namespace {} {arguments}", self.tenant),
-            &object.to_string(),
-        )
-    }
-
-    fn create_pod(&self, spec: Value) -> crate::support::Ran {
-        self.in_tenant("create --dry-run=server --filename -", &pod(spec))
-    }
-
-    fn await_answers(&self) {
-        eventually("the webhook answers", || {
-            self.create_pod(privileged())
-                .stderr
-                .contains("pss/privileged")
-        });
-    }
-
-    fn secret(&self, key: &str) -> String {
-        let data = self
-            .cluster
-            .kubectl("get secret plimsoll --ignore-not-found --output json")
-            .ok();
-        serde_json::from_str::<Value>(&data)
-            .ok()
-            .and_then(|secret| secret["data"][key].as_str().map(str::to_owned))
-            .unwrap_or_default()
-    }
-
-    fn is_published(&self) -> bool {
-        let listed = self.cluster.get(CONFIGURATIONS);
-        let entries = listed["items"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .flat_map(|item| item["webhooks"].as_array().unwrap());
-        let bundle = self.secret("ca.crt");
-        entries
-            .into_iter()
-            .all(|entry| entry["clientConfig"]["caBundle"] == bundle)
-    }
-}
-
-impl Drop for Release {
-    fn drop(&mut self) {
-        self.cluster.helm("uninstall plimsoll");
-    }
-}
 
 #[test]
 fn replicas_agree_on_one_ca_repair_it_and_leave_nothing_behind() {

@@ -3,12 +3,15 @@
 mod add_ons;
 mod audit;
 mod budgets;
+mod common_policies;
 mod coredns;
 mod coredns_queries;
 mod differential;
 mod discovery;
+mod further_kinds;
 mod harmless;
 mod install;
+mod installation;
 mod monitoring;
 mod pods;
 mod released;

@@ -5,6 +5,7 @@ mod catalog;
 mod chart;
 mod check;
 mod claims;
+mod common_policies;
 mod configuration;
 mod coredns;
 mod corefile_mutations;

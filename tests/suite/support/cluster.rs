@@ -169,6 +169,37 @@ impl Cluster {
             .ok();
     }
 
+    /// Installs a definition that accepts any content. The kind's plural must be regular.
+    pub fn define(&self, api_version: &str, kind: &str, scope: &str) {
+        let (group, version) = api_version.split_once('/').unwrap();
+        let plural = format!("{}s", kind.to_lowercase());
+        let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        let version = json!({
+            "name": version,
+            "served": true,
+            "storage": true,
+            "schema": {"openAPIV3Schema": schema},
+        });
+        let definition = json!({
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {
+                "name": format!("{plural}.{group}"),
+                // Groups below k8s.io need it.
+                "annotations": {"api-approved.kubernetes.io": "unapproved, a stand-in"},
+            },
+            "spec": {
+                "group": group,
+                "scope": scope,
+                "names": {"kind": kind, "plural": plural},
+                "versions": [version],
+            },
+        });
+        self.apply(&[definition]).ok();
+        self.kubectl("wait --for=condition=Established crd --all")
+            .ok();
+    }
+
     /// Starts Plimsoll as the admin, and registers it.
     pub fn serve(&self, configuration: &[Value]) -> Server {
         self.serve_as(&Self::file("kubeconfig"), configuration)
@@ -223,6 +254,8 @@ impl Drop for Cluster {
         self.unregister();
         self.kubectl("delete storageclasses,nodes --all");
         self.kubectl("delete customresourcedefinitions --all");
+        let own = self.namespace;
+        self.kubectl(&format!("delete clusterrole,clusterrolebinding {own}"));
         self.kubectl("delete deployments,statefulsets,daemonsets --all --wait=false");
     }
 }

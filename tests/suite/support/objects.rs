@@ -132,6 +132,47 @@ pub fn volume(name: &str, spec: Value) -> Value {
     })
 }
 
+pub fn service(name: &str, spec: Value) -> Value {
+    let spec = merged(json!({"ports": [{"port": 80}]}), spec);
+    json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn ingress(name: &str, host: &str) -> Value {
+    json!({
+        "apiVersion": "networking.k8s.io/v1",
+        "kind": "Ingress",
+        "metadata": {"name": name},
+        "spec": {"rules": [{"host": host}]},
+    })
+}
+
+/// A Role or a ClusterRole that grants these verbs on pods.
+pub fn role(kind: &str, name: &str, verbs: &[&str]) -> Value {
+    json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": kind,
+        "metadata": {"name": name},
+        "rules": [{"apiGroups": [""], "resources": ["pods"], "verbs": verbs}],
+    })
+}
+
+/// A RoleBinding or a ClusterRoleBinding of a ClusterRole.
+pub fn binding(kind: &str, role: &str, group: &str) -> Value {
+    let api_group = "rbac.authorization.k8s.io";
+    json!({
+        "apiVersion": format!("{api_group}/v1"),
+        "kind": kind,
+        "metadata": {"name": role},
+        "roleRef": {"apiGroup": api_group, "kind": "ClusterRole", "name": role},
+        "subjects": [{"apiGroup": api_group, "kind": "Group", "name": group}],
+    })
+}
+
+/// A pod's spec whose one container has these `resources`.
+pub fn with_resources(resources: Value) -> Value {
+    json!({"containers": [container("app", json!({"resources": resources}))]})
+}
+
 pub fn namespace(name: &str, labels: Value) -> Value {
     json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}})
 }

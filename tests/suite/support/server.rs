@@ -114,11 +114,17 @@ impl Server {
     }
 
     pub fn terminate(&self) {
-        run(
-            Command::new("kill").args(["-TERM", &self.process.id().to_string()]),
-            "",
-        )
-        .ok();
+        self.signal("-TERM");
+    }
+
+    /// Its port still takes connections, and answers none.
+    pub fn hang(&self) {
+        self.signal("-STOP");
+    }
+
+    fn signal(&self, signal: &str) {
+        let id = self.process.id().to_string();
+        run(Command::new("kill").args([signal, &id]), "").ok();
     }
 
     pub fn post(&self, route: &str, body: &[u8]) -> http::Reply {

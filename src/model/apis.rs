@@ -101,6 +101,21 @@ const REMOVED: &[(&str, &str, &[&str])] = &[
     ]),
 ];
 
+/// The kinds above whose objects are in no namespace.
+#[rustfmt::skip]
+const CLUSTER_SCOPED: &[&str] = &[
+    "APIService", "CSIDriver", "CSINode", "CertificateSigningRequest", "ClusterRole",
+    "ClusterRoleBinding", "ClusterTrustBundle", "ComponentStatus", "CustomResourceDefinition",
+    "DeviceClass", "DeviceTaintRule", "FlowSchema", "IPAddress", "IngressClass",
+    "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
+    "Namespace", "Node", "PersistentVolume", "PriorityClass", "PriorityLevelConfiguration",
+    "ResourcePoolStatusRequest", "ResourceSlice", "RuntimeClass", "SelfSubjectAccessReview",
+    "SelfSubjectReview", "SelfSubjectRulesReview", "ServiceCIDR", "StorageClass",
+    "SubjectAccessReview", "TokenReview", "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "VolumeAttachment",
+    "VolumeAttributesClass",
+];
+
 const DEVICES: &[&str] = &[
     "DeviceClass",
     "DeviceTaintRule",
@@ -143,8 +158,7 @@ pub fn current_version(written: &str, kind: &str) -> Option<&'static str> {
 
 /// Whether the group is Kubernetes' own, so that no CustomResourceDefinition adds kinds to it.
 pub fn is_built_in(api_version: &str) -> bool {
-    let group = group_of(api_version);
-    group == "extensions" || SERVED.iter().any(|row| group_of(row.0) == group)
+    is_built_in_group(group_of(api_version))
 }
 
 /// Whether the group has this kind, or had it, in any version.
@@ -153,6 +167,16 @@ pub fn has_kind(api_version: &str, kind: &str) -> bool {
     let former = REMOVED.iter().map(|(version, _, kinds)| (*version, *kinds));
     let mut rows = SERVED.iter().copied().chain(former);
     rows.any(|(version, kinds)| is_in_group(version) && kinds.contains(&kind))
+}
+
+/// `kind` is one of Kubernetes' own.
+pub fn is_cluster_scoped(kind: &str) -> bool {
+    CLUSTER_SCOPED.contains(&kind)
+}
+
+/// Whether a group is one of Kubernetes' own.
+pub fn is_built_in_group(group: &str) -> bool {
+    group == "extensions" || SERVED.iter().any(|row| group_of(row.0) == group)
 }
 
 /// Empty for the core group.

@@ -1,0 +1,84 @@
+//! Objects that are judged only because a Policy asks, such as Services and Roles, and Policies
+//! that ask for more than the webhook is sent.
+
+use serde_json::Value;
+
+use super::outcome::Outcome;
+use super::run::Run;
+use crate::model::findings::Violation;
+use crate::model::json::FieldError;
+use crate::model::kind::Kind;
+use crate::model::views::{Object, Request};
+use crate::policy::{Config, Resource};
+use crate::rules::demand::Demand;
+use crate::rules::family::{Context, Found, Hook, Phase};
+use crate::rules::own::{cannot_judge, not_enforced};
+use crate::rules::table::CATALOG;
+
+pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
+    let request = run.request;
+    let has_hooks = run.is_asked_for() && run.hooks(run.phase).any(is_for_asked);
+    if !has_hooks && !run.is_guarded() || request.user.is_control_plane() {
+        return Ok(Outcome::default());
+    }
+    // Exceptions know a workload's own fields by its name, and not by its pods.
+    let pod = request.object.pod().ok().flatten();
+    let scope = run.scope(request.object, pod.filter(|pod| !pod.is_template()));
+    if run.is_guarded()
+        && let Some(violation) = cannot_judge::policy_unavailable(&scope)
+        && !changes_only_metadata(request)
+    {
+        return Ok(Outcome::decide(Found::only(violation), &scope));
+    }
+
+    let context = run.context(&scope);
+    let mut found = call_hooks(run, &context)?;
+    if !found.violations.is_empty()
+        && let Some(earlier) = request.earlier()
+    {
+        let stored = Context {
+            request: &earlier,
+            ..context
+        };
+        let before = call_hooks(run, &stored)?.violations;
+        Violation::spare_existing(&mut found.violations, &before);
+    }
+    Ok(Outcome::decide(found, &scope))
+}
+
+fn is_for_asked(hook: &Hook) -> bool {
+    matches!(hook, Hook::AskedObjects(_))
+}
+
+fn call_hooks(run: &Run, context: &Context) -> Result<Found, FieldError> {
+    let mut found = Found::default();
+    for hook in run.hooks(run.phase) {
+        if let Hook::AskedObjects(call) = hook {
+            call(context, &mut found)?;
+        }
+    }
+    Ok(found)
+}
+
+fn changes_only_metadata(request: &Request) -> bool {
+    let body_of = |object: &Object| {
+        let mut whole: Value = object.decode().ok()?;
+        whole.as_object_mut()?.remove("metadata");
+        Some(whole)
+    };
+    request
+        .old
+        .is_some_and(|old| body_of(old) == body_of(request.object))
+}
+
+/// Tells the author of a valid Policy what of it will not be enforced at admission.
+pub(super) fn shortfalls(run: &Run) -> Vec<Violation> {
+    let object = run.request.object;
+    if run.phase != Phase::Validate || *object.kind() != Kind::Policy {
+        return Vec::new();
+    }
+    let policy = Resource::parse(object.kind(), object.json(), &CATALOG);
+    let demand = Demand::of(&Config::new(&policy));
+    let shortfalls = demand.shortfalls(run.snapshot.facts.registration.as_ref());
+    shortfalls.into_iter().map(not_enforced::notice).collect()
+}

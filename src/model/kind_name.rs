@@ -1,0 +1,124 @@
+//! A kind as a Policy names it, before any cluster has said whether it exists.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::apis;
+use super::kind::Kind;
+use super::words::{clip, is_dns_subdomain, nearest};
+
+/// `Deployment`, or with its group, `Service.serving.knative.dev`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct KindName {
+    pub kind: String,
+    /// `None` stands for every group that has a kind of this name.
+    pub group: Option<String>,
+}
+
+impl KindName {
+    pub fn matches(&self, kind: &Kind) -> bool {
+        self.kind == kind.name() && self.may_be_in(kind.group())
+    }
+
+    pub fn may_be_in(&self, group: &str) -> bool {
+        self.group.as_deref().is_none_or(|own| own == group)
+    }
+
+    /// Its row in the table of kinds, if it has one.
+    pub fn built_in(&self) -> Option<&'static Kind> {
+        self.group.as_ref()?;
+        Kind::BUILT_IN.iter().find(|kind| self.matches(kind))
+    }
+
+    /// Whether it is in one of Kubernetes' own groups.
+    pub fn is_of_kubernetes(&self) -> bool {
+        self.group.as_deref().is_some_and(apis::is_built_in_group)
+    }
+
+    /// A kind alone means Kubernetes' own if there is one, so that `Service` is not Knative's.
+    fn without_group(kind: &str) -> Result<Self, String> {
+        let own = apis::served().find(|(_, served)| *served == kind);
+        if own.is_none() {
+            refuse_slip(kind)?;
+        }
+        Ok(Self {
+            kind: kind.to_owned(),
+            group: own.map(|(version, _)| apis::group_of(version).to_owned()),
+        })
+    }
+
+    pub fn with_group(kind: &str, group: &str) -> Result<Self, String> {
+        refuse_malformed(kind)?;
+        if !is_dns_subdomain(group) {
+            return Err(format!("{:?} is not an API group", clip(group, 100)));
+        }
+        let is_served = |(version, name)| name == kind && apis::group_of(version) == group;
+        // Kubernetes' later releases add kinds to its groups, but only to those with a dot.
+        if !group.contains('.') && !apis::served().any(is_served) {
+            return Err(format!(
+                "no cluster has a kind {kind:?} in a group {group:?}"
+            ));
+        }
+        Ok(Self {
+            kind: kind.to_owned(),
+            group: Some(group.to_owned()),
+        })
+    }
+}
+
+/// Any operator may add a kind, so only a near miss of one of Kubernetes' own is an error.
+fn refuse_slip(kind: &str) -> Result<(), String> {
+    let singular = kind.strip_suffix("es").unwrap_or(kind);
+    let near = [kind, singular].into_iter().find_map(|word| {
+        let (known, edits) = nearest(word, apis::served().map(|(_, served)| served))?;
+        (edits <= 1).then_some(known)
+    });
+    match near {
+        Some(known) => Err(format!(
+            "unknown kind {kind:?}; did you mean {known:?}? Write another group's as {kind}.GROUP"
+        )),
+        None => refuse_malformed(kind),
+    }
+}
+
+fn refuse_malformed(kind: &str) -> Result<(), String> {
+    let is_well_formed = kind.len() <= 63
+        && kind.starts_with(|first: char| first.is_ascii_uppercase())
+        && kind.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    if is_well_formed {
+        return Ok(());
+    }
+    let written = clip(kind, 100);
+    Err(format!(
+        "{written:?} is not a kind; write it like Deployment or Rollout.argoproj.io"
+    ))
+}
+
+impl FromStr for KindName {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        match written.split_once('.') {
+            Some((kind, group)) => Self::with_group(kind, group),
+            None => Self::without_group(written),
+        }
+    }
+}
+
+impl From<&Kind> for KindName {
+    fn from(kind: &Kind) -> Self {
+        Self {
+            kind: kind.name().to_owned(),
+            group: Some(kind.group().to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for KindName {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match &self.group {
+            Some(group) if !self.is_of_kubernetes() => write!(formatter, "{}.{group}", self.kind),
+            _ => formatter.write_str(&self.kind),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The requests and limits of a container, or of a whole pod.
+
+use crate::model::json::{Map, Raw, view};
+
+view! {
+    /// Amounts are left undecoded, since most rules ask only whether there is one.
+    pub struct Resources<'a> {
+        requests: Map<'a, Raw<'a>> = "requests",
+        limits: Map<'a, Raw<'a>> = "limits",
+    }
+}
+
+/// One of the two amounts that a container can have of a resource.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bound {
+    Request,
+    Limit,
+}
+
+impl Bound {
+    pub const BOTH: [Bound; 2] = [Bound::Request, Bound::Limit];
+
+    /// The field of `resources` that holds it.
+    pub fn field(self) -> &'static str {
+        match self {
+            Bound::Request => "requests",
+            Bound::Limit => "limits",
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Bound::Request => "request",
+            Bound::Limit => "limit",
+        }
+    }
+}
+
+impl<'a> Resources<'a> {
+    pub fn get(&self, bound: Bound, resource: &str) -> Raw<'a> {
+        let amounts = match bound {
+            Bound::Request => &self.requests,
+            Bound::Limit => &self.limits,
+        };
+        amounts.get(resource).copied().flatten()
+    }
+
+    /// Whether it has a request or a limit of a resource.
+    pub fn mentions(&self, resource: &str) -> bool {
+        let mut bounds = Bound::BOTH.into_iter();
+        bounds.any(|bound| self.get(bound, resource).is_some())
+    }
+}

@@ -1,0 +1,253 @@
+//! The globs of a Policy's `images`. They are a boundary, so unlike an Exception's they see through
+//! every other spelling of a registry.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use wildmatch::WildMatch;
+
+const DOCKER_HUB: &str = "docker.io";
+const DOCKER_HUB_ALIASES: [&str; 2] = ["index.docker.io", "registry-1.docker.io"];
+
+/// A reference or a glob, with what a container runtime implies written out.
+pub struct Image<'a> {
+    registry: Cow<'a, str>,
+    repository: Cow<'a, str>,
+    tag: Option<&'a str>,
+    digest: Option<&'a str>,
+}
+
+impl<'a> Image<'a> {
+    pub fn parse(written: &'a str) -> Self {
+        let (named, digest) = match written.split_once('@') {
+            Some((named, digest)) => (named, Some(digest)),
+            None => (written, None),
+        };
+        let (registry, rest) = match named.split_once('/') {
+            Some((first, rest)) if is_registry(first) => (normalise_registry(first), rest),
+            _ => (DOCKER_HUB.into(), named),
+        };
+        // The registry is gone, so this colon cannot be a port's.
+        let (repository, tag) = match rest.split_once(':') {
+            Some((repository, tag)) => (repository, Some(tag)),
+            None => (rest, None),
+        };
+        let is_official =
+            registry == DOCKER_HUB && !repository.contains('/') && !repository.starts_with('*');
+        let repository = if is_official {
+            format!("library/{repository}").into()
+        } else {
+            repository.into()
+        };
+        Self {
+            registry,
+            repository,
+            tag,
+            digest,
+        }
+    }
+
+    /// The tag that a runtime would pull. `None` where a digest decides instead.
+    pub fn pulled_tag(&self) -> Option<&'a str> {
+        (!self.is_pinned()).then(|| self.tag.unwrap_or("latest"))
+    }
+
+    pub fn has_tag(&self) -> bool {
+        self.tag.is_some()
+    }
+
+    /// Whether it has a digest, such as `sha256:` and 64 hexadecimal digits.
+    pub fn is_pinned(&self) -> bool {
+        let parts = self.digest.and_then(|digest| digest.split_once(':'));
+        parts.is_some_and(|(algorithm, hash)| {
+            let is_hash = hash.len() >= 32 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+            is_hash && !algorithm.is_empty()
+        })
+    }
+}
+
+/// As the runtimes tell a registry from the first part of a name on Docker Hub.
+fn is_registry(first: &str) -> bool {
+    let marks_a_host = |byte: u8| b".:*".contains(&byte) || byte.is_ascii_uppercase();
+    first == "localhost" || first.bytes().any(marks_a_host)
+}
+
+fn normalise_registry(written: &str) -> Cow<'_, str> {
+    let (host, port) = match written.rsplit_once(':') {
+        Some((host, port)) if !port.contains(']') => (host, Some(port)),
+        _ => (written, None),
+    };
+    let is_plain = !host.ends_with('.') && !host.bytes().any(|byte| byte.is_ascii_uppercase());
+    let host: Cow<str> = if is_plain {
+        host.into()
+    } else {
+        host.trim_end_matches('.').to_ascii_lowercase().into()
+    };
+    match port.map(|port| port.trim_start_matches('0')) {
+        None | Some("443") if DOCKER_HUB_ALIASES.contains(&&*host) => DOCKER_HUB.into(),
+        None | Some("443") => host,
+        Some(port) => format!("{host}:{port}").into(),
+    }
+}
+
+/// Each part of a reference is matched apart, so that no `*` reaches from one into the next.
+#[derive(Debug)]
+pub struct ImagePattern {
+    registry: Glob,
+    repository: Glob,
+    version: Version,
+}
+
+#[derive(Debug)]
+enum Version {
+    Any,
+    Tag(Glob),
+    Digest(Glob),
+}
+
+impl ImagePattern {
+    /// Beside a digest a tag is only a remark, so one exact tag does not vouch for that image.
+    pub fn allows(&self, image: &Image) -> bool {
+        let is_exact_tag = matches!(self.version, Version::Tag(Glob::Exactly(_)));
+        self.names(image) && !(is_exact_tag && image.digest.is_some())
+    }
+
+    /// Whether it matches what the reference says.
+    pub fn names(&self, image: &Image) -> bool {
+        let has_version = match &self.version {
+            Version::Any => true,
+            Version::Tag(glob) => {
+                let tag = image.tag.or(image.pulled_tag());
+                tag.is_some_and(|tag| glob.matches(tag))
+            }
+            Version::Digest(glob) => image.digest.is_some_and(|digest| glob.matches(digest)),
+        };
+        has_version
+            && self.registry.matches(&image.registry)
+            && self.repository.matches(&image.repository)
+    }
+}
+
+impl FromStr for ImagePattern {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        let image = Image::parse(written);
+        if let Some(fault) = fault_of(written, &image) {
+            return Err(format!("{written:?} is not an image glob: {fault}"));
+        }
+        let version = match (image.digest, image.tag) {
+            (Some(digest), _) => Version::Digest(Glob::new(digest)),
+            (None, Some("*")) => Version::Any,
+            (None, Some(tag)) => Version::Tag(Glob::new(tag)),
+            (None, None) if image.repository.ends_with('*') => Version::Any,
+            (None, None) => Version::Tag(Glob::new("latest")),
+        };
+        let is_for_any_registry = written.starts_with('*') && !written.contains('/');
+        let registry = if is_for_any_registry {
+            "*"
+        } else {
+            &image.registry
+        };
+        Ok(Self {
+            registry: Glob::new(registry),
+            repository: Glob::new(&image.repository),
+            version,
+        })
+    }
+}
+
+/// Why a glob would match nothing, or not what its author meant.
+fn fault_of(written: &str, image: &Image) -> Option<String> {
+    if let Some((_, rest)) = written.split_once("://") {
+        return Some(format!("leave out the scheme, as in {rest:?}"));
+    }
+    let is_allowed = |letter: &char| letter.is_ascii_alphanumeric() || "._-/:@*?".contains(*letter);
+    if let Some(letter) = written.chars().find(|letter| !is_allowed(letter)) {
+        return Some(format!(
+            "no image has {letter:?} in it; only * and ? are wildcards"
+        ));
+    }
+    let name = written.split([':', '@']).next().unwrap_or_default();
+    let is_bare_host = !written.contains('/') && (name.contains('.') || name == "localhost");
+    if is_bare_host || written.ends_with('/') {
+        let glob = format!("{}/*", written.trim_end_matches(['/', '*']));
+        return Some(format!("for all that is below it, write {glob:?}"));
+    }
+    let parts = image
+        .repository
+        .split('/')
+        .chain(image.tag)
+        .chain(image.digest);
+    if parts.into_iter().any(str::is_empty) || image.registry.is_empty() {
+        return Some("a part of it is empty".to_owned());
+    }
+    if image.tag.is_some_and(|tag| tag.contains([':', '/'])) {
+        return Some("a tag holds no : or /".to_owned());
+    }
+    let has_capital = image
+        .repository
+        .bytes()
+        .any(|byte| byte.is_ascii_uppercase());
+    has_capital.then(|| "a repository's name is in lower case".to_owned())
+}
+
+/// The usual shapes are compared directly, since every container meets every glob.
+#[derive(Debug)]
+enum Glob {
+    Exactly(String),
+    Prefix(String),
+    Other(WildMatch),
+}
+
+impl Glob {
+    fn new(pattern: &str) -> Self {
+        let start = pattern.trim_end_matches('*');
+        if start.contains(['*', '?']) {
+            Glob::Other(WildMatch::new(pattern))
+        } else if start == pattern {
+            Glob::Exactly(pattern.to_owned())
+        } else {
+            Glob::Prefix(start.to_owned())
+        }
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        match self {
+            Glob::Exactly(whole) => text == whole,
+            Glob::Prefix(start) => text.starts_with(start),
+            Glob::Other(glob) => glob.matches(text),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(2000))]
+
+        #[test]
+        fn the_shortcuts_agree_with_a_real_glob(pattern in "[ab*?]{0,5}", text in "[ab]{0,5}") {
+            let expected = WildMatch::new(&pattern).matches(&text);
+            prop_assert_eq!(Glob::new(&pattern).matches(&text), expected);
+        }
+
+        #[test]
+        fn a_registry_is_matched_only_at_the_start(
+            before in "[a-c./:@*é]{0,6}",
+            after in "[a-c./:@é]{0,6}",
+        ) {
+            let pattern: ImagePattern = "r.example.com/*".parse().unwrap();
+            let written = format!("{before}r.example.com{after}/app:1");
+            let _ = written.parse::<ImagePattern>();
+            if pattern.allows(&Image::parse(&written)) {
+                let host = written.split('/').next().unwrap();
+                prop_assert_eq!(host.trim_end_matches('.'), "r.example.com");
+            }
+        }
+    }
+}

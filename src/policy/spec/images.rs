@@ -1,0 +1,45 @@
+//! The `images` section of a Policy.
+
+use std::str::FromStr;
+
+use wildmatch::WildMatch;
+
+use crate::policy::image_pattern::ImagePattern;
+use crate::policy::layer::{Setting, section};
+use crate::policy::parsed::Parsed;
+
+section! {
+    pub struct Images {
+        /// Globs of the images that pods may use, such as registry.example.com/* or busybox:*.
+        /// Built in: any.
+        allowed: Setting<Vec<Parsed<ImagePattern>>> = "allowed",
+        /// Globs of images that no pod may use, even if they are allowed.
+        denied: Setting<Vec<Parsed<ImagePattern>>> = "denied",
+        /// Tags, or globs of them, that no pod may use. No tag means latest, and a digest passes.
+        denied_tags: Setting<Vec<Parsed<TagPattern>>> = "deniedTags",
+    }
+}
+
+/// Matches a whole tag.
+#[derive(Debug)]
+pub struct TagPattern(WildMatch);
+
+impl TagPattern {
+    pub fn matches(&self, tag: &str) -> bool {
+        self.0.matches(tag)
+    }
+}
+
+impl FromStr for TagPattern {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-*?".contains(&byte);
+        if written.is_empty() || !written.bytes().all(is_allowed) {
+            return Err(format!(
+                "{written:?} is not a tag; write it like latest or *-dev"
+            ));
+        }
+        Ok(Self(WildMatch::new(written)))
+    }
+}

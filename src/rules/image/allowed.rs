@@ -1,0 +1,40 @@
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::words::listed;
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "image/allowed",
+        built_in: Action::Enforce,
+        nature: Nature::Check,
+        summary: "An image matches none of the Policy's images.allowed.",
+        why: "Only registries that you scan and control should supply code. Init, sidecar and \
+              ephemeral containers count, and so do image volumes.",
+        example: Example::new(
+            examples::POD,
+            "image: registry.example.com.example.net/app:1",
+            "image: registry.example.com/app:1",
+        )
+        .policy("images: {allowed: [\"registry.example.com/*\"]}"),
+    },
+    terms: Terms::security(Sees::Pods).when(|spec| spec.images.allowed.get().is_some()),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let setting = &case.spec.images.allowed;
+    let allowed = setting.items();
+    for used in case.images() {
+        if allowed.iter().any(|pattern| pattern.allows(&used.image)) {
+            continue;
+        }
+        let fix = match allowed {
+            [] => "ask for an Exception: no image is allowed here".to_owned(),
+            _ => format!("use an image that matches: {}", listed(allowed)),
+        };
+        case.add(report, &used, "which is not allowed here", fix)
+            .under(setting.origin());
+    }
+}

@@ -1,0 +1,104 @@
+//! What the `image` rules read.
+
+use std::fmt;
+
+use crate::model::findings::{Report, Violation};
+use crate::model::json::Text;
+use crate::model::views::{Container, Pod};
+use crate::model::words::clip;
+use crate::policy::Scope;
+use crate::policy::image_pattern::Image;
+use crate::policy::spec::PolicySpec;
+use crate::rules::optional::Optional;
+
+pub type Check = Optional<fn(&Case, &mut Report)>;
+
+/// A pod or a template, by the images in it.
+pub struct Case<'a> {
+    pub spec: &'a PolicySpec,
+    pod: Pod<'a>,
+    /// The position of each image volume, with its name and its image.
+    volumes: Vec<(usize, Text<'a>, Text<'a>)>,
+}
+
+/// One use of an image.
+pub struct Used<'a> {
+    pub image: Image<'a>,
+    written: &'a str,
+    user: User<'a>,
+}
+
+enum User<'a> {
+    Container(Container<'a>),
+    Volume { index: usize, name: &'a str },
+}
+
+impl<'a> Case<'a> {
+    pub fn of(pod: Pod<'a>, scope: &'a Scope) -> Self {
+        let volumes = pod.spec.volumes.iter().enumerate();
+        let with_image = volumes.filter_map(|(index, volume)| {
+            let image = volume.image()?;
+            Some((index, volume.name(), image))
+        });
+        Self {
+            spec: &scope.settings.spec,
+            pod,
+            volumes: with_image.collect(),
+        }
+    }
+
+    /// A template may leave an image blank for a trigger or a patch to fill in. A pod may not.
+    pub fn images(&self) -> impl Iterator<Item = Used<'_>> {
+        let containers = self.pod.containers();
+        let in_containers = containers.map(|it| (&*it.spec.image, User::Container(it)));
+        let volumes = self.volumes.iter();
+        let in_volumes = volumes.map(|(index, name, image)| {
+            (
+                &**image,
+                User::Volume {
+                    index: *index,
+                    name,
+                },
+            )
+        });
+        let all = in_containers.chain(in_volumes);
+        let named = all.filter(|(written, _)| !written.trim().is_empty());
+        named.map(|(written, user)| Used {
+            image: Image::parse(written),
+            written,
+            user,
+        })
+    }
+
+    /// `fault` ends the sentence that starts with who uses which image.
+    pub fn add<'r>(
+        &self,
+        report: &'r mut Report,
+        used: &Used,
+        fault: &str,
+        fix: impl Into<String>,
+    ) -> &'r mut Violation {
+        let Used { written, user, .. } = used;
+        let path = match user {
+            User::Container(container) => container.path("image"),
+            User::Volume { index, .. } => self
+                .pod
+                .path("spec.volumes")
+                .index(*index)
+                .join("image.reference"),
+        };
+        let message = format!("{user} uses the image {:?}, {fault}", clip(written, 300));
+        let violation = report.add(path, message, fix);
+        violation.image = Some((*written).to_owned());
+        violation.identity(format!("{user} {written}"))
+    }
+}
+
+impl fmt::Display for User<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            User::Container(container) => container.fmt(formatter),
+            User::Volume { name, .. } => write!(formatter, "volume {:?}", clip(name, 100)),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "image/denied",
+        built_in: Action::Enforce,
+        nature: Nature::Check,
+        summary: "An image matches one of the Policy's images.denied.",
+        why: "It wins over images.allowed, so it can take a part out of an allowed registry.",
+        example: Example::new(
+            examples::POD,
+            "image: registry.example.com/sandbox/app:1",
+            "image: registry.example.com/shop/app:1",
+        )
+        .policy("images: {denied: [\"registry.example.com/sandbox/*\"]}"),
+    },
+    terms: Terms::security(Sees::Pods).when(|spec| !spec.images.denied.items().is_empty()),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let setting = &case.spec.images.denied;
+    for used in case.images() {
+        let mut patterns = setting.items().iter();
+        if let Some(pattern) = patterns.find(|pattern| pattern.names(&used.image)) {
+            let fix = format!("use an image outside {pattern}");
+            case.add(report, &used, "which is denied here", fix)
+                .under(setting.origin());
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Where a pod's images come from, and how they are named.
+
+mod allowed;
+mod case;
+mod denied;
+mod digest;
+mod examples;
+mod tag;
+
+use crate::model::json::FieldError;
+use crate::model::views::Pod;
+use crate::rules::family::{Context, Family, Found, Hook, Reach};
+use crate::rules::optional;
+use case::{Case, Check};
+
+static CHECKS: &[&Check] = &[&allowed::RULE, &denied::RULE, &tag::RULE, &digest::RULE];
+
+pub static FAMILY: Family = Family {
+    rules: || optional::rules_of(CHECKS),
+    optional: || optional::terms_of(CHECKS),
+    reach: Reach::AllButExcluded,
+    needs: &[],
+    fill: &[],
+    judge: &[Hook::Pods(run)],
+};
+
+fn run(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let case = Case::of(pod, context.scope);
+    optional::run(CHECKS, &case, context, &mut found.violations);
+    Ok(())
+}

@@ -1,0 +1,40 @@
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "image/tag",
+        built_in: Action::Enforce,
+        nature: Nature::Check,
+        summary: "An image has one of the Policy's images.deniedTags.",
+        why: "A tag that moves gives each node whatever it pulled last, and leaves nothing to \
+              roll back to. No tag means latest, and an image with a digest passes.",
+        example: Example::new(
+            examples::POD,
+            "image: registry.example.com:5000/app",
+            "image: registry.example.com:5000/app:1.4.2",
+        )
+        .policy("images: {deniedTags: [latest]}"),
+    },
+    terms: Terms::security(Sees::Pods).when(|spec| !spec.images.denied_tags.items().is_empty()),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let setting = &case.spec.images.denied_tags;
+    let is_denied = |tag: &&str| setting.items().iter().any(|pattern| pattern.matches(tag));
+    for used in case.images() {
+        if used.image.pulled_tag().filter(is_denied).is_none() {
+            continue;
+        }
+        let fault = if used.image.has_tag() {
+            "whose tag is denied here"
+        } else {
+            "which has no tag, and so the denied tag latest"
+        };
+        let fix = "name a version that does not change, or a digest";
+        case.add(report, &used, fault, fix).under(setting.origin());
+    }
+}

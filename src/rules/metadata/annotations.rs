@@ -1,0 +1,34 @@
+use super::case::{Case, Check, Keys};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "metadata/annotations",
+        built_in: Action::Enforce,
+        nature: Nature::CheckValues,
+        summary: "An annotation in the Policy's metadata.annotations is missing or does not match.",
+        why: "It works as metadata/labels does, for values that a label cannot hold.",
+        example: Example::new(
+            examples::NAMESPACE,
+            "annotations: {}",
+            "annotations: {example.com/owner: shop@example.com}",
+        )
+        .policy("metadata: {annotations: {example.com/owner: {kinds: [Namespace]}}}"),
+    },
+    terms: Terms::advice(Sees::KindsOf(|spec| &spec.metadata.annotations))
+        .when(|spec| !spec.metadata.annotations.is_empty()),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let keys = Keys {
+        noun: "annotation",
+        field: "annotations",
+        written: &case.metadata.annotations,
+        required: &case.spec.metadata.annotations,
+        given: &[],
+    };
+    case.require(&keys, report);
+}

@@ -1,0 +1,102 @@
+//! What the `metadata` rules read, and the check that they share.
+
+use crate::model::findings::Report;
+use crate::model::json::{Map, Path};
+use crate::model::kind::Kind;
+use crate::model::stamps::Stamps;
+use crate::model::views::{Metadata, Pod};
+use crate::model::words::clip;
+use crate::policy::spec::{PolicySpec, RequiredKey, RequiredKeys};
+use crate::rules::family::Context;
+use crate::rules::optional::Optional;
+
+pub type Check = Optional<fn(&Case, &mut Report)>;
+
+/// The metadata of an object, or of the pods that it would make.
+pub struct Case<'a> {
+    pub spec: &'a PolicySpec,
+    pub metadata: &'a Metadata<'a>,
+    /// The labels that a controller will add.
+    pub stamps: Stamps,
+    kind: &'a Kind,
+    template: Option<Pod<'a>>,
+}
+
+/// Labels or annotations.
+pub struct Keys<'a> {
+    pub noun: &'static str,
+    pub field: &'static str,
+    pub written: &'a Map<'a>,
+    pub required: &'a RequiredKeys,
+    /// Those that need not be written.
+    pub given: Stamps,
+}
+
+impl<'a> Case<'a> {
+    pub fn of_object(context: &Context<'a>) -> Self {
+        let object = context.request.object;
+        Self {
+            spec: &context.scope.settings.spec,
+            metadata: object.metadata(),
+            stamps: &[],
+            kind: object.kind(),
+            template: None,
+        }
+    }
+
+    pub fn of_template(pod: Pod<'a>, context: &Context<'a>) -> Self {
+        Self {
+            spec: &context.scope.settings.spec,
+            metadata: pod.metadata,
+            stamps: pod.kind().pods().map_or(&[], |pods| pods.stamps),
+            kind: &Kind::Pod,
+            template: Some(pod),
+        }
+    }
+
+    pub fn require(&self, keys: &Keys, report: &mut Report) {
+        for (key, required) in keys.required.iter() {
+            let is_given = keys.given.iter().any(|(given, _)| *given == key);
+            if required.applies_to(self.kind) && !is_given {
+                self.require_one(keys, key, required, report);
+            }
+        }
+    }
+
+    fn require_one(&self, keys: &Keys, key: &str, required: &RequiredKey, report: &mut Report) {
+        let value = keys.written.get(key).map(|value| &**value);
+        let pattern = required.pattern.get();
+        let fits = |value: &str| pattern.is_none_or(|pattern| pattern.matches(value));
+        if value.is_some_and(fits) {
+            return;
+        }
+
+        let noun = keys.noun;
+        let (holder, metadata) = match self.template {
+            Some(pod) => ("pod template", pod.path("metadata")),
+            None => (self.kind.name(), Path::from("metadata")),
+        };
+        let (message, origin) = match value {
+            None => (
+                format!("the {holder} has no {noun} {key}"),
+                required.kinds.origin(),
+            ),
+            Some(value) => {
+                let value = clip(value, 100);
+                let message = format!("the {holder}'s {noun} {key} cannot be {value:?}");
+                (message, required.pattern.origin())
+            }
+        };
+        let fix = match pattern {
+            Some(pattern) => format!("give it a value that matches {pattern}"),
+            None => "give it a value".to_owned(),
+        };
+        let path = metadata.key(keys.field).key(key.to_owned());
+        let violation = report
+            .add(path, message, fix)
+            .value(key)
+            .identity(format!("{holder} {key} {value:?}"))
+            .under(origin);
+        violation.is_apart_from_pods = *self.kind != Kind::Pod;
+    }
+}

@@ -1,0 +1,36 @@
+use super::case::{Case, Check, Keys};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "metadata/labels",
+        built_in: Action::Enforce,
+        nature: Nature::CheckValues,
+        summary: "A label in the Policy's metadata.labels is missing or does not match.",
+        why: "Costs, alerts and findings reach a team by its labels. A pattern must match the \
+              whole value. What Pod must have is asked of templates too. An object that has a \
+              controller is never denied.",
+        example: Example::new(
+            examples::NAMESPACE,
+            "labels: {team: Web2}",
+            "labels: {team: web}",
+        )
+        .policy("metadata: {labels: {team: {kinds: [Namespace], pattern: \"[a-z-]+\"}}}"),
+    },
+    terms: Terms::advice(Sees::KindsOf(|spec| &spec.metadata.labels))
+        .when(|spec| !spec.metadata.labels.is_empty()),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let keys = Keys {
+        noun: "label",
+        field: "labels",
+        written: &case.metadata.labels,
+        required: &case.spec.metadata.labels,
+        given: case.stamps,
+    };
+    case.require(&keys, report);
+}

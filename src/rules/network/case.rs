@@ -1,0 +1,122 @@
+//! What the `network` rules read.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use crate::model::findings::Report;
+use crate::model::json::{FieldError, List, Path, Text, view};
+use crate::model::kind::Kind;
+use crate::model::views::IngressObject;
+use crate::model::words::clip;
+use crate::policy::Scope;
+use crate::rules::family::Context;
+use crate::rules::optional::Optional;
+
+pub type Check = Optional<fn(&Case, &mut Report)>;
+
+/// Stands for the hosts of what names none, in messages and in an Exception's `values`.
+pub const EVERY_HOST: &str = "*";
+
+view! {
+    pub struct Exposer<'a> {
+        spec: ExposerSpec<'a> = "spec",
+    }
+
+    /// The fields of a Service, then those of an HTTPRoute.
+    pub struct ExposerSpec<'a> {
+        service_type: Text<'a> = "type",
+        external_ips: List<Text<'a>> = "externalIPs",
+        hostnames: List<Text<'a>> = "hostnames",
+        parents: List<Parent<'a>> = "parentRefs",
+    }
+
+    pub struct Parent<'a> {
+        kind: Text<'a> = "kind",
+    }
+}
+
+/// A Service, an Ingress or an HTTPRoute. The views of the other kinds are empty.
+pub struct Case<'a> {
+    pub scope: &'a Scope<'a>,
+    pub exposer: ExposerSpec<'a>,
+    pub ingress: IngressObject<'a>,
+}
+
+/// A host whose requests an object claims.
+pub struct Host {
+    /// In lower case.
+    pub name: String,
+    pub path: Path,
+}
+
+impl<'a> Case<'a> {
+    pub fn of(context: &Context<'a>) -> Result<Self, FieldError> {
+        let object = context.request.object;
+        let (exposer, ingress) = match object.kind() {
+            Kind::Ingress => (Exposer::default(), object.decode()?),
+            _ => (object.decode()?, IngressObject::default()),
+        };
+        Ok(Self {
+            scope: context.scope,
+            exposer: exposer.spec,
+            ingress,
+        })
+    }
+
+    /// Those of an Ingress's rules, each where it first stands.
+    pub fn rule_hosts(&self) -> Vec<Host> {
+        let rules = self.ingress.spec.rules.iter().enumerate();
+        let path = |index| Path::from("spec.rules").index(index).key("host");
+        distinct(rules.map(|(index, rule)| Host::new(&rule.host, path(index))))
+    }
+
+    /// Some controllers send it whatever no Ingress's rule takes.
+    pub fn default_backend(&self) -> Option<Host> {
+        self.ingress.spec.default_backend?;
+        Some(Host::new("", "spec.defaultBackend".into()))
+    }
+
+    pub fn route_hosts(&self) -> Vec<Host> {
+        let ExposerSpec {
+            hostnames, parents, ..
+        } = &self.exposer;
+        // A mesh's route is attached to a Service, and its host names are ignored.
+        let is_in_mesh = !parents.is_empty() && parents.iter().all(|it| it.kind == "Service");
+        if *self.scope.subject.kind != Kind::HttpRoute || is_in_mesh {
+            return Vec::new();
+        }
+        let path = Path::from("spec.hostnames");
+        if hostnames.is_empty() {
+            return vec![Host::new("", path)];
+        }
+        let hostnames = hostnames.iter().enumerate();
+        distinct(hostnames.map(|(index, name)| Host::new(name, path.clone().index(index))))
+    }
+}
+
+impl Host {
+    fn new(written: &str, path: Path) -> Self {
+        let name = match written {
+            "" => EVERY_HOST.to_owned(),
+            _ => written.to_ascii_lowercase(),
+        };
+        Self { name, path }
+    }
+
+    pub fn is_every_host(&self) -> bool {
+        self.name == EVERY_HOST
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{:?}", clip(&self.name, 253))
+    }
+}
+
+fn distinct(hosts: impl Iterator<Item = Host>) -> Vec<Host> {
+    let mut seen = HashSet::new();
+    hosts
+        .filter(|host| seen.insert(host.name.clone()))
+        .collect()
+}

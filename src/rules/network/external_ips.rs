@@ -1,0 +1,51 @@
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::Path;
+use crate::model::kind::Kind;
+use crate::model::words::{clip, listed};
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "network/external-ips",
+        built_in: Action::Enforce,
+        nature: Nature::CheckValues,
+        summary: "A Service has an external IP outside the Policy's network.externalIPs.",
+        why: "Whoever sets one receives all traffic that the cluster sends to that address \
+              (CVE-2020-8554).",
+        example: Example::new(
+            examples::SERVICE,
+            "externalIPs: [198.51.100.7]",
+            "externalIPs: [192.0.2.7]",
+        )
+        .policy("network: {externalIPs: [192.0.2.0/28]}"),
+    },
+    terms: Terms::security(Sees::Kinds(&[Kind::Service]))
+        .when(|spec| spec.network.external_ips.get().is_some()),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let setting = &case.scope.settings.spec.network.external_ips;
+    let ranges = setting.items();
+    let is_allowed = |address| ranges.iter().any(|range| range.contains(address));
+    for (index, written) in case.exposer.external_ips.iter().enumerate() {
+        if written.parse().is_ok_and(is_allowed) {
+            continue;
+        }
+        let message = format!(
+            "the external IP {:?} is not allowed here",
+            clip(written, 60)
+        );
+        let fix = match ranges {
+            [] => "remove it".to_owned(),
+            _ => format!("remove it, or use an address in: {}", listed(ranges)),
+        };
+        report
+            .add(Path::from("spec.externalIPs").index(index), message, fix)
+            .value(&**written)
+            .identity(&**written)
+            .under(setting.origin());
+    }
+}

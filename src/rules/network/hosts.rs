@@ -1,0 +1,52 @@
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::kind::Kind;
+use crate::model::words::listed;
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "network/hosts",
+        built_in: Action::Enforce,
+        nature: Nature::CheckValues,
+        summary: "An Ingress or HTTPRoute has a host outside the Policy's network.hosts.",
+        why: "A tenant could otherwise take another's traffic. A rule without a host, a \
+              defaultBackend and a route without hostnames each claim every host, which is the \
+              value *.",
+        example: Example::new(
+            examples::INGRESS,
+            "rules: [{host: pay.example.com}]",
+            "rules: [{host: www.shop.example.com}]",
+        )
+        .policy("network: {hosts: [\"*.shop.example.com\"]}"),
+    },
+    terms: Terms::security(Sees::Kinds(&[Kind::Ingress, Kind::HttpRoute]))
+        .when(|spec| spec.network.hosts.get().is_some()),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let setting = &case.scope.settings.spec.network.hosts;
+    let allowed = setting.items();
+    let of_ingress = case.rule_hosts().into_iter().chain(case.default_backend());
+    for host in of_ingress.chain(case.route_hosts()) {
+        if allowed.iter().any(|pattern| pattern.matches(&host.name)) {
+            continue;
+        }
+        let message = if host.is_every_host() {
+            "this names no host, and so claims every host".to_owned()
+        } else {
+            format!("the host {host} is not allowed here")
+        };
+        let fix = match allowed {
+            [] => "ask for an Exception: no host is allowed here".to_owned(),
+            _ => format!("route only hosts that match: {}", listed(allowed)),
+        };
+        report
+            .add(host.path, message, fix)
+            .value(&host.name)
+            .identity(host.name)
+            .under(setting.origin());
+    }
+}

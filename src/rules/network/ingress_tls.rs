@@ -1,0 +1,64 @@
+use std::collections::HashSet;
+
+use super::case::{Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::kind::Kind;
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "network/ingress-tls",
+        built_in: Action::Skip,
+        nature: Nature::CheckValues,
+        summary: "A host of an Ingress is not covered by its tls.",
+        why: "It would be served in plain HTTP, or with the wrong certificate. A wildcard covers \
+              one label.",
+        example: Example::new(
+            examples::INGRESS,
+            "rules: [{host: a.example.com}]",
+            "rules: [{host: a.example.com}]\ntls: [{hosts: [\"*.example.com\"]}]",
+        )
+        .policy("rules: {network/ingress-tls: Enforce}"),
+    },
+    terms: Terms::security(Sees::Kinds(&[Kind::Ingress])),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let entries = &case.ingress.spec.tls;
+    let listed = entries.iter().flat_map(|entry| entry.hosts.iter());
+    let certified: HashSet<_> = listed.map(|host| host.to_ascii_lowercase()).collect();
+    let has_default = entries.iter().any(|entry| entry.hosts.is_empty());
+
+    let mut hosts = case.rule_hosts();
+    if hosts.is_empty() {
+        hosts.extend(case.default_backend());
+    }
+    for host in hosts {
+        let wildcard = host
+            .name
+            .split_once('.')
+            .map(|(_, domain)| format!("*.{domain}"));
+        let is_covered = certified.contains(&host.name)
+            || wildcard.is_some_and(|wildcard| certified.contains(&wildcard))
+            || host.is_every_host() && has_default;
+        if is_covered {
+            continue;
+        }
+        let (message, fix) = if host.is_every_host() {
+            let message = "this names no host, and no entry of tls is for every host";
+            (
+                message.to_owned(),
+                "give spec.tls an entry without hosts".to_owned(),
+            )
+        } else {
+            let fix = format!("list {host} under hosts in spec.tls, with a certificate for it");
+            (format!("the host {host} is not covered by tls"), fix)
+        };
+        report
+            .add(host.path, message, fix)
+            .value(&host.name)
+            .identity(host.name);
+    }
+}

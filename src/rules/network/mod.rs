@@ -1,0 +1,39 @@
+//! What Services, Ingresses and HTTPRoutes expose.
+
+mod case;
+mod examples;
+mod external_ips;
+mod host_taken;
+mod hosts;
+mod ingress_tls;
+mod service_type;
+
+use crate::model::facts::IngressHosts;
+use crate::model::json::FieldError;
+use crate::rules::family::{Context, Family, Found, Hook, Reach};
+use crate::rules::need::Need;
+use crate::rules::optional;
+use case::{Case, Check};
+
+static CHECKS: &[&Check] = &[
+    &service_type::RULE,
+    &external_ips::RULE,
+    &hosts::RULE,
+    &ingress_tls::RULE,
+    &host_taken::RULE,
+];
+
+pub static FAMILY: Family = Family {
+    rules: || optional::rules_of(CHECKS),
+    optional: || optional::terms_of(CHECKS),
+    reach: Reach::AllButExcluded,
+    needs: &[Need::of::<IngressHosts>().on_demand().in_every_namespace()],
+    fill: &[],
+    judge: &[Hook::AskedObjects(run)],
+};
+
+fn run(context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let case = Case::of(context)?;
+    optional::run(CHECKS, &case, context, &mut found.violations);
+    Ok(())
+}

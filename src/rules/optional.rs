@@ -1,0 +1,60 @@
+//! Rules that cost nothing until a Policy asks for them.
+
+use super::family::{Context, Phase};
+use super::terms::{Stake, Terms};
+use crate::model::findings::{Action, Leniency, Nature, Report, Rule, RuleRef, Violation};
+use crate::model::kind::Kind;
+use crate::model::views::Origin;
+
+/// Like a `Check`, with its terms.
+pub struct Optional<F> {
+    pub rule: Rule,
+    pub terms: Terms,
+    pub check: F,
+}
+
+/// The rules of a list, for the catalog.
+pub fn rules_of<F>(checks: &[&'static Optional<F>]) -> Vec<RuleRef> {
+    let rules = checks.iter().map(|&check| RuleRef::from(&check.rule));
+    rules.collect()
+}
+
+pub fn terms_of<F>(checks: &[&'static Optional<F>]) -> Vec<(&'static Rule, &'static Terms)> {
+    let terms = checks.iter().map(|&check| (&check.rule, &check.terms));
+    terms.collect()
+}
+
+/// Runs the rules of a list that are asked for here, and that belong to the context's phase.
+pub fn run<Case, F>(
+    checks: &[&'static Optional<F>],
+    case: &Case,
+    context: &Context,
+    found: &mut Vec<Violation>,
+) where
+    F: Fn(&Case, &mut Report),
+{
+    let Context { request, scope, .. } = context;
+    let is_judging = context.phase == Phase::Validate;
+    let is_owned = request.object.metadata().has_controller();
+    // A lost node must not become an outage, and only the pod's controller would hear a warning.
+    let is_replacement =
+        is_owned && *request.kind() == Kind::Pod && request.origin != Origin::Stored;
+    let is_template = scope.subject.pod.is_some_and(|pod| pod.is_template());
+
+    for Optional { rule, terms, check } in checks.iter().copied() {
+        let is_hygiene = is_judging && terms.stake == Stake::Advice;
+        let is_its_phase = is_judging != (rule.nature == Nature::Patch);
+        if !is_its_phase
+            || is_hygiene && is_replacement
+            || terms.action(rule, request.kind(), scope.settings) == Action::Skip
+        {
+            continue;
+        }
+        let earlier = found.len();
+        check(case, &mut Report::new(rule, found));
+        for violation in &mut found[earlier..] {
+            violation.lenient_if(is_hygiene && is_owned, Leniency::ControllerOwned);
+            violation.is_foreseen = is_template && terms.stake == Stake::Security;
+        }
+    }
+}

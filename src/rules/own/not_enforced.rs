@@ -1,0 +1,22 @@
+use crate::model::findings::{Action, Example, Grounds, Nature, Rule, Violation};
+
+pub static RULE: Rule = Rule {
+    id: "plimsoll/not-enforced",
+    built_in: Action::Warn,
+    nature: Nature::Check,
+    summary: "A Policy asks for something that the webhook is not sent.",
+    why: "What was not judged must not look enforced. The Policy's Ready condition says the same, \
+          and check and audit still apply all of it.",
+    example: Example::new(
+        "apiVersion: plimsoll.dev/v1\nkind: Policy\nmetadata: {name: teams}\nspec:\n  ",
+        "metadata: {labels: {team: {kinds: [Node]}}}",
+        "metadata: {labels: {team: {kinds: [Namespace]}}}",
+    ),
+};
+
+pub fn notice(shortfall: String) -> Violation {
+    let fix = "see which kinds reach the webhook, in docs/webhook.md";
+    let mut notice = Violation::new(&RULE, "spec".into(), shortfall, fix);
+    notice.on_grounds(Grounds::Notice);
+    notice
+}

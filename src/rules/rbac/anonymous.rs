@@ -1,0 +1,39 @@
+use super::case::{BINDINGS, Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "rbac/anonymous",
+        built_in: Action::Skip,
+        nature: Nature::Check,
+        summary: "A binding names system:anonymous or system:unauthenticated.",
+        why: "It grants the role to anyone who can reach the API server.",
+        example: Example::new(
+            examples::BINDING,
+            "roleRef: {kind: ClusterRole, name: view}\n\
+             subjects: [{kind: User, name: \"system:anonymous\"}]",
+            "roleRef: {kind: ClusterRole, name: view}\n\
+             subjects: [{kind: Group, name: devs}]",
+        )
+        .policy("rules: {rbac/anonymous: Enforce}"),
+    },
+    terms: Terms::security(Sees::Kinds(BINDINGS)),
+    check,
+};
+
+const ANYONE: [&str; 2] = ["system:anonymous", "system:unauthenticated"];
+
+fn check(case: &Case, report: &mut Report) {
+    for (index, subject) in case.binding.subjects.iter().enumerate() {
+        if subject.kind != "ServiceAccount" && ANYONE.contains(&&*subject.name) {
+            case.add_subject(
+                report,
+                index,
+                "is anyone who has not logged in",
+                "remove it",
+            );
+        }
+    }
+}

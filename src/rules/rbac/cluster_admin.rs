@@ -1,0 +1,36 @@
+use super::case::{BINDINGS, Case, Check};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "rbac/cluster-admin",
+        built_in: Action::Skip,
+        nature: Nature::Check,
+        summary: "A binding grants the ClusterRole cluster-admin.",
+        why: "It allows everything, and in a RoleBinding everything in that namespace. Each \
+              subject is a finding, so one can always be removed.",
+        example: Example::new(
+            examples::BINDING,
+            "subjects: [{kind: Group, name: devs}]\n\
+             roleRef: {kind: ClusterRole, name: cluster-admin}",
+            "subjects: [{kind: Group, name: devs}]\n\
+             roleRef: {kind: ClusterRole, name: view}",
+        )
+        .policy("rules: {rbac/cluster-admin: Enforce}"),
+    },
+    terms: Terms::security(Sees::Kinds(BINDINGS)),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let role = &case.binding.role;
+    if role.kind != "ClusterRole" || role.name != "cluster-admin" {
+        return;
+    }
+    for index in 0..case.binding.subjects.len() {
+        let fix = "remove it, or bind it to a narrower role, such as admin, edit or view";
+        case.add_subject(report, index, "is bound to cluster-admin", fix);
+    }
+}

@@ -1,0 +1,78 @@
+use super::case::{Case, Check, ROLES, grants};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::views::RoleRule;
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "rbac/escalation",
+        built_in: Action::Skip,
+        nature: Nature::Check,
+        summary: "A role grants bind, escalate, impersonate or nodes/proxy.",
+        why: "Each leads to more rights than the role shows, and nodes/proxy runs commands in any \
+              pod of a node. A wildcard counts where it includes one of them.",
+        example: Example::new(
+            examples::ROLE,
+            "rules: [{apiGroups: [\"\"], resources: [serviceaccounts], verbs: [impersonate]}]",
+            "rules: [{apiGroups: [\"\"], resources: [serviceaccounts], verbs: [get]}]",
+        )
+        .policy("rules: {rbac/escalation: Enforce}"),
+    },
+    terms: Terms::security(Sees::Kinds(ROLES)),
+    check,
+};
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// Each verb, with a group and the resources on which it has a meaning.
+const VERBS: [(&str, &str, &[&str]); 4] = [
+    ("bind", RBAC, &["roles", "clusterroles"]),
+    ("escalate", RBAC, &["roles", "clusterroles"]),
+    ("impersonate", "", &["users", "groups", "serviceaccounts"]),
+    (
+        "impersonate",
+        "authentication.k8s.io",
+        &["uids", "userextras"],
+    ),
+];
+
+fn check(case: &Case, report: &mut Report) {
+    for (index, rule) in case.role.rules.iter().enumerate() {
+        let verbs = escalating_verbs(rule);
+        if !verbs.is_empty() {
+            let message = format!("this grants {}", verbs.join(", "));
+            let fix = "list only the other verbs that are needed";
+            case.add_rule(report, (index, "verbs"), message, fix);
+        }
+        if grants_node_proxy(rule, case.is_cluster_role) {
+            let fix =
+                "list only the other resources; nodes/metrics and nodes/stats serve monitoring";
+            case.add_rule(report, (index, "resources"), "this grants nodes/proxy", fix);
+        }
+    }
+}
+
+fn escalating_verbs(rule: &RoleRule) -> Vec<&'static str> {
+    let is_granted = |(verb, group, resources): &(&str, &str, &[&str])| {
+        // `userextras` has a subresource for each key.
+        let is_meant = |listed: &str| {
+            listed == "*"
+                || resources.contains(&listed)
+                || listed.starts_with("userextras/") && resources.contains(&"userextras")
+        };
+        let has_meaning =
+            grants(&rule.api_groups, group) && rule.resources.iter().any(|it| is_meant(it));
+        rule.verbs.has(verb) || rule.verbs.has("*") && has_meaning
+    };
+    let granted = VERBS.into_iter().filter(is_granted);
+    let mut verbs: Vec<_> = granted.map(|(verb, ..)| verb).collect();
+    verbs.dedup();
+    verbs
+}
+
+/// Nodes are in no namespace, so a Role's wildcard does not reach them.
+fn grants_node_proxy(rule: &RoleRule, is_cluster_role: bool) -> bool {
+    let by_wildcard = is_cluster_role && grants(&rule.resources, "*/proxy");
+    grants(&rule.api_groups, "") && (rule.resources.has("nodes/proxy") || by_wildcard)
+}

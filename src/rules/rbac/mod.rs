@@ -1,0 +1,35 @@
+//! Roles and bindings that grant more than anyone should have.
+
+mod anonymous;
+mod case;
+mod cluster_admin;
+mod escalation;
+mod examples;
+mod wildcard;
+
+use crate::model::json::FieldError;
+use crate::rules::family::{Context, Family, Found, Hook, Reach};
+use crate::rules::optional;
+use case::{Case, Check};
+
+static CHECKS: &[&Check] = &[
+    &wildcard::RULE,
+    &escalation::RULE,
+    &cluster_admin::RULE,
+    &anonymous::RULE,
+];
+
+pub static FAMILY: Family = Family {
+    rules: || optional::rules_of(CHECKS),
+    optional: || optional::terms_of(CHECKS),
+    reach: Reach::AllButExcluded,
+    needs: &[],
+    fill: &[],
+    judge: &[Hook::AskedObjects(run)],
+};
+
+fn run(context: &Context, found: &mut Found) -> Result<(), FieldError> {
+    let case = Case::of(context)?;
+    optional::run(CHECKS, &case, context, &mut found.violations);
+    Ok(())
+}

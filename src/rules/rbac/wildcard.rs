@@ -1,0 +1,41 @@
+use super::case::{Case, Check, ROLES};
+use super::examples;
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "rbac/wildcard",
+        built_in: Action::Skip,
+        nature: Nature::Check,
+        summary: "A role has * among its verbs or resources.",
+        why: "It also grants whatever is added to the cluster later. An update may always narrow \
+              a rule.",
+        example: Example::new(
+            examples::ROLE,
+            "rules: [{apiGroups: [\"\"], resources: [pods], verbs: [\"*\"]}]",
+            "rules: [{apiGroups: [\"\"], resources: [pods], verbs: [get, list]}]",
+        )
+        .policy("rules: {rbac/wildcard: Enforce}"),
+    },
+    terms: Terms::security(Sees::Kinds(ROLES)),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    for (index, rule) in case.role.rules.iter().enumerate() {
+        if rule.resources.has("*") {
+            let fix = "list the resources that are needed";
+            case.add_rule(
+                report,
+                (index, "resources"),
+                "this grants every resource",
+                fix,
+            );
+        }
+        if rule.verbs.has("*") {
+            let fix = "list the verbs that are needed, such as get, list and watch";
+            case.add_rule(report, (index, "verbs"), "this grants every verb", fix);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What the `resources` rules read.
+
+use serde_json::value::RawValue;
+
+use crate::model::findings::Report;
+use crate::model::json::{FieldError, Path, decode, decode_at};
+use crate::model::kind::Kind;
+use crate::model::quantity::Quantity;
+use crate::model::views::{Bound, Container, ContainerRole, Holder, Origin, Pod, Resources};
+use crate::policy::Scope;
+use crate::rules::family::Context;
+use crate::rules::optional::Optional;
+
+pub type Check = Optional<fn(&Case, &mut Report)>;
+
+/// A pod or a template, by what it asks of a node.
+pub struct Case<'a> {
+    pub scope: &'a Scope<'a>,
+    pub sizes: Sizes<'a>,
+    /// The stored pod or template, on an update.
+    pub old: Option<Pod<'a>>,
+    /// Whether the namespace's LimitRanges have yet to fill it in.
+    awaits_limit_ranges: bool,
+}
+
+pub struct Sizes<'a> {
+    pub of_pod: Size<'a>,
+    /// Without ephemeral containers, which can have none.
+    pub of_containers: Vec<Size<'a>>,
+}
+
+/// The `resources` of a container, or of a whole pod.
+pub struct Size<'a> {
+    pub holder: Holder<'a>,
+    pub written: Resources<'a>,
+}
+
+impl<'a> Case<'a> {
+    pub fn of(pod: Pod<'a>, context: &Context<'a>) -> Result<Self, FieldError> {
+        let Context { request, scope, .. } = context;
+        let is_from_api_server = request.origin != Origin::File && scope.facts.live;
+        Ok(Self {
+            scope,
+            sizes: Sizes::of(pod)?,
+            old: request.old.and_then(|old| old.pod().ok()?),
+            awaits_limit_ranges: pod.is_template() || !is_from_api_server,
+        })
+    }
+
+    /// The LimitRange that will give a container an amount that it lacks, and that amount.
+    pub fn limit_range(
+        &self,
+        size: &Size,
+        bound: Bound,
+        resource: &str,
+    ) -> Option<(&str, &Quantity)> {
+        // The API server first copies a limit to a missing request.
+        let is_written = size.written.get(bound, resource).is_some()
+            || size.written.get(Bound::Limit, resource).is_some();
+        if is_written || !self.awaits_limit_ranges {
+            return None;
+        }
+        let Scope {
+            facts, namespace, ..
+        } = self.scope;
+        facts.limit_range_default(namespace, bound, resource)
+    }
+
+    pub fn may_miss_a_limit_range(&self) -> bool {
+        self.awaits_limit_ranges && !self.scope.facts.knows(&Kind::LimitRange)
+    }
+}
+
+impl<'a> Sizes<'a> {
+    pub fn of(pod: Pod<'a>) -> Result<Self, FieldError> {
+        let of_container = |container: Container<'a>| {
+            let written = decode_at(container.spec.resources, || container.path("resources"))?;
+            let holder = container.into();
+            Ok(Size { holder, written })
+        };
+        let containers = pod.containers();
+        let lasting = containers.filter(|container| container.role != ContainerRole::Ephemeral);
+        Ok(Self {
+            of_pod: Size {
+                holder: pod.holder(),
+                written: decode_at(pod.spec.resources, || pod.path("spec.resources"))?,
+            },
+            of_containers: lasting
+                .map(of_container)
+                .collect::<Result<_, FieldError>>()?,
+        })
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Size<'a>> {
+        std::iter::once(&self.of_pod).chain(&self.of_containers)
+    }
+}
+
+impl Size<'_> {
+    pub fn path(&self, bound: Bound, resource: &str) -> Path {
+        let resources = match self.holder {
+            Holder::Pod(kind) => kind.pod_path().join("spec.resources"),
+            Holder::Container(container) => container.path("resources"),
+        };
+        resources.key(bound.field()).key(resource.to_owned())
+    }
+
+    /// `None` too where what is written is no quantity.
+    pub fn amount(&self, bound: Bound, resource: &str) -> Option<Quantity> {
+        quantity_of(self.written.get(bound, resource)?).ok()
+    }
+}
+
+pub fn quantity_of(written: &RawValue) -> Result<Quantity, FieldError> {
+    decode(written.get())
+}

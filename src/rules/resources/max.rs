@@ -1,0 +1,99 @@
+use std::collections::HashMap;
+
+use super::case::{Case, Check, Size, Sizes, quantity_of};
+use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule, Violation};
+use crate::model::kind::Kind;
+use crate::model::quantity::Quantity;
+use crate::model::views::{Bound, Holder};
+use crate::model::words::clip;
+use crate::rules::frames;
+use crate::rules::terms::{Sees, Terms, Write};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "resources/max",
+        built_in: Action::Enforce,
+        nature: Nature::Check,
+        summary: "A request or limit is above the Policy's resources.max.",
+        why: "One container should not claim a whole node. It covers pod-level resources, what a \
+              LimitRange fills in, and pods/resize. It does not ask for a limit; \
+              resources/required does. An update may always lower an amount.",
+        example: Example::new(
+            frames::CONTAINER,
+            "resources: {limits: {memory: 9000M}}",
+            "resources: {limits: {memory: 8Gi}}",
+        )
+        .policy("resources: {max: {memory: 8Gi}}"),
+    },
+    terms: Terms::security(Sees::PodsAnd(Write::Resize))
+        .when(|spec| !spec.resources.max.is_empty())
+        .reading(&[Kind::LimitRange]),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let old = case.old.and_then(|old| Sizes::of(old).ok());
+    let old_sizes = old.iter().flat_map(Sizes::all);
+    let old_by_name: HashMap<_, _> = old_sizes.map(|it| (it.holder.to_string(), it)).collect();
+
+    for (resource, most) in case.scope.settings.spec.resources.max.iter() {
+        for size in case.sizes.all() {
+            for bound in Bound::BOTH {
+                let Some(amount) = excess(case, size, (bound, resource), most) else {
+                    continue;
+                };
+                let old_size = old_by_name.get(&size.holder.to_string());
+                let was = old_size.and_then(|old| old.amount(bound, resource));
+                let is_lowered = was
+                    .is_some_and(|was| size.amount(bound, resource).is_some_and(|now| now <= was));
+                add(report, case, size, (bound, resource), &amount)
+                    .lenient_if(is_lowered, Leniency::AlreadyThere);
+            }
+        }
+    }
+}
+
+/// The amount in words, if it is above `most`.
+fn excess(
+    case: &Case,
+    size: &Size,
+    (bound, resource): (Bound, &str),
+    most: &Quantity,
+) -> Option<String> {
+    let Some(written) = size.written.get(bound, resource) else {
+        let is_container = matches!(size.holder, Holder::Container(_));
+        let (range, amount) = case.limit_range(size, bound, resource)?;
+        return (is_container && amount > most)
+            .then(|| format!("{amount} by LimitRange {range:?}"));
+    };
+    match quantity_of(written) {
+        Ok(amount) => (amount > *most).then(|| amount.to_string()),
+        Err(_) => Some(format!("{}, which is no quantity", clip(written.get(), 40))),
+    }
+}
+
+pub(super) fn add<'r>(
+    report: &'r mut Report,
+    case: &Case,
+    size: &Size,
+    (bound, resource): (Bound, &str),
+    amount: &str,
+) -> &'r mut Violation {
+    let setting = case.scope.settings.spec.resources.max.setting(resource);
+    let most = setting.and_then(|it| it.get()).map_or("", Quantity::as_str);
+    let what = format!(
+        "{} has a {resource} {} of {amount}",
+        size.holder,
+        bound.noun()
+    );
+    let message = format!("{what}, and the most here is {most}");
+    report
+        .add(
+            size.path(bound, resource),
+            message,
+            format!("set it to {most:?}"),
+        )
+        .of(size.holder)
+        .identity(what)
+        .under(setting.and_then(|it| it.origin()))
+}

@@ -1,0 +1,41 @@
+//! What the `workload` rules read.
+
+use crate::model::findings::Report;
+use crate::model::json::{FieldError, List};
+use crate::model::views::{Origin, Pod, Toleration};
+use crate::policy::spec::PolicySpec;
+use crate::rules::family::Context;
+use crate::rules::optional::Optional;
+
+pub type Check = Optional<fn(&Case, &mut Report)>;
+
+/// A pod, or a template for some.
+pub struct Case<'a> {
+    pub pod: Pod<'a>,
+    pub spec: &'a PolicySpec,
+    pub context: Context<'a>,
+    /// Empty unless some taint is denied.
+    pub tolerations: List<Toleration<'a>>,
+}
+
+impl<'a> Case<'a> {
+    pub fn of(pod: Pod<'a>, context: &Context<'a>) -> Result<Self, FieldError> {
+        let spec = &context.scope.settings.spec;
+        let tolerations = match spec.workloads.denied_taints.items() {
+            [] => List::default(),
+            _ => pod.tolerations()?,
+        };
+        Ok(Self {
+            pod,
+            spec,
+            context: *context,
+            tolerations,
+        })
+    }
+
+    /// Whether the API server's own admission has been at the pod.
+    pub fn is_from_api_server(&self) -> bool {
+        let Context { request, scope, .. } = self.context;
+        !self.pod.is_template() && request.origin != Origin::File && scope.facts.live
+    }
+}

@@ -1,0 +1,61 @@
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
+use crate::model::kind::Kind;
+use crate::model::views::Volume;
+use crate::rules::frames;
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "workload/default-account",
+        built_in: Action::Skip,
+        nature: Nature::Check,
+        summary: "A pod has the token of the default ServiceAccount.",
+        why: "Every pod of the namespace shares that account, so whatever one is granted all get. \
+              The account's own automountServiceAccountToken counts.",
+        example: Example::new(
+            frames::POD,
+            "serviceAccountName: default",
+            "automountServiceAccountToken: false",
+        )
+        .policy("rules: {workload/default-account: Enforce}"),
+    },
+    terms: Terms::security(Sees::Pods).reading(&[Kind::ServiceAccount]),
+    check,
+};
+
+const DEFAULT: &str = "default";
+const MESSAGE: &str = "the pod has the token of the default ServiceAccount";
+
+fn check(case: &Case, report: &mut Report) {
+    let spec = case.pod.spec;
+    if spec.service_account().is_some_and(|name| name != DEFAULT) {
+        return;
+    }
+    let scope = case.context.scope;
+    let account = scope.facts.accounts().get(scope.namespace, DEFAULT);
+    let automount = spec
+        .automount_token
+        .or(account.and_then(|it| it.automount_token));
+    let is_in_doubt = spec.automount_token.is_none() && !scope.facts.knows(&Kind::ServiceAccount);
+    let token_volume = spec.volumes.iter().position(Volume::has_api_token);
+
+    match token_volume {
+        Some(index) if automount == Some(false) => {
+            let path = case.pod.path("spec.volumes").index(index);
+            let fix = "give the pod a ServiceAccount of its own, or drop this volume";
+            report.add(path, MESSAGE, fix).identity(DEFAULT);
+        }
+        None if automount == Some(false) => {}
+        // The API server knows the account, and would have added the volume by now.
+        None if is_in_doubt && case.is_from_api_server() => {}
+        _ => {
+            let path = case.pod.path("spec.automountServiceAccountToken");
+            let fix = "set it to false, or give the pod a ServiceAccount of its own";
+            report
+                .add(path, MESSAGE, fix)
+                .identity(DEFAULT)
+                .lenient_if(is_in_doubt && token_volume.is_none(), Leniency::Uncertain);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::{Text, peek};
+use crate::model::words::{clip, listed};
+use crate::rules::frames;
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "workload/priority-class",
+        built_in: Action::Enforce,
+        nature: Nature::CheckValues,
+        summary: "The priority class is not among the Policy's workloads.priorityClasses.",
+        why: "A pod of a high priority evicts others. One that names no class passes, even where \
+              the cluster gives it a default.",
+        example: Example::new(
+            frames::POD,
+            "priorityClassName: system-node-critical",
+            "priorityClassName: standard",
+        )
+        .policy("workloads: {priorityClasses: [batch, standard]}"),
+    },
+    terms: Terms::security(Sees::Pods).when(|spec| spec.workloads.priority_classes.get().is_some()),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    let setting = &case.spec.workloads.priority_classes;
+    let allowed = setting.items();
+    let written: Text = peek(case.pod.spec.priority_class_name);
+    let Some(class) = written.non_empty() else {
+        return;
+    };
+    if allowed.iter().any(|name| name == class) {
+        return;
+    }
+    let path = case.pod.path("spec.priorityClassName");
+    // The API server names the global default itself, which is never one of Kubernetes' own.
+    let may_be_default = case.is_from_api_server() && !class.starts_with("system-");
+    if may_be_default && !case.context.author.client_sent(path.segments()) {
+        return;
+    }
+    let message = format!(
+        "the priority class {:?} is not allowed here",
+        clip(class, 253)
+    );
+    let fix = match allowed {
+        [] => "remove it".to_owned(),
+        _ => format!("remove it, or use one of these: {}", listed(allowed)),
+    };
+    report
+        .add(path, message, fix)
+        .value(class)
+        .identity(class)
+        .under(setting.origin());
+}

@@ -1,0 +1,61 @@
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::{Text, peek};
+use crate::model::kind::Count;
+use crate::model::views::ContainerRole;
+use crate::policy::spec::Probe;
+use crate::rules::frames;
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "workload/probes",
+        built_in: Action::Enforce,
+        nature: Nature::Check,
+        summary: "A container lacks a probe in the Policy's workloads.probes.",
+        why: "Without a readiness probe, a rollout sends traffic to pods that cannot serve it, \
+              and goes on. It covers the regular containers of pods that restart always. A pod \
+              that has a controller is never denied.",
+        example: Example::new(
+            frames::CONTAINER,
+            "ports: [{containerPort: 8080}]",
+            "readinessProbe: {httpGet: {path: /ready, port: 8080}}",
+        )
+        .policy("workloads: {probes: [readiness]}"),
+    },
+    terms: Terms::advice(Sees::Pods).when(|spec| !spec.workloads.probes.items().is_empty()),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    if runs_to_completion(case) {
+        return;
+    }
+    let setting = &case.spec.workloads.probes;
+    let containers = case.pod.containers();
+    for container in containers.filter(|container| container.role == ContainerRole::Regular) {
+        for probe in setting.items() {
+            let (field, handler) = match probe {
+                Probe::Readiness => ("readinessProbe", &container.readiness_probe),
+                Probe::Liveness => ("livenessProbe", &container.liveness_probe),
+                Probe::Startup => ("startupProbe", &container.startup_probe),
+            };
+            if handler.present {
+                continue;
+            }
+            let message = format!("{container} has no {field}");
+            let fix = "give it one, such as {httpGet: {path: /healthz, port: 8080}}";
+            report
+                .add(container.path(field), &*message, fix)
+                .of(container)
+                .identity(message)
+                .under(setting.origin());
+        }
+    }
+}
+
+fn runs_to_completion(case: &Case) -> bool {
+    let count = case.pod.kind().pods().map(|pods| pods.count);
+    let is_job = matches!(count, Some(Count::Parallelism | Count::AtTimes));
+    is_job || !matches!(&*peek::<Text>(case.pod.spec.restart_policy), "" | "Always")
+}

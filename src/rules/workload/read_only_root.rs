@@ -1,0 +1,43 @@
+use super::case::{Case, Check};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::rules::frames;
+use crate::rules::terms::{Sees, Terms};
+
+pub(super) static RULE: Check = Check {
+    rule: Rule {
+        id: "workload/read-only-root",
+        built_in: Action::Skip,
+        nature: Nature::Check,
+        summary: "A container can write to its root filesystem.",
+        why: "An intruder who cannot write cannot install tools or change the program. Init and \
+              ephemeral containers count. Windows has no such setting, so a pod with \
+              spec.os.name: windows passes.",
+        example: Example::new(
+            frames::CONTAINER,
+            "securityContext: {}",
+            "securityContext: {readOnlyRootFilesystem: true}",
+        )
+        .policy("rules: {workload/read-only-root: Enforce}"),
+    },
+    terms: Terms::security(Sees::Pods),
+    check,
+};
+
+fn check(case: &Case, report: &mut Report) {
+    // A node selector would not do: only this field keeps the pod off Linux for certain.
+    if case.pod.spec.os.name == "windows" {
+        return;
+    }
+    for container in case.pod.containers() {
+        if container.security.read_only_root == Some(true) {
+            continue;
+        }
+        let path = container.path("securityContext.readOnlyRootFilesystem");
+        let message = format!("{container} can write to its root filesystem");
+        let fix = "set it to true (mount an emptyDir wherever the program writes)";
+        report
+            .add(path, message, fix)
+            .of(container)
+            .identity(container);
+    }
+}
