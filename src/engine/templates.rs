@@ -27,10 +27,16 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let Some(template) = object.pod()? else {
         return Ok(Outcome::default());
     };
-    if run.request.origin == Origin::File && !template.spec.present {
+    let scope = run.scope(object, Some(template));
+    if !object.kind().is_built_in() && template.containers().next().is_none() {
+        if run.phase == Phase::Validate
+            && let Some(notice) = cannot_judge::misplaced_template(object)
+        {
+            return Ok(Outcome::decide(Found::only(notice), &scope));
+        }
+    } else if run.request.origin == Origin::File && !template.spec.present {
         refuse_mistyped_path(object)?;
     }
-    let scope = run.scope(object, Some(template));
     let context = run.context(&scope);
     let mut found = judge_template(run, template, &context)?;
     for hook in run.hooks(run.phase) {

@@ -74,6 +74,9 @@ fn refuse_slip(kind: &str) -> Result<(), String> {
         (edits <= 1).then_some(known)
     });
     match near {
+        Some(known) if refuse_malformed(kind).is_err() => {
+            Err(format!("unknown kind {kind:?}; did you mean {known:?}?"))
+        }
         Some(known) => Err(format!(
             "unknown kind {kind:?}; did you mean {known:?}? Write another group's as {kind}.GROUP"
         )),

@@ -209,6 +209,28 @@ impl Config {
 
     /// Something amiss in the whole that no single object shows.
     pub fn warning(&self) -> Option<String> {
+        let mut policies = self.policies.iter();
+        let idle = policies.find_map(|policy| self.idle_family_warning(policy));
+        self.security_policy_warning().or(idle)
+    }
+
+    /// Says that a family's entry in a Policy does nothing, beside the Policies here.
+    pub fn idle_family_warning(&self, policy: &Policy) -> Option<String> {
+        let is_asked_for = |family: &String| {
+            let specs = self.specs().chain(&policy.spec);
+            let mut names = specs.flat_map(|spec| spec.rules.keys());
+            names.any(|name| name.split_once('/').is_some_and(|(own, _)| own == family))
+        };
+        let mut families = policy.waiting_families.iter();
+        let family = families.find(|family| !is_asked_for(family))?;
+        Some(format!(
+            "the entry {family} in Policy {:?} switches on no rule, since each waits for its id; \
+             plimsoll rules {family} lists them",
+            policy.name
+        ))
+    }
+
+    fn security_policy_warning(&self) -> Option<String> {
         if self.security_policies.is_empty() {
             return None;
         }

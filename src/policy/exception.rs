@@ -51,8 +51,9 @@ pub struct ExceptionSpec {
     /// One of the requester's groups.
     groups: Option<Vec<String>>,
     /// Excuse only these capabilities, host paths, host ports, sysctls, Service types, addresses,
-    /// hosts, taint keys, priority classes, or label or annotation keys, or hostNetwork, hostPID or
-    /// hostIPC. A host path followed by ":ro" excuses only read-only mounts.
+    /// hosts, taint keys, priority classes, label or annotation keys, or subjects of a binding, or
+    /// hostNetwork, hostPID or hostIPC. A host path followed by ":ro" excuses only read-only
+    /// mounts.
     values: Option<Vec<Word>>,
     /// When it stops applying, such as 2027-06-30T00:00:00Z.
     expires: Option<String>,

@@ -7,7 +7,11 @@ use std::str::FromStr;
 use wildmatch::WildMatch;
 
 const DOCKER_HUB: &str = "docker.io";
-const DOCKER_HUB_ALIASES: [&str; 2] = ["index.docker.io", "registry-1.docker.io"];
+const DOCKER_HUB_ALIASES: [&str; 3] = [
+    "index.docker.io",
+    "registry-1.docker.io",
+    "registry.hub.docker.com",
+];
 
 /// A reference or a glob, with what a container runtime implies written out.
 pub struct Image<'a> {
@@ -101,6 +105,8 @@ pub struct ImagePattern {
 #[derive(Debug)]
 enum Version {
     Any,
+    /// As in a reference, that means `latest`. A list that denies takes it for any.
+    Unwritten,
     Tag(Glob),
     Digest(Glob),
 }
@@ -108,14 +114,18 @@ enum Version {
 impl ImagePattern {
     /// Beside a digest a tag is only a remark, so one exact tag does not vouch for that image.
     pub fn allows(&self, image: &Image) -> bool {
-        let is_exact_tag = matches!(self.version, Version::Tag(Glob::Exactly(_)));
-        self.names(image) && !(is_exact_tag && image.digest.is_some())
+        let vouches = match self.version {
+            Version::Unwritten => image.digest.is_none() && image.pulled_tag() == Some("latest"),
+            Version::Tag(Glob::Exactly(_)) => image.digest.is_none(),
+            _ => true,
+        };
+        vouches && self.names(image)
     }
 
     /// Whether it matches what the reference says.
     pub fn names(&self, image: &Image) -> bool {
         let has_version = match &self.version {
-            Version::Any => true,
+            Version::Any | Version::Unwritten => true,
             Version::Tag(glob) => {
                 let tag = image.tag.or(image.pulled_tag());
                 tag.is_some_and(|tag| glob.matches(tag))
@@ -141,7 +151,7 @@ impl FromStr for ImagePattern {
             (None, Some("*")) => Version::Any,
             (None, Some(tag)) => Version::Tag(Glob::new(tag)),
             (None, None) if image.repository.ends_with('*') => Version::Any,
-            (None, None) => Version::Tag(Glob::new("latest")),
+            (None, None) => Version::Unwritten,
         };
         let is_for_any_registry = written.starts_with('*') && !written.contains('/');
         let registry = if is_for_any_registry {

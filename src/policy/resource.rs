@@ -11,6 +11,7 @@ use super::psp::SecurityPolicy;
 use super::selector::LabelSelector;
 use super::spec::PolicySpec;
 use super::strict::decode_spec;
+use crate::model::findings::Action;
 use crate::model::json::{FieldError, Path, decode};
 use crate::model::kind::Kind;
 use crate::model::labels::Selector;
@@ -36,6 +37,8 @@ pub struct Policy {
     pub selector: Selector,
     /// What it sets, or why it is invalid.
     pub spec: Result<PolicySpec, FieldError>,
+    /// The families in its `rules` that hold only rules which wait to be asked for by id.
+    pub waiting_families: Vec<String>,
 }
 
 impl Resource {
@@ -50,6 +53,9 @@ impl Resource {
             return Ok(Self::Exception(Arc::new(Exception::parse(
                 name, &spec, catalog,
             )?)));
+        }
+        if *kind == Kind::Policy {
+            refuse_blank_allowances(&spec)?;
         }
         drop_nulls(&mut spec);
         if *kind == Kind::PodSecurityPolicy {
@@ -83,6 +89,7 @@ impl Resource {
             priority: 0,
             selector: selector.unwrap_or_default(),
             spec: Err(error),
+            waiting_families: Vec::new(),
         })))
     }
 
@@ -115,9 +122,39 @@ impl Policy {
             name: name.into(),
             priority,
             selector: selector.compile("spec.namespaceSelector")?,
+            waiting_families: waiting_families(&spec, catalog),
             spec: Ok(spec),
         })
     }
+}
+
+fn waiting_families(spec: &PolicySpec, catalog: Catalog) -> Vec<String> {
+    let only_waits = |family: &str| {
+        let mut rules = catalog.iter().filter(|it| it.family() == family).peekable();
+        rules.peek().is_some() && rules.all(|rule| rule.built_in() == Action::Skip)
+    };
+    let asked = spec.rules.iter().filter(|(_, it)| **it != Action::Skip);
+    let names = asked.map(|(name, _)| name).filter(|name| only_waits(name));
+    names.map(str::to_owned).collect()
+}
+
+/// Null would allow anything, though a list with its items commented out is meant to allow none.
+fn refuse_blank_allowances(spec: &Value) -> Checked {
+    const ALLOWANCES: [(&str, &str); 5] = [
+        ("images", "allowed"),
+        ("workloads", "priorityClasses"),
+        ("network", "serviceTypes"),
+        ("network", "externalIPs"),
+        ("network", "hosts"),
+    ];
+    for (section, field) in ALLOWANCES {
+        require(
+            spec[section].get(field) != Some(&Value::Null),
+            Path::from("spec").key(section).key(field),
+            "is blank; write [] to allow none, or remove it to allow any",
+        )?;
+    }
+    Ok(())
 }
 
 fn check_head(kind: &Kind, head: &AnyObject) -> Checked {

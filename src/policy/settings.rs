@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::layer::Layer;
+use super::layer::{Entries, Layer};
 use super::resource::Policy;
 use super::spec::PolicySpec;
+use crate::model::findings::Action;
 use crate::model::json::FieldError;
 
 /// What holds in one namespace.
@@ -41,11 +42,23 @@ impl Settings {
 
     fn overlay(&mut self, above: &PolicySpec, policy: &Arc<str>) {
         // Within one Policy an id wins over its family. A later Policy's family wins over both.
-        let is_overruled = |name: &str| {
-            let family = name.split_once('/').map(|(family, _)| family);
-            family.is_some_and(|family| above.rules.get(family).is_some())
-        };
-        self.spec.rules.retain_keys(|name| !is_overruled(name));
+        let family_action = |id: &str| above.rules.get(id.split_once('/')?.0).copied();
+        let earlier = self.spec.rules.iter();
+        let kept: Entries<_> = earlier
+            .filter(|(id, action)| **action != Action::Skip && stays_on(id))
+            .filter_map(|(id, _)| Some((id.to_owned(), family_action(id)?)))
+            .collect();
+        self.spec
+            .rules
+            .retain_keys(|id| family_action(id).is_none());
+        self.spec.rules.overlay(&kept, policy);
         self.spec.overlay(above, policy);
     }
+}
+
+/// Whether a rule that was switched on by its id takes a later family entry's action, so that
+/// `rbac: Enforce` never switches one off. In other families an upgrade would then deny more.
+fn stays_on(id: &str) -> bool {
+    let families = ["image/", "network/", "rbac/", "workload/"];
+    families.iter().any(|family| id.starts_with(family))
 }

@@ -843,7 +843,7 @@ spec:
                     type: string
                   nullable: true
                 values:
-                  description: "Excuse only these capabilities, host paths, host ports, sysctls, Service types, addresses, hosts, taint keys, priority classes, or label or annotation keys, or hostNetwork, hostPID or hostIPC. A host path followed by \":ro\" excuses only read-only mounts."
+                  description: "Excuse only these capabilities, host paths, host ports, sysctls, Service types, addresses, hosts, taint keys, priority classes, label or annotation keys, or subjects of a binding, or hostNetwork, hostPID or hostIPC. A host path followed by \":ro\" excuses only read-only mounts."
                   type: array
                   items:
                     x-kubernetes-preserve-unknown-fields: true

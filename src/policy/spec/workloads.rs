@@ -124,5 +124,5 @@ fn taint_fault(key: &str) -> Option<String> {
         ));
     }
     (!is_label_key(key))
-        .then(|| format!("{key:?} is not a taint's key; leave out value and effect"))
+        .then(|| format!("{key:?} is not a taint's key; leave out value, effect and wildcards"))
 }

@@ -31,7 +31,10 @@ fn check(case: &Case, report: &mut Report) {
             continue;
         }
         let fix = match allowed {
-            [] => "ask for an Exception: no image is allowed here".to_owned(),
+            [] => "use another namespace, or ask for an Exception: this one allows none".to_owned(),
+            _ if used.image.is_pinned() && allowed.iter().any(|it| it.names(&used.image)) => {
+                "remove the digest, or have it allowed: a runtime ignores the tag beside it".into()
+            }
             _ => format!("use an image that matches: {}", listed(allowed)),
         };
         case.add(report, &used, "which is not allowed here", fix)

@@ -89,7 +89,7 @@ impl<'a> Case<'a> {
         };
         let fix = match pattern {
             Some(pattern) => format!("give it a value that matches {pattern}"),
-            None => "give it a value".to_owned(),
+            None => "add it".to_owned(),
         };
         let path = metadata.key(keys.field).key(key.to_owned());
         let violation = report

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::fmt;
 
 use crate::model::findings::Report;
-use crate::model::json::{FieldError, List, Path, Text, view};
+use crate::model::json::{FieldError, List, Path, Raw, Text, view};
 use crate::model::kind::Kind;
-use crate::model::views::IngressObject;
+use crate::model::views::{IngressObject, Object};
 use crate::model::words::clip;
 use crate::policy::Scope;
 use crate::rules::family::Context;
@@ -26,8 +26,14 @@ view! {
     pub struct ExposerSpec<'a> {
         service_type: Text<'a> = "type",
         external_ips: List<Text<'a>> = "externalIPs",
+        ports: List<Port<'a>> = "ports",
         hostnames: List<Text<'a>> = "hostnames",
         parents: List<Parent<'a>> = "parentRefs",
+    }
+
+    pub struct Port<'a> {
+        number: Raw<'a> = "port",
+        protocol: Text<'a> = "protocol",
     }
 
     pub struct Parent<'a> {
@@ -40,6 +46,8 @@ pub struct Case<'a> {
     pub scope: &'a Scope<'a>,
     pub exposer: ExposerSpec<'a>,
     pub ingress: IngressObject<'a>,
+    /// The stored object, on an update.
+    pub old: Option<&'a Object<'a>>,
 }
 
 /// A host whose requests an object claims.
@@ -60,6 +68,7 @@ impl<'a> Case<'a> {
             scope: context.scope,
             exposer: exposer.spec,
             ingress,
+            old: context.request.old,
         })
     }
 

@@ -1,7 +1,11 @@
-use super::case::{Case, Check};
+use std::collections::HashSet;
+
+use super::case::{Case, Check, Exposer, Port};
 use super::examples;
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::{Path, peek};
 use crate::model::kind::Kind;
+use crate::model::views::Object;
 use crate::model::words::{clip, listed};
 use crate::rules::terms::{Sees, Terms};
 
@@ -38,4 +42,30 @@ fn check(case: &Case, report: &mut Report) {
         .value(written)
         .identity(written)
         .under(setting.origin());
+
+    for index in new_ports(case) {
+        let message = format!("this opens another port by the type {written}");
+        report
+            .add(Path::from("spec.ports").index(index), message, "remove it")
+            .value(written)
+            .under(setting.origin());
+    }
+}
+
+/// The positions of the ports that an update adds to a Service which is already exposed.
+fn new_ports(case: &Case) -> Vec<usize> {
+    let Some(Ok(Exposer { spec: old, .. })) = case.old.map(Object::decode) else {
+        return Vec::new();
+    };
+    let new = &case.exposer;
+    let is_exposed = matches!(&*new.service_type, "NodePort" | "LoadBalancer");
+    if !is_exposed || *old.service_type != *new.service_type {
+        return Vec::new();
+    }
+    let key = |port: &Port| (peek::<i64>(port.number), port.protocol.to_string());
+    let before: HashSet<_> = old.ports.iter().map(key).collect();
+    let positions = 0..new.ports.len();
+    positions
+        .filter(|&index| !before.contains(&key(&new.ports[index])))
+        .collect()
 }

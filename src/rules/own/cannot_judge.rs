@@ -1,6 +1,9 @@
+use serde_json::Value;
+
 use crate::model::findings::{Action, Example, Grounds, Nature, Rule, Violation};
 use crate::model::json::{FieldError, Path};
 use crate::model::kind::Kind;
+use crate::model::views::Object;
 use crate::policy::Scope;
 use crate::rules::frames;
 
@@ -37,6 +40,30 @@ pub fn unreadable(kind: &Kind, error: &FieldError) -> Violation {
         violation.on_grounds(Grounds::Binding);
     }
     violation
+}
+
+/// Says that a workload keeps its containers elsewhere than the Policy that names its kind says.
+pub fn misplaced_template(workload: &Object) -> Option<Violation> {
+    let found = find_containers(&workload.decode().ok()?)?;
+    let kind = workload.kind();
+    let cause = format!(
+        "these containers were not judged: a Policy says that a {kind}'s pod template is at {}",
+        kind.pod_path()
+    );
+    let fix = "correct its template in workloads.kinds, which leads to a pod's metadata and spec";
+    Some(unjudged(found, &cause, fix))
+}
+
+fn find_containers(value: &Value) -> Option<Path> {
+    let mut fields = value.as_object()?.iter();
+    fields.find_map(|(key, child)| {
+        let here = Path::default().key(key.clone());
+        match key.as_str() {
+            "containers" if child.get(0).is_some() => Some(here),
+            "status" => None,
+            _ => Some(find_containers(child)?.below(&here)),
+        }
+    })
 }
 
 fn unjudged(path: Path, cause: &str, fix: &str) -> Violation {

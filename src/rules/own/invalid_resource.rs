@@ -34,6 +34,13 @@ pub(super) fn judge(context: &Context, found: &mut Found) -> Result<(), FieldErr
                     .add("spec".into(), warning, "complete that field")
                     .on_grounds(Grounds::Notice);
             }
+            if let Resource::Policy(policy) = &resource
+                && let Some(warning) = context.scope.config.idle_family_warning(policy)
+            {
+                report
+                    .add("spec.rules".into(), warning, "name the rules by their ids")
+                    .on_grounds(Grounds::Notice);
+            }
         }
         // One that got in anyway must still be able to lose a finalizer or gain a label.
         Err(error) if was_stored_so(context, &error) => {}

@@ -7,7 +7,7 @@ pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "rbac/anonymous",
         built_in: Action::Skip,
-        nature: Nature::Check,
+        nature: Nature::CheckValues,
         summary: "A binding names system:anonymous or system:unauthenticated.",
         why: "It grants the role to anyone who can reach the API server.",
         example: Example::new(

@@ -74,8 +74,13 @@ impl<'a> Case<'a> {
             ..
         } = &self.binding.subjects[index];
         let message = format!("{} {:?} {fault}", clip(kind, 40), clip(name, 253));
+        let as_requester = match &**kind {
+            "ServiceAccount" => format!("system:serviceaccount:{namespace}:{name}"),
+            _ => name.to_string(),
+        };
         report
             .add(Path::from("subjects").index(index), message, fix)
+            .value(as_requester)
             .identity(format!("{:?}", [kind, namespace, name]));
     }
 }

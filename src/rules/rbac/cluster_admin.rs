@@ -7,7 +7,7 @@ pub(super) static RULE: Check = Check {
     rule: Rule {
         id: "rbac/cluster-admin",
         built_in: Action::Skip,
-        nature: Nature::Check,
+        nature: Nature::CheckValues,
         summary: "A binding grants the ClusterRole cluster-admin.",
         why: "It allows everything, and in a RoleBinding everything in that namespace. Each \
               subject is a finding, so one can always be removed.",

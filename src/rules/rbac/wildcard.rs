@@ -1,6 +1,8 @@
 use super::case::{Case, Check, ROLES};
 use super::examples;
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
+use crate::model::json::Path;
+use crate::model::labels::{Labels, Selector};
 use crate::rules::terms::{Sees, Terms};
 
 pub(super) static RULE: Check = Check {
@@ -22,6 +24,8 @@ pub(super) static RULE: Check = Check {
     check,
 };
 
+const CLUSTER_ADMINS_LABEL: (&str, &str) = ("kubernetes.io/bootstrapping", "rbac-defaults");
+
 fn check(case: &Case, report: &mut Report) {
     for (index, rule) in case.role.rules.iter().enumerate() {
         if rule.resources.has("*") {
@@ -36,6 +40,16 @@ fn check(case: &Case, report: &mut Report) {
         if rule.verbs.has("*") {
             let fix = "list the verbs that are needed, such as get, list and watch";
             case.add_rule(report, (index, "verbs"), "this grants every verb", fix);
+        }
+    }
+    for (index, written) in case.role.aggregation.selectors.iter().enumerate() {
+        let selector = Selector::from(written);
+        if selector.matches(&Labels::new([CLUSTER_ADMINS_LABEL])) {
+            let path = Path::from("aggregationRule.clusterRoleSelectors").index(index);
+            let message = "this selects cluster-admin, and so grants everything";
+            report
+                .add(path, message, "select by a label of your own")
+                .identity(selector);
         }
     }
 }

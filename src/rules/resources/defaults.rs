@@ -15,7 +15,7 @@ pub(super) static RULE: Check = Check {
         nature: Nature::Patch,
         summary: "Gives the containers of new pods the Policy's resources.defaults.",
         why: "Only what is unset is filled in, and neither what a LimitRange gives nor what the \
-              pod sets as a whole. A default never makes a pod invalid: a request is lowered to \
+              pod's own resources name. A default never makes a pod invalid: a request is lowered to \
               the limit, and a limit raised to the request.",
         example: Example::new(
             frames::CONTAINER,
@@ -68,6 +68,14 @@ fn fitting(case: &Case, size: &Size, bound: Bound, resource: &str) -> Option<Qua
         size.amount(bound, resource).or_else(by_range)
     };
     Some(match bound {
+        // The API server makes the author's limit the request, and no file should ask for less.
+        Bound::Request
+            if size
+                .amount(Bound::Limit, resource)
+                .is_some_and(|it| it > default) =>
+        {
+            return None;
+        }
         Bound::Request => {
             // Two Policies may each have given one of the defaults.
             let limit = settled(Bound::Limit).or_else(|| defaults.limits.get(resource).cloned());

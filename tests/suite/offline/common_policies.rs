@@ -29,6 +29,7 @@ fn a_bad_setting_is_named_with_its_line() {
         images: {allowed: ["https://a.example.com/*"]} => images.allowed[0] => scheme
         images: {allowed: [a.example.com]} => images.allowed[0] => "a.example.com/*"
         images: {allowed: ["a.example.com*"]} => images.allowed[0] => "a.example.com/*"
+        images: {allowed: } => images.allowed => write [] to allow none
         images: {denied: ["app:*", "a/[bc]"]} => images.denied[1] => only * and ?
         images: {deniedTags: [":latest"]} => images.deniedTags[0] => not a tag
         resources: {required: [request.cpu]} => resources.required[0] => request.cpu
@@ -63,6 +64,20 @@ fn only_a_near_miss_gets_a_suggestion() {
         assert_has(&refusal, &["unknown field"]);
         assert!(!refusal.contains("did you mean"), "{refusal}");
     }
+}
+
+#[test]
+fn a_family_entry_that_switches_on_nothing_is_warned_of() {
+    let folder = Folder::new();
+    let warnings = |rules: Value| {
+        folder.write("policy.yaml", policy(json!({"rules": rules})).to_string());
+        let loaded = folder.plimsoll("policy --policy policy.yaml", "").stderr;
+        let applied = folder.plimsoll("check policy.yaml", "").stdout;
+        [loaded, applied].map(|text| text.contains("switches on no rule"))
+    };
+    assert_eq!(warnings(json!({"rbac": "Enforce"})), [true; 2]);
+    let with_id = json!({"rbac": "Enforce", "rbac/wildcard": "Warn"});
+    assert_eq!(warnings(with_id), [false; 2]);
 }
 
 /// The rules that deny each object in a namespace, under a file in `examples/`.
