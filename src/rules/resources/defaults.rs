@@ -14,9 +14,9 @@ pub(super) static RULE: Check = Check {
         built_in: Action::Enforce,
         nature: Nature::Patch,
         summary: "Gives the containers of new pods the Policy's resources.defaults.",
-        why: "Only what is unset is filled in, and neither what a LimitRange gives nor what the \
-              pod's own resources name. A default never makes a pod invalid: a request is lowered to \
-              the limit, and a limit raised to the request.",
+        why: "Only what is unset is filled in, and neither what a LimitRange gives nor what \
+              pod-level resources name. A default never makes a pod invalid: a request is lowered \
+              to the limit, and a limit raised to the request.",
         example: Example::new(
             frames::CONTAINER,
             "resources: {}",
