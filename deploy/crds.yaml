@@ -671,6 +671,331 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: rules.plimsoll.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: "Delete=false,Prune=false"
+spec:
+  group: plimsoll.dev
+  scope: Cluster
+  names:
+    kind: Rule
+    plural: rules
+    singular: rule
+    categories: [plimsoll]
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Action
+          type: string
+          jsonPath: ".spec.action"
+        - name: Description
+          type: string
+          jsonPath: ".spec.description"
+        - name: Ready
+          type: string
+          jsonPath: ".status.conditions[?(@.type==\"Ready\")].status"
+        - name: Age
+          type: date
+          jsonPath: ".metadata.creationTimestamp"
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: "A rule of your own, in CEL. Its id is custom/NAME."
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            spec:
+              description: "A rule of your own, in CEL. Its id is custom/NAME."
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                description:
+                  description: "Why it is needed."
+                  type: string
+                  nullable: true
+                action:
+                  description: "What it does until a Policy says otherwise. Default: Enforce. Values: Skip, Audit, Warn, Enforce."
+                  type: string
+                  nullable: true
+                matchConstraints:
+                  description: "The requests that it judges, as in a ValidatingAdmissionPolicy. Required."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    resourceRules:
+                      description: "A request must match one of these."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          apiGroups:
+                            description: "API groups, where \"\" is the core one and \"*\" any. Required."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          apiVersions:
+                            description: "Versions, such as v1, or \"*\". Required."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          operations:
+                            description: "What is done to the resource. Values: CREATE, UPDATE, DELETE, CONNECT, *. Required."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          resources:
+                            description: "Plurals, such as deployments or pods/exec. Required."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          resourceNames:
+                            description: "The names of the objects. Default: any."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          scope:
+                            description: "Where the objects live. Default: \"*\". Values: Cluster, Namespaced, *."
+                            type: string
+                            nullable: true
+                      nullable: true
+                    excludeResourceRules:
+                      description: "A request that matches one of these is left out."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          apiGroups:
+                            description: "API groups, where \"\" is the core one and \"*\" any. Required."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          apiVersions:
+                            description: "Versions, such as v1, or \"*\". Required."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          operations:
+                            description: "What is done to the resource. Values: CREATE, UPDATE, DELETE, CONNECT, *. Required."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          resources:
+                            description: "Plurals, such as deployments or pods/exec. Required."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          resourceNames:
+                            description: "The names of the objects. Default: any."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          scope:
+                            description: "Where the objects live. Default: \"*\". Values: Cluster, Namespaced, *."
+                            type: string
+                            nullable: true
+                      nullable: true
+                    namespaceSelector:
+                      description: "The labels of the object's namespace, or those of a Namespace itself."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        matchLabels:
+                          description: "Labels that must all be present with these values."
+                          type: object
+                          additionalProperties:
+                            type: string
+                            nullable: true
+                          nullable: true
+                        matchExpressions:
+                          description: "Requirements that must all hold."
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              key:
+                                description: "The label's key. Required."
+                                type: string
+                                nullable: true
+                              operator:
+                                description: "How the label relates to the values. Values: In, NotIn, Exists, DoesNotExist. Required."
+                                type: string
+                                nullable: true
+                              values:
+                                description: "Needed for In and NotIn, and refused for the others."
+                                type: array
+                                items:
+                                  type: string
+                                nullable: true
+                          nullable: true
+                      nullable: true
+                    objectSelector:
+                      description: "The labels of the object. On an update, the old or the new."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        matchLabels:
+                          description: "Labels that must all be present with these values."
+                          type: object
+                          additionalProperties:
+                            type: string
+                            nullable: true
+                          nullable: true
+                        matchExpressions:
+                          description: "Requirements that must all hold."
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              key:
+                                description: "The label's key. Required."
+                                type: string
+                                nullable: true
+                              operator:
+                                description: "How the label relates to the values. Values: In, NotIn, Exists, DoesNotExist. Required."
+                                type: string
+                                nullable: true
+                              values:
+                                description: "Needed for In and NotIn, and refused for the others."
+                                type: array
+                                items:
+                                  type: string
+                                nullable: true
+                          nullable: true
+                      nullable: true
+                    matchPolicy:
+                      description: "Whether other versions of a resource match too. Default: Equivalent. Values: Exact, Equivalent."
+                      type: string
+                      nullable: true
+                  nullable: true
+                matchConditions:
+                  description: "Expressions that must all be true for a request to be judged."
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      name:
+                        description: "What it is called. Required."
+                        type: string
+                        nullable: true
+                      expression:
+                        description: "In CEL. Required."
+                        type: string
+                        nullable: true
+                  nullable: true
+                variables:
+                  description: "Expressions that later ones read as variables.NAME."
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      name:
+                        description: "What it is called. Required."
+                        type: string
+                        nullable: true
+                      expression:
+                        description: "In CEL. Required."
+                        type: string
+                        nullable: true
+                  nullable: true
+                validations:
+                  description: "What must be true of a request. Required."
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      expression:
+                        description: "In CEL. It is true of what is allowed. Required."
+                        type: string
+                        nullable: true
+                      message:
+                        description: "What is wrong otherwise. With each, it follows the container's name."
+                        type: string
+                        nullable: true
+                      messageExpression:
+                        description: "An expression that gives the message."
+                        type: string
+                        nullable: true
+                      field:
+                        description: "The field at fault, such as spec.replicas. With each, below the container."
+                        type: string
+                        nullable: true
+                      fix:
+                        description: "How to correct it."
+                        type: string
+                        nullable: true
+                      reason:
+                        description: "Ignored, since every denial is Forbidden."
+                        type: string
+                        nullable: true
+                  nullable: true
+                each:
+                  description: "Judge each container of any sort apart, as `container`. Values: containers."
+                  type: string
+                  nullable: true
+                params:
+                  description: "The value of `params`."
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                workloads:
+                  description: "Whether a Rule for pods also judges the pod that each workload would make. Default: true, unless it matches a workload kind itself."
+                  type: boolean
+                  nullable: true
+            status:
+              type: object
+              description: "What Plimsoll made of this object."
+              properties:
+                conditions:
+                  type: array
+                  description: "Ready is True while the object is in force."
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type:
+                        type: string
+                        description: Ready.
+                      status:
+                        type: string
+                        description: "True or False."
+                      reason:
+                        type: string
+                        description: "Valid, Invalid, Expired, Skipped, Replaced or NotEnforced."
+                      message:
+                        type: string
+                        description: "The cause, for people."
+                      observedGeneration:
+                        type: integer
+                        description: "The generation that this describes."
+                      lastTransitionTime:
+                        type: string
+                        description: "When the status last changed."
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: exceptions.plimsoll.dev
   annotations:
     helm.sh/resource-policy: keep

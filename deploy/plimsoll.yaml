@@ -75,9 +75,9 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, clusterroles, rolebindings, clusterrolebindings]
     verbs: [list, watch]
-  - {apiGroups: [plimsoll.dev], resources: [policies, exceptions, podsecuritypolicies], verbs: [list, watch]}
+  - {apiGroups: [plimsoll.dev], resources: [policies, rules, exceptions, podsecuritypolicies], verbs: [list, watch]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get]}
-  - {apiGroups: [plimsoll.dev], resources: [policies/status, exceptions/status, podsecuritypolicies/status], verbs: [patch]}
+  - {apiGroups: [plimsoll.dev], resources: [policies/status, rules/status, exceptions/status, podsecuritypolicies/status], verbs: [patch]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]

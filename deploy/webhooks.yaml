@@ -196,7 +196,7 @@ webhooks:
       - apiGroups: ["plimsoll.dev"]
         apiVersions: ["v1"]
         operations: ["CREATE","UPDATE"]
-        resources: ["policies","exceptions","podsecuritypolicies"]
+        resources: ["policies","rules","exceptions","podsecuritypolicies"]
         scope: "Cluster"
     matchConditions:
       - name: judged
@@ -366,7 +366,7 @@ webhooks:
       - name: not-the-control-plane
         expression: "!(request.userInfo.?username.orValue('') in [ 'system:apiserver', 'system:cloud-controller-manager', 'system:kube-controller-manager', 'system:kube-scheduler']) && !(request.userInfo.?username.orValue('').startsWith('system:node:') && 'system:nodes' in request.userInfo.?groups.orValue([])) && !(request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') && request.userInfo.username.split(':')[3] in [ 'attachdetach-controller', 'bootstrap-signer', 'clusterrole-aggregation-controller', 'cronjob-controller', 'daemon-set-controller', 'deployment-controller', 'endpoint-controller', 'endpointslice-controller', 'endpointslicemirroring-controller', 'ephemeral-volume-controller', 'expand-controller', 'generic-garbage-collector', 'horizontal-pod-autoscaler', 'job-controller', 'legacy-service-account-token-cleaner', 'namespace-controller', 'persistent-volume-binder', 'pv-protection-controller', 'pvc-protection-controller', 'replicaset-controller', 'replication-controller', 'resource-claim-controller', 'root-ca-cert-publisher', 'service-account-controller', 'service-controller', 'statefulset-controller'])"
       - name: judged
-        expression: "oldObject == null || (request.resource.group == '' && request.resource.resource == 'pods' ? request.?subResource.orValue('') == 'resize' || object.spec.?tolerations != oldObject.spec.?tolerations || !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) && ['labels', 'annotations'].exists(field, object.metadata[?field] != oldObject.metadata[?field]) : ['labels', 'annotations'].exists(field, object.metadata[?field] != oldObject.metadata[?field]) || [object, oldObject].exists(o, o.exists(field, !(field in ['metadata', 'status']) && object[?field] != oldObject[?field])))"
+        expression: "oldObject == null || ['labels', 'annotations'].exists(field, object.metadata[?field] != oldObject.metadata[?field]) || [object, oldObject].exists(o, o.exists(field, !(field in ['metadata', 'status']) && object[?field] != oldObject[?field]))"
   - name: security.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None

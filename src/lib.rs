@@ -2,8 +2,8 @@
 //! `plimsoll` binary; this library exists for that binary's sake.
 //!
 //! Imports point one way: `cli`, then the commands, `report`, `certs`, `cluster`, `load`,
-//! `render`, `manifest`, `engine`, `rules`, `policy`, `corefile` and `model`. From `engine` down
-//! there is no I/O, clock, logging or metric.
+//! `render`, `manifest`, `engine`, `rules`, `policy`, `corefile`, `expression` and `model`. From
+//! `engine` down there is no I/O, clock, logging or metric.
 
 mod audit;
 mod certs;
@@ -12,6 +12,7 @@ mod cli;
 mod cluster;
 mod corefile;
 mod engine;
+mod expression;
 mod load;
 mod manifest;
 mod migrate;

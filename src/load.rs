@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use jiff::Timestamp;
+
 use crate::manifest::{self, Document, InputError, Inputs, Role};
 use crate::model::facts::Facts;
-use crate::model::json::{FieldError, Path};
+use crate::model::json::{FieldError, Path, decode};
 use crate::model::kind::{Kind, OWN_GROUP};
 use crate::model::words::nearest;
+use crate::policy::custom::AdmissionObject;
 use crate::policy::{API_VERSION, Config, Resource};
+use crate::rules::custom::presentation;
 use crate::rules::table::{self, CATALOG};
 
 /// Plimsoll's own objects, by kind and name.
@@ -19,6 +23,8 @@ pub type Resources = BTreeMap<(Kind, String), Resource>;
 pub struct Loaded {
     pub resources: Resources,
     pub facts: Facts,
+    /// ValidatingAdmissionPolicies, their bindings, and what may be their parameters.
+    pub admission: Vec<AdmissionObject>,
     pub warnings: Vec<String>,
 }
 
@@ -46,13 +52,14 @@ impl Loaded {
         }
         // The Policies say which further kinds are workloads.
         let config = loaded.config();
-        for document in others {
+        for &document in &others {
             let added = loaded
                 .pass_over_namesake(document)
                 .and_then(|()| add_fact(&mut loaded.facts, document, &config, namespace));
             errors.extend(added.err());
         }
         loaded.facts.take_as_whole();
+        loaded.admission = admission_objects(&others, &loaded.facts, namespace);
         if errors.is_empty() {
             Ok(loaded)
         } else {
@@ -133,6 +140,44 @@ impl<'a> FirstSeen<'a> {
                 .current
                 .contains_key(&(&document.kind, document.name()))
     }
+}
+
+fn admission_objects(
+    documents: &[&Document],
+    facts: &Facts,
+    namespace: &str,
+) -> Vec<AdmissionObject> {
+    let of_kinds = |kinds: &[Kind]| {
+        let chosen = documents.iter().filter(|it| kinds.contains(&it.kind));
+        Vec::from_iter(chosen.filter_map(|it| admission_object(it, facts, namespace)))
+    };
+    let mut objects = of_kinds(&AdmissionObject::kinds());
+    let parameter_kinds: Vec<_> = objects
+        .iter()
+        .filter_map(AdmissionObject::parameter_kind)
+        .collect();
+    objects.extend(of_kinds(&parameter_kinds));
+    objects
+}
+
+fn admission_object(
+    document: &Document,
+    facts: &Facts,
+    namespace: &str,
+) -> Option<AdmissionObject> {
+    let kind = match facts.definition_of(&document.kind) {
+        Some(definition) => definition.complete(&document.kind),
+        None => document.kind.clone(),
+    };
+    let namespace = document.namespace(&kind, namespace);
+    let whole = presentation::of_file(
+        decode(&document.json).ok()?,
+        &kind,
+        namespace,
+        facts,
+        Timestamp::now(),
+    );
+    Some(AdmissionObject { kind, whole })
 }
 
 fn is_legacy(document: &Document) -> bool {

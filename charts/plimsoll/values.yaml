@@ -26,12 +26,13 @@ webhook:
   timeoutSeconds: 5
   # For a Plimsoll that runs outside the cluster, such as https://192.0.2.1:8443. It needs certificate.caBundle.
   url: ""
-  # Whether Plimsoll adds the kinds that Policies need, such as Services, to its own webhook configuration.
+  # Whether Plimsoll adds the kinds that Policies and Rules need, such as Services, to its own webhook configuration.
   # Default: with certificate.source: self, which holds that right already, unless there are extraRules.
   fillRules: null
   # Those kinds by hand, such as {apiGroups: [""], resources: [services]}. A Policy's Ready condition names what it lacks.
+  # failClosed: true gives one the chart's failurePolicy, as an enforced Rule needs.
   extraRules: []
-  # Whether a Policy can have Secrets sent to the webhook, with their content.
+  # Whether a Policy or Rule can have Secrets sent to the webhook, with their content.
   allowSecrets: false
   annotations: {}
 

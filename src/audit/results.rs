@@ -64,7 +64,11 @@ impl<'a> Results<'a> {
             return;
         }
         let exclusion = self.exclusion(&object, namespace);
-        let unjudged = exclusion.filter(|_| outcome.findings.is_empty());
+        let beyond_us = outcome
+            .unjudged
+            .take()
+            .filter(|_| !outcome.has(Effect::Deny));
+        let unjudged = beyond_us.or(exclusion.filter(|_| outcome.findings.is_empty()));
         let is_new = !self
             .objects
             .contains_key(&(namespace.to_owned(), subject.clone()));

@@ -108,8 +108,8 @@ impl Audit<'_> {
     }
 
     async fn read_namespace(&self, name: &str, facts: &mut Facts) -> Result<(), Error> {
-        let labels = cluster::fetch_namespace(&self.client, name).await?;
-        facts.set(&Kind::Namespace, "", name, labels.map(Fact::new));
+        let fetched = cluster::fetch_namespace(&self.client, name).await?;
+        facts.set(&Kind::Namespace, "", name, fetched.map(Fact::new));
         Ok(())
     }
 }

@@ -92,11 +92,21 @@ impl Checker<'_> {
 
         let snapshot = Snapshot::new(self.config, &facts, self.excluded, Timestamp::now());
         for (document, recorded) in documents.iter().zip(recorded) {
-            let object = Object::new(load::kind_of(document, self.config), &document.json);
+            let object = Object::new(self.kind_of(document, &facts), &document.json);
             let namespace = document.namespace(object.kind(), self.namespace);
             let request = Request::create(&object, namespace, self.user, Origin::File);
             visit(&snapshot, document, recorded.map(|()| &request));
         }
+    }
+
+    /// Expressions need the plural and scope that only a definition has.
+    fn kind_of(&self, document: &Document, facts: &Facts) -> Kind {
+        let kind = load::kind_of(document, self.config);
+        let needs_definition = self.config.has_expressions() && !kind.is_built_in();
+        let definition = needs_definition
+            .then(|| facts.definition_of(&kind))
+            .flatten();
+        definition.map_or(kind.clone(), |definition| definition.complete(&kind))
     }
 
     fn judge(
@@ -115,7 +125,9 @@ impl Checker<'_> {
         }
         let (version, kind) = (&*document.api_version, document.kind.name());
         let unknown = unknown_kind::notice(version, kind);
-        let unjudged = if !outcome.findings.is_empty() {
+        let unjudged = if outcome.unjudged.is_some() && !outcome.has(Effect::Deny) {
+            outcome.unjudged.take()
+        } else if !outcome.findings.is_empty() {
             None
         } else if unknown.is_some() && !document.kind.is_built_in() {
             Some("the kind is unknown".to_owned())
@@ -142,6 +154,7 @@ impl Checker<'_> {
         let patch = outcome
             .patch(object)
             .map_err(|error| document.error(error))?;
+        let expected = object.metadata().annotation("plimsoll.dev/expect");
         // Both phases may have used the same Exception for the same field.
         let mut excused = outcome.excused;
         let mut seen = HashSet::new();
@@ -161,6 +174,7 @@ impl Checker<'_> {
             excused,
             build: None,
             unjudged: None,
+            expected: expected.unwrap_or_default().to_owned(),
         })
     }
 }

@@ -2,6 +2,7 @@
 //! inputs.
 
 mod checker;
+mod expectations;
 mod fix;
 mod forecast;
 mod lines;
@@ -10,6 +11,7 @@ mod splice;
 mod write;
 
 pub use checker::Checker;
+pub use expectations::Expectations;
 pub use lines::Unwritten;
 pub use overlays::Overlays;
 pub use write::write_back;

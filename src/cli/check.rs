@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::common::{Common, namespace_name, refuse_empty};
+use super::common::{Common, admission_policies, namespace_name, refuse_empty};
 use super::failure::Failure;
 use super::fix;
 use super::profile::Profile;
-use super::reporting::{Reporting, Stream};
+use super::reporting::{Reporting, Stream, require_loaded};
+use super::requester::Requester;
 use crate::check::{Checker, Overlays, Unwritten};
+use crate::cluster::{self, Connection};
+use crate::load::Loaded;
 use crate::model::views::User;
 use crate::policy::Config;
 use crate::render::{self, Repository};
@@ -27,6 +30,9 @@ pub struct Options {
     /// Print what --fix would change, and write nothing
     #[arg(long)]
     diff: bool,
+    /// Judge by the cluster's ValidatingAdmissionPolicies too, and read its namespaces
+    #[arg(long)]
+    admission_policies: bool,
     #[command(flatten)]
     profile: Profile,
     #[command(flatten)]
@@ -35,43 +41,25 @@ pub struct Options {
     requester: Requester,
     #[command(flatten)]
     reporting: Reporting,
-}
-
-#[derive(clap::Args)]
-struct Requester {
-    /// The user who applies the objects
-    #[arg(long = "as", value_name = "USER")]
-    user: Option<String>,
-    /// A group of that user, beside system:authenticated (repeatable)
-    #[arg(long = "as-group", value_name = "GROUP")]
-    groups: Vec<String>,
-}
-
-impl Requester {
-    fn name(&self) -> &str {
-        self.user.as_deref().unwrap_or_default()
-    }
-
-    /// With the groups that the API server adds when kubectl impersonates.
-    fn groups(&self) -> Vec<String> {
-        let mut groups = self.groups.clone();
-        if let Some(account) = self.name().strip_prefix("system:serviceaccount:")
-            && let Some((namespace, _)) = account.split_once(':')
-        {
-            groups.push("system:serviceaccounts".to_owned());
-            groups.push(format!("system:serviceaccounts:{namespace}"));
-        }
-        groups.push("system:authenticated".to_owned());
-        groups
-    }
+    #[command(flatten)]
+    connection: Connection,
 }
 
 pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
-    let loaded = common.load(&options.namespace)?;
+    let mut loaded = common.load(&options.namespace)?;
+    if options.admission_policies {
+        cluster::block_on(read_cluster(&options.connection, &mut loaded))??;
+    } else if options.connection.is_named() {
+        let cause = "check reads a cluster only with --admission-policies";
+        return Err(Failure::Usage(cause.to_owned()));
+    }
     let profile = options.profile.policy()?;
+    let mut config = Config::new(loaded.resources.values().chain(&profile));
+    config.admission = admission_policies(&loaded.admission);
+    require_loaded(&options.reporting.select, &config)?;
     let groups = options.requester.groups();
     let checker = Checker {
-        config: &Config::new(loaded.resources.values().chain(&profile)),
+        config: &config,
         context: &loaded.facts,
         excluded: &common.exclude_namespace,
         user: &User::new(options.requester.name(), groups.iter().map(String::as_str)),
@@ -112,4 +100,11 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         Stream::Output
     };
     options.reporting.print(&mut report, stream)
+}
+
+async fn read_cluster(connection: &Connection, loaded: &mut Loaded) -> Result<(), cluster::Error> {
+    let client = connection.connect().await?;
+    let from_files = std::mem::take(&mut loaded.admission);
+    loaded.admission = cluster::admission_objects(&client, from_files).await?;
+    cluster::add_namespaces(&client, &mut loaded.facts).await
 }

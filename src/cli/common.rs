@@ -6,13 +6,14 @@ use super::failure::Failure;
 use super::output::warn;
 use crate::load::Loaded;
 use crate::manifest::{InputError, Inputs};
-use crate::model::words::is_dns_label;
+use crate::model::words::{is_dns_label, printable};
+use crate::policy::custom::{AdmissionObject, AdmissionPolicies};
 use crate::render::{self, Repository};
 
 #[derive(clap::Args)]
 pub struct Common {
-    /// A file or folder of Policies, Exceptions, PodSecurityPolicies and context such as Namespaces
-    /// (repeatable)
+    /// A file or folder of Policies, Rules, Exceptions, PodSecurityPolicies and context such as
+    /// Namespaces (repeatable)
     #[arg(long, global = true, value_name = "PATH")]
     pub policy: Vec<PathBuf>,
     /// A namespace where, as in kube-system, only the coredns rules run (repeatable)
@@ -28,6 +29,13 @@ impl Common {
         warn(loaded.warnings.iter().chain(&loaded.config().warning()));
         Ok(loaded)
     }
+}
+
+/// Compiles some ValidatingAdmissionPolicies, and tells what is amiss among them.
+pub fn admission_policies(objects: &[AdmissionObject]) -> AdmissionPolicies {
+    let policies = AdmissionPolicies::new(objects);
+    warn(policies.warnings.iter().map(printable));
+    policies
 }
 
 pub fn namespace_name(name: &str) -> Result<String, &'static str> {

@@ -4,31 +4,99 @@ use std::path::PathBuf;
 
 use super::common::{Common, namespace_name, read_manifests};
 use super::failure::Failure;
-use super::output::{print, warn};
-use crate::load::Loaded;
-use crate::migrate::migrate;
+use super::output::{print, tell, warn};
+use crate::load::{self, Loaded};
+use crate::manifest::{self, Inputs, Role};
+use crate::migrate::{Conversion, gatekeeper, kyverno, psp};
+use crate::model::facts::Facts;
+use crate::policy::Config;
 use crate::render;
 
 #[derive(clap::Args)]
+#[command(after_help = "Exit status: 1 if something could not be converted exactly.")]
 pub struct Options {
-    /// Files or folders with PodSecurityPolicies, roles and bindings, or - for standard input
+    /// Files or folders with the policies, or - for standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// The namespace of roles and bindings that name none
+    /// Whose policies they are
+    #[arg(long, value_enum, default_value = "psp")]
+    from: Product,
+    /// The namespace of objects that need one and name none
     #[arg(long, short, default_value = "default", value_parser = namespace_name)]
     namespace: String,
 }
 
-pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Product {
+    /// PodSecurityPolicies, with their roles and bindings
+    Psp,
+    /// ConstraintTemplates and their constraints
+    Gatekeeper,
+    /// ClusterPolicies, Policies and ValidatingPolicies
+    Kyverno,
+}
+
+pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
+    let paths = [&options.paths[..], &common.policy].concat();
+    let conversion = match options.from {
+        Product::Psp => return security_policies(&paths, options, common).map(|()| 0),
+        Product::Gatekeeper => {
+            let (inputs, definitions) = read(&paths)?;
+            gatekeeper::convert(&inputs.documents, &definitions)
+        }
+        Product::Kyverno => {
+            let (inputs, definitions) = read(&paths)?;
+            kyverno::convert(&inputs.documents, &definitions, &options.namespace)
+        }
+    };
+    finish(&conversion, common)
+}
+
+fn security_policies(paths: &[PathBuf], options: &Options, common: &Common) -> Result<(), Failure> {
     // Several builds may hold one policy in different forms, and only their author can choose.
     let as_written = render::Options {
         no_render: true,
         ..render::Options::default()
     };
-    let paths = [&options.paths[..], &common.policy].concat();
-    let inputs = read_manifests(&paths, &as_written, &options.namespace);
+    let inputs = read_manifests(paths, &as_written, &options.namespace);
     let loaded = Loaded::from_inputs(&inputs, &options.namespace)?;
-    let migration = migrate(&inputs.documents, &loaded, &common.exclude_namespace);
+    let migration = psp::migrate(&inputs.documents, &loaded, &common.exclude_namespace);
     warn(loaded.warnings.iter().chain(&migration.warning));
     print(|out| out.write_all(migration.yaml.as_bytes()))
+}
+
+/// The documents, and the CustomResourceDefinitions among them.
+fn read(paths: &[PathBuf]) -> Result<(Inputs, Facts), Failure> {
+    let inputs = manifest::read(paths, Role::Foreign);
+    if !inputs.errors.is_empty() {
+        return Err(inputs.errors.into());
+    }
+    let mut facts = Facts::default();
+    for document in &inputs.documents {
+        // Test objects often lie beside the policies, and need not be sound.
+        let _ = load::add_fact(&mut facts, document, &Config::default(), "");
+    }
+    Ok((inputs, facts))
+}
+
+fn finish(conversion: &Conversion, common: &Common) -> Result<u8, Failure> {
+    let Conversion { yaml, losses, .. } = conversion;
+    if yaml.is_empty() && losses.is_empty() {
+        let cause = "the input holds no policy or constraint of that product";
+        return Err(Failure::Usage(cause.to_owned()));
+    }
+    print(|out| out.write_all(yaml.as_bytes()))?;
+    warn(&conversion.warnings);
+    if !yaml.is_empty() {
+        let excluded = [&["kube-system".to_owned()], &common.exclude_namespace[..]].concat();
+        warn([format!(
+            "Rules judge nothing in {}, Plimsoll's own namespace or any other excluded one, and \
+             deny an update only if it adds a violation",
+            excluded.join(", ")
+        )]);
+    }
+    losses
+        .iter()
+        .for_each(|loss| tell(&format!("error: {loss}")));
+    Ok((!losses.is_empty()).into())
 }

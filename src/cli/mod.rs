@@ -10,8 +10,10 @@ mod output;
 mod policy;
 mod profile;
 mod reporting;
+mod requester;
 mod rules;
 mod suggest;
+mod test;
 
 use std::process::ExitCode;
 
@@ -46,12 +48,14 @@ enum Command {
     Serve(serve::Options),
     /// Judge manifests offline
     Check(check::Options),
+    /// Judge manifests, and compare with the denials that their annotations expect
+    Test(test::Options),
     /// Judge what a cluster already holds
     Audit(audit::Options),
     /// Print the strictest Policy, with the narrowest Exceptions, that admits some files or a
     /// cluster
     Suggest(suggest::Options),
-    /// Turn legacy PodSecurityPolicies and their RBAC into Plimsoll's objects
+    /// Turn legacy PodSecurityPolicies, or Gatekeeper's or Kyverno's policies, into Plimsoll's
     Migrate(migrate::Options),
     /// List the rules, or explain one
     Rules(rules::Options),
@@ -80,10 +84,11 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command, common: Common) -> Result<u8, Failure> {
     match command {
         Command::Check(options) => return check::run(&options, &common),
+        Command::Test(options) => return test::run(&options, &common),
         Command::Audit(options) => return audit::run(&options, &common),
+        Command::Migrate(options) => return migrate::run(&options, &common),
         Command::Serve(options) => serve::run(options, common.policy, common.exclude_namespace)?,
         Command::Suggest(options) => suggest::run(&options, &common)?,
-        Command::Migrate(options) => migrate::run(&options, &common)?,
         Command::Rules(options) => rules::run(&options, &common)?,
         Command::Policy(options) => policy::run(&options, &common)?,
         Command::Crds => print_definitions()?,

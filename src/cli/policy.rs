@@ -11,6 +11,7 @@ use crate::cluster::{self, Connection};
 use crate::engine::is_excluded;
 use crate::load::Resources;
 use crate::manifest::emit;
+use crate::model::findings::RuleRef;
 use crate::model::json::Map;
 use crate::model::labels::Labels;
 use crate::model::words::listed;
@@ -68,7 +69,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
         }
         write_sources(&settings, &labels, out)?;
         write_values(&settings, out)?;
-        write_actions(&settings, out)
+        write_actions(&settings, &given.config, out)
     })
 }
 
@@ -76,9 +77,10 @@ async fn read_cluster(options: &Options, from_files: Resources) -> Result<Given,
     let client = options.connection.connect().await?;
     let mut resources = cluster::stored_resources(&client).await?;
     resources.extend(from_files);
+    let namespace = cluster::fetch_namespace(&client, &options.namespace).await?;
     Ok(Given {
         config: Config::new(resources.values()),
-        labels: cluster::fetch_namespace(&client, &options.namespace).await?,
+        labels: namespace.map(|namespace| namespace.labels),
     })
 }
 
@@ -126,10 +128,13 @@ fn write_parts(parts: &[(String, Outline)], depth: usize, out: &mut dyn Write) -
     for (key, part) in parts {
         let head = format!("{}{}:", "  ".repeat(depth), emit::text(key));
         match part {
-            Outline::Value { value, origin } => {
+            Outline::Value {
+                value,
+                origin: policy,
+            } => {
                 write_line(
                     &format!("{head} {}", emit::flow(value)),
-                    origin.as_ref(),
+                    &origin(policy.as_ref()),
                     out,
                 )?;
             }
@@ -143,17 +148,24 @@ fn write_parts(parts: &[(String, Outline)], depth: usize, out: &mut dyn Write) -
     Ok(())
 }
 
-fn write_actions(settings: &Settings, out: &mut dyn Write) -> io::Result<()> {
+fn write_actions(settings: &Settings, config: &Config, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "rules:")?;
+    let line = |rule: &RuleRef| format!("  {rule}: {}", settings.action(rule));
     for rule in CATALOG.iter() {
-        let line = format!("  {rule}: {}", settings.action(rule));
-        write_line(&line, settings.action_origin(rule), out)?;
+        write_line(&line(rule), &origin(settings.action_origin(rule)), out)?;
+    }
+    for custom in config.custom_rules.iter() {
+        let source = match settings.action_origin(&custom.rule) {
+            None => format!("Rule {}", custom.name()),
+            policy => origin(policy),
+        };
+        write_line(&line(&custom.rule), &source, out)?;
     }
     Ok(())
 }
 
-fn write_line(line: &str, policy: Option<&Arc<str>>, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{line:46} # {}", origin(policy))
+fn write_line(line: &str, source: &str, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{line:46} # {source}")
 }
 
 fn origin(policy: Option<&Arc<str>>) -> String {

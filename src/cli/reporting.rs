@@ -3,7 +3,9 @@
 use super::failure::Failure;
 use super::output::{print, print_aside, print_errors, warn};
 use crate::model::json::Path;
-use crate::policy::check_rule_name;
+use crate::model::words::unknown;
+use crate::policy::custom::{CUSTOM_FAMILY, VAP_FAMILY};
+use crate::policy::{Config, check_rule_name, is_of_family};
 use crate::report::{FailOn, Format, Report, fold_repeats};
 use crate::rules::table;
 
@@ -42,8 +44,29 @@ impl Reporting {
 }
 
 pub fn rule_name(name: &str) -> Result<String, String> {
+    if is_of_family(name, VAP_FAMILY) {
+        return Ok(name.to_owned());
+    }
     match check_rule_name(name, &table::all_rules(), Path::default()) {
         Ok(()) => Ok(name.to_owned()),
         Err(error) => Err(error.cause),
+    }
+}
+
+/// Fails for the id of a Rule or admission policy that is not loaded, which would report nothing.
+pub fn require_loaded(names: &[String], config: &Config) -> Result<(), Failure> {
+    let is_id = |name: &str| {
+        name.contains('/')
+            && [CUSTOM_FAMILY, VAP_FAMILY]
+                .iter()
+                .any(|it| is_of_family(name, it))
+    };
+    let ids = || config.loaded_rules().map(|rule| rule.id());
+    match names
+        .iter()
+        .find(|name| is_id(name) && ids().all(|id| id != *name))
+    {
+        Some(name) => Err(Failure::Usage(unknown("rule", name, ids()))),
+        None => Ok(()),
     }
 }

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use indoc::indoc;
 
-use super::common::Common;
+use super::common::{Common, admission_policies};
 use super::failure::Failure;
 use super::output::print;
-use super::reporting::rule_name;
+use super::reporting::{require_loaded, rule_name};
 use crate::model::findings::{Action, Nature, RuleRef};
 use crate::rules::table;
 
@@ -28,14 +28,20 @@ pub struct Options {
 }
 
 pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
-    common.load("default")?;
+    let loaded = common.load("default")?;
+    let mut config = loaded.config();
+    config.admission = admission_policies(&loaded.admission);
     let mut chosen = table::all_rules();
+    if !options.markdown {
+        chosen.extend(config.loaded_rules().cloned());
+    }
     if let Some(name) = &options.id {
         rule_name(name).map_err(Failure::Usage)?;
+        require_loaded(std::slice::from_ref(name), &config)?;
         chosen.retain(|rule| rule.answers_to(name));
     }
     print(|out| match &chosen[..] {
-        [rule] => explain(rule, out),
+        [rule @ RuleRef::BuiltIn(_)] => explain(rule, out),
         _ if options.markdown => reference(&chosen, out),
         _ => list(&chosen, out),
     })

@@ -8,9 +8,8 @@ use kube::api::{Api, ApiResource, ListParams};
 use super::error::Error;
 use super::raw_object::RawObject;
 use crate::load::Resources;
-use crate::model::facts::Record;
+use crate::model::facts::{Namespace, Record};
 use crate::model::kind::Kind;
-use crate::model::labels::Labels;
 use crate::model::views::Object;
 use crate::model::words::is_dns_label;
 
@@ -92,7 +91,7 @@ pub async fn is_not_installed(client: &Client, kind: &Kind, code: Option<u16>) -
     }
 }
 
-/// The cluster's Policies, Exceptions and PodSecurityPolicies.
+/// The cluster's Policies, Rules, Exceptions and PodSecurityPolicies.
 pub async fn stored_resources(client: &Client) -> Result<Resources, Error> {
     let mut resources = Resources::new();
     for kind in Kind::OWN {
@@ -110,8 +109,8 @@ pub async fn stored_resources(client: &Client) -> Result<Resources, Error> {
     Ok(resources)
 }
 
-/// The labels of a namespace. `None` if there is no such namespace.
-pub async fn fetch_namespace(client: &Client, name: &str) -> Result<Option<Labels>, Error> {
+/// `None` if there is no such namespace.
+pub async fn fetch_namespace(client: &Client, name: &str) -> Result<Option<Namespace>, Error> {
     // The name comes from a request, and goes into a URL.
     if !is_dns_label(name) {
         return Ok(None);
@@ -122,5 +121,5 @@ pub async fn fetch_namespace(client: &Client, name: &str) -> Result<Option<Label
         return Ok(None);
     };
     let object = Object::new(Kind::Namespace, found.json());
-    Ok(Labels::read(&object, "").unwrap_or_default())
+    Ok(Namespace::read(&object, "").unwrap_or_default())
 }

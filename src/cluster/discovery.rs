@@ -29,17 +29,20 @@ impl ServedKinds {
             .flat_map(|it| it.resources_by_stability());
         for (resource, capabilities) in resources {
             let kind = Kind::new(&resource.group, &resource.version, &resource.kind);
-            if names.iter().any(|name| name.matches(&kind)) {
-                served.push(kind.refined(|definition| {
-                    definition.plural = resource.plural.into();
-                    definition.scope = match capabilities.scope {
-                        discovery::Scope::Namespaced => Scope::Namespaced,
-                        discovery::Scope::Cluster => Scope::Cluster,
-                    };
-                }));
+            let can_be_listed = capabilities.supports_operation(discovery::verbs::LIST);
+            let kind = kind.refined(|definition| {
+                definition.plural = resource.plural.into();
+                definition.scope = match capabilities.scope {
+                    discovery::Scope::Namespaced => Scope::Namespaced,
+                    discovery::Scope::Cluster => Scope::Cluster,
+                };
+            });
+            if can_be_listed && names.iter().any(|name| name.matches(&kind)) {
+                served.push(kind);
             }
         }
         served.sort();
+        served.dedup();
         Ok(Self(served))
     }
 

@@ -44,10 +44,12 @@ impl Rules {
         };
         let rule = Rule {
             api_groups: words(&[kind.group()]),
-            api_versions: words(&[kind.version()]),
+            api_versions: words(&[wanted.version.as_deref().unwrap_or(kind.version())]),
             operations: match wanted.write {
                 Write::Any => words(&["CREATE", "UPDATE"]),
+                Write::Create => words(&["CREATE"]),
                 Write::Update | Write::Resize => words(&["UPDATE"]),
+                Write::Connection(_) => words(&["CONNECT"]),
             },
             resources: words(&[&resource]),
             scope: Some(scope.to_owned()),

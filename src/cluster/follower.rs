@@ -115,7 +115,10 @@ impl Follower {
         names.retain(|name| name.built_in().is_none());
         self.served = ServedKinds::among(&self.client, &names).await?;
 
-        let is_missing = |name: &&KindName| self.served.named(name, config).is_empty();
+        // With `*` for its group, a Rule mostly means one of Kubernetes' own resources.
+        let is_awaited = |name: &KindName| !name.is_plural || name.group.is_some();
+        let is_missing =
+            |name: &&KindName| is_awaited(name) && self.served.named(name, config).is_empty();
         let pause = if names.iter().any(is_missing) {
             INSTALL_POLL
         } else {

@@ -1,6 +1,7 @@
 //! Everything that talks to the API server for facts: watches, lists, access reviews and statuses,
 //! and the rules of the webhook entries that follow the Policies.
 
+mod admission;
 mod api;
 mod authorizer;
 mod connection;
@@ -14,6 +15,7 @@ mod store;
 mod stored;
 mod watch;
 
+pub use admission::{add_namespaces, admission_objects};
 pub use api::{api, call, fetch_namespace, is_not_installed, list, stored_resources};
 pub use authorizer::Authorizer;
 pub use connection::{Connection, block_on};

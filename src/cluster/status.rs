@@ -140,20 +140,25 @@ fn obstacle(stored: &Stored, is_replaced: bool) -> Option<Obstacle> {
     }
     if let Some(error) = &stored.error {
         let consequence = match stored.resource {
+            Some(Resource::Rule(_)) => "it finds fault with all that it matches",
             Some(_) => "new pods are denied in the namespaces that it selects",
+            None if stored.is_rule => "it judges nothing",
             None => "it grants nothing",
         };
-        return Some(("Invalid", format!("{error}; {consequence}")));
+        let excerpt = error.excerpt.iter().flat_map(|lines| &**lines);
+        let excerpt: String = excerpt.map(|line| format!("\n{line}")).collect();
+        return Some(("Invalid", format!("{error}; {consequence}{excerpt}")));
     }
     match stored.resource.as_ref()? {
         Resource::Exception(exception) if exception.is_expired(Timestamp::now()) => {
             Some(("Expired", "it no longer applies".to_owned()))
         }
+        resource @ Resource::Rule(_) => Some(("NotEnforced", resource.warning()?)),
         resource => Some(("Skipped", resource.warning()?)),
     }
 }
 
-/// Why a part of a Policy is not in force.
+/// Why a part of a Policy or Rule is not in force.
 fn shortfall(
     stored: &Stored,
     sources: &Sources,

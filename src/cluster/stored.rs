@@ -12,8 +12,9 @@ use crate::rules::demand::Demand;
 pub(super) struct Stored {
     /// What is in force for it.
     pub resource: Option<Resource>,
+    pub is_rule: bool,
     pub error: Option<FieldError>,
-    /// What it would demand if it were the only Policy.
+    /// What it would demand if it were the only Policy or Rule.
     pub demand: Demand,
     pub uid: Value,
     pub generation: Value,
@@ -31,11 +32,14 @@ impl Stored {
         }
         let whole: Value = decode(object.json()).unwrap_or_default();
         let demand = match &resource {
-            Some(policy @ Resource::Policy(_)) => Demand::of(&Config::new([policy])),
+            Some(own @ (Resource::Policy(_) | Resource::Rule(_))) => {
+                Demand::of(&Config::new([own]))
+            }
             _ => Demand::default(),
         };
         Self {
             resource,
+            is_rule: *kind == Kind::Rule,
             demand,
             error,
             uid: whole["metadata"]["uid"].clone(),

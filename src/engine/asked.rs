@@ -71,14 +71,14 @@ fn changes_only_metadata(request: &Request) -> bool {
         .is_some_and(|old| body_of(old) == body_of(request.object))
 }
 
-/// Tells the author of a valid Policy what of it will not be enforced at admission.
+/// Tells the author of a valid Policy or Rule what of it will not be enforced at admission.
 pub(super) fn shortfalls(run: &Run) -> Vec<Violation> {
     let object = run.request.object;
-    if run.phase != Phase::Validate || *object.kind() != Kind::Policy {
+    if run.phase != Phase::Validate || !matches!(object.kind(), Kind::Policy | Kind::Rule) {
         return Vec::new();
     }
-    let policy = Resource::parse(object.kind(), object.json(), &CATALOG);
-    let demand = Demand::of(&Config::new(&policy));
+    let resource = Resource::parse(object.kind(), object.json(), &CATALOG);
+    let demand = Demand::of(&Config::new(&resource));
     let shortfalls = demand.shortfalls(run.snapshot.facts.registration.as_ref());
     shortfalls.into_iter().map(not_enforced::notice).collect()
 }

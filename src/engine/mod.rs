@@ -1,13 +1,16 @@
 //! The one judge behind `serve`, `check` and `audit`: a pure function of a request and a snapshot.
 //!
 //! `run` finds the hooks that a request is for, `pods` and `templates` say which pod they see,
-//! `asked` calls those for the kinds that only a Policy brings in, and `outcome` asks the policy
-//! what becomes of each violation.
+//! `asked` calls those for the kinds that only a Policy brings in, `custom` runs the users' own
+//! rules that `matches` finds, and `outcome` asks the policy what becomes of each violation.
 
 mod asked;
+mod change;
 mod conflicts;
 mod coverage;
+mod custom;
 mod interest;
+mod matches;
 mod outcome;
 mod pods;
 mod run;

@@ -49,6 +49,8 @@ pub struct Outcome {
     pub chosen: Option<String>,
     pub question: Option<Question>,
     pub unreadable: Option<FieldError>,
+    /// Why a policy that matches the object could not be run.
+    pub unjudged: Option<String>,
 }
 
 impl Outcome {
@@ -113,6 +115,11 @@ impl Outcome {
         self.findings.extend(other.findings);
         self.excused.extend(other.excused);
         self.owner = self.owner.or(other.owner);
+        self.unjudged = self.unjudged.or(other.unjudged);
+        if self.images.is_empty() {
+            self.images = other.images;
+            self.owners = other.owners;
+        }
         self
     }
 

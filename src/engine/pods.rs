@@ -131,7 +131,7 @@ fn has_new_toleration(pod: Pod, old: Pod) -> bool {
     }
 }
 
-fn has_new_image(pod: Pod, old: Pod) -> bool {
+pub(super) fn has_new_image(pod: Pod, old: Pod) -> bool {
     !pod.spec.images().eq(old.spec.images())
 }
 

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::interest::Interest;
+use super::matches::Matches;
 use super::snapshot::{Snapshot, is_excluded};
 use crate::model::findings::Violation;
 use crate::model::json::Map;
@@ -24,6 +25,8 @@ pub(super) struct Run<'a> {
     namespace_labels: Cow<'a, Labels>,
     settings: Arc<Settings>,
     interest: Interest,
+    /// Empty in every phase but the one that judges.
+    pub matches: Matches<'a>,
     author: Authorship<'a>,
 }
 
@@ -39,7 +42,13 @@ impl<'a> Run<'a> {
         if snapshot.policy_unread.is_some() && request.kind().pods().is_none() {
             interest.is_guarded = Demand::of(snapshot.config).guards(request.kind());
         }
+        let matches = match phase {
+            Phase::Validate => Matches::of(snapshot, request, &settings),
+            Phase::Mutate | Phase::Fix => Matches::default(),
+        };
+        interest.is_guarded |= matches.guard(&settings);
         Self {
+            matches,
             snapshot,
             request,
             phase,
@@ -152,9 +161,9 @@ fn namespace_labels<'a>(snapshot: &Snapshot<'a>, request: &Request) -> Cow<'a, L
         let labels = &request.object.metadata().labels;
         return Cow::Owned(Labels::of_namespace(request.home(), labels));
     }
-    let stored = snapshot.facts.namespace(request.namespace);
+    let stored = snapshot.facts.namespace_record(request.namespace);
     match stored.or(snapshot.fetched_namespace) {
-        Some(labels) => Cow::Borrowed(labels),
+        Some(namespace) => Cow::Borrowed(&namespace.labels),
         None => Cow::Owned(Labels::of_namespace(request.namespace, &Map::default())),
     }
 }

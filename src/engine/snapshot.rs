@@ -2,8 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::facts::{Answers, Facts};
-use crate::model::labels::Labels;
+use crate::model::facts::{Answers, Facts, Namespace};
 use crate::policy::Config;
 
 /// The cluster and its configuration, at one moment.
@@ -14,8 +13,8 @@ pub struct Snapshot<'a> {
     /// Namespaces, beside `kube-system`, in which only the `coredns` family runs.
     pub excluded: &'a [String],
     pub now: Timestamp,
-    /// The labels of the request's namespace, where the facts lack it.
-    pub fetched_namespace: Option<&'a Labels>,
+    /// The request's namespace, where the facts lack it.
+    pub fetched_namespace: Option<&'a Namespace>,
     /// Why the policy for the request's namespace could not be read.
     pub policy_unread: Option<&'a str>,
     pub answers: &'a Answers,

@@ -3,7 +3,7 @@
 use super::outcome::Outcome;
 use super::run::Run;
 use super::snapshot::Snapshot;
-use super::{asked, conflicts, pods, templates};
+use super::{asked, conflicts, custom, pods, templates};
 use crate::model::findings::Effect;
 use crate::model::json::{FieldError, refuse_too_wide};
 use crate::model::kind::Kind;
@@ -14,7 +14,8 @@ use crate::rules::own::cannot_judge;
 /// One phase of one request.
 pub fn evaluate(snapshot: &Snapshot, request: &Request, phase: Phase) -> Outcome {
     let run = Run::new(snapshot, request, phase);
-    judge(&run).unwrap_or_else(|error| unreadable(&run, error))
+    let judged = judge(&run).and_then(|outcome| Ok(outcome.and(custom::judge(&run)?)));
+    judged.unwrap_or_else(|error| unreadable(&run, error))
 }
 
 /// Both phases, as the API server would run them: the defaults, then the verdict on the patched
@@ -35,6 +36,7 @@ pub fn admit(snapshot: &Snapshot, request: &Request, first: Phase) -> Outcome {
     evaluate(snapshot, &Request { object, ..*request }, Phase::Validate).and(filled)
 }
 
+/// By the built-in rules.
 fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let Request {
         object,

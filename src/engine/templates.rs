@@ -87,14 +87,17 @@ fn as_its_pods<T>(
         return Ok(None);
     };
     template.refuse_oversized()?;
-    let Some(json) = with_defaults(run, workload, template, context)? else {
+    // A verdict of the built-in rules rests on no other defaults.
+    let matters = |hook: &Hook| matches!(hook, Hook::PodSecurity(_) | Hook::Pods(_));
+    let Some(whole) = with_defaults(run, workload, template, context, matters)? else {
         return visit(template).map(Some);
     };
+    let json = whole.to_string();
     let defaulted: PodObject = decode(&json)?;
     visit(Pod::new(&defaulted, workload.kind())).map(Some)
 }
 
-fn is_unchanged(request: &Request) -> bool {
+pub(super) fn is_unchanged(request: &Request) -> bool {
     let Some(old) = request.old else { return false };
     let (Ok(before), Ok(after)) = (old.template_json(), request.object.template_json()) else {
         return false;
@@ -104,17 +107,31 @@ fn is_unchanged(request: &Request) -> bool {
     before == after || as_value(before).is_some_and(|before| Some(before) == as_value(after))
 }
 
-/// The template with those of its pods' defaults that a verdict can rest on.
-/// `None` if there are none.
+/// A workload's template, with all that Plimsoll would fill into its pods.
+pub(super) fn as_patched(
+    run: &Run,
+    workload: &Object,
+    context: &Context,
+) -> Result<Value, FieldError> {
+    let patched = match workload.pod()? {
+        Some(template) => {
+            template.refuse_oversized()?;
+            with_defaults(run, workload, template, context, |_| true)?
+        }
+        None => None,
+    };
+    patched.map_or_else(|| decode(workload.template_json()?), Ok)
+}
+
+/// The template with the defaults that some hooks give its pods. `None` if there are none.
 fn with_defaults(
     run: &Run,
     workload: &Object,
     template: Pod,
     context: &Context,
-) -> Result<Option<String>, FieldError> {
-    let hooks = run
-        .hooks(Phase::Fix)
-        .filter(|hook| matches!(hook, Hook::PodSecurity(_) | Hook::Pods(_)));
+    is_wanted: fn(&Hook) -> bool,
+) -> Result<Option<Value>, FieldError> {
+    let hooks = run.hooks(Phase::Fix).filter(|hook| is_wanted(hook));
     let filling = Context {
         phase: Phase::Fix,
         ..*context
@@ -133,7 +150,7 @@ fn with_defaults(
     let edits = defaults.into_iter().flat_map(|default| default.edits);
     let mut whole: Value = decode(workload.template_json()?)?;
     patch::apply(&edits.map(within_template).collect::<Vec<_>>(), &mut whole);
-    Ok(Some(whole.to_string()))
+    Ok(Some(whole))
 }
 
 /// A patch for kustomize may well lack a template. One with a slip in its path would pass unjudged.

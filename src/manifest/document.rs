@@ -263,6 +263,9 @@ impl Document {
     }
 
     pub fn error(&self, error: FieldError) -> InputError {
-        InputError::at(self.locate(&error.path), error)
+        InputError {
+            excerpt: error.excerpt.clone(),
+            ..InputError::at(self.locate(&error.path), error)
+        }
     }
 }

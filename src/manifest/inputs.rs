@@ -26,6 +26,8 @@ pub enum Role {
     Manifests,
     /// Nothing is skipped: a Policy that lost its first line must not vanish silently.
     Configuration,
+    /// Another product's policies. They are found as manifests are, but `{{ }}` is their own.
+    Foreign,
 }
 
 /// Everything that was read. One bad document hides none of the others.
@@ -54,7 +56,7 @@ pub struct Build {
 /// Adds the documents and errors of one file to `inputs`.
 pub fn parse(source: &Arc<Source>, role: Role, inputs: &mut Inputs) {
     let results = parse_documents(source);
-    let may_be_skipped = source.walked && role == Role::Manifests;
+    let may_be_skipped = source.walked && role != Role::Configuration;
     let is_other_file = may_be_skipped && !is_manifest(&source.text, &results);
     if is_other_file || describes_a_build(source, &results) {
         inputs.skipped += 1;

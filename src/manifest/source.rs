@@ -137,6 +137,8 @@ pub struct InputError {
     pub file: String,
     pub location: Option<Location>,
     pub cause: String,
+    /// For a fault within a value, two lines that point at it.
+    pub excerpt: Option<Box<[String; 2]>>,
 }
 
 impl InputError {
@@ -146,6 +148,7 @@ impl InputError {
             file: file.to_owned(),
             location: None,
             cause: printable(cause.to_string()),
+            excerpt: None,
         }
     }
 
@@ -155,6 +158,7 @@ impl InputError {
             file: location.source.name.clone(),
             location: Some(location),
             cause: printable(cause.to_string()),
+            excerpt: None,
         }
     }
 }

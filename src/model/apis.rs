@@ -179,6 +179,17 @@ pub fn is_built_in_group(group: &str) -> bool {
     group == "extensions" || SERVED.iter().any(|row| group_of(row.0) == group)
 }
 
+/// As Kubernetes makes the plural of each of its own kinds.
+pub fn plural_of(kind: &str) -> String {
+    let singular = kind.to_lowercase();
+    match singular.strip_suffix('y') {
+        _ if singular == "endpoints" => singular,
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if singular.ends_with(['s', 'x']) || singular.ends_with("ch") => format!("{singular}es"),
+        _ => format!("{singular}s"),
+    }
+}
+
 /// Empty for the core group.
 pub fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)

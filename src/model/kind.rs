@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
+use super::apis;
 use super::json::Path;
 use super::stamps::{self, Stamps};
 
@@ -127,6 +128,7 @@ kinds! {
     #[add_on] VolumeSnapshot: Namespaced "snapshot.storage.k8s.io" "v1" "volumesnapshots";
     #[add_on] VolumeSnapshotClass: Cluster "snapshot.storage.k8s.io" "v1" "volumesnapshotclasses";
     Policy: Cluster "plimsoll.dev" "v1" "policies";
+    Rule: Cluster "plimsoll.dev" "v1" "rules";
     Exception: Cluster "plimsoll.dev" "v1" "exceptions";
     PodSecurityPolicy:
         Cluster "plimsoll.dev" "v1" "podsecuritypolicies", formerly "policy" "extensions";
@@ -182,7 +184,12 @@ pub enum Count {
 
 impl Kind {
     /// The kinds that configure Plimsoll.
-    pub const OWN: &[Kind] = &[Kind::Policy, Kind::Exception, Kind::PodSecurityPolicy];
+    pub const OWN: &[Kind] = &[
+        Kind::Policy,
+        Kind::Rule,
+        Kind::Exception,
+        Kind::PodSecurityPolicy,
+    ];
 
     /// A kind of the same name in another group, such as Volcano's Job, is a custom one.
     pub fn new(group: &str, version: &str, name: &str) -> Kind {
@@ -228,6 +235,7 @@ impl Kind {
             Kind::HttpRoute,
             Kind::LimitRange,
             Kind::ClusterPolicyReport,
+            Kind::Rule,
         ];
         Self::BUILT_IN
             .iter()
@@ -277,6 +285,17 @@ impl Kind {
 
     pub fn plural(&self) -> &str {
         &self.definition().plural
+    }
+
+    /// Its plural or, if that is not known, those that it may have, likeliest first.
+    pub fn possible_plurals(&self) -> Vec<Cow<'_, str>> {
+        if !self.plural().is_empty() {
+            return vec![self.plural().into()];
+        }
+        let singular = self.name().to_lowercase();
+        let others = ["", "s", "es"].map(|ending| format!("{singular}{ending}"));
+        let all = std::iter::once(apis::plural_of(self.name())).chain(others);
+        all.map(Cow::Owned).collect()
     }
 
     /// Its plural, which for an add-on has its group too, since two groups can share a plural.

@@ -11,13 +11,44 @@ use super::words::{clip, is_dns_subdomain, nearest};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct KindName {
     pub kind: String,
+    /// Whether that is a plural or `*`, as a Rule has it.
+    pub is_plural: bool,
     /// `None` stands for every group that has a kind of this name.
     pub group: Option<String>,
 }
 
 impl KindName {
+    /// The kinds that a group and a plural stand for, of which either may be `*`.
+    pub fn of_resource(group: &str, plural: &str) -> Vec<Self> {
+        let own = apis::served().filter(|(_, kind)| apis::plural_of(kind) == plural);
+        let own: Vec<_> = own
+            .map(|(version, kind)| Self::from(&Kind::of(version, kind)))
+            .collect();
+        let may_be_custom = group == "*" || !apis::is_built_in_group(group) || own.is_empty();
+        let custom = may_be_custom.then(|| Self {
+            kind: plural.to_owned(),
+            is_plural: true,
+            group: (group != "*").then(|| group.to_owned()),
+        });
+        let in_group = own
+            .into_iter()
+            .filter(|name| group == "*" || name.may_be_in(group));
+        in_group.chain(custom).collect()
+    }
+
     pub fn matches(&self, kind: &Kind) -> bool {
-        self.kind == kind.name() && self.may_be_in(kind.group())
+        let is_named = match self.is_plural {
+            false => self.kind == kind.name(),
+            true if self.is_wildcard() => true,
+            // Kubernetes' own have a name each, by which those that are never sent are told.
+            true if self.group.is_none() && apis::is_built_in_group(kind.group()) => false,
+            true => self.kind == kind.plural(),
+        };
+        is_named && self.may_be_in(kind.group())
+    }
+
+    pub fn is_wildcard(&self) -> bool {
+        self.kind == "*"
     }
 
     pub fn may_be_in(&self, group: &str) -> bool {
@@ -26,7 +57,7 @@ impl KindName {
 
     /// Its row in the table of kinds, if it has one.
     pub fn built_in(&self) -> Option<&'static Kind> {
-        self.group.as_ref()?;
+        self.group.as_ref().filter(|_| !self.is_wildcard())?;
         Kind::BUILT_IN.iter().find(|kind| self.matches(kind))
     }
 
@@ -43,6 +74,7 @@ impl KindName {
         }
         Ok(Self {
             kind: kind.to_owned(),
+            is_plural: false,
             group: own.map(|(version, _)| apis::group_of(version).to_owned()),
         })
     }
@@ -61,6 +93,7 @@ impl KindName {
         }
         Ok(Self {
             kind: kind.to_owned(),
+            is_plural: false,
             group: Some(group.to_owned()),
         })
     }
@@ -112,6 +145,7 @@ impl From<&Kind> for KindName {
     fn from(kind: &Kind) -> Self {
         Self {
             kind: kind.name().to_owned(),
+            is_plural: false,
             group: Some(kind.group().to_owned()),
         }
     }

@@ -4,6 +4,7 @@
 //! `findings` what rules report. `json` is how all three read and change an object.
 
 pub mod apis;
+pub mod defaults;
 pub mod facts;
 pub mod findings;
 pub mod json;

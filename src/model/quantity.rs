@@ -40,9 +40,53 @@ impl Quantity {
         self.nanos / 1_000_000
     }
 
+    pub fn nanos(&self) -> i128 {
+        self.nanos
+    }
+
     pub fn as_str(&self) -> &str {
         &self.written
     }
+
+    /// Rounded away from zero. Its spelling then tells only its sort of unit.
+    pub fn in_whole_millis(mut self) -> Self {
+        const MILLI: u128 = 1_000_000;
+        let magnitude = self.nanos.unsigned_abs().next_multiple_of(MILLI);
+        self.nanos = self.nanos.signum() * magnitude as i128;
+        self
+    }
+
+    /// As the API server stores it: whole digits, and the largest unit of the sort that it had.
+    pub fn canonical(&self) -> String {
+        if self.nanos == 0 {
+            return "0".to_owned();
+        }
+        let is_numeric = |letter: char| letter.is_ascii_digit() || "+-.".contains(letter);
+        let unit = Unit::parse(self.written.trim_start_matches(is_numeric));
+        if matches!(unit, Some(Unit::Binary(_)))
+            && self.is_whole()
+            && self.nanos.abs() >= 1024 * NANOS
+        {
+            let (digits, power) = divide_out(self.nanos / NANOS, 1024, BINARY_UNITS.len());
+            let unit = power.checked_sub(1).map_or("", |index| BINARY_UNITS[index]);
+            return format!("{digits}{unit}");
+        }
+        let (digits, power) = divide_out(self.nanos, 1000, DECIMAL_UNITS.len() - 1);
+        match (unit, 3 * power as i32 - 9) {
+            (Some(Unit::Exponent(_)), exponent) if exponent != 0 => format!("{digits}e{exponent}"),
+            _ => format!("{digits}{}", DECIMAL_UNITS[power]),
+        }
+    }
+}
+
+/// What is left of a number, and how often it was divided.
+fn divide_out(mut number: i128, divisor: i128, most: usize) -> (i128, usize) {
+    let mut times = 0;
+    while number % divisor == 0 && times < most {
+        number /= divisor;
+        times += 1;
+    }
+    (number, times)
 }
 
 impl FromStr for Quantity {
@@ -81,13 +125,9 @@ fn parse(text: &str) -> Option<i128> {
         .filter_map(|c| c.to_digit(10))
         .collect();
     let mut power_of_ten = 9 - fraction.len() as i64;
-    match BINARY_UNITS.iter().position(|unit| *unit == suffix) {
-        Some(position) => {
-            for _ in 0..=position {
-                multiply_by_1024(&mut digits);
-            }
-        }
-        None => power_of_ten += decimal_exponent(suffix)?,
+    match Unit::parse(suffix)? {
+        Unit::Binary(power) => (0..power).for_each(|_| multiply_by_1024(&mut digits)),
+        Unit::Decimal(exponent) | Unit::Exponent(exponent) => power_of_ten += i64::from(exponent),
     }
     let magnitude = round_up(&digits, power_of_ten);
     Some(if text.starts_with('-') {
@@ -100,12 +140,28 @@ fn parse(text: &str) -> Option<i128> {
 const BINARY_UNITS: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const DECIMAL_UNITS: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 
-fn decimal_exponent(suffix: &str) -> Option<i64> {
-    if let Some(position) = DECIMAL_UNITS.iter().position(|unit| *unit == suffix) {
-        return Some(3 * position as i64 - 9);
+/// What follows the digits.
+#[derive(Clone, Copy)]
+pub enum Unit {
+    /// A power of 1024, such as `Mi`.
+    Binary(u32),
+    /// A power of ten, such as `k` or nothing.
+    Decimal(i32),
+    /// The same, written as `e3`.
+    Exponent(i32),
+}
+
+impl Unit {
+    pub fn parse(suffix: &str) -> Option<Self> {
+        if let Some(position) = BINARY_UNITS.iter().position(|unit| *unit == suffix) {
+            return Some(Self::Binary(position as u32 + 1));
+        }
+        if let Some(position) = DECIMAL_UNITS.iter().position(|unit| *unit == suffix) {
+            return Some(Self::Decimal(3 * position as i32 - 9));
+        }
+        let exponent = suffix.strip_prefix(['e', 'E'])?;
+        exponent.parse().ok().map(Self::Exponent)
     }
-    let exponent: i32 = suffix.strip_prefix(['e', 'E'])?.parse().ok()?;
-    Some(exponent.into())
 }
 
 fn multiply_by_1024(digits: &mut Vec<u32>) {

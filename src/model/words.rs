@@ -7,12 +7,15 @@ const LONGEST_MESSAGE: usize = 1000;
 /// One line of bounded length, free of control characters, so that it is safe in a terminal, log or
 /// HTTP warning.
 pub fn printable(text: impl Into<String>) -> String {
-    let text = text.into();
-    if text.len() <= LONGEST_MESSAGE && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+    printable_up_to(text.into(), LONGEST_MESSAGE)
+}
+
+pub fn printable_up_to(text: String, limit: usize) -> String {
+    if text.len() <= limit && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         return text;
     }
     let mut line = String::new();
-    for character in clip(&text, LONGEST_MESSAGE).chars() {
+    for character in clip(&text, limit).chars() {
         let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         if character.is_control() || reorders || matches!(character, '\u{fffe}' | '\u{ffff}') {
             line.extend(character.escape_default());
@@ -21,6 +24,24 @@ pub fn printable(text: impl Into<String>) -> String {
         }
     }
     line
+}
+
+/// With one space for each run of blanks and line ends.
+pub fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
+/// The line of a text that holds `offset`, and below it a caret at that place.
+pub fn excerpt(text: &str, offset: usize) -> [String; 2] {
+    const CONTEXT: usize = 60;
+    let (before, after) = text.split_at(text.floor_char_boundary(offset));
+    let before = before.rsplit('\n').next().unwrap_or_default().trim_start();
+    let after = after.lines().next().unwrap_or_default();
+    let reversed = |text: &str| String::from_iter(text.chars().rev());
+    let shown = |text: String| printable(text.replace('\t', " "));
+    let before = shown(reversed(&clip(&reversed(before), CONTEXT)));
+    let caret = format!("{}^", " ".repeat(before.chars().count()));
+    [before + &shown(clip(after, CONTEXT)), caret]
 }
 
 /// At most `limit` characters, ending in `...` where some were cut.

@@ -2,17 +2,23 @@
 
 use std::collections::BTreeSet;
 
+use super::custom::{CUSTOM_FAMILY, VAP_FAMILY};
 use crate::model::findings::RuleRef;
 use crate::model::json::{FieldError, Path};
-use crate::model::words::unknown;
+use crate::model::words::{is_dns_subdomain, unknown};
 
 /// Rules sit above this module, so whoever loads configuration passes them in.
 pub type Catalog<'a> = &'a [RuleRef];
 
 /// Fails unless `name` is a rule's id or family.
 pub fn check_rule_name(name: &str, catalog: Catalog, path: Path) -> Result<(), FieldError> {
-    if catalog.iter().any(|rule| rule.answers_to(name)) {
+    // A Rule and what names it are applied in any order.
+    if is_of_family(name, CUSTOM_FAMILY) || catalog.iter().any(|rule| rule.answers_to(name)) {
         return Ok(());
+    }
+    if is_of_family(name, VAP_FAMILY) {
+        let cause = "the API server enforces its admission policies, whatever Plimsoll says";
+        return Err(FieldError::new(path, cause));
     }
     // `privileged` is far from `pss/privileged` by its letters, but is surely meant for it.
     let lacks_only_family = |rule: &&RuleRef| rule.id().split('/').nth(1) == Some(name);
@@ -23,6 +29,15 @@ pub fn check_rule_name(name: &str, catalog: Catalog, path: Path) -> Result<(), F
     let candidates: BTreeSet<_> = catalog
         .iter()
         .flat_map(|rule| [rule.id(), rule.family()])
+        .chain([CUSTOM_FAMILY])
         .collect();
     Err(FieldError::new(path, unknown("rule", name, candidates)))
+}
+
+/// Whether `name` is a family of loaded rules, or could be the id of one of them.
+pub fn is_of_family(name: &str, family: &str) -> bool {
+    match name.split_once('/') {
+        Some((own, rest)) => own == family && is_dns_subdomain(rest),
+        None => name == family,
+    }
 }

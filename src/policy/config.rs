@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, PoisonError, RwLock};
 
+use super::custom::{AdmissionPolicies, CUSTOM_FAMILY, RuleIndex};
 use super::exception::Exception;
 use super::psp::SecurityPolicy;
 use super::resource::{Policy, Resource};
@@ -10,6 +11,7 @@ use super::selector::ByLabel;
 use super::settings::Settings;
 use super::spec::PolicySpec;
 use crate::model::apis;
+use crate::model::findings::RuleRef;
 use crate::model::kind::{Kind, Scope};
 use crate::model::kind_name::KindName;
 use crate::model::labels::Labels;
@@ -28,6 +30,8 @@ pub struct Config {
     /// In byte order of name, which is the order of preference. Without those that the plugin
     /// skipped.
     pub security_policies: Vec<Arc<SecurityPolicy>>,
+    pub custom_rules: RuleIndex,
+    pub admission: AdmissionPolicies,
     /// The kinds with a pod template that Policies name, beyond the table's.
     pub workload_kinds: BTreeSet<Kind>,
     /// The kinds that must have some label or annotation, somewhere.
@@ -43,9 +47,11 @@ pub struct Config {
 impl Config {
     pub fn new<'a>(resources: impl IntoIterator<Item = &'a Resource>) -> Self {
         let mut config = Self::default();
+        let mut custom_rules = Vec::new();
         for resource in resources {
             match resource {
                 Resource::Policy(policy) => config.policies.push(policy.clone()),
+                Resource::Rule(custom) => custom_rules.push(custom.clone()),
                 Resource::Exception(exception) => config.exceptions.push(exception.clone()),
                 Resource::SecurityPolicy(policy) => config.security_policies.push(policy.clone()),
             }
@@ -62,6 +68,7 @@ impl Config {
         config
             .security_policies
             .sort_by(|left, right| left.name.cmp(&right.name));
+        config.custom_rules = RuleIndex::new(custom_rules);
         config.index();
         config.collect_kinds();
         config
@@ -110,8 +117,20 @@ impl Config {
             }));
         }
         let is_labelled = self.labelled_kinds.iter().any(|name| name.matches(kind));
-        let gains_scope = is_labelled && kind.scope() == Scope::Unknown && seems_namespaced(kind);
+        let needs_scope = (is_labelled || self.has_expressions()) && kind.scope() == Scope::Unknown;
+        let gains_scope = needs_scope && seems_namespaced(kind);
         gains_scope.then(|| kind.refined(|definition| definition.scope = Scope::Namespaced))
+    }
+
+    /// Whether any Rule or admission policy is loaded.
+    pub fn has_expressions(&self) -> bool {
+        !self.custom_rules.is_empty() || !self.admission.bound.is_empty()
+    }
+
+    /// Those of the Rules and admission policies.
+    pub fn loaded_rules(&self) -> impl Iterator<Item = &RuleRef> {
+        let custom = self.custom_rules.iter().map(|custom| &custom.rule);
+        custom.chain(self.admission.bound.iter().map(|policy| &policy.rule))
     }
 
     /// The effective policy of objects that are in no namespace.
@@ -211,7 +230,28 @@ impl Config {
     pub fn warning(&self) -> Option<String> {
         let mut policies = self.policies.iter();
         let idle = policies.find_map(|policy| self.idle_family_warning(policy));
-        self.security_policy_warning().or(idle)
+        self.security_policy_warning()
+            .or(idle)
+            .or_else(|| self.missing_rule_warning())
+    }
+
+    /// A Rule may come after what names it, so this is no error.
+    fn missing_rule_warning(&self) -> Option<String> {
+        let loaded: BTreeSet<_> = self.loaded_rules().map(RuleRef::id).collect();
+        let excused = self
+            .exceptions
+            .iter()
+            .flat_map(|it| it.rules.iter().map(String::as_str));
+        let mut named = self
+            .specs()
+            .flat_map(|spec| spec.rules.keys())
+            .chain(excused);
+        let is_custom = |id: &str| id.split_once('/').is_some_and(|it| it.0 == CUSTOM_FAMILY);
+        let missing = named.find(|id| is_custom(id) && !loaded.contains(id))?;
+        Some(format!(
+            "a Policy or Exception names the {}",
+            unknown("rule", missing, loaded)
+        ))
     }
 
     /// Says that a family's entry in a Policy does nothing, beside the Policies here.

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
+use super::custom::RuleSpec;
 use super::exception::ExceptionSpec;
 use super::psp::SecurityPolicySpec;
 use super::spec::PolicySpec;
@@ -13,11 +14,15 @@ use crate::model::kind::{Kind, OWN_GROUP};
 type Column = (&'static str, &'static str, &'static str);
 
 /// One for each of Plimsoll's own kinds.
-pub fn definitions() -> [Value; 3] {
+pub fn definitions() -> [Value; 4] {
     let policy_columns = [
         ("Priority", "integer", ".spec.priority"),
         ("Mode", "string", ".spec.mode"),
         ("Enforce", "string", ".spec.podSecurity.enforce"),
+    ];
+    let rule_columns = [
+        ("Action", "string", ".spec.action"),
+        ("Description", "string", ".spec.description"),
     ];
     let exception_columns = [
         ("Rules", "string", ".spec.rules"),
@@ -31,6 +36,7 @@ pub fn definitions() -> [Value; 3] {
     ];
     [
         definition::<PolicySpec>(Kind::Policy, &[], &policy_columns),
+        definition::<RuleSpec>(Kind::Rule, &[], &rule_columns),
         definition::<ExceptionSpec>(Kind::Exception, &[], &exception_columns),
         definition::<SecurityPolicySpec>(Kind::PodSecurityPolicy, &["psp"], &psp_columns),
     ]

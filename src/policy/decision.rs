@@ -64,6 +64,7 @@ impl<'a> Scope<'a> {
             Grounds::Rule => self.settings.action(&violation.rule),
             Grounds::Level(action) => self.settings.action(&violation.rule).min(action),
             Grounds::Binding => Action::Enforce,
+            Grounds::Kubernetes(action) => action,
             Grounds::Unjudged if self.fails_closed() => Action::Enforce,
             Grounds::Unjudged | Grounds::Notice => Action::Warn,
         }

@@ -33,3 +33,24 @@ pub(super) fn each<T>(
 pub(super) fn is_blank(value: &Value) -> bool {
     value.is_null() || value.as_array().is_some_and(Vec::is_empty)
 }
+
+/// The API server reads null as absent.
+pub(super) fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(map) => {
+            map.retain(|_, child| !child.is_null());
+            for (key, child) in map {
+                // A selector that lost a label would select more than was meant.
+                if key != "matchLabels" {
+                    drop_nulls(child);
+                }
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                drop_nulls(item);
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,9 +1,10 @@
-//! What security teams write: Policies, Exceptions and PodSecurityPolicies, checked and compiled
-//! once. `Scope::decide` says what they make of a violation.
+//! What security teams write: Policies, Rules, Exceptions and PodSecurityPolicies, checked and
+//! compiled once. `Scope::decide` says what they make of a violation.
 
 mod catalog;
 mod config;
 pub mod crd;
+pub mod custom;
 mod decision;
 pub mod exception;
 mod excuse;
@@ -23,10 +24,11 @@ pub mod spec;
 mod strict;
 mod word;
 
-pub use catalog::check_rule_name;
+pub use catalog::{check_rule_name, is_of_family};
 pub use config::Config;
 pub use decision::Verdict;
 pub use prospects::Prospects;
 pub use resource::{API_VERSION, Policy, Resource};
 pub use scope::{Inheritance, Scope, Subject};
+pub use selector::compile_selector;
 pub use settings::Settings;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::catalog::Catalog;
+use super::custom::CustomRule;
 use super::exception::Exception;
-use super::fields::{Checked, is_blank, require};
+use super::fields::{Checked, drop_nulls, is_blank, require};
 use super::psp::SecurityPolicy;
-use super::selector::LabelSelector;
+use super::selector::compile_selector;
 use super::spec::PolicySpec;
 use super::strict::decode_spec;
 use crate::model::findings::Action;
@@ -25,6 +26,7 @@ pub const API_VERSION: &str = "plimsoll.dev/v1";
 #[derive(Clone, Debug)]
 pub enum Resource {
     Policy(Arc<Policy>),
+    Rule(Arc<CustomRule>),
     Exception(Arc<Exception>),
     SecurityPolicy(Arc<SecurityPolicy>),
 }
@@ -54,6 +56,10 @@ impl Resource {
                 name, &spec, catalog,
             )?)));
         }
+        if *kind == Kind::Rule {
+            let custom = CustomRule::parse(name, &without_nulls(spec))?;
+            return Ok(Self::Rule(Arc::new(custom)));
+        }
         if *kind == Kind::Policy {
             refuse_blank_allowances(&spec)?;
         }
@@ -76,14 +82,20 @@ impl Resource {
     }
 
     /// What an invalid stored object stands for. A Policy closes the namespaces that it selects, or
-    /// all of them if its selector is unreadable too. The other kinds grant nothing.
+    /// all of them if its selector is unreadable too. A Rule finds fault with all that it matches.
+    /// The other kinds grant nothing.
     pub fn of_invalid(kind: &Kind, name: &str, json: &str, error: FieldError) -> Option<Self> {
+        let object: Value = decode(json).unwrap_or_default();
+        if *kind == Kind::Rule {
+            let spec = without_nulls(object["spec"].clone());
+            return Some(Self::Rule(Arc::new(CustomRule::of_invalid(
+                name, &spec, error,
+            )?)));
+        }
         if *kind != Kind::Policy {
             return None;
         }
-        let object: Value = decode(json).unwrap_or_default();
-        let written = decode_spec::<LabelSelector>(&object["spec"]["namespaceSelector"]);
-        let selector = written.and_then(|selector| selector.compile(""));
+        let selector = compile_selector(&object["spec"]["namespaceSelector"]);
         Some(Self::Policy(Arc::new(Policy {
             name: name.into(),
             priority: 0,
@@ -95,8 +107,10 @@ impl Resource {
 
     /// Something that its author should know, though it is valid.
     pub fn warning(&self) -> Option<String> {
-        let Self::SecurityPolicy(policy) = self else {
-            return None;
+        let policy = match self {
+            Self::SecurityPolicy(policy) => policy,
+            Self::Rule(custom) => return custom.warning(),
+            Self::Policy(_) | Self::Exception(_) => return None,
         };
         let cause = policy.skipped.as_ref()?;
         Some(format!(
@@ -126,6 +140,16 @@ impl Policy {
             spec: Ok(spec),
         })
     }
+}
+
+/// A Rule's `spec`. Its `params` are the author's, nulls and all.
+fn without_nulls(mut spec: Value) -> Value {
+    let params = spec.get_mut("params").map(Value::take);
+    drop_nulls(&mut spec);
+    if let Some(params) = params {
+        spec["params"] = params;
+    }
+    spec
 }
 
 fn waiting_families(spec: &PolicySpec, catalog: Catalog) -> Vec<String> {
@@ -196,25 +220,4 @@ fn check_top_field(key: &str) -> Checked {
         format!("unknown field {key:?}; should it be indented under spec?")
     };
     Err(FieldError::new(Path::default().key(key.to_owned()), cause))
-}
-
-/// The API server reads null as absent.
-fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(map) => {
-            map.retain(|_, child| !child.is_null());
-            for (key, child) in map {
-                // A selector that lost a label would select more than was meant.
-                if key != "matchLabels" {
-                    drop_nulls(child);
-                }
-            }
-        }
-        Value::Array(items) => {
-            for item in items {
-                drop_nulls(item);
-            }
-        }
-        _ => {}
-    }
 }

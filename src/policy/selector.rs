@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::fields::{Checked, require};
+use super::strict::decode_spec;
 use crate::model::json::{FieldError, Path};
 use crate::model::labels::{Labels, Operator, Requirement, Selector, is_label_key, is_label_value};
 
@@ -52,6 +54,12 @@ impl LabelSelector {
         }
         Ok(Selector(requirements.into()))
     }
+}
+
+/// Reads a selector that stands alone. Null selects all.
+pub fn compile_selector(written: &Value) -> Result<Selector, FieldError> {
+    let selector: Option<LabelSelector> = decode_spec(written)?;
+    selector.unwrap_or_default().compile("")
 }
 
 pub(super) fn check_requirement(requirement: &Requirement, path: Path) -> Checked {

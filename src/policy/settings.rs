@@ -59,6 +59,6 @@ impl Settings {
 /// Whether a rule that was switched on by its id takes a later family entry's action, so that
 /// `rbac: Enforce` never switches one off. In other families an upgrade would then deny more.
 fn stays_on(id: &str) -> bool {
-    let families = ["image/", "network/", "rbac/", "workload/"];
+    let families = ["custom/", "image/", "network/", "rbac/", "workload/"];
     families.iter().any(|family| id.starts_with(family))
 }

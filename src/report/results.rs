@@ -113,6 +113,8 @@ pub struct Judged {
     pub build: Option<String>,
     /// Why the rules never saw it. It is then allowed, but has not passed.
     pub unjudged: Option<String>,
+    /// For `test`, the ids of the rules that should deny it, with commas between them.
+    pub expected: String,
 }
 
 /// A finding, with its place in a file if it has one.

@@ -70,6 +70,11 @@ fn result(object: &Judged, placed: &Placed, rule_index: usize) -> Value {
 }
 
 fn describe(rule: &RuleRef) -> Value {
+    if let RuleRef::Loaded(_) = rule {
+        // Its author's words are no Markdown.
+        let summary = Some(rule.summary()).filter(|it| !it.is_empty());
+        return json!({"id": rule.id(), "shortDescription": message(summary.unwrap_or(rule.id()))});
+    }
     let why = rule.why();
     let good = rule.example().manifest(rule.example().good);
     json!({

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Message, Renderer, Snippet};
 
 use super::results::{Judged, Placed, Report};
 use crate::manifest::{InputError, Location};
@@ -143,7 +143,7 @@ fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {
+pub fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {
     let violation = &finding.violation;
     let level = match finding.effect {
         Effect::Deny => Level::ERROR,
@@ -162,11 +162,13 @@ fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {
     if let Some(location) = location {
         group = group.element(snippet(location));
     }
-    let field_note = Level::NOTE.with_name(Some("field")).message(&field);
+    group = group.elements(excerpt(violation.excerpt.as_deref()));
+    let field_note =
+        (!field.is_empty()).then(|| Level::NOTE.with_name(Some("field")).message(&field));
     let remedy = Level::HELP
         .with_name(Some(remedy_label))
         .message(&violation.fix);
-    Renderer::styled().render(&[group.element(field_note).element(remedy)])
+    Renderer::styled().render(&[group.elements(field_note).element(remedy)])
 }
 
 /// An error in the input, with its line if it has one.
@@ -176,7 +178,15 @@ pub fn error(error: &InputError) -> String {
     if let Some(location) = &error.location {
         group = group.element(snippet(location));
     }
-    Renderer::styled().render(&[group])
+    Renderer::styled().render(&[group.elements(excerpt(error.excerpt.as_deref()))])
+}
+
+fn excerpt(lines: Option<&[String; 2]>) -> Option<Message<'static>> {
+    Some(
+        Level::NOTE
+            .with_name(Some("here"))
+            .message(lines?.join("\n")),
+    )
 }
 
 /// The line on which a location starts, with its part of that line marked.

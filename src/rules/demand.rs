@@ -1,7 +1,8 @@
-//! What the Policies in force need beyond the chart's fixed entries and the fixed watches.
+//! What the Policies and Rules in force need beyond the fixed entries and watches.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::custom::resources::{self, Named};
 use super::family::Reach;
 use super::table::{self, OPTIONAL, OptionalRule};
 use super::terms::{Sees, Stake, Write};
@@ -9,6 +10,7 @@ use crate::model::facts::Registration;
 use crate::model::findings::{Action, RuleRef};
 use crate::model::kind::{Kind, Scope};
 use crate::model::kind_name::KindName;
+use crate::policy::custom::Constraints;
 use crate::policy::{Config, Prospects};
 
 /// The control plane writes these in order to start, or sends them to no webhook at all.
@@ -34,6 +36,8 @@ pub struct Demand {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Wanted {
     pub kind: KindName,
+    /// `None` takes the version that the cluster prefers.
+    pub version: Option<String>,
     pub write: Write,
     pub stake: Stake,
 }
@@ -50,6 +54,15 @@ impl Demand {
             if kind.has_scale() {
                 demand.reads.insert(kind.into());
             }
+        }
+        for custom in config.custom_rules.iter() {
+            match prospects.strongest_action(&custom.rule, |_| true) {
+                Action::Skip => {}
+                action => demand.add_constraints(&custom.constraints, action),
+            }
+        }
+        for policy in &config.admission.bound {
+            demand.add_constraints(&policy.constraints, Action::Audit);
         }
         demand.drop_repeats();
         demand
@@ -113,8 +126,33 @@ impl Demand {
         }
     }
 
+    fn add_constraints(&mut self, constraints: &Constraints, action: Action) {
+        for Named {
+            kind,
+            version,
+            write,
+        } in resources::named_by(constraints)
+        {
+            let stake = match action {
+                Action::Enforce if resources::may_fail_closed(&kind, write) => Stake::Security,
+                _ => Stake::Advice,
+            };
+            self.writes.insert(Wanted {
+                kind,
+                version,
+                write,
+                stake,
+            });
+        }
+    }
+
     fn want(&mut self, kind: KindName, write: Write, stake: Stake) {
-        self.writes.insert(Wanted { kind, write, stake });
+        self.writes.insert(Wanted {
+            kind,
+            version: None,
+            write,
+            stake,
+        });
     }
 
     /// Each call runs every rule, so a kind that is sent whole needs only its stricter entry.
@@ -145,6 +183,9 @@ impl Wanted {
         if NEVER_SENT.into_iter().any(is_own) {
             return Some("the control plane depends on that kind, so only audit judges it".into());
         }
+        if self.kind.is_wildcard() && (self.kind.group.is_none() || self.kind.is_of_kubernetes()) {
+            return Some("* is never sent, but for a group of custom resources; name them".into());
+        }
         match registration? {
             Registration::Filled { allows_secrets } => (is_own("Secret") && !allows_secrets)
                 .then(|| "set the chart's webhook.allowSecrets".to_owned()),
@@ -162,15 +203,16 @@ impl Wanted {
     pub fn subresource(&self) -> &'static str {
         match self.write {
             Write::Resize => "resize",
-            Write::Any | Write::Update => "",
+            Write::Connection(subresource) => subresource,
+            Write::Any | Write::Create | Write::Update => "",
         }
     }
 
     fn describe(&self) -> String {
         match self.write {
-            Write::Any => format!("{} objects", self.kind),
+            Write::Any | Write::Create => format!("{} objects", self.kind),
             Write::Update => format!("all updates of {} objects", self.kind),
-            Write::Resize => "pods/resize".to_owned(),
+            Write::Resize | Write::Connection(_) => format!("pods/{}", self.subresource()),
         }
     }
 }

@@ -91,7 +91,7 @@ impl Hook {
         let takes_template = || phase != Phase::Mutate && kind.is_workload();
         match (self, target) {
             (Hook::Scales(_), Target::Scale(_)) => kind.has_scale(),
-            (Hook::Scales(_), _) => false,
+            (Hook::Scales(_), _) | (_, Target::Connection) => false,
             (Hook::PodSecurity(_), Target::EphemeralContainers) => *kind == Kind::Pod,
             (Hook::Pods(_), Target::EphemeralContainers | Target::Resize) => {
                 *kind == Kind::Pod && phase == Phase::Validate

@@ -3,6 +3,7 @@
 
 mod check;
 pub mod coredns;
+pub mod custom;
 pub mod demand;
 mod dns;
 pub mod family;

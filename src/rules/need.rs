@@ -2,10 +2,9 @@
 
 use std::any::TypeId;
 
-use crate::model::facts::{Fact, Record, Workload};
+use crate::model::facts::{Definition, Fact, Namespace, Record, Workload};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
-use crate::model::labels::Labels;
 use crate::model::views::Object;
 use crate::policy::Config;
 
@@ -17,8 +16,10 @@ pub const DENIES_NOTHING: &str = "rules that need it deny nothing";
 
 /// What the engine reads whatever the family: labels select Policies, and owners lend Exceptions.
 pub static COMMON: &[Need] = &[
-    Need::of::<Labels>().when_stale(LAST_STATE_STAYS),
+    Need::of::<Namespace>().when_stale(LAST_STATE_STAYS),
     Need::of::<Workload>(),
+    // Only files have these. A cluster sends its objects complete.
+    Need::of::<Definition>().on_demand(),
 ];
 
 /// One type of record, kept for every kind that has it.

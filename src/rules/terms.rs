@@ -38,8 +38,11 @@ pub enum Sees {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Write {
     Any,
+    Create,
     Update,
     Resize,
+    /// To this subresource of a pod.
+    Connection(&'static str),
 }
 
 impl Terms {

@@ -10,8 +10,7 @@ use super::server::Server;
 use super::{decisions, response};
 use crate::cluster;
 use crate::engine::{self, Outcome, Snapshot};
-use crate::model::facts::Answers;
-use crate::model::labels::Labels;
+use crate::model::facts::{Answers, Namespace};
 use crate::model::views::Request;
 
 /// `Err` is for a body so malformed that it has no uid to answer.
@@ -71,8 +70,8 @@ async fn judge(server: &Server, route: Route, request: &Request<'_>) -> Outcome 
     }
 }
 
-/// The labels of a namespace that the store lacks, or why its policy cannot be known.
-type Fetched = Result<Option<Labels>, String>;
+/// A namespace that the store lacks, or why its policy cannot be known.
+type Fetched = Result<Option<Namespace>, String>;
 
 /// A namespace and its first pod can arrive together, ahead of the watch.
 async fn fetch_if_unknown(server: &Server, request: &Request<'_>) -> Fetched {
@@ -102,7 +101,7 @@ fn evaluate(
     let mut snapshot = Snapshot::new(&config, &facts, &server.excluded, Timestamp::now());
     snapshot.answers = answers;
     match namespace {
-        Ok(labels) => snapshot.fetched_namespace = labels.as_ref(),
+        Ok(fetched) => snapshot.fetched_namespace = fetched.as_ref(),
         Err(cause) => snapshot.policy_unread = Some(cause),
     }
     engine::evaluate(&snapshot, request, route.phase())

@@ -23,7 +23,7 @@ pub fn line(route: Route, review: &Review, outcome: &Outcome) -> Option<Vec<u8>>
         "route": route.name(),
         "uid": clip(&review.uid, 64),
         "operation": review.operation.name(),
-        "dryRun": review.dry_run,
+        "dryRun": review.call.is_dry_run,
         "user": clip(&review.user.name, 320),
         "namespace": clip(&review.namespace, 64),
         "kind": clip(review.kind.name(), 64),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 
-use super::review::{Review, VERSIONS};
+use super::review::{Operation, Review, VERSIONS};
 use crate::engine::{Excused, Finding, Outcome};
 use crate::model::findings::{Effect, Violation};
 use crate::model::words::{clip, counted, listed};
@@ -149,13 +149,19 @@ fn line(finding: &Finding) -> String {
 /// else.
 fn denial(review: &Review, outcome: &Outcome) -> String {
     let count = outcome.with(Effect::Deny).count();
-    let mut message = review.kind.to_string();
+    let mut message = match review.operation {
+        Operation::Connect => format!("This {} to Pod", clip(&review.call.subresource, 20)),
+        _ => review.kind.to_string(),
+    };
     if !review.name().is_empty() {
         message += &format!(" {:?}", clip(review.name(), 253));
     }
     message += &format!(" has {}:", counted(count, "problem"));
     for finding in outcome.with(Effect::Deny).take(MOST_DENIALS) {
         message += &format!("\n  - {}", line(finding));
+        for shown in finding.violation.excerpt.iter().flat_map(|lines| &**lines) {
+            message += &format!("\n      {shown}");
+        }
     }
     if count > MOST_DENIALS {
         message += &format!("\n  {}", and_more(count - MOST_DENIALS));

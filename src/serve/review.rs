@@ -5,8 +5,9 @@ use serde::de::IgnoredAny;
 
 use crate::model::json::{FieldError, Members, Path, Text, try_decode, view};
 use crate::model::kind::{Kind, Scope};
-use crate::model::views::{Object, Origin, Request, Target, User};
+use crate::model::views::{Call, Object, Origin, Request, Target, User};
 use crate::policy::Config;
+use crate::policy::custom::CONNECTIONS;
 
 /// The first is for answering a review whose own is unknown.
 pub const VERSIONS: [&str; 2] = ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"];
@@ -43,9 +44,7 @@ pub struct Review<'a> {
     pub operation: Operation,
     pub namespace: Text<'a>,
     pub user: User<'a>,
-    pub dry_run: bool,
-    resource: TypeName<'a>,
-    sub_resource: Text<'a>,
+    pub call: Call<'a>,
     object: Option<Object<'a>>,
     old: Option<Object<'a>>,
 }
@@ -69,12 +68,10 @@ struct Envelope<'a> {
 struct Fields<'a> {
     uid: Text<'a>,
     kind: TypeName<'a>,
-    resource: TypeName<'a>,
-    sub_resource: Text<'a>,
+    call: Call<'a>,
     namespace: Text<'a>,
     operation: Option<Operation>,
     user: User<'a>,
-    dry_run: bool,
     object: Option<Object<'a>>,
     old: Option<Object<'a>>,
 }
@@ -84,7 +81,6 @@ view! {
         group: Text<'a> = "group",
         version: Text<'a> = "version",
         kind: Text<'a> = "kind",
-        resource: Text<'a> = "resource",
     }
 
     struct OnlyUid<'a> {
@@ -133,9 +129,7 @@ impl<'a> Review<'a> {
             operation,
             namespace: fields.namespace,
             user: fields.user,
-            dry_run: fields.dry_run,
-            resource: fields.resource,
-            sub_resource: fields.sub_resource,
+            call: fields.call,
             object: fields.object.map(|object| object.into_kind(&kind)),
             old: fields.old.map(|old| old.into_kind(&kind)),
             kind,
@@ -160,17 +154,19 @@ impl<'a> Review<'a> {
 
     /// The object's name, or its prefix while the API server has yet to generate it.
     pub fn name(&self) -> &str {
-        self.object
-            .as_ref()
-            .map_or("", |object| object.metadata().display_name())
+        match &self.object {
+            Some(_) if self.operation == Operation::Connect => &self.call.name,
+            Some(object) => object.metadata().display_name(),
+            None => "",
+        }
     }
 
     /// `None` if there is nothing to judge.
     pub fn request(&self) -> Option<Request<'_>> {
         let old = match self.operation {
-            Operation::Create => None,
+            Operation::Create | Operation::Connect => None,
             Operation::Update => self.old.as_ref(),
-            Operation::Delete | Operation::Connect => return None,
+            Operation::Delete => return None,
         };
         // A Namespace's review names the namespace itself.
         let is_cluster_scoped = self.kind.scope() == Scope::Cluster;
@@ -185,15 +181,19 @@ impl<'a> Review<'a> {
             object: self.object.as_ref()?,
             old,
             origin: Origin::Admission,
+            call: Some(&self.call),
         })
     }
 
     /// `None` for a subresource that we do not judge.
     fn target(&self) -> Option<Target<'static>> {
-        let is_written = |kind: &&Kind| {
-            self.resource.resource == kind.plural() && self.resource.group == kind.group()
-        };
-        match &*self.sub_resource {
+        let resource = &self.call.resource;
+        let is_written =
+            |kind: &&Kind| resource.plural == kind.plural() && resource.group == kind.group();
+        match &*self.call.subresource {
+            other if self.operation == Operation::Connect => {
+                CONNECTIONS.contains(&other).then_some(Target::Connection)
+            }
             "" => Some(Target::Object),
             "ephemeralcontainers" => Some(Target::EphemeralContainers),
             "resize" => Some(Target::Resize),
@@ -234,12 +234,16 @@ impl<'a> Fields<'a> {
                 "oldObject" => fields.old = members.value_by(read_object)?,
                 "uid" => fields.uid = members.value()?,
                 "kind" => fields.kind = members.value()?,
-                "resource" => fields.resource = members.value()?,
-                "subResource" => fields.sub_resource = members.value()?,
+                "resource" => fields.call.resource = members.value()?,
+                "subResource" => fields.call.subresource = members.value()?,
                 "namespace" => fields.namespace = members.value()?,
                 "operation" => fields.operation = members.value()?,
                 "userInfo" => fields.user = members.value()?,
-                "dryRun" => fields.dry_run = members.value()?,
+                "dryRun" => fields.call.is_dry_run = members.value()?,
+                "name" => fields.call.name = members.value()?,
+                "options" => fields.call.options = members.value()?,
+                "requestKind" => fields.call.request_kind = members.value()?,
+                "requestResource" => fields.call.request_resource = members.value()?,
                 _ => IgnoredAny = members.value()?,
             }
         }

@@ -27,7 +27,7 @@ const LAYERS: [&[&str]; 13] = [
     &["engine"],
     &["rules"],
     &["policy"],
-    &["corefile"],
+    &["corefile", "expression"],
     &["model"],
 ];
 

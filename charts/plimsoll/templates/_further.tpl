@@ -49,9 +49,11 @@ validatingwebhookconfigurations
 {{- else if and $isOfKubernetes (eq $plural "secrets") (not $.Values.webhook.allowSecrets) }}
 {{- fail "webhook.extraRules can hold secrets only with webhook.allowSecrets" }}
 {{- end }}
-{{- $entry := ternary "security" "advice" (and $isOfKubernetes (has $resource $guarded)) }}
+{{- $isConnection := has $resource (list "pods/attach" "pods/exec" "pods/portforward") }}
+{{- $isGuarded := or $rule.failClosed (and $isOfKubernetes (or $isConnection (has $resource $guarded))) }}
+{{- $entry := ternary "security" "advice" (not (not $isGuarded)) }}
 {{- $one := merge (dict "resources" (list $resource)) $rule (dict "scope" "*") }}
-{{- if eq $plural "pods" }}{{ $_ := set $one "operations" (list "UPDATE") }}{{ end }}
+{{- if eq $plural "pods" }}{{ $_ := set $one "operations" (list (ternary "CONNECT" "UPDATE" $isConnection)) }}{{ end }}
 {{- $_ := set $byEntry $entry (append (get $byEntry $entry) $one) }}
 {{- end }}
 {{- end }}
@@ -60,7 +62,7 @@ validatingwebhookconfigurations
 
 {{/*
 The entries for the kinds that only some Policy needs. Neither is sent the control plane's own requests, nor an update
-of finalizers alone. Pods are sent only for what the fixed entries miss.
+of finalizers alone. The one that fails closed is not sent a pod's new labels.
 */}}
 {{- define "plimsoll.furtherEntries" -}}
 {{- $extra := include "plimsoll.extraRules" . | fromJson }}
@@ -83,9 +85,8 @@ of finalizers alone. Pods are sent only for what the fixed entries miss.
   o.exists(field, !(field in ['metadata', 'status']) && object[?field] != oldObject[?field]))` }}
 {{- $isPod := `request.resource.group == '' && request.resource.resource == 'pods'` }}
 {{- $regrown := `request.?subResource.orValue('') == 'resize' || object.spec.?tolerations != oldObject.spec.?tolerations` }}
-{{- $isBare := `!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))` }}
 {{- $security := printf `oldObject == null || (%s ? %s : %s || %s)` $isPod $regrown $relabelled $edited }}
-{{- $advice := printf `oldObject == null || (%s ? %s || %s && %s : %s || %s)` $isPod $regrown $isBare $relabelled $relabelled $edited }}
+{{- $advice := printf `oldObject == null || %s || %s` $relabelled $edited }}
 {{- range $name, $changed := dict "security" $security "advice" $advice }}
 - name: {{ $name }}
   closed: {{ eq $name "security" }}

@@ -71,7 +71,7 @@ securityContext:
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [roles, clusterroles, rolebindings, clusterrolebindings]
   verbs: {{ . }}
-- {apiGroups: [plimsoll.dev], resources: [policies, exceptions, podsecuritypolicies], verbs: {{ . }}}
+- {apiGroups: [plimsoll.dev], resources: [policies, rules, exceptions, podsecuritypolicies], verbs: {{ . }}}
 {{- end }}
 
 {{/* A role and its binding. Takes the root, name, account, rules and, for a Role, its namespace. */}}

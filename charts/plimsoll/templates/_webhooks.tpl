@@ -54,7 +54,7 @@ validate:
       != oldObject.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']
   - name: configuration
     closed: true
-    rules: [{apiGroups: [plimsoll.dev], resources: [policies, exceptions, podsecuritypolicies], scope: Cluster}]
+    rules: [{apiGroups: [plimsoll.dev], resources: [policies, rules, exceptions, podsecuritypolicies], scope: Cluster}]
     when: >-
       oldObject == null || object.?spec != oldObject.?spec
       || request.kind.kind == 'PodSecurityPolicy' && object.metadata.?annotations != oldObject.metadata.?annotations

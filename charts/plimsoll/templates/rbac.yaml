@@ -1,7 +1,7 @@
 {{- define "plimsoll.clusterRules" -}}
 {{ include "plimsoll.factRules" "[list, watch]" }}
 - {apiGroups: [""], resources: [namespaces], verbs: [get]}
-- {apiGroups: [plimsoll.dev], resources: [policies/status, exceptions/status, podsecuritypolicies/status], verbs: [patch]}
+- {apiGroups: [plimsoll.dev], resources: [policies/status, rules/status, exceptions/status, podsecuritypolicies/status], verbs: [patch]}
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
 {{- if eq .Values.certificate.source "self" }}
 - apiGroups: [admissionregistration.k8s.io]

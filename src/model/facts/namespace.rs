@@ -1,13 +1,20 @@
-//! Namespaces, of which only the labels are kept.
+//! Namespaces, of which only the labels and annotations are kept.
 
 use super::store::Facts;
 use super::table::Record;
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::labels::Labels;
-use crate::model::views::Object;
+use crate::model::views::{LAST_APPLIED_ANNOTATION, Object};
 
-impl Record for Labels {
+#[derive(Clone)]
+pub struct Namespace {
+    pub labels: Labels,
+    /// Without kubectl's copy of the whole object.
+    pub annotations: Labels,
+}
+
+impl Record for Namespace {
     fn is_kept_of(kind: &Kind) -> bool {
         *kind == Kind::Namespace
     }
@@ -15,13 +22,23 @@ impl Record for Labels {
     fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
         object.ensure_readable()?;
         let metadata = object.metadata();
-        Ok(Some(Labels::of_namespace(&metadata.name, &metadata.labels)))
+        let annotations = metadata.annotations.iter().map(|(key, it)| (key, &**it));
+        Ok(Some(Self {
+            labels: Labels::of_namespace(&metadata.name, &metadata.labels),
+            annotations: Labels::new(
+                annotations.filter(|(key, _)| *key != LAST_APPLIED_ANNOTATION),
+            ),
+        }))
     }
 }
 
 impl Facts {
+    pub fn namespace_record(&self, name: &str) -> Option<&Namespace> {
+        self.table(&Kind::Namespace).get("", name)
+    }
+
     /// The labels of a namespace.
     pub fn namespace(&self, name: &str) -> Option<&Labels> {
-        self.table(&Kind::Namespace).get("", name)
+        self.namespace_record(name).map(|it| &it.labels)
     }
 }

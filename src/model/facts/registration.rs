@@ -1,5 +1,6 @@
 //! What the API server sends to the webhook, beyond the chart's fixed entries.
 
+use crate::model::kind::Kind;
 use crate::model::kind_name::KindName;
 
 /// How the entries that carry further kinds get their rules.
@@ -30,15 +31,11 @@ impl SentResource {
             .unwrap_or((&self.resource, ""));
         let is_its_plural = match name.built_in() {
             Some(kind) => kind.plural() == plural,
-            None => is_plural_of(plural, &name.kind.to_lowercase()),
+            None if name.is_plural => name.kind == plural,
+            None => Kind::new("", "", &name.kind)
+                .possible_plurals()
+                .contains(&plural.into()),
         };
         is_its_plural && own_subresource == subresource && name.may_be_in(&self.group)
     }
-}
-
-/// A definition may choose any plural, but nearly all follow English.
-fn is_plural_of(plural: &str, singular: &str) -> bool {
-    let is_regular = matches!(plural.strip_prefix(singular), Some("" | "s" | "es"));
-    let stem = singular.strip_suffix('y');
-    is_regular || stem.is_some() && stem == plural.strip_suffix("ies")
 }

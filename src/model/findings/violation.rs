@@ -25,6 +25,8 @@ pub struct Violation {
     pub line_in_value: Option<usize>,
     pub message: String,
     pub fix: String,
+    /// For a fault within a text, two lines that point at it.
+    pub excerpt: Option<Box<[String; 2]>>,
     /// The changes that cure it, for a rule that fills in defaults.
     pub edits: Vec<Edit>,
     /// Whether they may change what the author wrote, as they do to undo or keep our own work.
@@ -69,6 +71,8 @@ pub enum Grounds {
     Level(Action),
     /// Kubernetes would refuse it too, or it could never work, so no setting can let it through.
     Binding,
+    /// That of one of Kubernetes' own admission policies, with the action of its binding.
+    Kubernetes(Action),
     /// Nobody's: the object could not be judged.
     Unjudged,
     /// It is no fault, but its author should know, whatever Policies say.
@@ -124,6 +128,7 @@ impl Violation {
             line_in_value: None,
             message: printable(message),
             fix: printable(fix),
+            excerpt: None,
             edits: Vec::new(),
             may_overwrite: false,
             is_routine: false,
@@ -212,7 +217,7 @@ impl Violation {
     pub fn is_binding(&self) -> bool {
         matches!(
             self.grounds,
-            Grounds::Binding | Grounds::Unjudged | Grounds::Notice
+            Grounds::Binding | Grounds::Kubernetes(_) | Grounds::Unjudged | Grounds::Notice
         )
     }
 

@@ -3,13 +3,15 @@
 use std::fmt;
 
 use super::path::Path;
-use crate::model::words::printable;
+use crate::model::words::{excerpt, printable};
 
 /// A value that does not fit its field.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub struct FieldError {
     pub path: Path,
     pub cause: String,
+    /// For a fault within a text, two lines that point at it.
+    pub excerpt: Option<Box<[String; 2]>>,
 }
 
 impl FieldError {
@@ -17,12 +19,24 @@ impl FieldError {
         Self {
             path: path.into(),
             cause: cause.into(),
+            excerpt: None,
         }
     }
 
     /// The same fault, seen from the object that holds the faulty part at `parent`.
     pub fn below(self, parent: &Path) -> Self {
-        Self::new(self.path.below(parent), self.cause)
+        Self {
+            path: self.path.below(parent),
+            ..self
+        }
+    }
+
+    /// Places the fault within the field's text.
+    pub fn within(self, text: &str, offset: usize) -> Self {
+        Self {
+            excerpt: Some(Box::new(excerpt(text, offset))),
+            ..self
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::str::FromStr;
 
 use json_patch::jsonptr::PointerBuf;
 
@@ -98,6 +99,42 @@ impl From<&serde_path_to_error::Path> for Path {
                 Map { key } => path.key(key.clone()),
                 Enum { .. } | Unknown => path,
             })
+    }
+}
+
+impl FromStr for Path {
+    type Err = String;
+
+    /// Reads what `Display` writes, with either sort of quotes.
+    fn from_str(written: &str) -> Result<Self, String> {
+        let mut path = Self::default();
+        let mut rest = written.strip_prefix('.').unwrap_or(written);
+        while !rest.is_empty() {
+            let Some((segment, after)) = first_segment(rest) else {
+                let written = clip(written, 100);
+                return Err(format!(
+                    "{written:?} is not a field; write it like spec.ports[0] or labels['a.b']"
+                ));
+            };
+            path.0.push(segment);
+            rest = after.strip_prefix('.').unwrap_or(after);
+        }
+        Ok(path)
+    }
+}
+
+fn first_segment(text: &str) -> Option<(Segment, &str)> {
+    let key = |name: &str| Segment::Key(name.to_owned().into());
+    let Some(bracketed) = text.strip_prefix('[') else {
+        let (name, rest) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
+        let is_name = !name.is_empty() && !name.contains([' ', ']', '*']);
+        return is_name.then(|| (key(name), rest));
+    };
+    let (inner, rest) = bracketed.split_once(']')?;
+    let unquoted = |quote| inner.strip_prefix(quote)?.strip_suffix(quote);
+    match unquoted('\'').or(unquoted('"')) {
+        Some(name) => Some((key(name), rest)),
+        None => Some((Segment::Index(inner.parse().ok()?), rest)),
     }
 }
 

@@ -35,7 +35,7 @@ pub use pod_spec::{
     SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION, SeLinux, Security, Toleration,
 };
 pub use rbac::{BindingObject, Reference, RoleObject, RoleRule};
-pub use request::{Origin, Request, Target};
+pub use request::{Call, Origin, Request, Target};
 pub use resources::{Bound, Resources};
 pub use status::Status;
 pub use user::User;

@@ -3,9 +3,10 @@
 use super::authorship::Authorship;
 use super::object::Object;
 use super::user::User;
+use crate::model::json::{Raw, Text, view};
 use crate::model::kind::Kind;
 
-/// A create or an update.
+/// A create, an update or a connection.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub target: Target<'a>,
@@ -16,6 +17,8 @@ pub struct Request<'a> {
     /// Set on an update.
     pub old: Option<&'a Object<'a>>,
     pub origin: Origin,
+    /// Set for a live request.
+    pub call: Option<&'a Call<'a>>,
 }
 
 impl<'a> Request<'a> {
@@ -33,11 +36,17 @@ impl<'a> Request<'a> {
             object,
             old: None,
             origin,
+            call: None,
         }
     }
 
     pub fn is_create(&self) -> bool {
         self.old.is_none()
+    }
+
+    /// Whether it is an exec or the like. Its object then holds the options of that.
+    pub fn is_connection(&self) -> bool {
+        self.target == Target::Connection
     }
 
     /// For an update, a request that would create the object as it is stored.
@@ -85,8 +94,29 @@ impl<'a> Request<'a> {
     pub fn kind(&self) -> &'a Kind {
         match self.target {
             Target::Scale(workload) => workload,
-            Target::Object | Target::EphemeralContainers | Target::Resize => self.object.kind(),
+            _ => self.object.kind(),
         }
+    }
+}
+
+/// What else a review says of its request, which only expressions read.
+#[derive(Default)]
+pub struct Call<'a> {
+    pub resource: ResourceName<'a>,
+    pub subresource: Text<'a>,
+    pub name: Text<'a>,
+    pub is_dry_run: bool,
+    pub options: Raw<'a>,
+    /// These two are what the client asked for, before any conversion.
+    pub request_kind: Raw<'a>,
+    pub request_resource: Raw<'a>,
+}
+
+view! {
+    pub struct ResourceName<'a> {
+        group: Text<'a> = "group",
+        version: Text<'a> = "version",
+        plural: Text<'a> = "resource",
     }
 }
 
@@ -97,6 +127,8 @@ pub enum Target<'a> {
     EphemeralContainers,
     /// The requests and limits of a running pod.
     Resize,
+    /// An exec, attach or port forward.
+    Connection,
     /// The scale of a workload of this kind.
     Scale(&'a Kind),
 }

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     id: "plimsoll/invalid-resource",
     built_in: Action::Enforce,
     nature: Nature::Check,
-    summary: "A Policy, Exception or PodSecurityPolicy has an unknown field, rule or value.",
+    summary: "One of Plimsoll's own objects has a wrong field, rule, value or expression.",
     why: "Ignoring a mistyped field would enforce something other than what its author meant.",
     example: Example::new(
         "apiVersion: plimsoll.dev/v1\nkind: Policy\nmetadata: {name: strict}\nspec:\n  ",
@@ -30,8 +30,12 @@ pub(super) fn judge(context: &Context, found: &mut Found) -> Result<(), FieldErr
     match parsed {
         Ok(resource) => {
             if let Some(warning) = resource.warning() {
+                let fix = match resource {
+                    Resource::Rule(_) => "correct its resourceRules",
+                    _ => "complete that field",
+                };
                 report
-                    .add("spec".into(), warning, "complete that field")
+                    .add("spec".into(), warning, fix)
                     .on_grounds(Grounds::Notice);
             }
             if let Resource::Policy(policy) = &resource
@@ -49,7 +53,8 @@ pub(super) fn judge(context: &Context, found: &mut Found) -> Result<(), FieldErr
             let fix = format!("correct it; see kubectl explain {plural}.plimsoll.dev");
             report
                 .add(error.path, error.cause, fix)
-                .on_grounds(Grounds::Binding);
+                .on_grounds(Grounds::Binding)
+                .excerpt = error.excerpt;
         }
     }
     Ok(())

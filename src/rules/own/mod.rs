@@ -31,6 +31,7 @@ pub static FAMILY: Family = Family {
     fill: &[],
     judge: &[
         Hook::Objects(Kind::Policy, invalid_resource::judge),
+        Hook::Objects(Kind::Rule, invalid_resource::judge),
         Hook::Objects(Kind::Exception, invalid_resource::judge),
         Hook::Objects(Kind::PodSecurityPolicy, invalid_resource::judge),
     ],

@@ -4,8 +4,8 @@ pub static RULE: Rule = Rule {
     id: "plimsoll/not-enforced",
     built_in: Action::Warn,
     nature: Nature::Check,
-    summary: "A Policy asks for something that the webhook is not sent.",
-    why: "What was not judged must not look enforced. The Policy's Ready condition says the same, \
+    summary: "A Policy or Rule asks for something that the webhook is not sent.",
+    why: "What was not judged must not look enforced. Its Ready condition says the same, \
           and check and audit still apply all of it.",
     example: Example::new(
         "apiVersion: plimsoll.dev/v1\nkind: Policy\nmetadata: {name: teams}\nspec:\n  ",

@@ -6,6 +6,7 @@ mod budgets;
 mod common_policies;
 mod coredns;
 mod coredns_queries;
+mod custom_rules;
 mod differential;
 mod discovery;
 mod further_kinds;

@@ -1,5 +1,6 @@
 //! The commands that read files.
 
+mod admission_policies;
 mod budgets;
 mod catalog;
 mod chart;
@@ -10,12 +11,18 @@ mod configuration;
 mod coredns;
 mod corefile_mutations;
 mod corefile_releases;
+mod custom_rules;
 mod exceptions;
+mod expectations;
+mod expression_limits;
 mod fix;
 mod fix_files;
 pub mod formats;
+mod gatekeeper;
 mod helm;
 mod kustomize;
+mod kyverno;
+mod kyverno_patterns;
 mod pod_security;
 mod profile;
 mod released;

@@ -253,6 +253,7 @@ impl Drop for Cluster {
     fn drop(&mut self) {
         self.unregister();
         self.kubectl("delete storageclasses,nodes --all");
+        self.kubectl("delete validatingadmissionpolicybindings,validatingadmissionpolicies --all");
         self.kubectl("delete customresourcedefinitions --all");
         let own = self.namespace;
         self.kubectl(&format!("delete clusterrole,clusterrolebinding {own}"));

@@ -4,6 +4,7 @@ pub mod api;
 pub mod cluster;
 pub mod coredns;
 pub mod dice;
+pub mod expressions;
 pub mod file_server;
 pub mod http;
 pub mod objects;
@@ -181,6 +182,12 @@ pub fn stream(objects: &[Value]) -> String {
         .iter()
         .map(|object| format!("---\n{object}\n"))
         .collect()
+}
+
+/// The objects in a YAML file of this repository.
+pub fn documents(path: &str) -> Vec<Value> {
+    let text = std::fs::read_to_string(repository(path)).unwrap();
+    serde_saphyr::from_multiple(&text).unwrap()
 }
 
 /// The JSON results of `check`, one for each object.

@@ -204,6 +204,54 @@ pub fn exception(name: &str, spec: Value) -> Value {
     )
 }
 
+/// What a Rule or an admission policy matches: every write of one resource, such as
+/// `apps/deployments` or `/pods`.
+pub fn matching(resource: &str) -> Value {
+    let (group, plural) = resource.split_once('/').unwrap();
+    json!({"resourceRules": [{
+        "apiGroups": [group],
+        "apiVersions": ["*"],
+        "operations": ["CREATE", "UPDATE"],
+        "resources": [plural],
+    }]})
+}
+
+/// A Rule with one validation.
+pub fn rule(name: &str, resource: &str, expression: &str) -> Value {
+    let validations = json!([{"expression": expression}]);
+    let spec = json!({"matchConstraints": matching(resource), "validations": validations});
+    own("Rule", name, spec)
+}
+
+/// A ValidatingAdmissionPolicy, and a binding that takes this action.
+pub fn admission_policy(name: &str, spec: Value, action: &str) -> [Value; 2] {
+    let whole = |kind: &str, spec: Value| {
+        json!({
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": kind,
+            "metadata": {"name": name},
+            "spec": spec,
+        })
+    };
+    let binding = json!({"policyName": name, "validationActions": [action]});
+    [
+        whole("ValidatingAdmissionPolicy", spec),
+        whole("ValidatingAdmissionPolicyBinding", binding),
+    ]
+}
+
+pub fn with_spec(object: Value, spec: Value) -> Value {
+    merged(object, json!({"spec": spec}))
+}
+
+pub fn labelled(object: Value, labels: Value) -> Value {
+    merged(object, json!({"metadata": {"labels": labels}}))
+}
+
+pub fn config_map(name: &str, data: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data})
+}
+
 pub fn psp(name: &str, spec: Value) -> Value {
     let any = json!({"rule": "RunAsAny"});
     let open = json!({

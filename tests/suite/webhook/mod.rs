@@ -1,5 +1,6 @@
 //! `serve --no-cluster`, over its own TLS.
 
+mod custom_rules;
 mod limits;
 mod operations;
 pub mod patches;

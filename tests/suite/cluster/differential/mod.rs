@@ -4,7 +4,9 @@
 
 mod budget_cases;
 mod budgets;
+mod defaults;
 mod evictions;
+mod expressions;
 mod pod_cases;
 mod pod_security;
 mod pod_variations;

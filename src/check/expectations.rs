@@ -1,0 +1,103 @@
+//! Compares the denials of some objects with those that their annotations expect.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use crate::manifest::InputError;
+use crate::model::findings::{Effect, RuleRef};
+use crate::model::words::{counted, unknown};
+use crate::policy::Config;
+use crate::report::{Judged, Report, text};
+use crate::rules::table;
+
+pub struct Expectations {
+    objects: usize,
+    /// How many of them have a difference.
+    failed: usize,
+    /// As they are shown.
+    differences: Vec<String>,
+}
+
+impl Expectations {
+    /// `select` names the families and rules to compare. Empty means all.
+    pub fn compare(report: &Report, config: &Config, select: &[String]) -> Self {
+        let mut known = table::all_rules();
+        known.extend(config.loaded_rules().cloned());
+        let by_object = report
+            .objects
+            .iter()
+            .map(|it| differences(it, &known, select));
+        let failures: Vec<_> = by_object.filter(|it| !it.is_empty()).collect();
+        Self {
+            objects: report.objects.len(),
+            failed: failures.len(),
+            differences: failures.concat(),
+        }
+    }
+
+    pub fn are_met(&self) -> bool {
+        self.failed == 0
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        for difference in &self.differences {
+            writeln!(out, "{difference}\n")?;
+        }
+        let (objects, failed) = (counted(self.objects, "object"), self.failed);
+        writeln!(
+            out,
+            "{objects}: {} passed, {failed} failed",
+            self.objects - failed
+        )
+    }
+}
+
+fn differences(object: &Judged, known: &[RuleRef], select: &[String]) -> Vec<String> {
+    let ids = object.expected.split(',').map(str::trim);
+    let expected: BTreeSet<_> = ids.filter(|id| !id.is_empty()).collect();
+    let denials = || {
+        object
+            .findings
+            .iter()
+            .filter(|it| it.finding.effect == Effect::Deny)
+    };
+
+    let mut differences = Vec::new();
+    for &id in &expected {
+        let cause = match known.iter().find(|rule| rule.id() == id) {
+            None => format!(
+                "it expects the {}",
+                unknown("rule", id, known.iter().map(RuleRef::id))
+            ),
+            Some(rule) if !select.is_empty() && !select.iter().any(|it| rule.answers_to(it)) => {
+                continue;
+            }
+            Some(rule) if denials().any(|it| it.finding.violation.rule == *rule) => continue,
+            Some(rule) => format!(
+                "{rule} should deny it, but {}",
+                what_became_of(rule, object)
+            ),
+        };
+        let cause = format!("{}: {cause}", object.full_title());
+        let place = object.location.clone();
+        differences.extend(place.map(|place| text::error(&InputError::at(place, cause))));
+    }
+    for denial in denials().filter(|it| !expected.contains(it.finding.violation.rule.id())) {
+        differences.push(format!(
+            "This denial is not expected:\n{}",
+            text::finding(object, denial)
+        ));
+    }
+    differences
+}
+
+fn what_became_of(rule: &RuleRef, object: &Judged) -> String {
+    let mut findings = object.findings.iter().map(|placed| &placed.finding);
+    if let Some(finding) = findings.find(|it| it.violation.rule == *rule) {
+        return format!("its action is {}", finding.effect.name());
+    }
+    if let Some(excused) = object.excused.iter().find(|it| it.rule == *rule) {
+        return format!("Exception {:?} excuses it", excused.exception.name);
+    }
+    object.unjudged.clone().unwrap_or("it does not".to_owned())
+}

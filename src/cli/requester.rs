@@ -1,0 +1,30 @@
+//! The flags that name who applies some files.
+
+#[derive(clap::Args)]
+pub struct Requester {
+    /// The user who applies the objects
+    #[arg(long = "as", value_name = "USER")]
+    user: Option<String>,
+    /// A group of that user, beside system:authenticated (repeatable)
+    #[arg(long = "as-group", value_name = "GROUP")]
+    groups: Vec<String>,
+}
+
+impl Requester {
+    pub fn name(&self) -> &str {
+        self.user.as_deref().unwrap_or_default()
+    }
+
+    /// With the groups that the API server adds when kubectl impersonates.
+    pub fn groups(&self) -> Vec<String> {
+        let mut groups = self.groups.clone();
+        if let Some(account) = self.name().strip_prefix("system:serviceaccount:")
+            && let Some((namespace, _)) = account.split_once(':')
+        {
+            groups.push("system:serviceaccounts".to_owned());
+            groups.push(format!("system:serviceaccounts:{namespace}"));
+        }
+        groups.push("system:authenticated".to_owned());
+        groups
+    }
+}

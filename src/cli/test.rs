@@ -1,0 +1,59 @@
+//! `plimsoll test`.
+
+use std::path::PathBuf;
+
+use super::common::{Common, admission_policies, namespace_name, read_manifests};
+use super::failure::Failure;
+use super::output::{print, print_errors};
+use super::reporting::{require_loaded, rule_name};
+use super::requester::Requester;
+use crate::check::{Checker, Expectations};
+use crate::model::views::User;
+use crate::render;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Each object's annotation plimsoll.dev/expect lists, with commas, the rules \
+                        that must deny it. No other may. Exit status: 1 on any difference."
+)]
+pub struct Options {
+    /// Files, folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The namespace of objects that name none
+    #[arg(long, short, default_value = "default", value_parser = namespace_name)]
+    namespace: String,
+    /// Compare only this family or rule (repeatable)
+    #[arg(long, value_name = "FAMILY_OR_RULE", value_delimiter = ',', value_parser = rule_name)]
+    select: Vec<String>,
+    #[command(flatten)]
+    rendering: render::Options,
+    #[command(flatten)]
+    requester: Requester,
+}
+
+pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
+    let loaded = common.load(&options.namespace)?;
+    let mut config = loaded.config();
+    config.admission = admission_policies(&loaded.admission);
+    require_loaded(&options.select, &config)?;
+    let groups = options.requester.groups();
+    let checker = Checker {
+        config: &config,
+        context: &loaded.facts,
+        excluded: &common.exclude_namespace,
+        user: &User::new(options.requester.name(), groups.iter().map(String::as_str)),
+        namespace: &options.namespace,
+        select: &options.select,
+    };
+    let inputs = read_manifests(&options.paths, &options.rendering, &options.namespace);
+    let report = checker.report(&inputs);
+    let expectations = Expectations::compare(&report, &config, &options.select);
+
+    print_errors(&report.errors);
+    print(|out| expectations.write(out))?;
+    Ok(match report.errors[..] {
+        [] => (!expectations.are_met()).into(),
+        _ => 2,
+    })
+}

@@ -1,0 +1,38 @@
+//! What the running expression may still do. A unit is about one step of evaluation, or 16 bytes
+//! read or made.
+
+use std::cell::Cell;
+
+use super::failure::Failure;
+
+pub const FOR_AN_EXPRESSION: u64 = 2_000_000;
+/// For all that one Rule or policy asks of one object.
+pub const FOR_AN_EVALUATION: u64 = 5_000_000;
+/// The memory of one more item in a list or map.
+pub const PER_ITEM: u64 = 4;
+
+thread_local! {
+    // The crate gives functions no place for state of their own.
+    static LEFT: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Does `work` with this many units, and also returns how many it used.
+pub fn within<T>(units: u64, work: impl FnOnce() -> T) -> (T, u64) {
+    LEFT.set(units);
+    let result = work();
+    (result, units - LEFT.replace(0))
+}
+
+pub fn charge(units: u64) -> Result<(), Failure> {
+    let left = LEFT.get().checked_sub(units);
+    LEFT.set(left.unwrap_or(0));
+    left.map(drop).ok_or(Failure::OverBudget)
+}
+
+pub fn for_bytes(bytes: usize) -> u64 {
+    bytes as u64 / 16
+}
+
+pub fn for_items(items: usize) -> u64 {
+    (items as u64).saturating_mul(PER_ITEM)
+}

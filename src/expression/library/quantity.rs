@@ -1,0 +1,164 @@
+//! Quantities. The API server keeps one as it was written where that fits in 64 bits, and some
+//! answers depend on it: `1000m` is no integer, and `1.5k` is.
+
+use std::cmp::Ordering;
+
+use super::function::{Answer, Arguments, Function, function, method};
+use crate::expression::failure::Failure;
+use crate::expression::value::{boolean, double, int, opaque, order};
+use crate::model::quantity::{Quantity, Unit};
+
+pub const FUNCTIONS: &[Function] = &[
+    function("quantity", 1).by(quantity),
+    function("isQuantity", 1).by(|it| Ok(boolean(Amount::parse(it.text(0)?).is_some()))),
+    function("sign", 1).by(|it| Ok(order(it.get::<Amount>(0)?.digits.cmp(&0)))),
+    method("isInteger", 0).by(|it| Ok(boolean(it.get::<Amount>(0)?.integer().is_some()))),
+    method("asInteger", 0).by(|it| {
+        let integer = it.get::<Amount>(0)?.integer();
+        Ok(int(integer.ok_or("the quantity is no integer")?))
+    }),
+    method("asApproximateFloat", 0).by(|it| Ok(double(it.get::<Amount>(0)?.approximate()))),
+    method("compareTo", 1).by(|it| Ok(order(compare(it)?))),
+    method("isGreaterThan", 1).by(|it| Ok(boolean(compare(it)?.is_gt()))),
+    method("isLessThan", 1).by(|it| Ok(boolean(compare(it)?.is_lt()))),
+    method("add", 1).by(|it| add(it, 1)),
+    method("sub", 1).by(|it| add(it, -1)),
+];
+
+/// `digits` times ten to the power of `scale`.
+#[derive(Clone, Copy, Debug)]
+struct Amount {
+    digits: i128,
+    scale: i32,
+    is_as_written: bool,
+}
+
+opaque!(Amount, Opaque "kubernetes.Quantity");
+
+impl Amount {
+    fn parse(written: &str) -> Option<Self> {
+        let unsigned = written.strip_prefix(['+', '-']).unwrap_or(written);
+        let suffix = unsigned.trim_start_matches(|it: char| it.is_ascii_digit() || it == '.');
+        let number = &unsigned[..unsigned.len() - suffix.len()];
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        if written.is_empty() || fraction.contains('.') {
+            return None;
+        }
+        let whole = match whole.trim_start_matches('0') {
+            "" => "0",
+            significant => significant,
+        };
+        let amount = Self::as_written(whole, fraction, Unit::parse(suffix)?).or_else(|| {
+            let rounded: Quantity = format!("{whole}.{fraction}{suffix}").parse().ok()?;
+            Some(Self {
+                digits: rounded.nanos(),
+                scale: -9,
+                is_as_written: false,
+            })
+        })?;
+        Some(amount.times(if written.starts_with('-') { -1 } else { 1 }))
+    }
+
+    fn as_written(whole: &str, fraction: &str, unit: Unit) -> Option<Self> {
+        let (factor, scale, most_digits) = match unit {
+            Unit::Decimal(exponent) | Unit::Exponent(exponent) => (1, exponent, 18),
+            Unit::Binary(_) if !fraction.is_empty() => return None,
+            Unit::Binary(power) => (
+                1024_i128.pow(power),
+                0,
+                14_usize.checked_sub(3 * power as usize)?,
+            ),
+        };
+        let scale = scale.checked_sub(fraction.len().try_into().ok()?)?;
+        if whole.len() + fraction.len() > most_digits || scale < -9 {
+            return None;
+        }
+        Some(Self {
+            digits: factor * format!("{whole}{fraction}").parse::<i128>().ok()?,
+            scale,
+            is_as_written: true,
+        })
+    }
+
+    fn times(self, sign: i128) -> Self {
+        Self {
+            digits: self.digits.saturating_mul(sign),
+            ..self
+        }
+    }
+
+    /// Its digits at a scale that is not above its own.
+    fn digits_at(self, scale: i32) -> Option<i128> {
+        let shift = self.scale.checked_sub(scale)?.try_into().ok()?;
+        match self.digits {
+            0 => Some(0),
+            digits => digits.checked_mul(10_i128.checked_pow(shift)?),
+        }
+    }
+
+    fn integer(self) -> Option<i64> {
+        let digits = self.digits_at(0).filter(|_| self.is_as_written);
+        digits?.try_into().ok()
+    }
+
+    fn approximate(self) -> f64 {
+        let power: f64 = format!("1e{}", self.scale).parse().unwrap_or(f64::NAN);
+        self.digits as f64 * power
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
+        let are_as_written = self.is_as_written && other.is_as_written;
+        let scale = match (self.digits, other.digits) {
+            (_, 0) if are_as_written => return Some(self),
+            (0, _) if are_as_written => return Some(other),
+            _ => self.scale.min(other.scale),
+        };
+        let digits = self
+            .digits_at(scale)?
+            .checked_add(other.digits_at(scale)?)?;
+        Some(Self {
+            digits,
+            scale,
+            is_as_written: are_as_written && i64::try_from(digits).is_ok(),
+        })
+    }
+
+    fn compare(self, other: Self) -> Ordering {
+        let scale = self.scale.min(other.scale);
+        // What overflows at the common scale is the larger in magnitude.
+        match (self.digits_at(scale), other.digits_at(scale)) {
+            (Some(own), Some(others)) => own.cmp(&others),
+            (None, _) => self.digits.cmp(&0),
+            (_, None) => 0.cmp(&other.digits),
+        }
+    }
+}
+
+impl PartialEq for Amount {
+    fn eq(&self, other: &Self) -> bool {
+        self.compare(*other).is_eq()
+    }
+}
+
+fn quantity<'v>(arguments: &Arguments) -> Answer<'v> {
+    let written = arguments.text(0)?;
+    let parsed = Amount::parse(written).ok_or_else(|| Failure::is_not(written, "a quantity"));
+    Ok(Box::new(parsed?))
+}
+
+fn compare(arguments: &Arguments) -> Result<Ordering, Failure> {
+    Ok(arguments.get::<Amount>(0)?.compare(*arguments.get(1)?))
+}
+
+fn add<'v>(arguments: &Arguments, sign: i128) -> Answer<'v> {
+    let added = match arguments.int(1) {
+        Ok(number) => Amount {
+            digits: number.into(),
+            scale: 0,
+            is_as_written: true,
+        },
+        Err(_) => *arguments.get(1)?,
+    };
+    let sum = arguments.get::<Amount>(0)?.plus(added.times(sign));
+    Ok(Box::new(sum.ok_or("the quantity overflows")?))
+}

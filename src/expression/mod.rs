@@ -1,0 +1,22 @@
+//! CEL, as Kubernetes' admission policies have it, within fixed bounds on time and memory.
+//!
+//! The `cel` crate parses and evaluates. `lowering` rewrites its syntax tree, so that whatever can
+//! take long or grow goes through `library`, which charges `budget` first.
+
+mod budget;
+mod data;
+mod environment;
+mod evaluation;
+mod failure;
+mod inputs;
+mod library;
+mod lowering;
+mod names;
+mod program;
+mod shared;
+mod value;
+
+pub use data::Data;
+pub use evaluation::Evaluation;
+pub use inputs::{Input, Inputs};
+pub use program::{Program, Variable};

@@ -1,0 +1,169 @@
+//! Collects the Rules that a migration makes, and what it could not make.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::formula::Formula;
+use crate::manifest::{Document, InputError, emit};
+use crate::model::json::{FieldError, Path};
+use crate::model::kind::Kind;
+use crate::model::labels::Selector;
+use crate::model::words::clip;
+use crate::policy::{API_VERSION, Config, Resource, compile_selector};
+use crate::rules::demand::Demand;
+use crate::rules::table::CATALOG;
+
+#[derive(Default)]
+pub struct Conversion {
+    pub yaml: String,
+    /// What was left out, or came out otherwise than it was.
+    pub losses: Vec<InputError>,
+    /// What its user should check.
+    pub warnings: Vec<InputError>,
+    names: BTreeSet<String>,
+}
+
+/// A Rule in the making.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub name: String,
+    pub description: Option<String>,
+    pub action: &'static str,
+    pub constraints: Value,
+    pub conditions: Vec<Value>,
+    pub judges_workloads: bool,
+    pub params: Value,
+    pub variables: Vec<Value>,
+    pub validations: Vec<Value>,
+    /// How it differs from its source.
+    pub differences: Vec<String>,
+    pub doubts: Vec<String>,
+}
+
+impl Draft {
+    pub fn require(&mut self, name: &str, condition: Formula) {
+        if condition != Formula::Known(true) {
+            self.conditions
+                .push(json!({"name": name, "expression": condition.to_string()}));
+        }
+    }
+
+    fn spec(&self) -> Value {
+        let mut spec = json!({
+            "description": self.description,
+            "action": self.action,
+            "matchConstraints": self.constraints,
+            "matchConditions": self.conditions,
+            "workloads": (!self.judges_workloads).then_some(false),
+            "params": self.params,
+            "variables": self.variables,
+            "validations": self.validations,
+        });
+        if let Some(fields) = spec.as_object_mut() {
+            fields.retain(|_, value| !value.is_null() && *value != json!([]));
+        }
+        spec
+    }
+}
+
+impl Conversion {
+    /// `title` names what stands at `place` in the document.
+    pub(super) fn add(
+        &mut self,
+        (document, place): (&Document, &Path),
+        title: &str,
+        draft: Result<Draft, String>,
+    ) {
+        let remark =
+            |text: String| InputError::at(document.locate(place), format!("{title} {text}"));
+        match draft.and_then(|draft| self.finish(title, draft)) {
+            Ok(draft) => {
+                let differences = draft
+                    .differences
+                    .iter()
+                    .map(|it| format!("is not converted exactly: {it}"));
+                self.losses.extend(differences.map(remark));
+                self.warnings.extend(draft.doubts.into_iter().map(remark));
+            }
+            Err(reason) => self
+                .losses
+                .push(remark(format!("is not converted: {reason}"))),
+        }
+    }
+
+    pub(super) fn refuse(&mut self, document: &Document, reason: &str) {
+        self.add(
+            (document, &Path::default()),
+            &title_of(document),
+            Err(reason.to_owned()),
+        );
+    }
+
+    /// Writes the Rule, if it loads.
+    fn finish(&mut self, title: &str, mut draft: Draft) -> Result<Draft, String> {
+        let name = self.free_name(&draft.name);
+        let rule = json!({
+            "apiVersion": API_VERSION,
+            "kind": Kind::Rule.name(),
+            "metadata": {"name": name},
+            "spec": draft.spec(),
+        });
+        let loaded = Resource::parse(&Kind::Rule, &rule.to_string(), &CATALOG);
+        let loaded =
+            loaded.map_err(|error: FieldError| format!("as a Rule it has the fault {error}"))?;
+        draft.differences.extend(loaded.warning());
+        draft
+            .differences
+            .extend(Demand::of(&Config::new([&loaded])).shortfalls(None));
+
+        let mut comments = vec![format!("From {title}.")];
+        comments.extend(
+            draft
+                .differences
+                .iter()
+                .map(|it| format!("Not exact: {it}.")),
+        );
+        self.yaml += &emit::document(&comments, &rule);
+        self.names.insert(name);
+        Ok(draft)
+    }
+
+    fn free_name(&self, wanted: &str) -> String {
+        let lowered = clip(wanted, 200).to_lowercase();
+        let words = lowered.split(|letter: char| !letter.is_ascii_alphanumeric());
+        let stem = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
+        let mut candidates = std::iter::once(stem.clone()).chain(numbered);
+        candidates
+            .find(|name| !self.names.contains(name))
+            .unwrap_or_default()
+    }
+}
+
+pub(super) fn title_of(document: &Document) -> String {
+    format!("{} {:?}", document.kind, document.name())
+}
+
+/// Empty unless it is a list.
+pub(super) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn texts(list: &Value) -> Vec<&str> {
+    items(list).iter().filter_map(Value::as_str).collect()
+}
+
+/// Fails for a field whose meaning would otherwise be lost. An empty one means nothing.
+pub(super) fn allow_only(map: &Value, known: &[&str]) -> Result<(), String> {
+    let is_empty = |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
+    let mut fields = map.as_object().into_iter().flatten();
+    match fields.find(|(name, value)| !known.contains(&name.as_str()) && !is_empty(value)) {
+        Some((name, _)) => Err(format!("a Rule has nothing like {name}")),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn selector(written: &Value) -> Result<Selector, String> {
+    compile_selector(written).map_err(|error| format!("in a selector, {}", error.cause))
+}

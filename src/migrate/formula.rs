@@ -1,0 +1,208 @@
+//! Writes CEL.
+
+use serde_json::Value;
+
+use crate::expression::{Evaluation, Inputs, Program};
+use crate::model::labels::{Operator, Requirement, Selector};
+
+/// The namespace of a request, the name of a Namespace, or else nothing.
+pub const HOME: &str = "request.?namespace.orValue('')";
+
+#[rustfmt::skip]
+const RESERVED: [&str; 21] = [
+    "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in",
+    "let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while",
+];
+
+/// An expression that is true or false. What is known beforehand is left out of its text.
+#[derive(Clone, PartialEq)]
+pub enum Formula {
+    Known(bool),
+    /// A call or the like, which needs no parentheses.
+    Term(String),
+    /// A comparison.
+    Relation(String),
+    Not(Box<Formula>),
+    All(Vec<Formula>),
+    Any(Vec<Formula>),
+}
+
+impl Formula {
+    pub fn all(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::joined(parts, true)
+    }
+
+    pub fn any(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::joined(parts, false)
+    }
+
+    /// `neutral` is the value that changes nothing: true for `&&`.
+    fn joined(parts: impl IntoIterator<Item = Self>, neutral: bool) -> Self {
+        let mut kept = Vec::new();
+        for part in parts {
+            match (part, neutral) {
+                (Self::Known(value), _) if value == neutral => {}
+                (decisive @ Self::Known(_), _) => return decisive,
+                (Self::All(more), true) | (Self::Any(more), false) => kept.extend(more),
+                (other, _) => kept.push(other),
+            }
+        }
+        match (kept.len(), neutral) {
+            (0, _) => Self::Known(neutral),
+            (1, _) => kept.remove(0),
+            (_, true) => Self::All(kept),
+            (_, false) => Self::Any(kept),
+        }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self::all([self, other])
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self::any([self, other])
+    }
+
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Known(value) => Self::Known(!value),
+            Self::Not(inner) => *inner,
+            other => Self::Not(Box::new(other)),
+        }
+    }
+
+    /// `then` where this holds, and `otherwise` elsewhere.
+    pub fn choose(self, then: Self, otherwise: Self) -> Self {
+        match (self, otherwise) {
+            (Self::Known(holds), otherwise) => {
+                if holds {
+                    then
+                } else {
+                    otherwise
+                }
+            }
+            (test, Self::Known(false)) => test.and(then),
+            (test, Self::Known(true)) => test.negated().or(then),
+            (test, otherwise) => Self::Term(format!("({test} ? {then} : {otherwise})")),
+        }
+    }
+
+    /// Whether `test` holds for each `item` of a list.
+    pub fn for_all(list: &str, item: &str, test: Self) -> Self {
+        match test {
+            Self::Known(true) => test,
+            _ => Self::Term(format!("{list}.all({item}, {test})")),
+        }
+    }
+
+    pub fn for_some(list: &str, item: &str, test: Self) -> Self {
+        match test {
+            Self::Known(false) => test,
+            _ => Self::Term(format!("{list}.exists({item}, {test})")),
+        }
+    }
+
+    pub fn is_one_of<'a>(value: &str, texts: impl IntoIterator<Item = &'a str>) -> Self {
+        match &Vec::from_iter(texts.into_iter().map(quoted))[..] {
+            [] => Self::Known(false),
+            [one] => Self::Relation(format!("{value} == {one}")),
+            several => Self::Relation(format!("{value} in [{}]", several.join(", "))),
+        }
+    }
+
+    /// Whether a string matches one of some globs, in which `*` and `?` are wildcards.
+    pub fn is_like<'a>(value: &str, globs: impl IntoIterator<Item = &'a str>) -> Self {
+        let (wild, plain): (Vec<_>, Vec<_>) =
+            globs.into_iter().partition(|it| it.contains(['*', '?']));
+        let matches = |glob: &str| {
+            let call = |name, part| Self::Term(format!("{value}.{name}({})", quoted(part)));
+            let core = glob.trim_matches('*');
+            match (glob.starts_with('*'), glob.ends_with('*')) {
+                _ if core.is_empty() => Self::Known(true),
+                _ if core == "?" && glob != core => Self::Relation(format!("{value} != ''")),
+                _ if core.contains(['*', '?']) => {
+                    let pattern = regex_syntax::escape(glob)
+                        .replace("\\*", ".*")
+                        .replace("\\?", ".");
+                    Self::Term(format!(
+                        "{value}.matches({})",
+                        quoted(&format!("(?s)^{pattern}$"))
+                    ))
+                }
+                (true, true) => call("contains", core),
+                (true, false) => call("endsWith", core),
+                (false, _) => call("startsWith", core),
+            }
+        };
+        Self::is_one_of(value, plain).or(Self::any(wild.into_iter().map(matches)))
+    }
+
+    /// Whether an object has labels that a selector asks for.
+    pub fn is_selected(object: &str, selector: &Selector) -> Self {
+        let holds = |requirement: &Requirement| {
+            let label = format!("{object}.?metadata.?labels[?{}]", quoted(&requirement.key));
+            let is_set = Self::Term(format!("{label}.hasValue()"));
+            let values = requirement.values.iter().map(String::as_str);
+            // No label's value is a blank.
+            let is_listed = Self::is_one_of(&format!("{label}.orValue(' ')"), values);
+            match requirement.operator {
+                Operator::In => is_listed,
+                Operator::NotIn => is_listed.negated(),
+                Operator::Exists => is_set,
+                Operator::DoesNotExist => is_set.negated(),
+            }
+        };
+        Self::all(selector.0.iter().map(holds))
+    }
+
+    /// Whether one that reads nothing is true.
+    pub fn holds(&self) -> bool {
+        let program = Program::compile(&self.to_string(), Inputs::default(), &[]);
+        program.is_ok_and(|program| Evaluation::new(&[]).truth(&program) == Ok(true))
+    }
+}
+
+impl std::fmt::Display for Formula {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let joined = |parts: &[Self], mark| {
+            let enclosed = |part: &Self| match part {
+                Self::All(_) | Self::Any(_) => format!("({part})"),
+                _ => part.to_string(),
+            };
+            Vec::from_iter(parts.iter().map(enclosed)).join(mark)
+        };
+        match self {
+            Self::Known(value) => write!(formatter, "{value}"),
+            Self::Term(text) | Self::Relation(text) => formatter.write_str(text),
+            Self::Not(inner) if matches!(**inner, Self::Term(_)) => write!(formatter, "!{inner}"),
+            Self::Not(inner) => write!(formatter, "!({inner})"),
+            Self::All(parts) => formatter.write_str(&joined(parts, " && ")),
+            Self::Any(parts) => formatter.write_str(&joined(parts, " || ")),
+        }
+    }
+}
+
+/// A string literal.
+pub fn quoted(text: &str) -> String {
+    let json = Value::from(text).to_string();
+    let inner = &json[1..json.len() - 1];
+    format!("'{}'", inner.replace('\'', "\\'"))
+}
+
+/// A field of a map, and whether the map has it.
+pub fn field(map: &str, name: &str) -> (String, Formula) {
+    let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && !RESERVED.contains(&name);
+    if is_plain {
+        return (
+            format!("{map}.{name}"),
+            Formula::Term(format!("has({map}.{name})")),
+        );
+    }
+    let key = quoted(name);
+    (
+        format!("{map}[{key}]"),
+        Formula::Relation(format!("{key} in {map}")),
+    )
+}

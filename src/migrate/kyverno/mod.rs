@@ -1,0 +1,61 @@
+//! Kyverno's policies that validate by CEL or by pattern.
+
+mod classic;
+mod matching;
+mod message;
+mod pattern;
+mod scalar;
+mod validating;
+
+use serde_json::Value;
+
+use super::conversion::{Conversion, items, title_of};
+use crate::manifest::Document;
+use crate::model::facts::Facts;
+use crate::model::json::{Path, decode};
+
+/// `definitions` are the CustomResourceDefinitions among the documents, and `namespace` is for a
+/// policy that needs one and names none.
+pub fn convert(documents: &[Document], definitions: &Facts, namespace: &str) -> Conversion {
+    let mut conversion = Conversion::default();
+    for document in documents
+        .iter()
+        .filter(|it| it.kind.group().ends_with("kyverno.io"))
+    {
+        let whole: Value = decode(&document.json).unwrap_or_default();
+        let home = whole["metadata"]["namespace"].as_str().unwrap_or(namespace);
+        let title = title_of(document);
+        match document.kind.name() {
+            kind @ ("ClusterPolicy" | "Policy") => {
+                let home = (kind == "Policy").then_some(home);
+                let rules = items(&whole["spec"]["rules"]);
+                if rules.is_empty() {
+                    conversion.refuse(document, "it has no rules");
+                }
+                for (index, rule) in rules.iter().enumerate() {
+                    let place = Path::from("spec.rules").index(index);
+                    let title = format!("rule {} of {title}", rule["name"]);
+                    conversion.add(
+                        (document, &place),
+                        &title,
+                        classic::draft(&whole, rule, home, definitions),
+                    );
+                }
+            }
+            kind @ ("ValidatingPolicy" | "NamespacedValidatingPolicy") => {
+                let home = kind.starts_with("Namespaced").then_some(home);
+                conversion.add(
+                    (document, &Path::default()),
+                    &title,
+                    validating::draft(&whole, home),
+                );
+            }
+            "PolicyException" => conversion.refuse(document, "write it as an Exception"),
+            kind if kind.ends_with("Policy") => {
+                conversion.refuse(document, "a Rule only validates objects")
+            }
+            _ => {}
+        }
+    }
+    conversion
+}

@@ -1,0 +1,53 @@
+//! Edits of JSON that pass over whatever is missing or of another type.
+
+use serde_json::Value;
+
+/// Gives a field that is missing its value, and makes the maps above it. `dotted` is its path.
+pub fn fill(object: &mut Value, dotted: &str, value: impl Into<Value>) {
+    let Some(map) = object.as_object_mut() else {
+        return;
+    };
+    match dotted.split_once('.') {
+        Some((first, rest)) => {
+            let child = map.entry(first).or_insert(serde_json::Map::new().into());
+            fill(child, rest, value)
+        }
+        None => drop(map.entry(dotted).or_insert(value.into())),
+    }
+}
+
+/// Fills in each field of `defaults`.
+pub fn fill_all(object: &mut Value, defaults: Value) {
+    if let Value::Object(defaults) = defaults {
+        for (dotted, value) in defaults {
+            fill(object, &dotted, value);
+        }
+    }
+}
+
+/// Visits what is at a path. A list on the way, or at its end, stands for each of its items.
+pub fn each(object: &mut Value, dotted: &str, mut visit: impl FnMut(&mut Value)) {
+    fn descend(value: &mut Value, names: &[&str], visit: &mut dyn FnMut(&mut Value)) {
+        match (value, names) {
+            (Value::Array(items), _) => items.iter_mut().for_each(|it| descend(it, names, visit)),
+            (value @ Value::Object(_), []) => visit(value),
+            (Value::Object(map), [first, rest @ ..]) => {
+                if let Some(child) = map.get_mut(*first) {
+                    descend(child, rest, visit);
+                }
+            }
+            _ => {}
+        }
+    }
+    let names: Vec<_> = dotted.split('.').filter(|it| !it.is_empty()).collect();
+    descend(object, &names, &mut visit);
+}
+
+/// Fills in the fields of `defaults` in each map at a path.
+pub fn fill_each(object: &mut Value, dotted: &str, defaults: Value) {
+    each(object, dotted, |found| fill_all(found, defaults.clone()));
+}
+
+pub fn remove(object: &mut Value, field: &str) -> Option<Value> {
+    object.as_object_mut()?.shift_remove(field)
+}

@@ -1,0 +1,230 @@
+//! The defaults of each kind.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::encoding::reencode;
+use super::fields::{each, fill, fill_all, fill_each, remove};
+use super::{networking, pod, workloads};
+use crate::model::apis;
+use crate::model::kind::Kind;
+use crate::model::labels::NAMESPACE_NAME;
+
+/// Stands for a uid, which no file can foresee.
+const UID: &str = "00000000-0000-0000-0000-000000000000";
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+type Defaults = fn(&mut Value);
+
+/// By the name of one of Kubernetes' own kinds, and whether its objects count their generations.
+#[rustfmt::skip]
+const KINDS: &[(&str, bool, Defaults)] = &[
+    ("APIService", false, |it| fill_each(it, "spec.service", json!({"port": 443}))),
+    ("ClusterRole", false, role),
+    ("ClusterRoleBinding", false, binding),
+    ("CronJob", true, workloads::cron_job),
+    ("CSIDriver", false, csi_driver),
+    ("CustomResourceDefinition", true, definition),
+    ("DaemonSet", true, workloads::daemon_set),
+    ("Deployment", true, workloads::deployment),
+    ("Endpoints", false, |it| fill_each(it, "subsets.ports", json!({"protocol": "TCP"}))),
+    ("HorizontalPodAutoscaler", false, workloads::autoscaler),
+    ("Ingress", true, |it| it["status"] = json!({"loadBalancer": {}})),
+    ("IngressClass", true, |it| fill_each(it, "spec.parameters", json!({"scope": "Cluster"}))),
+    ("Job", true, workloads::job),
+    ("LimitRange", false, |it| each(it, "spec.limits", limit)),
+    ("MutatingWebhookConfiguration", true, mutating_webhooks),
+    ("Namespace", false, namespace),
+    ("NetworkPolicy", true, networking::network_policy),
+    ("PersistentVolume", false, volume),
+    ("PersistentVolumeClaim", false, claim),
+    ("Pod", true, pod::pod),
+    ("PodDisruptionBudget", true, workloads::budget),
+    ("PodTemplate", true, |it| each(it, "template", pod::template)),
+    ("PriorityClass", true, priority_class),
+    ("ReplicaSet", true, workloads::replica_set),
+    ("ReplicationController", true, workloads::replication_controller),
+    ("ResourceQuota", false, |it| it["status"] = json!({})),
+    ("Role", false, role),
+    ("RoleBinding", false, binding),
+    ("Secret", false, secret),
+    ("Service", false, networking::service),
+    ("StatefulSet", true, workloads::stateful_set),
+    ("StorageClass", false, storage_class),
+    ("ValidatingWebhookConfiguration", true, webhooks),
+];
+
+/// `namespace` is empty for a kind that has none. A custom resource changes only in its metadata.
+pub fn present(object: &mut Value, kind: &Kind, namespace: &str, now: Timestamp) {
+    if !object.is_object() {
+        return;
+    }
+    let is_custom = !apis::is_built_in_group(kind.group());
+    // A revision's data is any JSON.
+    if is_custom || kind.name() == "ControllerRevision" {
+        each(object, "metadata", reencode);
+    } else {
+        reencode(object);
+    }
+    fill(object, "metadata", json!({}));
+    each(object, "metadata", |it| metadata(it, namespace));
+    fill(object, "metadata.creationTimestamp", format!("{now:.0}"));
+
+    let row = KINDS.iter().find(|row| !is_custom && row.0 == kind.name());
+    if row.map_or(is_custom, |(_, has_generation, _)| *has_generation) {
+        fill(object, "metadata.generation", 1);
+    }
+    if let Some((.., defaults)) = row {
+        defaults(object);
+    }
+}
+
+fn metadata(metadata: &mut Value, namespace: &str) {
+    remove(metadata, "namespace");
+    if !namespace.is_empty() {
+        fill(metadata, "namespace", namespace);
+    }
+    if let Some(prefix) = metadata["generateName"].as_str() {
+        let start = &prefix[..prefix.floor_char_boundary(58)];
+        fill(metadata, "name", format!("{start}xxxxx"));
+    }
+    fill(metadata, "uid", UID);
+}
+
+fn namespace(object: &mut Value) {
+    let name = object["metadata"]["name"].clone();
+    fill(object, "metadata.labels", json!({}));
+    each(object, "metadata.labels", |it| {
+        it[NAMESPACE_NAME] = name.clone()
+    });
+    fill(object, "spec.finalizers", json!(["kubernetes"]));
+    object["status"] = json!({"phase": "Active"});
+}
+
+fn secret(object: &mut Value) {
+    fill(object, "type", "Opaque");
+    let Some(Value::Object(plain)) = remove(object, "stringData") else {
+        return;
+    };
+    fill(object, "data", json!({}));
+    each(object, "data", |data| {
+        for (key, text) in &plain {
+            data[key] = BASE64_STANDARD
+                .encode(text.as_str().unwrap_or_default())
+                .into();
+        }
+    });
+}
+
+fn role(object: &mut Value) {
+    fill(object, "rules", Value::Null);
+}
+
+fn binding(object: &mut Value) {
+    fill(object, "roleRef.apiGroup", RBAC);
+    each(object, "subjects", |subject| {
+        if subject["kind"] != "ServiceAccount" {
+            fill(subject, "apiGroup", RBAC);
+        }
+    });
+}
+
+fn claim(object: &mut Value) {
+    pod::claim(object);
+    object["status"] = json!({"phase": "Pending"});
+}
+
+fn volume(object: &mut Value) {
+    let defaults = json!({"persistentVolumeReclaimPolicy": "Retain", "volumeMode": "Filesystem"});
+    fill_each(object, "spec", defaults);
+    each(object, "spec", |spec| {
+        pod::source(spec);
+        // Unlike a claim's, it is no pointer.
+        if spec["storageClassName"] == "" {
+            remove(spec, "storageClassName");
+        }
+    });
+    object["status"] = json!({"phase": "Pending"});
+}
+
+fn storage_class(object: &mut Value) {
+    fill_all(
+        object,
+        json!({"reclaimPolicy": "Delete", "volumeBindingMode": "Immediate"}),
+    );
+}
+
+fn csi_driver(object: &mut Value) {
+    let defaults = json!({
+        "attachRequired": true,
+        "fsGroupPolicy": "ReadWriteOnceWithFSType",
+        "podInfoOnMount": false,
+        "requiresRepublish": false,
+        "seLinuxMount": false,
+        "storageCapacity": false,
+        "volumeLifecycleModes": ["Persistent"],
+    });
+    fill_each(object, "spec", defaults);
+}
+
+fn priority_class(object: &mut Value) {
+    fill_all(
+        object,
+        json!({"value": 0, "preemptionPolicy": "PreemptLowerPriority"}),
+    );
+}
+
+fn limit(limit: &mut Value) {
+    if limit["type"] != "Container" {
+        return;
+    }
+    for (unset, given) in [
+        ("default", "max"),
+        ("defaultRequest", "default"),
+        ("defaultRequest", "min"),
+    ] {
+        let Some(Value::Object(amounts)) = limit.get(given).cloned() else {
+            continue;
+        };
+        fill(limit, unset, json!({}));
+        if let Some(own) = limit[unset].as_object_mut() {
+            for (resource, amount) in amounts {
+                own.entry(resource).or_insert(amount);
+            }
+        }
+    }
+}
+
+fn webhooks(object: &mut Value) {
+    let defaults = json!({
+        "failurePolicy": "Fail",
+        "matchPolicy": "Equivalent",
+        "namespaceSelector": {},
+        "objectSelector": {},
+        "timeoutSeconds": 10,
+    });
+    fill_each(object, "webhooks", defaults);
+    fill_each(object, "webhooks.rules", json!({"scope": "*"}));
+    fill_each(
+        object,
+        "webhooks.clientConfig.service",
+        json!({"port": 443}),
+    );
+}
+
+fn mutating_webhooks(object: &mut Value) {
+    webhooks(object);
+    fill_each(object, "webhooks", json!({"reinvocationPolicy": "Never"}));
+}
+
+fn definition(object: &mut Value) {
+    fill(object, "spec.conversion.strategy", "None");
+    let service = "spec.conversion.webhook.clientConfig.service";
+    fill_each(object, service, json!({"port": 443}));
+    each(object, "spec.names", |names| {
+        let kind = names["kind"].as_str().unwrap_or_default();
+        let defaults = json!({"singular": kind.to_lowercase(), "listKind": format!("{kind}List")});
+        fill_all(names, defaults);
+    });
+}

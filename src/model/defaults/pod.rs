@@ -1,0 +1,192 @@
+//! The defaults of pods and their templates.
+
+use serde_json::{Value, json};
+
+use super::fields::{each, fill, fill_all, fill_each};
+use crate::model::quantity::Quantity;
+
+const LASTING_CONTAINERS: [&str; 2] = ["initContainers", "containers"];
+const APP_ARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io/";
+/// 0644.
+const USUAL_MODE: u32 = 420;
+
+/// `template` has a pod's `metadata` and `spec`.
+pub fn template(template: &mut Value) {
+    fill_all(template, json!({"metadata": {}, "spec": {}}));
+    each(template, "spec", |spec| {
+        let defaults = json!({
+            "dnsPolicy": "ClusterFirst",
+            "restartPolicy": "Always",
+            "schedulerName": "default-scheduler",
+            "securityContext": {},
+            "terminationGracePeriodSeconds": 30,
+        });
+        fill_all(spec, defaults);
+        let names = ["serviceAccountName", "serviceAccount"];
+        if let Some(account) = names.iter().find_map(|name| spec.get(name)).cloned() {
+            names.iter().for_each(|name| spec[name] = account.clone());
+        }
+        for list in ["initContainers", "containers", "ephemeralContainers"] {
+            each(spec, list, container);
+        }
+        each(spec, "volumes", volume);
+    });
+}
+
+/// What a pod gets and a template does not.
+pub fn pod(pod: &mut Value) {
+    template(pod);
+    let annotations = pod["metadata"]["annotations"].clone();
+    each(pod, "spec", |spec| {
+        fill(spec, "enableServiceLinks", true);
+        let is_on_host_network = spec["hostNetwork"] == true;
+        for list in LASTING_CONTAINERS {
+            each(spec, list, |container| {
+                each(container, "resources", request_the_limits);
+                if is_on_host_network {
+                    each(container, "ports", |port| {
+                        fill(port, "hostPort", port["containerPort"].clone())
+                    });
+                }
+                copy_app_armor(container, &annotations);
+            });
+        }
+    });
+    pod["status"] = json!({"phase": "Pending", "qosClass": quality_of_service(&pod["spec"])});
+}
+
+fn container(container: &mut Value) {
+    let defaults = json!({
+        "imagePullPolicy": pull_policy(&container["image"]),
+        "resources": {},
+        "terminationMessagePath": "/dev/termination-log",
+        "terminationMessagePolicy": "File",
+    });
+    fill_all(container, defaults);
+    fill_each(container, "ports", json!({"protocol": "TCP"}));
+    each(container, "env.valueFrom", field_reference);
+    for probe in ["livenessProbe", "readinessProbe", "startupProbe"] {
+        let defaults = json!({
+            "timeoutSeconds": 1,
+            "periodSeconds": 10,
+            "successThreshold": 1,
+            "failureThreshold": 3,
+        });
+        fill_each(container, probe, defaults);
+        each(container, probe, handler);
+    }
+    each(container, "lifecycle.postStart", handler);
+    each(container, "lifecycle.preStop", handler);
+}
+
+fn pull_policy(image: &Value) -> &'static str {
+    let image = image.as_str().unwrap_or_default();
+    let (named, digest) = image.split_once('@').unwrap_or((image, ""));
+    let last_part = named.rsplit('/').next().unwrap_or_default();
+    match last_part.split_once(':') {
+        Some((_, "latest")) => "Always",
+        None if digest.is_empty() && !image.is_empty() => "Always",
+        _ => "IfNotPresent",
+    }
+}
+
+fn handler(handler: &mut Value) {
+    fill_each(handler, "httpGet", json!({"path": "/", "scheme": "HTTP"}));
+    fill_each(handler, "httpGet.httpHeaders", json!({"value": ""}));
+    fill_each(handler, "grpc", json!({"service": ""}));
+}
+
+fn field_reference(holder: &mut Value) {
+    fill_each(holder, "fieldRef", json!({"apiVersion": "v1"}));
+    fill_each(holder, "resourceFieldRef", json!({"divisor": "0"}));
+}
+
+fn volume(volume: &mut Value) {
+    let fields = volume.as_object().into_iter().flatten();
+    if fields.map(|(name, _)| name).all(|name| name == "name") {
+        fill(volume, "emptyDir", json!({}));
+    }
+    for source in ["configMap", "downwardAPI", "projected", "secret"] {
+        fill_each(volume, source, json!({"defaultMode": USUAL_MODE}));
+    }
+    each(volume, "downwardAPI.items", field_reference);
+    each(
+        volume,
+        "projected.sources.downwardAPI.items",
+        field_reference,
+    );
+    let token = "projected.sources.serviceAccountToken";
+    fill_each(volume, token, json!({"expirationSeconds": 3600}));
+    each(volume, "ephemeral.volumeClaimTemplate", claim);
+    each(volume, "image", |image| {
+        fill(image, "pullPolicy", pull_policy(&image["reference"]))
+    });
+    source(volume);
+}
+
+/// What the sources of a pod's volume and of a PersistentVolume share.
+pub fn source(holder: &mut Value) {
+    fill_each(holder, "hostPath", json!({"type": ""}));
+    fill_each(holder, "iscsi", json!({"iscsiInterface": "default"}));
+    let ceph = json!({"pool": "rbd", "user": "admin", "keyring": "/etc/ceph/keyring"});
+    fill_each(holder, "rbd", ceph);
+    let azure =
+        json!({"cachingMode": "ReadWrite", "fsType": "ext4", "kind": "Shared", "readOnly": false});
+    fill_each(holder, "azureDisk", azure);
+}
+
+/// A claim, or a template for some.
+pub fn claim(claim: &mut Value) {
+    let defaults = json!({"metadata": {}, "spec.resources": {}, "spec.volumeMode": "Filesystem"});
+    fill_all(claim, defaults);
+}
+
+fn request_the_limits(resources: &mut Value) {
+    let Some(Value::Object(limits)) = resources.get("limits").cloned() else {
+        return;
+    };
+    fill(resources, "requests", json!({}));
+    if let Some(requests) = resources["requests"].as_object_mut() {
+        for (resource, limit) in limits {
+            requests.entry(resource).or_insert(limit);
+        }
+    }
+}
+
+fn copy_app_armor(container: &mut Value, annotations: &Value) {
+    let name = container["name"].as_str().unwrap_or_default();
+    let written = annotations[format!("{APP_ARMOR_ANNOTATION}{name}")].as_str();
+    let profile = match written.map(|it| (it, it.strip_prefix("localhost/"))) {
+        Some((_, Some(name))) => json!({"type": "Localhost", "localhostProfile": name}),
+        Some(("runtime/default", _)) => json!({"type": "RuntimeDefault"}),
+        Some(("unconfined", _)) => json!({"type": "Unconfined"}),
+        _ => return,
+    };
+    fill(container, "securityContext.appArmorProfile", profile);
+}
+
+fn quality_of_service(spec: &Value) -> &'static str {
+    let lists = LASTING_CONTAINERS.map(|list| spec[list].as_array());
+    let holders: Vec<_> = match spec.get("resources") {
+        Some(_) => vec![spec],
+        None => lists.into_iter().flatten().flatten().collect(),
+    };
+    let amount = |holder: &Value, bound: &str, resource: &str| {
+        let parsed = holder["resources"][bound][resource].as_str()?.parse();
+        parsed.ok().filter(Quantity::is_positive)
+    };
+    let bounds = |holder| {
+        ["cpu", "memory"].map(|it| (amount(holder, "requests", it), amount(holder, "limits", it)))
+    };
+    let all: Vec<_> = holders.into_iter().flat_map(bounds).collect();
+    if all.iter().all(|pair| *pair == (None, None)) {
+        "BestEffort"
+    } else if all
+        .iter()
+        .all(|(request, limit)| limit.is_some() && request == limit)
+    {
+        "Guaranteed"
+    } else {
+        "Burstable"
+    }
+}

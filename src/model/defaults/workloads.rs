@@ -1,0 +1,200 @@
+//! The defaults of Kubernetes' own workloads, and of what scales and guards them.
+
+use serde_json::{Value, json};
+
+use super::encoding::respell_quantity;
+use super::fields::{each, fill, fill_all, fill_each};
+use super::pod;
+
+pub fn replica_set(object: &mut Value) {
+    fill(object, "spec.replicas", 1);
+    each(object, "spec.template", pod::template);
+    object["status"] = json!({"replicas": 0});
+}
+
+pub fn replication_controller(object: &mut Value) {
+    replica_set(object);
+    inherit_labels(object, "metadata.labels");
+    inherit_labels(object, "spec.selector");
+}
+
+pub fn deployment(object: &mut Value) {
+    let defaults = json!({
+        "replicas": 1,
+        "revisionHistoryLimit": 10,
+        "progressDeadlineSeconds": 600,
+    });
+    fill_each(object, "spec", defaults);
+    roll(
+        object,
+        "spec.strategy",
+        json!({"maxUnavailable": "25%", "maxSurge": "25%"}),
+    );
+    each(object, "spec.template", pod::template);
+    object["status"] = json!({});
+}
+
+pub fn daemon_set(object: &mut Value) {
+    fill(object, "spec.revisionHistoryLimit", 10);
+    fill(object, "metadata.annotations", json!({}));
+    each(object, "metadata.annotations", |annotations| {
+        annotations["deprecated.daemonset.template.generation"] = "1".into();
+    });
+    roll(
+        object,
+        "spec.updateStrategy",
+        json!({"maxUnavailable": 1, "maxSurge": 0}),
+    );
+    each(object, "spec.template", pod::template);
+    object["status"] = json!({
+        "currentNumberScheduled": 0,
+        "desiredNumberScheduled": 0,
+        "numberMisscheduled": 0,
+        "numberReady": 0,
+    });
+}
+
+pub fn stateful_set(object: &mut Value) {
+    let defaults = json!({
+        "replicas": 1,
+        "revisionHistoryLimit": 10,
+        "serviceName": "",
+        "podManagementPolicy": "OrderedReady",
+        "persistentVolumeClaimRetentionPolicy.whenDeleted": "Retain",
+        "persistentVolumeClaimRetentionPolicy.whenScaled": "Retain",
+    });
+    fill_each(object, "spec", defaults);
+    // A type that is written brings no `rollingUpdate` with it.
+    if object["spec"]["updateStrategy"]["type"].is_null() {
+        roll(object, "spec.updateStrategy", json!({}));
+    }
+    fill_each(
+        object,
+        "spec.updateStrategy.rollingUpdate",
+        json!({"partition": 0}),
+    );
+    each(object, "spec.volumeClaimTemplates", |claim| {
+        pod::claim(claim);
+        let rest =
+            json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "status.phase": "Pending"});
+        fill_all(claim, rest);
+    });
+    each(object, "spec.template", pod::template);
+    object["status"] = json!({"replicas": 0, "availableReplicas": 0});
+}
+
+fn roll(object: &mut Value, strategy: &str, bounds: Value) {
+    fill(object, &format!("{strategy}.type"), "RollingUpdate");
+    each(object, strategy, |strategy| {
+        if strategy["type"] == "RollingUpdate" {
+            fill(strategy, "rollingUpdate", json!({}));
+            fill_each(strategy, "rollingUpdate", bounds.clone());
+        }
+    });
+}
+
+pub fn job(object: &mut Value) {
+    each(object, "spec", |spec| {
+        if spec["parallelism"].is_null() {
+            fill(spec, "completions", 1);
+        }
+        let is_per_index = spec.get("backoffLimitPerIndex").is_some();
+        let has_failure_policy = spec.get("podFailurePolicy").is_some();
+        let replaced = match has_failure_policy {
+            true => "Failed",
+            false => "TerminatingOrFailed",
+        };
+        let defaults = json!({
+            "parallelism": 1,
+            "backoffLimit": if is_per_index { i32::MAX } else { 6 },
+            "completionMode": "NonIndexed",
+            "manualSelector": false,
+            "suspend": false,
+            "podReplacementPolicy": replaced,
+        });
+        fill_all(spec, defaults);
+        fill_each(
+            spec,
+            "podFailurePolicy.rules.onPodConditions",
+            json!({"status": "True"}),
+        );
+        each(spec, "template", pod::template);
+    });
+    if object["spec"]["manualSelector"] == false {
+        generate_selector(object);
+    }
+    inherit_labels(object, "metadata.labels");
+    object["status"] = json!({});
+}
+
+fn generate_selector(job: &mut Value) {
+    let (name, uid) = (
+        job["metadata"]["name"].clone(),
+        job["metadata"]["uid"].clone(),
+    );
+    fill(job, "spec.template.metadata.labels", json!({}));
+    each(job, "spec.template.metadata.labels", |labels| {
+        for prefix in ["", "batch.kubernetes.io/"] {
+            labels[format!("{prefix}job-name")] = name.clone();
+            labels[format!("{prefix}controller-uid")] = uid.clone();
+        }
+    });
+    let selected = json!({"batch.kubernetes.io/controller-uid": uid});
+    fill(job, "spec.selector.matchLabels", selected);
+}
+
+fn inherit_labels(object: &mut Value, dotted: &str) {
+    if let Some(labels) = object.pointer("/spec/template/metadata/labels").cloned() {
+        fill(object, dotted, labels);
+    }
+}
+
+pub fn cron_job(object: &mut Value) {
+    let defaults = json!({
+        "concurrencyPolicy": "Allow",
+        "suspend": false,
+        "successfulJobsHistoryLimit": 3,
+        "failedJobsHistoryLimit": 1,
+        "jobTemplate.metadata": {},
+    });
+    fill_each(object, "spec", defaults);
+    each(object, "spec.jobTemplate.spec.template", pod::template);
+    object["status"] = json!({});
+}
+
+pub fn autoscaler(object: &mut Value) {
+    fill(object, "spec.minReplicas", 1);
+    object["status"] = json!({"desiredReplicas": 0});
+    if object["apiVersion"] == "autoscaling/v1" {
+        fill(object, "spec.targetCPUUtilizationPercentage", 80);
+        return fill(object, "status.currentReplicas", 0);
+    }
+    let target = json!({"type": "Utilization", "averageUtilization": 80});
+    let by_cpu = json!([{"type": "Resource", "resource": {"name": "cpu", "target": target}}]);
+    fill(object, "spec.metrics", by_cpu);
+    fill(object, "status.currentMetrics", Value::Null);
+    for source in ["external", "object"] {
+        each(object, &format!("spec.metrics.{source}.target"), |target| {
+            target.get_mut("value").map(respell_quantity);
+        });
+    }
+    let step = |unit, value| json!({"type": unit, "value": value, "periodSeconds": 15});
+    let behaviour = json!({
+        "scaleUp.stabilizationWindowSeconds": 0,
+        "scaleUp.selectPolicy": "Max",
+        "scaleUp.policies": [step("Pods", 4), step("Percent", 100)],
+        "scaleDown.selectPolicy": "Max",
+        "scaleDown.policies": [step("Percent", 100)],
+    });
+    fill_each(object, "spec.behavior", behaviour);
+}
+
+pub fn budget(object: &mut Value) {
+    fill(object, "spec", json!({}));
+    object["status"] = json!({
+        "currentHealthy": 0,
+        "desiredHealthy": 0,
+        "disruptionsAllowed": 0,
+        "expectedPods": 0,
+    });
+}

@@ -1,0 +1,111 @@
+//! The CustomResourceDefinitions among some files, which say what no custom resource does of its
+//! kind.
+
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use super::store::Facts;
+use super::table::Record;
+use crate::model::json::{FieldError, List, Raw, Text, try_decode, view};
+use crate::model::kind::{Kind, Scope};
+use crate::model::views::Object;
+
+view! {
+    struct DefinitionObject<'a> {
+        spec: Spec<'a> = "spec",
+    }
+
+    struct Spec<'a> {
+        group: Text<'a> = "group",
+        names: Names<'a> = "names",
+        scope: Text<'a> = "scope",
+        versions: List<VersionView<'a>> = "versions",
+    }
+
+    struct Names<'a> {
+        kind: Text<'a> = "kind",
+        plural: Text<'a> = "plural",
+    }
+
+    struct VersionView<'a> {
+        name: Text<'a> = "name",
+        schema: Raw<'a> = "schema",
+    }
+}
+
+#[derive(Clone)]
+pub struct Definition {
+    kind: Kind,
+    versions: Arc<[Version]>,
+}
+
+struct Version {
+    name: String,
+    written: Box<str>,
+    /// Decoded when an expression first needs it, which for most is never.
+    schema: OnceLock<Value>,
+}
+
+impl Record for Definition {
+    fn is_kept_of(kind: &Kind) -> bool {
+        kind.name() == "CustomResourceDefinition" && kind.group() == "apiextensions.k8s.io"
+    }
+
+    /// One that cannot be read says nothing, and is no error.
+    fn read(object: &Object, _: &str) -> Result<Option<Self>, FieldError> {
+        let Ok(DefinitionObject { spec, .. }) = object.decode() else {
+            return Ok(None);
+        };
+        let kind = Kind::new(&spec.group, "", &spec.names.kind).refined(|definition| {
+            definition.plural = spec.names.plural.to_string().into();
+            definition.scope = match &*spec.scope {
+                "Cluster" => Scope::Cluster,
+                _ => Scope::Namespaced,
+            };
+        });
+        let versions = spec.versions.iter().map(|version| Version {
+            name: version.name.to_string(),
+            written: version.schema.map_or("null", |raw| raw.get()).into(),
+            schema: OnceLock::new(),
+        });
+        let versions = versions.collect();
+        Ok(Some(Self { kind, versions }))
+    }
+}
+
+impl Definition {
+    /// The kind, with its plural and scope.
+    pub fn complete(&self, kind: &Kind) -> Kind {
+        kind.refined(|definition| {
+            definition.plural = self.kind.plural().to_owned().into();
+            definition.scope = self.kind.scope();
+        })
+    }
+
+    pub fn has_version(&self, name: &str) -> bool {
+        self.versions.iter().any(|version| version.name == name)
+    }
+
+    pub fn schema(&self, version: &str) -> Option<&Value> {
+        let version = self.versions.iter().find(|it| it.name == version)?;
+        let decode = || try_decode(&version.written).unwrap_or_default();
+        version.schema.get_or_init(decode).get("openAPIV3Schema")
+    }
+}
+
+impl Facts {
+    fn definitions(&self) -> impl Iterator<Item = &Definition> {
+        let tables = self.tables::<Definition>();
+        tables.flat_map(|(_, table)| table.iter().map(|(.., definition)| definition))
+    }
+
+    pub fn defined_kinds(&self) -> impl Iterator<Item = &Kind> {
+        self.definitions().map(|definition| &definition.kind)
+    }
+
+    pub fn definition_of(&self, kind: &Kind) -> Option<&Definition> {
+        self.definitions()
+            .find(|definition| definition.kind == *kind)
+    }
+}

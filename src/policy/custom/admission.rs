@@ -1,0 +1,203 @@
+//! ValidatingAdmissionPolicies. Only `check` and `audit` have any, since
+//! in a cluster the API server enforces them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::admission_binding::{Binding, Parameters};
+use super::admission_object::{AdmissionObject, BINDING, POLICY};
+use super::checks::{self, Checks, NamedExpression, ValidationSpec, Written};
+use super::constraints::{Constraints, MatchResources};
+use crate::expression::{Data, Input, Inputs, Program};
+use crate::model::findings::{Action, Example, Nature, Rule, RuleRef};
+use crate::model::json::{FieldError, Path};
+use crate::model::kind::Kind;
+use crate::policy::fields::require;
+use crate::policy::strict::decode_spec;
+
+pub const VAP_FAMILY: &str = "vap";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
+struct PolicySpec {
+    param_kind: Option<ParamKind>,
+    #[serde(rename = "matchConstraints")]
+    _match_constraints: Value,
+    #[serde(default)]
+    match_conditions: Vec<NamedExpression>,
+    #[serde(default)]
+    variables: Vec<NamedExpression>,
+    #[serde(default)]
+    validations: Vec<ValidationSpec>,
+    #[serde(default)]
+    audit_annotations: Vec<AuditAnnotation>,
+    failure_policy: Option<FailurePolicy>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a map")]
+struct ParamKind {
+    api_version: String,
+    kind: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a map")]
+struct AuditAnnotation {
+    value_expression: String,
+}
+
+#[derive(PartialEq, Deserialize)]
+enum FailurePolicy {
+    Fail,
+    Ignore,
+}
+
+#[derive(Default)]
+pub struct AdmissionPolicies {
+    /// Those that have a binding, by name.
+    pub bound: Vec<AdmissionPolicy>,
+    /// What is amiss among them.
+    pub warnings: Vec<String>,
+}
+
+pub struct AdmissionPolicy {
+    pub rule: RuleRef,
+    pub constraints: Constraints,
+    /// Or why they cannot be run here.
+    pub expressions: Result<Expressions, String>,
+    pub bindings: Vec<Binding>,
+}
+
+pub struct Expressions {
+    pub checks: Checks,
+    pub annotations: Vec<Program>,
+    pub ignores_errors: bool,
+    /// `None` if it takes none.
+    parameters: Option<Parameters>,
+}
+
+impl AdmissionPolicies {
+    /// Of two objects with one kind, namespace and name, the later counts.
+    pub fn new(objects: &[AdmissionObject]) -> Self {
+        let key = |it: &'_ AdmissionObject| {
+            (
+                it.kind.clone(),
+                it.metadata("namespace").to_owned(),
+                it.metadata("name").to_owned(),
+            )
+        };
+        let distinct: BTreeMap<_, _> = objects.iter().map(|it| (key(it), it)).collect();
+        let objects: Vec<_> = distinct.into_values().collect();
+
+        let mut policies = Self::default();
+        let mut bindings: BTreeMap<String, Vec<Binding>> = BTreeMap::new();
+        for object in objects.iter().filter(|it| it.is(BINDING)) {
+            match Binding::parse(&object.spec()) {
+                Ok((policy, binding)) => bindings.entry(policy).or_default().push(binding),
+                Err(error) => policies.warn(object, format!("is passed over: {error}")),
+            }
+        }
+        for object in objects.iter().filter(|it| it.is(POLICY)) {
+            match bindings.remove(object.metadata("name")) {
+                Some(bindings) => policies.add(object, bindings, &objects),
+                None => policies.warn(object, "has no binding, and so no effect".to_owned()),
+            }
+        }
+        let unbound = bindings.keys();
+        let strays =
+            unbound.map(|name| format!("a binding names {POLICY} {name:?}, which is not loaded"));
+        policies.warnings.extend(strays);
+        policies
+    }
+
+    fn add(&mut self, object: &AdmissionObject, bindings: Vec<Binding>, all: &[&AdmissionObject]) {
+        let spec = object.spec();
+        let constraints = match policy_constraints(&spec) {
+            Ok(constraints) => constraints,
+            Err(error) => return self.warn(object, format!("is passed over: {error}")),
+        };
+        let expressions = Expressions::parse(&spec, all).map_err(|error| error.to_string());
+        if let Err(cause) = &expressions {
+            self.warn(object, format!("judges nothing here: {cause}"));
+        }
+        let name = object.metadata("name");
+        let rule = Rule {
+            id: format!("{VAP_FAMILY}/{name}"),
+            built_in: Action::Enforce,
+            nature: Nature::Check,
+            summary: format!("The {POLICY} {name}, which the API server enforces."),
+            why: String::new(),
+            example: Example::default(),
+        };
+        self.bound.push(AdmissionPolicy {
+            rule: rule.into(),
+            constraints,
+            expressions,
+            bindings,
+        });
+    }
+
+    fn warn(&mut self, object: &AdmissionObject, fault: String) {
+        let name = object.metadata("name");
+        self.warnings
+            .push(format!("{} {name:?} {fault}", object.kind));
+    }
+}
+
+fn policy_constraints(spec: &Value) -> Result<Constraints, FieldError> {
+    let place = Path::from("spec.matchConstraints");
+    let written: MatchResources = decode_spec(&spec["matchConstraints"])
+        .map_err(|error| FieldError::new(place.clone(), error.cause))?;
+    let constraints = written.compile().map_err(|error| error.below(&place))?;
+    require(!constraints.rules.is_empty(), place, "has no resourceRules")?;
+    Ok(constraints)
+}
+
+impl Expressions {
+    fn parse(written: &Value, objects: &[&AdmissionObject]) -> Result<Self, FieldError> {
+        let spec: PolicySpec = decode_spec(written)?;
+        let allowed = Inputs::USUAL.with(Input::Authorizer);
+        let lists = Written {
+            conditions: spec.match_conditions,
+            variables: spec.variables,
+            validations: spec.validations,
+        };
+        let mut checks = lists.compile(allowed)?;
+        let mut annotations = Vec::new();
+        for (index, annotation) in spec.audit_annotations.iter().enumerate() {
+            let place = Path::from("spec.auditAnnotations").index(index);
+            let program = checks::compile(
+                &annotation.value_expression,
+                place,
+                allowed,
+                &checks.variables,
+            )?;
+            checks.inputs = checks.inputs.and(program.inputs());
+            annotations.push(program);
+        }
+        let kind = spec
+            .param_kind
+            .map(|it| Kind::of(&it.api_version, &it.kind));
+        Ok(Self {
+            checks,
+            annotations,
+            ignores_errors: spec.failure_policy == Some(FailurePolicy::Ignore),
+            parameters: kind.map(|kind| Parameters::among(objects, &kind)),
+        })
+    }
+
+    /// The values of `params` for which the policy runs, or what is wrong with the binding.
+    pub fn parameters(
+        &self,
+        binding: &Binding,
+        namespace: &str,
+    ) -> Result<Vec<Data<'static>>, String> {
+        let (Some(parameters), Some(choice)) = (&self.parameters, &binding.choice) else {
+            return Ok(vec![Data::null()]);
+        };
+        parameters.chosen(choice, namespace)
+    }
+}

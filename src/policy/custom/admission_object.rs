@@ -1,0 +1,53 @@
+//! What ValidatingAdmissionPolicies are loaded from, whether files or a cluster.
+
+use serde_json::Value;
+
+use crate::model::kind::{Kind, Scope};
+use crate::policy::fields::drop_nulls;
+
+const GROUP: &str = "admissionregistration.k8s.io";
+pub const POLICY: &str = "ValidatingAdmissionPolicy";
+pub const BINDING: &str = "ValidatingAdmissionPolicyBinding";
+
+/// A policy, a binding, or an object that may be a parameter, as the API server would have it.
+#[derive(Clone)]
+pub struct AdmissionObject {
+    pub kind: Kind,
+    pub whole: Value,
+}
+
+impl AdmissionObject {
+    pub fn kinds() -> [Kind; 2] {
+        [
+            (POLICY, "validatingadmissionpolicies"),
+            (BINDING, "validatingadmissionpolicybindings"),
+        ]
+        .map(|(name, plural)| {
+            Kind::new(GROUP, "v1", name).refined(|definition| {
+                definition.plural = plural.into();
+                definition.scope = Scope::Cluster;
+            })
+        })
+    }
+
+    /// The kind of its parameters, if it is a policy that takes some.
+    pub fn parameter_kind(&self) -> Option<Kind> {
+        let written = &self.whole["spec"]["paramKind"];
+        let kind = Kind::of(written["apiVersion"].as_str()?, written["kind"].as_str()?);
+        self.is(POLICY).then_some(kind)
+    }
+
+    pub(super) fn is(&self, kind: &str) -> bool {
+        self.kind.name() == kind && self.kind.group() == GROUP
+    }
+
+    pub(super) fn metadata(&self, field: &str) -> &str {
+        self.whole["metadata"][field].as_str().unwrap_or_default()
+    }
+
+    pub(super) fn spec(&self) -> Value {
+        let mut spec = self.whole["spec"].clone();
+        drop_nulls(&mut spec);
+        spec
+    }
+}

@@ -1,0 +1,164 @@
+//! The expressions of a Rule or an admission policy.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::expression::{Input, Inputs, Program, Variable};
+use crate::model::json::{FieldError, Path};
+use crate::policy::fields::{Checked, require};
+
+/// Of each sort, in one Rule or policy.
+const MOST_EXPRESSIONS: usize = 256;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a map")]
+pub struct NamedExpression {
+    /// What it is called.
+    name: String,
+    /// In CEL.
+    expression: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
+pub struct ValidationSpec {
+    /// In CEL. It is true of what is allowed.
+    expression: String,
+    /// What is wrong otherwise. With each, it follows the container's name.
+    message: Option<String>,
+    /// An expression that gives the message.
+    message_expression: Option<String>,
+    /// The field at fault, such as spec.replicas. With each, below the container.
+    field: Option<String>,
+    /// How to correct it.
+    fix: Option<String>,
+    /// Ignored, since every denial is Forbidden.
+    #[serde(rename = "reason")]
+    _reason: Option<String>,
+}
+
+/// The three lists, as they were written under `spec`.
+pub struct Written {
+    pub conditions: Vec<NamedExpression>,
+    pub variables: Vec<NamedExpression>,
+    pub validations: Vec<ValidationSpec>,
+}
+
+#[derive(Debug)]
+pub struct Checks {
+    pub conditions: Vec<Program>,
+    pub variables: Vec<Variable>,
+    pub validations: Vec<Validation>,
+    /// What any of them reads.
+    pub inputs: Inputs,
+}
+
+#[derive(Debug)]
+pub struct Validation {
+    pub test: Program,
+    pub message: Option<String>,
+    pub message_program: Option<Program>,
+    pub field: Option<Path>,
+    pub fix: Option<String>,
+}
+
+impl Written {
+    pub fn compile(self, allowed: Inputs) -> Result<Checks, FieldError> {
+        let mut conditions = Vec::new();
+        for (place, written) in placed("spec.matchConditions", self.conditions)? {
+            let of_whole = allowed.without(Input::Container);
+            conditions.push(compile(
+                &written.expression,
+                place.key("expression"),
+                of_whole,
+                &[],
+            )?);
+        }
+        let mut variables: Vec<Variable> = Vec::new();
+        for (place, NamedExpression { name, expression }) in
+            placed("spec.variables", self.variables)?
+        {
+            check_name(&name, &variables, place.clone().key("name"))?;
+            let program = compile(&expression, place.key("expression"), allowed, &variables)?;
+            variables.push(Variable { name, program });
+        }
+        let mut validations = Vec::new();
+        for (place, written) in placed("spec.validations", self.validations)? {
+            let compiled = written.compile(allowed, &variables);
+            validations.push(compiled.map_err(|error| error.below(&place))?);
+        }
+
+        let of_validations = validations.iter().flat_map(Validation::programs);
+        let programs = conditions.iter().chain(of_validations);
+        Ok(Checks {
+            inputs: programs.fold(Inputs::default(), |all, it| all.and(it.inputs())),
+            conditions,
+            variables,
+            validations,
+        })
+    }
+}
+
+impl ValidationSpec {
+    fn compile(self, allowed: Inputs, variables: &[Variable]) -> Result<Validation, FieldError> {
+        let written = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        let of_message =
+            |source: String| compile(&source, "messageExpression".into(), allowed, variables);
+        let as_path = |field: String| {
+            field
+                .parse()
+                .map_err(|cause: String| FieldError::new("field", cause))
+        };
+        Ok(Validation {
+            test: compile(&self.expression, "expression".into(), allowed, variables)?,
+            message: written(self.message),
+            message_program: written(self.message_expression)
+                .map(of_message)
+                .transpose()?,
+            field: written(self.field).map(as_path).transpose()?,
+            fix: written(self.fix),
+        })
+    }
+}
+
+impl Validation {
+    pub fn has_message(&self) -> bool {
+        self.message.is_some() || self.message_program.is_some()
+    }
+
+    pub fn programs(&self) -> impl Iterator<Item = &Program> {
+        std::iter::once(&self.test).chain(&self.message_program)
+    }
+}
+
+pub fn compile(
+    source: &str,
+    place: Path,
+    allowed: Inputs,
+    variables: &[Variable],
+) -> Result<Program, FieldError> {
+    let compiled = Program::compile(source, allowed, variables);
+    compiled.map_err(|mistake| FieldError::new(place, mistake.cause).within(source, mistake.offset))
+}
+
+/// Each item of a list, with its path.
+fn placed<T>(
+    field: &'static str,
+    items: Vec<T>,
+) -> Result<impl Iterator<Item = (Path, T)>, FieldError> {
+    let cause = format!("has more than {MOST_EXPRESSIONS} items");
+    require(items.len() <= MOST_EXPRESSIONS, field, cause)?;
+    let places = (0..).map(move |index| Path::from(field).index(index));
+    Ok(places.zip(items))
+}
+
+fn check_name(name: &str, earlier: &[Variable], place: Path) -> Checked {
+    let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || it == '_');
+    let cause = format!("{name:?} is not a name of letters, digits and _");
+    require(is_identifier, place.clone(), cause)?;
+    let is_new = earlier.iter().all(|variable| variable.name != name);
+    require(is_new, place, format!("another variable is called {name}"))
+}

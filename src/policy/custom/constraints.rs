@@ -1,0 +1,193 @@
+//! Which requests a Rule or an admission policy is for.
+
+use std::borrow::Cow;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::model::json::{FieldError, Path};
+use crate::model::labels::Selector;
+use crate::policy::fields::{Checked, require};
+use crate::policy::selector::LabelSelector;
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
+pub struct MatchResources {
+    /// A request must match one of these.
+    #[serde(default)]
+    resource_rules: Vec<ResourceRule>,
+    /// A request that matches one of these is left out.
+    #[serde(default)]
+    exclude_resource_rules: Vec<ResourceRule>,
+    /// The labels of the object's namespace, or those of a Namespace itself.
+    namespace_selector: Option<LabelSelector>,
+    /// The labels of the object. On an update, the old or the new.
+    object_selector: Option<LabelSelector>,
+    /// Whether other versions of a resource match too. Default: Equivalent.
+    match_policy: Option<MatchPolicy>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
+pub struct ResourceRule {
+    /// API groups, where "" is the core one and "*" any.
+    pub api_groups: Vec<String>,
+    /// Versions, such as v1, or "*".
+    pub api_versions: Vec<String>,
+    /// What is done to the resource.
+    pub operations: Vec<Operation>,
+    /// Plurals, such as deployments or pods/exec.
+    pub resources: Vec<String>,
+    /// The names of the objects. Default: any.
+    #[serde(default)]
+    resource_names: Vec<String>,
+    /// Where the objects live. Default: "*".
+    scope: Option<RuleScope>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Operation {
+    Create,
+    Update,
+    Delete,
+    Connect,
+    #[serde(rename = "*")]
+    Any,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+enum RuleScope {
+    Cluster,
+    Namespaced,
+    #[serde(rename = "*")]
+    Any,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+enum MatchPolicy {
+    Exact,
+    Equivalent,
+}
+
+/// A request, in the terms of a `ResourceRule`.
+#[derive(Clone)]
+pub struct Attempt<'a> {
+    pub group: &'a str,
+    pub version: Cow<'a, str>,
+    /// One, unless it has to be guessed.
+    pub plurals: Vec<Cow<'a, str>>,
+    pub subresource: &'a str,
+    pub operation: Operation,
+    pub name: &'a str,
+    pub is_namespaced: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Constraints {
+    /// None means any, as in a binding.
+    pub rules: Vec<ResourceRule>,
+    exclusions: Vec<ResourceRule>,
+    pub namespace_selector: Selector,
+    pub object_selector: Selector,
+    is_exact: bool,
+}
+
+impl MatchResources {
+    /// A fault's path starts below the field that holds these.
+    pub fn compile(self) -> Result<Constraints, FieldError> {
+        let lists = [
+            ("resourceRules", &self.resource_rules),
+            ("excludeResourceRules", &self.exclude_resource_rules),
+        ];
+        for (field, rules) in lists {
+            for (index, rule) in rules.iter().enumerate() {
+                let place = Path::from(field).index(index);
+                rule.validate().map_err(|error| error.below(&place))?;
+            }
+        }
+        let namespace_selector = self.namespace_selector.unwrap_or_default();
+        let object_selector = self.object_selector.unwrap_or_default();
+        Ok(Constraints {
+            rules: self.resource_rules,
+            exclusions: self.exclude_resource_rules,
+            namespace_selector: namespace_selector.compile("namespaceSelector")?,
+            object_selector: object_selector.compile("objectSelector")?,
+            is_exact: self.match_policy == Some(MatchPolicy::Exact),
+        })
+    }
+}
+
+impl Constraints {
+    /// Leaves out the selectors. `is_served` says whether the attempt's resource has some other
+    /// version.
+    pub fn admit(&self, attempt: &Attempt, is_served: impl Fn(&str) -> bool) -> bool {
+        let is_meant = |version: &String| {
+            version == "*" || *version == attempt.version || !self.is_exact && is_served(version)
+        };
+        let matches =
+            |rule: &ResourceRule| rule.covers(attempt) && rule.api_versions.iter().any(is_meant);
+        let is_included = self.rules.is_empty() || self.rules.iter().any(matches);
+        is_included && !self.exclusions.iter().any(matches)
+    }
+}
+
+impl ResourceRule {
+    fn validate(&self) -> Checked {
+        let lists = [
+            ("apiGroups", self.api_groups.len()),
+            ("apiVersions", self.api_versions.len()),
+            ("operations", self.operations.len()),
+            ("resources", self.resources.len()),
+        ];
+        for (field, length) in lists {
+            require(length > 0, field, "is empty, and so matches nothing")?;
+        }
+        Ok(())
+    }
+
+    /// In whichever version.
+    fn covers(&self, attempt: &Attempt) -> bool {
+        let is_named = |(plural, subresource): (&str, &str)| {
+            (plural == "*" || attempt.plurals.iter().any(|own| own == plural))
+                && (subresource == "*" || subresource == attempt.subresource)
+        };
+        let is_in_scope = match self.scope {
+            Some(RuleScope::Cluster) => !attempt.is_namespaced,
+            Some(RuleScope::Namespaced) => attempt.is_namespaced,
+            Some(RuleScope::Any) | None => true,
+        };
+        let names = &self.resource_names;
+        self.has_group(attempt.group)
+            && self.has_operation(attempt.operation)
+            && self.split_resources().any(is_named)
+            && is_in_scope
+            && (names.is_empty() || names.iter().any(|name| name == attempt.name))
+    }
+
+    pub fn has_group(&self, group: &str) -> bool {
+        self.api_groups.iter().any(|own| own == "*" || own == group)
+    }
+
+    pub fn has_operation(&self, operation: Operation) -> bool {
+        self.operations.contains(&operation) || self.operations.contains(&Operation::Any)
+    }
+
+    /// Each plural, and its subresource or nothing.
+    pub fn split_resources(&self) -> impl Iterator<Item = (&str, &str)> {
+        let resources = self.resources.iter();
+        resources.map(|resource| resource.split_once('/').unwrap_or((resource, "")))
+    }
+}
+
+impl Operation {
+    pub fn name(self) -> &'static str {
+        match self {
+            Operation::Create => "CREATE",
+            Operation::Update => "UPDATE",
+            Operation::Delete => "DELETE",
+            Operation::Connect => "CONNECT",
+            Operation::Any => "*",
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Rules, filed so that a request meets only those that name its resource.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::rule::CustomRule;
+
+#[derive(Default)]
+pub struct RuleIndex {
+    /// By name.
+    all: Vec<Arc<CustomRule>>,
+    /// Positions in `all`, by a plural or `*`.
+    by_plural: HashMap<String, Vec<usize>>,
+}
+
+impl RuleIndex {
+    pub fn new(mut all: Vec<Arc<CustomRule>>) -> Self {
+        all.sort_by(|left, right| left.name().cmp(right.name()));
+        let mut by_plural: HashMap<_, Vec<_>> = HashMap::new();
+        for (position, custom) in all.iter().enumerate() {
+            let rules = custom.constraints.rules.iter();
+            for (plural, _) in rules.flat_map(|rule| rule.split_resources()) {
+                by_plural
+                    .entry(plural.to_owned())
+                    .or_default()
+                    .push(position);
+            }
+        }
+        Self { all, by_plural }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &CustomRule> {
+        self.all.iter().map(|custom| &**custom)
+    }
+
+    /// Those that may match one of these resources, by name.
+    pub fn near<'p>(&self, plurals: impl Iterator<Item = &'p str>) -> Vec<&CustomRule> {
+        let filed = plurals.chain(["*"]).filter_map(|it| self.by_plural.get(it));
+        let mut positions: Vec<_> = filed.flatten().copied().collect();
+        positions.sort_unstable();
+        positions.dedup();
+        positions.into_iter().map(|it| &*self.all[it]).collect()
+    }
+}

@@ -1,0 +1,17 @@
+//! Rules that users write in CEL: Plimsoll's own, and Kubernetes' ValidatingAdmissionPolicies.
+
+mod admission;
+mod admission_binding;
+mod admission_object;
+mod checks;
+mod constraints;
+mod index;
+mod rule;
+
+pub use admission::{AdmissionPolicies, AdmissionPolicy, Expressions, VAP_FAMILY};
+pub use admission_binding::Binding;
+pub use admission_object::AdmissionObject;
+pub use checks::{Checks, Validation};
+pub use constraints::{Attempt, Constraints, Operation, ResourceRule};
+pub use index::RuleIndex;
+pub use rule::{CONNECTIONS, CUSTOM_FAMILY, CustomRule, RuleSpec};

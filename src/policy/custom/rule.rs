@@ -1,0 +1,201 @@
+//! The kind `Rule`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::checks::{Checks, NamedExpression, ValidationSpec, Written};
+use super::constraints::{Constraints, MatchResources, Operation, ResourceRule};
+use crate::expression::{Data, Input, Inputs};
+use crate::model::apis;
+use crate::model::findings::{Action, Example, Nature, Rule, RuleRef};
+use crate::model::json::FieldError;
+use crate::model::kind::Kind;
+use crate::model::words::{one_line, printable, unknown};
+use crate::policy::fields::require;
+use crate::policy::strict::decode_spec;
+
+pub const CUSTOM_FAMILY: &str = "custom";
+/// The subresources of a pod that are connected to.
+pub const CONNECTIONS: [&str; 3] = ["attach", "exec", "portforward"];
+
+/// A rule of your own, in CEL. Its id is custom/NAME.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
+pub struct RuleSpec {
+    /// Why it is needed.
+    description: Option<String>,
+    /// What it does until a Policy says otherwise. Default: Enforce.
+    action: Option<Action>,
+    /// The requests that it judges, as in a ValidatingAdmissionPolicy.
+    match_constraints: MatchResources,
+    /// Expressions that must all be true for a request to be judged.
+    #[serde(default)]
+    match_conditions: Vec<NamedExpression>,
+    /// Expressions that later ones read as variables.NAME.
+    #[serde(default)]
+    variables: Vec<NamedExpression>,
+    /// What must be true of a request.
+    validations: Vec<ValidationSpec>,
+    /// Judge each container of any sort apart, as `container`.
+    each: Option<Each>,
+    /// The value of `params`.
+    #[serde(default)]
+    params: Value,
+    /// Whether a Rule for pods also judges the pod that each workload would make. Default: true,
+    /// unless it matches a workload kind itself.
+    workloads: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Each {
+    Containers,
+}
+
+#[derive(Debug)]
+pub struct CustomRule {
+    pub rule: RuleRef,
+    pub constraints: Constraints,
+    /// Or why it is invalid, for one that was stored anyway.
+    pub checks: Result<Checks, FieldError>,
+    pub is_for_each_container: bool,
+    pub params: Data<'static>,
+    pub judges_templates: bool,
+}
+
+impl CustomRule {
+    pub fn parse(name: &str, written: &Value) -> Result<Self, FieldError> {
+        let spec: RuleSpec = decode_spec(written)?;
+        let constraints = compile_constraints(spec.match_constraints)?;
+        let cause = "is empty; say what must be true";
+        require(!spec.validations.is_empty(), "spec.validations", cause)?;
+        let allowed = match spec.each {
+            Some(Each::Containers) => Inputs::USUAL.with(Input::Container),
+            None => Inputs::USUAL,
+        };
+        let expressions = Written {
+            conditions: spec.match_conditions,
+            variables: spec.variables,
+            validations: spec.validations,
+        };
+        Ok(Self {
+            rule: entry(name, spec.action, spec.description),
+            judges_templates: spec.workloads != Some(false) && !names_a_workload(&constraints),
+            constraints,
+            checks: Ok(expressions.compile(allowed)?),
+            is_for_each_container: spec.each.is_some(),
+            params: spec.params.into(),
+        })
+    }
+
+    /// What an invalid one stands for: a finding on all that it matches, if that can be told.
+    pub fn of_invalid(name: &str, written: &Value, error: FieldError) -> Option<Self> {
+        let constraints = decode_spec(&written["matchConstraints"]).ok()?;
+        Some(Self {
+            rule: entry(name, decode_spec(&written["action"]).ok()?, None),
+            constraints: compile_constraints(constraints).ok()?,
+            checks: Err(error),
+            is_for_each_container: false,
+            params: Data::null(),
+            judges_templates: false,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.rule.id()[CUSTOM_FAMILY.len() + 1..]
+    }
+
+    /// Whether its verdict may depend on who asks.
+    pub fn reads_requester(&self) -> bool {
+        self.checks.as_ref().is_ok_and(|checks| {
+            let tests = checks.validations.iter().map(|validation| &validation.test);
+            checks
+                .conditions
+                .iter()
+                .chain(tests)
+                .any(|it| it.selects("userInfo"))
+        })
+    }
+
+    /// Something that it names, and will never judge.
+    pub fn warning(&self) -> Option<String> {
+        let futility = self.constraints.rules.iter().find_map(futility)?;
+        Some(format!("Rule {:?} {futility}", self.name()))
+    }
+}
+
+fn compile_constraints(written: MatchResources) -> Result<Constraints, FieldError> {
+    let place = "spec.matchConstraints".into();
+    let constraints = written.compile().map_err(|error| error.below(&place))?;
+    let cause = "needs resourceRules, which say what it judges";
+    require(!constraints.rules.is_empty(), place, cause)?;
+    Ok(constraints)
+}
+
+fn entry(name: &str, action: Option<Action>, description: Option<String>) -> RuleRef {
+    RuleRef::from(Rule {
+        id: format!("{CUSTOM_FAMILY}/{name}"),
+        built_in: action.unwrap_or(Action::Enforce),
+        nature: Nature::Check,
+        summary: printable(one_line(&description.unwrap_or_default())),
+        why: String::new(),
+        example: Example::default(),
+    })
+}
+
+fn names_a_workload(constraints: &Constraints) -> bool {
+    let is_named = |kind: &Kind, rule: &ResourceRule| {
+        let is_it =
+            |(plural, below)| [kind.plural(), "*"].contains(&plural) && ["", "*"].contains(&below);
+        rule.has_group(kind.group()) && rule.split_resources().any(is_it)
+    };
+    let mut workloads = Kind::BUILT_IN.iter().filter(|kind| kind.is_workload());
+    workloads.any(|kind| constraints.rules.iter().any(|rule| is_named(kind, rule)))
+}
+
+fn futility(rule: &ResourceRule) -> Option<String> {
+    if rule.operations.contains(&Operation::Delete) {
+        return Some("names DELETE, but a deletion is never judged".to_owned());
+    }
+    rule.split_resources().find_map(|(plural, subresource)| {
+        let is_of_pod = ["ephemeralcontainers", "resize"].contains(&subresource)
+            || CONNECTIONS.contains(&subresource);
+        let is_judged = ["", "*"].contains(&subresource) || plural == "pods" && is_of_pod;
+        if !is_judged {
+            return Some(format!(
+                "names {plural}/{subresource}, which is never judged"
+            ));
+        }
+        if CONNECTIONS.contains(&subresource) && !rule.has_operation(Operation::Connect) {
+            return Some(format!(
+                "names pods/{subresource} without the operation CONNECT"
+            ));
+        }
+        unknown_resource(rule, plural).map(|cause| format!("names the {cause}"))
+    })
+}
+
+/// Only of Kubernetes' own groups is it known what they have.
+fn unknown_resource(rule: &ResourceRule, plural: &str) -> Option<String> {
+    let are_known = |group: &String| apis::is_built_in_group(group) || !group.contains(['.', '*']);
+    if plural == "*" || !rule.api_groups.iter().all(are_known) {
+        return None;
+    }
+    let all: Vec<_> = apis::served()
+        .map(|(version, kind)| (apis::group_of(version), apis::plural_of(kind)))
+        .collect();
+    let mut homes = all
+        .iter()
+        .filter(|(_, own)| own == plural)
+        .map(|(group, _)| *group);
+    match homes.clone().next() {
+        _ if homes.any(|group| rule.has_group(group)) => None,
+        Some(group) => Some(format!("resource {plural} without its group, {group:?}")),
+        None => Some(unknown(
+            "resource",
+            plural,
+            all.iter().map(|(_, own)| &**own),
+        )),
+    }
+}

@@ -1,0 +1,126 @@
+//! Gives the API server's verdict under one ValidatingAdmissionPolicy.
+
+use super::case::Case;
+use super::messages;
+use crate::expression::{Data, Input};
+use crate::model::findings::{Action, Grounds, Violation};
+use crate::model::json::Path;
+use crate::model::words::printable_up_to;
+use crate::policy::custom::{AdmissionPolicy, Binding, Expressions};
+
+/// The API server shows a message whole.
+const LONGEST_MESSAGE: usize = 8000;
+
+/// What a policy makes of a request that it matches.
+#[derive(Default)]
+pub struct Ruling {
+    pub violations: Vec<Violation>,
+    /// Why some of it could not be run.
+    pub unjudged: Option<String>,
+}
+
+/// `bindings` are those of the policy that match the request.
+pub fn judge<'a>(policy: &'a AdmissionPolicy, bindings: &[&Binding], case: &Case<'a>) -> Ruling {
+    let mut run = Run {
+        policy,
+        case,
+        ruling: Ruling::default(),
+    };
+    match &policy.expressions {
+        Ok(expressions) => bindings.iter().for_each(|it| run.under(it, expressions)),
+        Err(cause) => run.leave_unjudged(cause),
+    }
+    run.ruling
+}
+
+struct Run<'r, 'a> {
+    policy: &'a AdmissionPolicy,
+    case: &'r Case<'a>,
+    ruling: Ruling,
+}
+
+impl<'a> Run<'_, 'a> {
+    fn under(&mut self, binding: &Binding, expressions: &'a Expressions) {
+        match expressions.parameters(binding, self.case.namespace) {
+            Ok(all) => all
+                .iter()
+                .for_each(|it| self.with(it, binding.action, expressions)),
+            Err(_) if expressions.ignores_errors => {}
+            Err(cause) => self.report(
+                format!("failed to configure binding: {cause}"),
+                Action::Enforce,
+            ),
+        }
+    }
+
+    fn with(&mut self, params: &Data<'a>, action: Action, expressions: &'a Expressions) {
+        const NO_AUTHORIZER: &str = "only the API server has the authorizer";
+        let checks = &expressions.checks;
+        let is_runnable = |inputs: crate::expression::Inputs| !inputs.has(Input::Authorizer);
+        let reports_errors = !expressions.ignores_errors;
+
+        let mut evaluation = self.case.evaluation(&[], checks.inputs, params);
+        evaluation.set(Input::NamespaceObject, Data::null());
+        let are_runnable = checks.conditions.iter().all(|it| is_runnable(it.inputs()));
+        match messages::conditions_hold(&checks.conditions, &mut evaluation) {
+            Ok(true) => {}
+            Ok(false) => return,
+            Err(_) if !are_runnable => return self.leave_unjudged(NO_AUTHORIZER),
+            Err(message) if reports_errors => return self.report(message, action),
+            Err(_) => return,
+        }
+
+        let mut evaluation = self
+            .case
+            .evaluation(&checks.variables, checks.inputs, params);
+        for validation in &checks.validations {
+            match messages::complaint(validation, &mut evaluation) {
+                Ok(None) => {}
+                Ok(Some(message)) => self.report(message, action),
+                // It has no value here, so an expression that comes to need it fails.
+                Err(_) if !is_runnable(validation.test.inputs()) => {
+                    self.leave_unjudged(NO_AUTHORIZER)
+                }
+                Err(message) if reports_errors => self.report(message, action),
+                Err(_) => {}
+            }
+        }
+        // A failing annotation denies, whatever the binding's actions.
+        for annotation in expressions
+            .annotations
+            .iter()
+            .filter(|it| is_runnable(it.inputs()))
+        {
+            if let (Err(cause), true) = (evaluation.text(annotation), reports_errors) {
+                self.report(messages::of_error(annotation, &cause), Action::Enforce);
+            }
+        }
+    }
+
+    fn report(&mut self, message: String, action: Action) {
+        let message = printable_up_to(message, LONGEST_MESSAGE);
+        let grounds = Grounds::Kubernetes(action);
+        let mut earlier = self.ruling.violations.iter();
+        if earlier.any(|it| it.message == message && it.grounds == grounds) {
+            return;
+        }
+        let fix = "change it to meet that ValidatingAdmissionPolicy, which no Exception overrides";
+        let mut violation = Violation::new(&self.policy.rule, Path::default(), "", fix);
+        violation.message = message;
+        violation.grounds = grounds;
+        self.ruling.violations.push(violation);
+    }
+
+    fn leave_unjudged(&mut self, cause: &str) {
+        if self.ruling.unjudged.is_some() {
+            return;
+        }
+        let rule = &self.policy.rule;
+        self.ruling.unjudged = Some(format!("{rule} cannot be run here"));
+        let message = format!("not judged: {cause}");
+        let fix = "try it with kubectl apply --dry-run=server";
+        let mut notice = Violation::new(rule, Path::default(), message, fix);
+        notice.on_grounds(Grounds::Notice);
+        self.ruling.violations.push(notice);
+    }
+}

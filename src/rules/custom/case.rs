@@ -1,0 +1,185 @@
+//! What expressions are shown.
+
+use std::cell::OnceCell;
+
+use serde_json::{Map, Value, json};
+
+use crate::expression::{Data, Evaluation, Input, Inputs, Variable};
+use crate::model::facts::Namespace;
+use crate::model::json::{FieldError, Path, Raw, peek};
+use crate::model::kind::Kind;
+use crate::model::labels::{Labels, Selector};
+use crate::model::views::{Call, User};
+use crate::policy::custom::{Attempt, Constraints};
+
+/// One object, decoded once for every Rule that reads it.
+pub struct Shown<'a> {
+    pub json: &'a str,
+    pub data: Data<'a>,
+}
+
+/// One request. For a workload it may be that of the pod which it would make.
+pub struct Case<'a> {
+    pub attempt: Attempt<'a>,
+    pub kind: &'a Kind,
+    pub object: &'a Shown<'a>,
+    pub old: Option<&'a Shown<'a>>,
+    /// Where the object stands in what was written: at its root, or at a template.
+    pub place: Path,
+    pub user: &'a User<'a>,
+    pub call: Option<&'a Call<'a>>,
+    pub namespace: &'a str,
+    /// Those of its namespace, or of a Namespace itself.
+    pub namespace_labels: &'a Labels,
+    pub stored_namespace: Option<&'a Namespace>,
+    /// The values of `request` and `namespaceObject`, once something has read them.
+    pub made: [OnceCell<Data<'static>>; 2],
+}
+
+impl<'a> Shown<'a> {
+    pub fn new(json: &'a str) -> Result<Self, FieldError> {
+        let data = Data::parse(json)?;
+        Ok(Self { json, data })
+    }
+
+    fn is_selected(&self, selector: &Selector) -> bool {
+        let labels = self.data.at(&"metadata.labels".into());
+        selector.0.iter().all(|requirement| {
+            let value = labels.as_ref().and_then(|it| it.get(&requirement.key));
+            requirement.admits(value.as_ref().and_then(Data::as_text))
+        })
+    }
+}
+
+impl<'a> Case<'a> {
+    /// The same request, but for an update that would change nothing of `stored`.
+    pub fn keeping(&self, stored: &'a Shown<'a>) -> Self {
+        Self {
+            attempt: self.attempt.clone(),
+            object: stored,
+            old: self.old.and(Some(stored)),
+            place: self.place.clone(),
+            made: self.made.clone(),
+            ..*self
+        }
+    }
+
+    pub fn is_selected(&self, constraints: &Constraints) -> bool {
+        let has_home = !self.namespace.is_empty() || *self.kind == Kind::Namespace;
+        let mut objects = std::iter::once(self.object).chain(self.old);
+        (!has_home
+            || constraints
+                .namespace_selector
+                .matches(self.namespace_labels))
+            && objects.any(|object| object.is_selected(&constraints.object_selector))
+    }
+
+    /// Ready for expressions that read these inputs, apart from `container`.
+    pub fn evaluation(
+        &self,
+        variables: &'a [Variable],
+        inputs: Inputs,
+        params: &Data<'a>,
+    ) -> Evaluation<'a> {
+        let [request, namespace] = &self.made;
+        let mut evaluation = Evaluation::new(variables);
+        for input in inputs.iter() {
+            let value = match input {
+                Input::Object => self.object.data.clone(),
+                Input::OldObject => self.old.map_or(Data::null(), |old| old.data.clone()),
+                Input::Params => params.clone(),
+                Input::Request => request.get_or_init(|| self.request().into()).clone(),
+                Input::NamespaceObject => namespace
+                    .get_or_init(|| self.namespace_object().into())
+                    .clone(),
+                Input::Container | Input::Authorizer => continue,
+            };
+            evaluation.set(input, value);
+        }
+        evaluation
+    }
+
+    fn request(&self) -> Value {
+        let Attempt {
+            group,
+            version,
+            plurals,
+            subresource,
+            operation,
+            name,
+            ..
+        } = &self.attempt;
+        let kind =
+            json!({"group": self.kind.group(), "version": version, "kind": self.kind.name()});
+        let resource = json!({"group": group, "version": version, "resource": plurals.first()});
+        let sent = |part: fn(&Call<'a>) -> Raw<'a>| {
+            Some(peek::<Value>(part(self.call?))).filter(Value::is_object)
+        };
+        let options = json!({"apiVersion": "meta.k8s.io/v1", "kind": "CreateOptions"});
+        let mut request = json!({
+            "operation": operation.name(),
+            "requestKind": sent(|call| call.request_kind).unwrap_or(kind.clone()),
+            "requestResource": sent(|call| call.request_resource).unwrap_or(resource.clone()),
+            "kind": kind,
+            "resource": resource,
+            "dryRun": self.call.is_some_and(|call| call.is_dry_run),
+            "options": self.call.map_or(options, |call| peek(call.options)),
+            "userInfo": self.user_info(),
+        });
+        let namespace = if *self.kind == Kind::Namespace {
+            name
+        } else {
+            self.namespace
+        };
+        let omitted_if_empty = [
+            ("name", *name),
+            ("namespace", namespace),
+            ("subResource", subresource),
+            ("requestSubResource", subresource),
+        ];
+        for (field, text) in omitted_if_empty
+            .into_iter()
+            .filter(|(_, it)| !it.is_empty())
+        {
+            request[field] = text.into();
+        }
+        request
+    }
+
+    /// A requester who is not known has an empty name, so that no list of users has it.
+    fn user_info(&self) -> Value {
+        let User {
+            name,
+            groups,
+            uid,
+            extra,
+            ..
+        } = self.user;
+        let mut user = json!({"username": &**name, "groups": groups.to_strings()});
+        if !uid.is_empty() {
+            user["uid"] = json!(&**uid);
+        }
+        if extra.is_some() {
+            user["extra"] = peek(*extra);
+        }
+        user
+    }
+
+    fn namespace_object(&self) -> Value {
+        if self.namespace.is_empty() {
+            return Value::Null;
+        }
+        let as_map =
+            |pairs: &Labels| Map::from_iter(pairs.iter().map(|(key, it)| (key.into(), it.into())));
+        let mut metadata = json!({"name": self.namespace, "labels": as_map(self.namespace_labels)});
+        let annotations = self.stored_namespace.map(|it| as_map(&it.annotations));
+        if let Some(annotations) = annotations.filter(|it| !it.is_empty()) {
+            metadata["annotations"] = annotations.into();
+        }
+        json!({
+            "metadata": metadata,
+            "spec": {"finalizers": ["kubernetes"]},
+            "status": {"phase": "Active"},
+        })
+    }
+}

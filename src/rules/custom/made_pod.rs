@@ -1,0 +1,72 @@
+//! The pod that a workload would make.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value, json};
+
+use crate::model::defaults;
+use crate::model::kind::Kind;
+use crate::model::stamps::Stamp;
+use crate::model::views::Object;
+
+/// Stands for a hash or an id, which no manifest can foresee.
+const UNKNOWN: &str = "xxxxx";
+
+/// `template` is the workload's, with whatever Plimsoll would fill in.
+pub fn of(workload: &Object, template: &Value, namespace: &str, now: Timestamp) -> Value {
+    let kind = workload.kind();
+    let name = workload.metadata().display_name();
+    let stamps = kind.pods().map_or(&[][..], |pods| pods.stamps);
+    let is_numbered = stamps.iter().any(|(_, stamp)| *stamp == Stamp::Ordinal);
+    let pod_name = format!("{name}-{}", if is_numbered { "0" } else { UNKNOWN });
+
+    let written = &template["metadata"];
+    let mut labels: Map<_, _> = written["labels"].as_object().cloned().unwrap_or_default();
+    for (key, stamp) in stamps {
+        labels.entry(*key).or_insert(json!(match stamp {
+            Stamp::Name => name,
+            Stamp::PodName => &pod_name,
+            Stamp::Ordinal => "0",
+            Stamp::Unknown => UNKNOWN,
+        }));
+    }
+    let owner = owner_kind(kind);
+    let mut pod = json!({
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {
+            "name": pod_name,
+            "generateName": format!("{name}-"),
+            "labels": labels,
+            "annotations": written["annotations"],
+            "finalizers": written["finalizers"],
+            "ownerReferences": [{
+                "apiVersion": owner.api_version(),
+                "kind": owner.name(),
+                "name": name,
+                "uid": UNKNOWN,
+                "controller": true,
+                "blockOwnerDeletion": true,
+            }],
+        },
+        "spec": template["spec"],
+    });
+    defaults::present(&mut pod, &Kind::Pod, namespace, now);
+    pod
+}
+
+/// The user who would create it. An operator's is not known.
+pub fn creator(kind: &Kind) -> String {
+    let controller = kind.pods().and_then(|pods| pods.controller);
+    controller.map_or(String::new(), |it| {
+        format!("system:serviceaccount:kube-system:{it}")
+    })
+}
+
+fn owner_kind(workload: &Kind) -> &Kind {
+    match workload.pods().and_then(|pods| pods.controller) {
+        Some("replicaset-controller") => &Kind::ReplicaSet,
+        Some("replication-controller") => &Kind::ReplicationController,
+        Some("job-controller") => &Kind::Job,
+        _ => workload,
+    }
+}

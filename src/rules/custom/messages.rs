@@ -1,0 +1,59 @@
+//! What conditions and validations come to, in the API server's order and words.
+
+use crate::expression::{Evaluation, Program};
+use crate::model::words::{clip, one_line};
+use crate::policy::custom::Validation;
+
+/// The API server passes over a longer result of a `messageExpression`.
+const LONGEST_MESSAGE: usize = 5 << 10;
+
+/// Whether the request is to be judged. A false condition wins over one that fails.
+pub fn conditions_hold(
+    conditions: &[Program],
+    evaluation: &mut Evaluation,
+) -> Result<bool, String> {
+    let mut failure = None;
+    for condition in conditions {
+        match evaluation.truth(condition) {
+            Ok(true) => {}
+            Ok(false) => return Ok(false),
+            Err(cause) => failure = failure.or(Some(of_error(condition, &cause))),
+        }
+    }
+    failure.map_or(Ok(true), Err)
+}
+
+/// The message of a validation that is false. `None` if it is true, and `Err` if it fails.
+pub fn complaint(
+    validation: &Validation,
+    evaluation: &mut Evaluation,
+) -> Result<Option<String>, String> {
+    let Validation {
+        test,
+        message,
+        message_program,
+        ..
+    } = validation;
+    if evaluation
+        .truth(test)
+        .map_err(|cause| of_error(test, &cause))?
+    {
+        return Ok(None);
+    }
+    let computed = message_program
+        .as_ref()
+        .and_then(|it| evaluation.text(it).ok()?);
+    let is_fit =
+        |text: &&str| !text.is_empty() && text.len() <= LONGEST_MESSAGE && !text.contains('\n');
+    let chosen = computed.as_deref().map(str::trim).filter(is_fit);
+    Ok(Some(match chosen.or(message.as_deref()) {
+        Some(message) if message.contains('\n') => one_line(message),
+        Some(message) => message.trim().to_owned(),
+        None => format!("failed expression: {}", one_line(test.source())),
+    }))
+}
+
+pub fn of_error(program: &Program, cause: &str) -> String {
+    let source = clip(&one_line(program.source()), 300);
+    format!("expression '{source}' resulted in error: {cause}")
+}

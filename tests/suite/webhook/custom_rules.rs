@@ -1,0 +1,167 @@
+//! What a Rule makes of updates and connections.
+
+use serde_json::{Value, json};
+
+use crate::support::objects::*;
+use crate::support::server::*;
+
+fn with_validation(resource: &str, validation: Value) -> Value {
+    let spec = json!({"validations": [validation]});
+    with_spec(rule("test", resource, "true"), spec)
+}
+
+fn settings(data: Value) -> Value {
+    config_map("settings", data)
+}
+
+fn on_creation(mut rule: Value) -> Value {
+    rule["spec"]["matchConstraints"]["resourceRules"][0]["operations"] = json!(["CREATE"]);
+    rule
+}
+
+#[test]
+fn an_update_is_denied_only_if_it_adds_a_violation() {
+    let validation = json!({"expression": "object.data.level == 'info'", "field": "data.level"});
+    let server = Server::offline(&[with_validation("/configmaps", validation)]);
+    let [sound, wrong, worse] = ["info", "debug", "trace"].map(|it| settings(json!({"level": it})));
+
+    server.assert_denies(&create(&wrong), &["custom/test", "data.level"]);
+    server.assert_denies(&update(&sound, &wrong), &["custom/test"]);
+    server.assert_denies(&update(&wrong, &worse), &["custom/test"]);
+    assert!(server.allows(&update(&wrong, &labelled(wrong.clone(), json!({"a": "b"})))));
+    assert!(server.allows(&update(&wrong, &sound)));
+    let denials = r#"findings_total{action="deny",rule="custom/test"}"#;
+    assert_eq!(server.metric(denials), Some(3.0));
+}
+
+#[test]
+fn an_expression_that_reads_the_old_object_judges_every_update() {
+    let expression = "oldObject == null || int(object.data.serial) > int(oldObject.data.serial)";
+    let server = Server::offline(&[rule("test", "/configmaps", expression)]);
+    let old = settings(json!({"serial": "1"}));
+
+    assert!(server.allows(&update(&old, &settings(json!({"serial": "2"})))));
+    let unbumped = settings(json!({"serial": "1", "more": "a"}));
+    server.assert_denies(&update(&old, &unbumped), &["custom/test"]);
+}
+
+#[test]
+fn an_error_never_counts_as_already_there() {
+    let server = Server::offline(&[rule("test", "/configmaps", "object.data.absent == 'a'")]);
+    let review = update(&settings(json!({"a": "1"})), &settings(json!({"a": "2"})));
+
+    server.assert_denies(&review, &["no such key: absent"]);
+}
+
+#[test]
+fn nothing_blocks_the_removal_of_a_finalizer() {
+    let server = Server::offline(&[
+        rule("frozen", "/configmaps", "object == oldObject"),
+        rule("failing", "/configmaps", "object.data.absent == 'a'"),
+        rule("held", "/configmaps", "has(object.metadata.finalizers)"),
+    ]);
+    let with_metadata = |object: &Value, more| merged(object.clone(), json!({"metadata": more}));
+    let held = with_metadata(
+        &settings(json!({"a": "1"})),
+        json!({"finalizers": ["a.b/c"]}),
+    );
+    let ending = with_metadata(&held, json!({"deletionTimestamp": "2026-01-01T00:00:00Z"}));
+    let released = json!({"finalizers": null, "resourceVersion": "2"});
+    let marked = json!({"finalizers": null, "labels": {"done": "yes"}});
+
+    assert!(server.allows(&update(&held, &with_metadata(&held, released))));
+    assert!(server.allows(&update(&ending, &with_metadata(&ending, marked))));
+    let edited = labelled(ending.clone(), json!({"a": "b"}));
+    server.assert_denies(&update(&ending, &edited), &["custom/frozen"]);
+    assert!(server.allows(&with(create(&held), json!({"operation": "DELETE"}))));
+}
+
+#[test]
+fn a_workload_that_broke_it_before_can_be_scaled_and_updated() {
+    let for_containers = with_spec(
+        rule("test", "/pods", "!has(container.workingDir)"),
+        json!({"each": "containers"}),
+    );
+    let server = Server::offline(&[on_creation(for_containers)]);
+    let running = |containers| workload("Deployment", "web", json!({"containers": containers}));
+    let moved = |name, image| container(name, json!({"workingDir": "/", "image": image}));
+    let old = running(json!([moved("app", "app:1")]));
+
+    assert!(server.allows(&update(
+        &old,
+        &with_spec(old.clone(), json!({"replicas": 5}))
+    )));
+    assert!(server.allows(&update(&old, &running(json!([moved("app", "app:2")])))));
+    let grown = running(json!([moved("app", "app:1"), moved("more", "app:1")]));
+    server.assert_denies(&update(&old, &grown), &["container \"more\""]);
+}
+
+#[test]
+fn a_rule_for_new_pods_also_judges_a_debug_container_and_a_new_image() {
+    let trusted = "container.image.startsWith('example.com/')";
+    let for_containers = with_spec(
+        rule("test", "/pods", trusted),
+        json!({"each": "containers"}),
+    );
+    let server = Server::offline(&[on_creation(for_containers)]);
+    let running = |image| pod(json!({"containers": [{"name": "app", "image": image}]}));
+    let old = running("stray:1");
+
+    assert!(server.allows(&debug(&old, container("shell", json!({})))));
+    let shell = container("shell", json!({"image": "busybox"}));
+    server.assert_denies(
+        &debug(&old, shell),
+        &["1 problem", "ephemeral container \"shell\""],
+    );
+    server.assert_denies(&update(&old, &running("stray:2")), &["custom/test"]);
+    assert!(server.allows(&update(&old, &running("example.com/app:1"))));
+    assert!(server.allows(&update(&old, &labelled(old.clone(), json!({"a": "b"})))));
+}
+
+#[test]
+fn a_connection_is_judged_by_its_options_and_its_user() {
+    let mut rule = rule("test", "/pods/exec", "object.command == ['date']");
+    rule["spec"]["matchConstraints"]["resourceRules"][0]["operations"] = json!(["CONNECT"]);
+    let on_call = exception(
+        "on-call",
+        json!({"rules": ["custom/test"], "users": ["on-call"]}),
+    );
+    let server = Server::offline(&[rule, on_call]);
+    let exec = |command| {
+        let options = json!({"apiVersion": "v1", "kind": "PodExecOptions", "command": [command]});
+        let resource = json!({"group": "", "version": "v1", "resource": "pods"});
+        let call = json!({
+            "operation": "CONNECT",
+            "name": "web",
+            "resource": resource,
+            "subResource": "exec",
+        });
+        with(create(&options), call)
+    };
+
+    assert!(server.allows(&exec("date")));
+    server.assert_denies(&exec("sh"), &["This exec to Pod \"web\"", "custom/test"]);
+    assert!(server.allows(&by("on-call", exec("sh"))));
+    assert!(server.allows(&create(&pod(json!({})))));
+}
+
+#[test]
+fn admission_policies_are_left_to_kubernetes() {
+    let validations = json!([{"expression": "false"}]);
+    let spec = json!({"matchConstraints": matching("/pods"), "validations": validations});
+    let server = Server::offline(&admission_policy("test", spec, "Deny"));
+
+    assert!(server.allows(&create(&pod(json!({})))));
+}
+
+#[test]
+fn the_deepest_expression_does_not_overflow_a_workers_stack() {
+    let deepest = format!("{}false{}", "[1].all(x, ".repeat(45), ")".repeat(45));
+    let rule = rule("test", "/pods", &deepest);
+    let server = Server::offline(std::slice::from_ref(&rule));
+
+    server.assert_denies(&create(&pod(json!({}))), &["failed expression"]);
+    assert!(server.allows(&create(&rule)));
+    let too_deep = with_validation("/pods", json!({"expression": "(".repeat(20_000)}));
+    server.assert_denies(&create(&too_deep), &["nests more than 100 deep"]);
+}
