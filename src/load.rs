@@ -87,6 +87,15 @@ impl Loaded {
     /// Another product's Policy is none of our business, but a slip in our own group's name would
     /// make one of ours vanish.
     fn pass_over_namesake(&mut self, document: &Document) -> Result<(), InputError> {
+        if let Some(product) = convertible_from(&document.kind) {
+            let cause = format!(
+                "this {} is not Plimsoll's; passed over. Try plimsoll migrate --from {product}",
+                document.kind.name()
+            );
+            let notice = document.error(FieldError::new("apiVersion", cause));
+            self.warnings.push(notice.to_string());
+            return Ok(());
+        }
         let Some(kind) = Kind::named(document.kind.name()).filter(|kind| kind.is_own()) else {
             return Ok(());
         };
@@ -178,6 +187,17 @@ fn admission_object(
         Timestamp::now(),
     );
     Some(AdmissionObject { kind, whole })
+}
+
+/// The product whose policy this is, if `migrate` knows it.
+fn convertible_from(kind: &Kind) -> Option<&'static str> {
+    match kind.group() {
+        "constraints.gatekeeper.sh" => Some("gatekeeper"),
+        group if group.ends_with("kyverno.io") && kind.name().ends_with("Policy") => {
+            Some("kyverno")
+        }
+        _ => None,
+    }
 }
 
 fn is_legacy(document: &Document) -> bool {

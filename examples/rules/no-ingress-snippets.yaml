@@ -14,4 +14,6 @@ spec:
         !object.metadata.?annotations.orValue({})
         .exists(key, key.matches('^nginx[.]ingress[.]kubernetes[.]io/.*-snippet$'))
       message: it has a snippet of nginx configuration
+      # So that an Ingress with an old snippet cannot gain or rewrite one.
+      field: metadata.annotations
       fix: use one of the controller's specific annotations

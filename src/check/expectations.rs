@@ -16,6 +16,8 @@ pub struct Expectations {
     failed: usize,
     /// As they are shown.
     differences: Vec<String>,
+    /// Expected denials that are only errors, which is how a misspelt field would pass its test.
+    doubts: Vec<String>,
 }
 
 impl Expectations {
@@ -32,6 +34,7 @@ impl Expectations {
             objects: report.objects.len(),
             failed: failures.len(),
             differences: failures.concat(),
+            doubts: report.objects.iter().flat_map(doubts).collect(),
         }
     }
 
@@ -40,8 +43,8 @@ impl Expectations {
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        for difference in &self.differences {
-            writeln!(out, "{difference}\n")?;
+        for remark in self.differences.iter().chain(&self.doubts) {
+            writeln!(out, "{remark}\n")?;
         }
         let (objects, failed) = (counted(self.objects, "object"), self.failed);
         writeln!(
@@ -52,9 +55,25 @@ impl Expectations {
     }
 }
 
-fn differences(object: &Judged, known: &[RuleRef], select: &[String]) -> Vec<String> {
+fn expected_of(object: &Judged) -> BTreeSet<&str> {
     let ids = object.expected.split(',').map(str::trim);
-    let expected: BTreeSet<_> = ids.filter(|id| !id.is_empty()).collect();
+    ids.filter(|id| !id.is_empty()).collect()
+}
+
+fn doubts(object: &Judged) -> impl Iterator<Item = String> {
+    let violations = object.findings.iter().map(|it| &it.finding.violation);
+    let errors = violations.filter(|it| it.is_error && expected_of(object).contains(it.rule.id()));
+    errors.map(|error| {
+        let (title, rule) = (object.full_title(), &error.rule);
+        format!(
+            "warning: {title}: {rule} denies it by an error: {}",
+            error.message
+        )
+    })
+}
+
+fn differences(object: &Judged, known: &[RuleRef], select: &[String]) -> Vec<String> {
+    let expected = expected_of(object);
     let denials = || {
         object
             .findings

@@ -90,8 +90,8 @@ fn finish(conversion: &Conversion, common: &Common) -> Result<u8, Failure> {
     if !yaml.is_empty() {
         let excluded = [&["kube-system".to_owned()], &common.exclude_namespace[..]].concat();
         warn([format!(
-            "Rules judge nothing in {}, Plimsoll's own namespace or any other excluded one, and \
-             deny an update only if it adds a violation",
+            "Rules judge nothing in {}, Plimsoll's own namespace or any other excluded one, judge \
+             no deletion, and deny an update only if it adds a violation",
             excluded.join(", ")
         )]);
     }

@@ -7,9 +7,9 @@ use super::{pods, templates};
 use crate::model::findings::{Leniency, Violation};
 use crate::model::json::{FieldError, Path, refuse_too_wide};
 use crate::model::kind::Kind;
-use crate::model::views::{Object, Origin, Request, Target, User};
+use crate::model::views::{Object, Origin, Request, Target};
 use crate::policy::Scope;
-use crate::policy::custom::{Attempt, CustomRule};
+use crate::policy::custom::{Attempt, Checks, CustomRule};
 use crate::rules::custom::rule::Before;
 use crate::rules::custom::{Case, Shown, admission, made_pod, presentation, rule};
 use crate::rules::family::Found;
@@ -90,7 +90,7 @@ fn judge_request(run: &Run, change: Change) -> Result<Outcome, FieldError> {
         let mut bindings = bindings.clone();
         bindings.retain(|binding| as_sent.is_selected(&binding.constraints));
         if !bindings.is_empty() && as_sent.is_selected(&policy.constraints) {
-            let ruling = admission::judge(policy, &bindings, &as_sent);
+            let ruling = admission::judge(policy, &bindings, &as_sent, request.origin);
             found.extend(ruling.violations);
             unjudged = unjudged.or(ruling.unjudged);
         }
@@ -149,15 +149,8 @@ fn judge_template(run: &Run) -> Result<Outcome, FieldError> {
         is_scaled: false,
     });
 
-    let creator = made_pod::creator(request.kind());
-    let groups = [
-        "system:serviceaccounts",
-        "system:serviceaccounts:kube-system",
-        "system:authenticated",
-    ];
     let as_made = Case {
         place: request.kind().pod_path(),
-        user: &User::new(&creator, groups),
         ..case(
             run,
             &scope,
@@ -203,8 +196,8 @@ fn by_rules<'a>(
 ) -> Vec<Violation> {
     let mut found = Vec::new();
     for custom in rules {
-        let lacks_requester = request.origin == Origin::Stored && case.user.name.is_empty();
-        let is_uncertain = lacks_requester && custom.reads_requester();
+        let reads_requester = custom.checks.as_ref().is_ok_and(Checks::read_requester);
+        let is_uncertain = request.origin == Origin::Stored && reads_requester;
         for mut violation in rule::judge(custom, case, before) {
             violation.lenient_if(is_uncertain, Leniency::Uncertain);
             violation.is_apart_from_pods = case.kind.pods().is_none();

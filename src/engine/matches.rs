@@ -58,6 +58,10 @@ impl<'a> Matches<'a> {
             .into_iter()
             .filter(|it| settings.action(&it.rule) != Action::Skip)
         {
+            // A wildcard must not block its own repair, or an Exception to it.
+            if kind.is_own() && !custom.constraints.name_group(kind.group()) {
+                continue;
+            }
             let admits = |attempt| admits(&custom.constraints, attempt, request, snapshot);
             let is_for_pod = match request.target {
                 Target::Object if kind.is_workload() => custom.judges_templates,

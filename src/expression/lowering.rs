@@ -265,10 +265,13 @@ impl<'a> Lowering<'a> {
     }
 
     fn function(&mut self, id: u64, name: &str, is_method: bool, args: Vec<IdedExpr>) -> Lowered {
-        let is_authorizers =
-            self.allowed.has(Input::Authorizer) && names::AUTHORIZER_METHODS.contains(&name);
-        if !is_authorizers && let Some(cause) = names::fault_of_call((name, is_method, args.len()))
-        {
+        let is_authorizers = names::AUTHORIZER_METHODS.contains(&name);
+        let is_allowed = is_authorizers && self.allowed.has(Input::Authorizer);
+        if !is_allowed && let Some(cause) = names::fault_of_call((name, is_method, args.len())) {
+            if is_authorizers {
+                // Its receiver has more to say.
+                self.each(args)?;
+            }
             return Err(Misuse { id, cause });
         }
         let mut arguments = Vec::new();

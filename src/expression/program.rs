@@ -71,6 +71,11 @@ impl Program {
         let tree = lowering.lower(written).map_err(|Misuse { id, cause }| {
             let (start, _) = places.offset_for(id).unwrap_or_default();
             let offset = start_of_name(source, start as usize);
+            let follows_key = source[..offset].strip_suffix(['/', '-']);
+            let cause = match follows_key.is_some_and(|it| it.ends_with(char::is_alphanumeric)) {
+                true => format!("{cause} (a key that has / or - is written as map['key'])"),
+                false => cause,
+            };
             Mistake { offset, cause }
         })?;
         if lowering.patterns.iter().map(Pattern::bytes).sum::<usize>() > MOST_PATTERN_BYTES {

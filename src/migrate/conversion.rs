@@ -32,7 +32,8 @@ pub(super) struct Draft {
     pub action: &'static str,
     pub constraints: Value,
     pub conditions: Vec<Value>,
-    pub judges_workloads: bool,
+    /// The kinds of workload to whose templates it is still to be extended.
+    pub controllers: Vec<&'static Kind>,
     pub params: Value,
     pub variables: Vec<Value>,
     pub validations: Vec<Value>,
@@ -50,12 +51,16 @@ impl Draft {
     }
 
     fn spec(&self) -> Value {
+        let names_pods = |rule: &Value| texts(&rule["resources"]).contains(&"pods");
+        let is_for_pods = items(&self.constraints["resourceRules"])
+            .iter()
+            .any(names_pods);
         let mut spec = json!({
             "description": self.description,
             "action": self.action,
             "matchConstraints": self.constraints,
             "matchConditions": self.conditions,
-            "workloads": (!self.judges_workloads).then_some(false),
+            "workloads": (is_for_pods && self.controllers.is_empty()).then_some(false),
             "params": self.params,
             "variables": self.variables,
             "validations": self.validations,
@@ -156,11 +161,17 @@ pub(super) fn texts(list: &Value) -> Vec<&str> {
 
 /// Fails for a field whose meaning would otherwise be lost. An empty one means nothing.
 pub(super) fn allow_only(map: &Value, known: &[&str]) -> Result<(), String> {
-    let is_empty = |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
     let mut fields = map.as_object().into_iter().flatten();
     match fields.find(|(name, value)| !known.contains(&name.as_str()) && !is_empty(value)) {
         Some((name, _)) => Err(format!("a Rule has nothing like {name}")),
         None => Ok(()),
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().all(is_empty),
+        _ => value.is_null() || *value == json!([]),
     }
 }
 

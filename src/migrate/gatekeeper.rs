@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::conversion::{Conversion, Draft, allow_only, items, selector, texts, title_of};
 use super::formula::{Formula, HOME};
 use super::gatekeeper_library::advice;
-use super::resources::Kinds;
+use super::resources::{Kinds, ONLY_WRITES, OPERATIONS};
 use crate::manifest::Document;
 use crate::model::defaults::fill_by_schema;
 use crate::model::facts::Facts;
@@ -66,8 +66,8 @@ pub fn convert(documents: &[Document], definitions: &Facts) -> Conversion {
 }
 
 fn draft(constraint: &Value, template: &Value, definitions: &Facts) -> Result<Draft, String> {
-    let targets = items(&template["spec"]["targets"]).iter();
-    let mut forms = targets.flat_map(|target| items(&target["code"]));
+    let targets = items(&template["spec"]["targets"]);
+    let mut forms = targets.iter().flat_map(|target| items(&target["code"]));
     let Some(Value::Object(form)) = forms.find(|it| it["engine"] == "K8sNativeValidation") else {
         let kind = constraint["kind"].as_str().unwrap_or_default();
         return Err(format!("its template has only Rego; {}", advice(kind)));
@@ -106,7 +106,8 @@ fn draft(constraint: &Value, template: &Value, definitions: &Facts) -> Result<Dr
         validations: items(&source["validations"]).to_vec(),
         ..Draft::default()
     };
-    add_match(&mut draft, &spec["match"], definitions)?;
+    let operations = operations(targets, &mut draft)?;
+    add_match(&mut draft, &spec["match"], &operations, definitions)?;
     add_inputs(&mut draft, constraint, template, source);
     if source["failurePolicy"] == "Ignore" {
         draft
@@ -146,7 +147,26 @@ fn action(spec: &Value) -> Result<&'static str, String> {
     }
 }
 
-fn add_match(draft: &mut Draft, written: &Value, definitions: &Facts) -> Result<(), String> {
+/// Those that the template is for, and that a Rule can judge.
+fn operations(targets: &[Value], draft: &mut Draft) -> Result<Vec<&'static str>, String> {
+    let listed = Vec::from_iter(targets.iter().flat_map(|it| texts(&it["operations"])));
+    let is_listed = |it: &&str| listed.is_empty() || listed.contains(it) || listed.contains(&"*");
+    let judged = Vec::from_iter(OPERATIONS.into_iter().filter(is_listed));
+    if judged.is_empty() {
+        return Err(format!("its template is only for {}", listed.join(" and ")));
+    }
+    if listed.iter().any(|it| !OPERATIONS.contains(it)) {
+        draft.differences.push(ONLY_WRITES.to_owned());
+    }
+    Ok(judged)
+}
+
+fn add_match(
+    draft: &mut Draft,
+    written: &Value,
+    operations: &[&str],
+    definitions: &Facts,
+) -> Result<(), String> {
     #[rustfmt::skip]
     allow_only(written, &[
         "excludedNamespaces", "kinds", "labelSelector", "name", "namespaceSelector", "namespaces",
@@ -157,7 +177,7 @@ fn add_match(draft: &mut Draft, written: &Value, definitions: &Facts) -> Result<
     }
     let mut rules = Vec::new();
     for kinds in matched_kinds(written) {
-        let mut rule = kinds.rule(&["CREATE", "UPDATE"], definitions, draft);
+        let mut rule = kinds.rule(operations, definitions, draft);
         if matches!(written["scope"].as_str(), Some("Cluster" | "Namespaced")) {
             rule["scope"] = written["scope"].clone();
         }
@@ -213,7 +233,12 @@ fn matched_kinds(written: &Value) -> Vec<Kinds<'_>> {
             }));
         }
     }
-    all
+    // Two groups and two kinds are usually meant as two pairs, and not as four.
+    let is_meant = |kinds: &Kinds| {
+        let has_home = |other: &Kinds| other.kind == kinds.kind && other.may_exist();
+        kinds.may_exist() || !all.iter().any(has_home)
+    };
+    all.iter().copied().filter(is_meant).collect()
 }
 
 /// Gatekeeper gives every template two variables, and the whole constraint as `params`.

@@ -7,6 +7,10 @@ use crate::model::apis;
 use crate::model::facts::Facts;
 use crate::model::kind::Kind;
 
+pub(super) const OPERATIONS: [&str; 2] = ["CREATE", "UPDATE"];
+/// How a Rule differs from a source that is for other operations too.
+pub(super) const ONLY_WRITES: &str = "it judges only CREATE and UPDATE";
+
 /// Any of its parts may be `*`.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Kinds<'a> {
@@ -24,6 +28,13 @@ impl Kinds<'_> {
             "operations": operations,
             "resources": [self.plural(definitions, draft)],
         })
+    }
+
+    /// False if its group is one of Kubernetes' own, or was, and has no such kind.
+    pub fn may_exist(&self) -> bool {
+        let is_closed = apis::is_built_in_group(self.group) || self.group == "extensions";
+        let is_it = |(version, kind)| apis::group_of(version) == self.group && kind == self.kind;
+        !is_closed || self.kind == "*" || apis::served().any(is_it)
     }
 
     fn plural(&self, definitions: &Facts, draft: &mut Draft) -> String {

@@ -24,8 +24,8 @@ spec:
   securityContext: {runAsNonRoot: true}
   volumes: [{name: cache, emptyDir: {}}]
   containers:
-    - {name: main, image: "example.com/app:1", resources: {limits: {memory: 1024Mi}}}
-    - {name: proxy-a, image: "example.com/proxy:2", resources: {limits: {memory: 64Mi}}}
+    - {name: main, image: "example.com/app:1", resources: {limits: {memory: 1024Mi}, requests: {memory: 1Mi}}}
+    - {name: proxy-a, image: "example.com/proxy:2", resources: {limits: {memory: 64Mi}, requests: {memory: 1Mi}}}
 ---
 apiVersion: v1
 kind: Pod
@@ -38,7 +38,7 @@ spec:
       image: private.example.com/agent:latest
       imagePullPolicy: IfNotPresent
       securityContext: {runAsUser: 0}
-      resources: {limits: {memory: 2G}}
+      resources: {limits: {memory: 2G}, requests: {memory: 1Mi}}
 ---
 apiVersion: v1
 kind: Pod

@@ -344,3 +344,144 @@ spec:
     resourceRules:
       - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}
   validations: [{expression: "object.spec.replicas > 5"}]
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: requests}
+spec:
+  validationFailureAction: Enforce
+  rules:
+    - name: only
+      match: {any: [{resources: {kinds: [Pod]}}]}
+      validate: {pattern: {spec: {containers: [{resources: {requests: {memory: "?*"}}}]}}}
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: but-deployments}
+spec:
+  validationFailureAction: Enforce
+  rules:
+    - name: only
+      match: {any: [{resources: {kinds: [Pod]}}]}
+      exclude: {any: [{resources: {kinds: [Deployment]}}]}
+      validate: {pattern: {metadata: {labels: {team: "?*"}}}}
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: some-controllers, annotations: {pod-policies.kyverno.io/autogen-controllers: CronJob}}
+spec:
+  validationFailureAction: Enforce
+  rules:
+    - name: only
+      match: {any: [{resources: {kinds: [Pod]}}]}
+      validate: {pattern: {metadata: {labels: {team: "?*"}}}}
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: in-production}
+spec:
+  validationFailureAction: Enforce
+  rules:
+    - name: only
+      match: {any: [{resources: {kinds: [Pod]}}]}
+      validate: {pattern: {metadata: {namespace: production}}}
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: known-labels}
+spec:
+  validationFailureAction: Enforce
+  rules:
+    - name: only
+      match: {any: [{resources: {kinds: [Pod]}}]}
+      validate:
+        cel:
+          expressions: [{expression: "object.metadata.?labels.orValue({}).all(key, key == 'app')"}]
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: owned}
+spec:
+  validationFailureAction: Enforce
+  rules:
+    - name: only
+      match: {any: [{resources: {kinds: [Pod]}}]}
+      validate:
+        cel:
+          expressions: [{expression: "has(object.metadata.ownerReferences)"}]
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: short-name}
+spec:
+  validationFailureAction: Enforce
+  rules:
+    - name: only
+      match: {any: [{resources: {kinds: [Pod]}}]}
+      validate:
+        cel:
+          expressions: [{expression: "size(object.metadata.name) < 6"}]
+---
+apiVersion: policies.kyverno.io/v1
+kind: ValidatingPolicy
+metadata: {name: validating-kind}
+spec:
+  validationActions: [Deny]
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
+  validations: [{expression: "object.kind != 'Pod'"}]
+---
+apiVersion: policies.kyverno.io/v1
+kind: ValidatingPolicy
+metadata: {name: validating-namespace}
+spec:
+  validationActions: [Deny]
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
+  validations: [{expression: "object.metadata.namespace != 'sandbox'"}]
+---
+apiVersion: policies.kyverno.io/v1
+kind: ValidatingPolicy
+metadata: {name: validating-name}
+spec:
+  validationActions: [Deny]
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
+  validations: [{expression: "size(object.metadata.name) < 6"}]
+---
+apiVersion: policies.kyverno.io/v1
+kind: ValidatingPolicy
+metadata: {name: validating-optional}
+spec:
+  validationActions: [Deny]
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
+  validations: [{expression: "object.?metadata.?labels.?team.hasValue()"}]
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: optional-in-cel}
+spec:
+  validationFailureAction: Enforce
+  rules:
+    - name: only
+      match: {any: [{resources: {kinds: [Pod]}}]}
+      validate:
+        cel:
+          expressions: [{expression: "object.?metadata.?labels.?team.hasValue()"}]
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: namespace-in-cel}
+spec:
+  validationFailureAction: Enforce
+  rules:
+    - name: only
+      match: {any: [{resources: {kinds: [Pod]}}]}
+      validate:
+        cel:
+          expressions: [{expression: "object.metadata.namespace != 'sandbox'"}]

@@ -121,8 +121,12 @@ fn precondition(written: &Value) -> Result<Formula, String> {
     let values = written["value"]
         .as_str()
         .map_or(texts(&written["value"]), |one| vec![one]);
+    let names_deletion = values.contains(&"DELETE");
     let is_listed = Formula::is_like("request.operation", values);
     match written["operator"].as_str().filter(|_| is_operation) {
+        Some("Equals" | "In" | "AnyIn" | "AllIn") if names_deletion => {
+            Err("its preconditions ask for a deletion, which is never judged".to_owned())
+        }
         Some("Equals" | "In" | "AnyIn" | "AllIn") => Ok(is_listed),
         Some("NotEquals" | "NotIn" | "AnyNotIn" | "AllNotIn") => Ok(is_listed.negated()),
         _ => Err("its preconditions are in JMESPath; write them as matchConditions".to_owned()),

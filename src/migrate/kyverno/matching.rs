@@ -2,13 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::workloads;
 use crate::migrate::conversion::{Draft, allow_only, items, selector, texts};
 use crate::migrate::formula::{Formula, HOME};
-use crate::migrate::resources::Kinds;
+use crate::migrate::resources::{Kinds, ONLY_WRITES, OPERATIONS};
 use crate::model::facts::Facts;
-
-const OPERATIONS: [&str; 2] = ["CREATE", "UPDATE"];
-const CONTROLLERS: [&str; 5] = ["cronjob", "daemonset", "deployment", "job", "statefulset"];
 
 /// Its filters, and whether all of them must hold or any.
 struct Block<'a> {
@@ -55,9 +53,11 @@ pub fn add(
             .iter()
             .any(|it| !OPERATIONS.contains(it))
         {
-            draft
-                .differences
-                .push("it judges only CREATE and UPDATE".to_owned());
+            draft.differences.push(ONLY_WRITES.to_owned());
+        }
+        if texts(&written["resources"]["namespaces"]).contains(&"kube-system") {
+            let difference = "it never judges kube-system";
+            draft.differences.push(difference.to_owned());
         }
         let new: Vec<_> = own.into_iter().filter(|it| !sent.contains(it)).collect();
         sent.extend(new);
@@ -73,20 +73,31 @@ pub fn add(
         Block::of(&rule["exclude"]).formula(&sent)?.negated(),
     );
 
-    let is_for_pods = sent.iter().any(|it| it.kind == "Pod");
-    if is_for_pods
-        && items(&policy["spec"]["rules"])
-            .iter()
-            .all(lets_policy_extend)
-    {
+    let rules = items(&policy["spec"]["rules"]);
+    if sent.iter().any(is_pod) && rules.iter().all(lets_policy_extend) && !excludes_others(rule)? {
         let annotations = &policy["metadata"]["annotations"];
         let listed = annotations["pod-policies.kyverno.io/autogen-controllers"].as_str();
-        let listed = listed
-            .filter(|it| *it != "all")
-            .map(|it| it.split(',').filter(|it| *it != "none").collect());
-        extend_to_workloads(draft, listed);
+        let listed = listed.filter(|it| *it != "all");
+        draft.controllers = workloads::named(listed.map(|it| it.split(',').collect()));
+    }
+    if !sent.iter().all(is_pod) && !std::mem::take(&mut draft.controllers).is_empty() {
+        let difference = "it does not judge workloads; give pods a rule of their own";
+        draft.differences.push(difference.to_owned());
     }
     Ok(())
+}
+
+fn is_pod(kinds: &Kinds) -> bool {
+    kinds.kind == "Pod"
+}
+
+/// Whether its `exclude` names kinds, and no pods among them. Kyverno does not extend such a rule.
+fn excludes_others(rule: &Value) -> Result<bool, String> {
+    let mut excluded = Vec::new();
+    for filter in Block::of(&rule["exclude"]).filters {
+        excluded.extend(kinds_of(&filter["resources"])?);
+    }
+    Ok(!excluded.is_empty() && !excluded.iter().any(is_pod))
 }
 
 /// Kyverno extends a policy for pods to workloads only if each of its rules lets it.
@@ -104,24 +115,6 @@ fn lets_policy_extend(rule: &Value) -> bool {
                 .iter()
                 .all(|it| resources[it].is_null())
     })
-}
-
-/// `controllers` are those that the policy names, if it names any.
-pub fn extend_to_workloads(draft: &mut Draft, controllers: Option<Vec<&str>>) {
-    draft.judges_workloads = controllers.as_ref().is_none_or(|listed| !listed.is_empty());
-    let Some(listed) = controllers.filter(|_| draft.judges_workloads) else {
-        return;
-    };
-    let is_listed = |kind: &&str| {
-        listed
-            .iter()
-            .any(|it| it.trim().trim_end_matches('s').eq_ignore_ascii_case(kind))
-    };
-    if !CONTROLLERS.iter().all(is_listed) {
-        draft
-            .differences
-            .push("it judges every kind of workload, and not only those listed".to_owned());
-    }
 }
 
 /// Each is `Kind`, `version/Kind` or `group/version/Kind`.

@@ -6,10 +6,14 @@ mod message;
 mod pattern;
 mod scalar;
 mod validating;
+mod workloads;
+
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::conversion::{Conversion, items, title_of};
+use super::conversion::{Conversion, Draft, items, title_of};
+use super::resources::ONLY_WRITES;
 use crate::manifest::Document;
 use crate::model::facts::Facts;
 use crate::model::json::{Path, decode};
@@ -38,7 +42,7 @@ pub fn convert(documents: &[Document], definitions: &Facts, namespace: &str) -> 
                     conversion.add(
                         (document, &place),
                         &title,
-                        classic::draft(&whole, rule, home, definitions),
+                        classic::draft(&whole, rule, home, definitions).map(finished),
                     );
                 }
             }
@@ -47,7 +51,7 @@ pub fn convert(documents: &[Document], definitions: &Facts, namespace: &str) -> 
                 conversion.add(
                     (document, &Path::default()),
                     &title,
-                    validating::draft(&whole, home),
+                    validating::draft(&whole, home).map(finished),
                 );
             }
             "PolicyException" => conversion.refuse(document, "write it as an Exception"),
@@ -58,4 +62,15 @@ pub fn convert(documents: &[Document], definitions: &Facts, namespace: &str) -> 
         }
     }
     conversion
+}
+
+fn finished(mut draft: Draft) -> Draft {
+    let names_deletion = |it: &Value| it["expression"].to_string().contains("DELETE");
+    if draft.validations.iter().any(names_deletion) {
+        draft.differences.push(ONLY_WRITES.to_owned());
+    }
+    let mut seen = BTreeSet::new();
+    draft.differences.retain(|it| seen.insert(it.clone()));
+    workloads::extend(&mut draft);
+    draft
 }

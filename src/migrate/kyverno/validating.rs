@@ -36,7 +36,7 @@ pub fn draft(policy: &Value, home: Option<&str>) -> Result<Draft, String> {
     }
     if is_only_for_pods(&spec["matchConstraints"])? {
         let controllers = spec["autogen"]["podControllers"].get("controllers");
-        super::matching::extend_to_workloads(&mut draft, controllers.map(texts));
+        draft.controllers = super::workloads::named(controllers.map(texts));
     }
     if spec["failurePolicy"] == "Ignore" {
         draft

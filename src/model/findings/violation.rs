@@ -27,6 +27,8 @@ pub struct Violation {
     pub fix: String,
     /// For a fault within a text, two lines that point at it.
     pub excerpt: Option<Box<[String; 2]>>,
+    /// Whether an expression failed, where it should have been true or false.
+    pub is_error: bool,
     /// The changes that cure it, for a rule that fills in defaults.
     pub edits: Vec<Edit>,
     /// Whether they may change what the author wrote, as they do to undo or keep our own work.
@@ -129,6 +131,7 @@ impl Violation {
             message: printable(message),
             fix: printable(fix),
             excerpt: None,
+            is_error: false,
             edits: Vec::new(),
             may_overwrite: false,
             is_routine: false,

@@ -99,6 +99,15 @@ impl Written {
     }
 }
 
+impl Checks {
+    /// Whether their verdict may depend on who asks.
+    pub fn read_requester(&self) -> bool {
+        let tests = self.validations.iter().map(|validation| &validation.test);
+        let mut programs = self.conditions.iter().chain(tests);
+        programs.any(|program| program.selects("userInfo"))
+    }
+}
+
 impl ValidationSpec {
     fn compile(self, allowed: Inputs, variables: &[Variable]) -> Result<Validation, FieldError> {
         let written = |text: Option<String>| text.filter(|text| !text.trim().is_empty());

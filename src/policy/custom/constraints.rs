@@ -119,6 +119,12 @@ impl MatchResources {
 }
 
 impl Constraints {
+    /// Whether they spell a group out.
+    pub fn name_group(&self, group: &str) -> bool {
+        let mut groups = self.rules.iter().flat_map(|rule| &rule.api_groups);
+        groups.any(|own| own == group)
+    }
+
     /// Leaves out the selectors. `is_served` says whether the attempt's resource has some other
     /// version.
     pub fn admit(&self, attempt: &Attempt, is_served: impl Fn(&str) -> bool) -> bool {

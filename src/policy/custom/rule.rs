@@ -106,21 +106,12 @@ impl CustomRule {
         &self.rule.id()[CUSTOM_FAMILY.len() + 1..]
     }
 
-    /// Whether its verdict may depend on who asks.
-    pub fn reads_requester(&self) -> bool {
-        self.checks.as_ref().is_ok_and(|checks| {
-            let tests = checks.validations.iter().map(|validation| &validation.test);
-            checks
-                .conditions
-                .iter()
-                .chain(tests)
-                .any(|it| it.selects("userInfo"))
-        })
-    }
-
     /// Something that it names, and will never judge.
     pub fn warning(&self) -> Option<String> {
-        let futility = self.constraints.rules.iter().find_map(futility)?;
+        let rules = &self.constraints.rules;
+        let lacks_containers = self.is_for_each_container && !rules.iter().any(may_have_containers);
+        let of_each = lacks_containers.then(|| "has each, but matches no containers".to_owned());
+        let futility = rules.iter().find_map(futility).or(of_each)?;
         Some(format!("Rule {:?} {futility}", self.name()))
     }
 }
@@ -172,7 +163,39 @@ fn futility(rule: &ResourceRule) -> Option<String> {
                 "names pods/{subresource} without the operation CONNECT"
             ));
         }
-        unknown_resource(rule, plural).map(|cause| format!("names the {cause}"))
+        if subresource.is_empty() && rule.operations == [Operation::Connect] {
+            return Some(format!(
+                "names CONNECT on {plural}, but only pods/exec and the like have it"
+            ));
+        }
+        let unknown = unknown_resource(rule, plural).map(|cause| format!("names the {cause}"));
+        unknown.or_else(|| unserved_version(rule, plural))
+    })
+}
+
+/// A Policy may name any custom resource as a workload.
+fn may_have_containers(rule: &ResourceRule) -> bool {
+    let has_pods = |plural: &str| {
+        let mut with_pods = Kind::BUILT_IN.iter().filter(|kind| kind.pods().is_some());
+        plural == "*" || with_pods.any(|kind| kind.plural() == plural)
+    };
+    let is_custom = |group: &String| !apis::is_built_in_group(group);
+    rule.api_groups.iter().any(is_custom) || rule.split_resources().any(|(it, _)| has_pods(it))
+}
+
+fn unserved_version(rule: &ResourceRule, plural: &str) -> Option<String> {
+    let is_it = |(version, kind): &(&str, &str)| {
+        rule.has_group(apis::group_of(version)) && apis::plural_of(kind) == plural
+    };
+    let own = apis::served().filter(is_it);
+    let served = Vec::from_iter(own.filter_map(|(version, _)| version.rsplit('/').next()));
+    let is_served = |version: &String| version == "*" || served.contains(&version.as_str());
+    let is_futile = !served.is_empty() && !rule.api_versions.iter().any(is_served);
+    is_futile.then(|| {
+        format!(
+            "names no version of {plural} that is served, such as {}",
+            served[0]
+        )
     })
 }
 

@@ -5,6 +5,7 @@ use super::messages;
 use crate::expression::{Data, Input};
 use crate::model::findings::{Action, Grounds, Violation};
 use crate::model::json::Path;
+use crate::model::views::Origin;
 use crate::model::words::printable_up_to;
 use crate::policy::custom::{AdmissionPolicy, Binding, Expressions};
 
@@ -20,14 +21,26 @@ pub struct Ruling {
 }
 
 /// `bindings` are those of the policy that match the request.
-pub fn judge<'a>(policy: &'a AdmissionPolicy, bindings: &[&Binding], case: &Case<'a>) -> Ruling {
+pub fn judge<'a>(
+    policy: &'a AdmissionPolicy,
+    bindings: &[&Binding],
+    case: &Case<'a>,
+    origin: Origin,
+) -> Ruling {
     let mut run = Run {
         policy,
         case,
         ruling: Ruling::default(),
     };
     match &policy.expressions {
-        Ok(expressions) => bindings.iter().for_each(|it| run.under(it, expressions)),
+        Ok(expressions) => {
+            bindings.iter().for_each(|it| run.under(it, expressions));
+            let is_guess = origin == Origin::Stored && expressions.checks.read_requester();
+            if is_guess && !run.ruling.violations.is_empty() {
+                run.ruling = Ruling::default();
+                run.leave_unjudged("a scan does not know who made the object");
+            }
+        }
         Err(cause) => run.leave_unjudged(cause),
     }
     run.ruling

@@ -54,14 +54,6 @@ pub fn of(workload: &Object, template: &Value, namespace: &str, now: Timestamp) 
     pod
 }
 
-/// The user who would create it. An operator's is not known.
-pub fn creator(kind: &Kind) -> String {
-    let controller = kind.pods().and_then(|pods| pods.controller);
-    controller.map_or(String::new(), |it| {
-        format!("system:serviceaccount:kube-system:{it}")
-    })
-}
-
 fn owner_kind(workload: &Kind) -> &Kind {
     match workload.pods().and_then(|pods| pods.controller) {
         Some("replicaset-controller") => &Kind::ReplicaSet,

@@ -206,8 +206,9 @@ impl<'a> Run<'_, 'a> {
             None => message,
         };
         let name = self.custom.name();
-        let fix =
-            format!("give the object what the expression reads, or have Rule {name:?} corrected");
+        let fix = format!(
+            "give the object what the expression reads, or have Rule {name:?} read it with .?"
+        );
         let violation = self.violation(path, message, fix, container);
         self.found.push(Breach::of_error(violation));
     }
@@ -282,7 +283,8 @@ impl<'a> Run<'_, 'a> {
 }
 
 impl Breach {
-    fn of_error(violation: Violation) -> Self {
+    fn of_error(mut violation: Violation) -> Self {
+        violation.is_error = true;
         Self {
             violation,
             identity: None,

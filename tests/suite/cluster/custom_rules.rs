@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::installation::Release;
 use crate::support::cluster::Cluster;
 use crate::support::objects::*;
-use crate::support::{BINARY, Ran, assert_has, eventually, run};
+use crate::support::{BINARY, Ran, assert_has, eventually, run, stream};
 
 fn gadget(name: &str, size: u32) -> Value {
     json!({
@@ -158,6 +158,14 @@ fn the_clusters_admission_policies_are_read_on_request() {
     };
 
     assert_eq!(denied("audit", ""), [""; 0]);
+    let by_admins = json!([{"expression": "'system:masters' in request.userInfo.groups"}]);
+    let spec = json!({"matchConstraints": matching("apps/deployments"), "validations": by_admins});
+    let personal = stream(&admission_policy("admins", spec, "Deny"));
+    let scan = "audit --policy - --namespace native --select vap";
+    assert_has(
+        &plimsoll(&cluster, scan, &personal).ok(),
+        &["does not know who made"],
+    );
     assert_eq!(denied("audit --admission-policies", ""), ["many"]);
     let new = deployment("new", 3);
     assert_eq!(

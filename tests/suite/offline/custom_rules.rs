@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::kyverno::cluster_policy;
 use crate::support::objects::*;
 use crate::support::{Folder, NONE, assert_has, check, rules, stream};
 
@@ -184,6 +185,10 @@ fn a_mistake_is_refused_with_a_caret_under_its_place() {
         ("true || |sise(object)", "did you mean \"size\"?"),
         ("has(|container.name)", "container"),
         ("|authorizer.path('/').check('get').allowed()", "authorizer"),
+        (
+            "object.metadata.labels.example.com/|team == 'a'",
+            "map['key']",
+        ),
         ("object.kind.matches(|'(')", "regular expression"),
     ] {
         let (before, after) = marked.rsplit_once('|').unwrap();
@@ -204,10 +209,25 @@ fn a_mistake_is_refused_with_a_caret_under_its_place() {
 
 #[test]
 fn what_a_rule_would_never_judge_is_said() {
-    let mut deleting = for_pods("true");
-    deleting["spec"]["matchConstraints"]["resourceRules"][0]["operations"] = json!(["DELETE"]);
+    let with_only = |list: &str, item: &str| {
+        let mut rule = for_pods("true");
+        rule["spec"]["matchConstraints"]["resourceRules"][0][list] = json!([item]);
+        rule
+    };
+    let deleting = with_only("operations", "DELETE");
+    let connecting = with_only("operations", "CONNECT");
+    let outdated = with_only("apiVersions", "v1beta1");
     for (rule, words) in [
         (deleting, "a deletion is never judged"),
+        (connecting, "only pods/exec"),
+        (outdated, "no version"),
+        (
+            with_spec(
+                rule("test", "/services", "true"),
+                json!({"each": "containers"}),
+            ),
+            "no containers",
+        ),
         (
             rule("test", "/deployments", "true"),
             "without its group, \"apps\"",
@@ -245,4 +265,41 @@ fn every_report_has_it_and_suggest_excuses_it() {
     }
     folder.write("suggested.yaml", run("suggest pod.yaml").ok());
     run("check pod.yaml --select custom --policy suggested.yaml").ok();
+}
+
+#[test]
+fn a_workloads_pod_is_asked_for_by_the_workloads_author() {
+    let only_devs = for_pods("'devs' in request.userInfo.groups");
+    let denials = |flags| {
+        let results = check(
+            std::slice::from_ref(&only_devs),
+            &[deployment("web", 1)],
+            flags,
+        );
+        rules(&results[0], "deny").len()
+    };
+
+    assert_eq!(denials("--as someone --as-group devs"), 0);
+    assert_eq!(denials("--as someone"), 1);
+}
+
+#[test]
+fn only_a_rule_that_names_them_judges_plimsolls_own_objects() {
+    let excusing = [exception("way-out", json!({"rules": ["custom"]}))];
+
+    assert_eq!(findings(&[rule("all", "*/*", "false")], &excusing).len(), 0);
+    let by_name = rule("own", "plimsoll.dev/exceptions", "has(object.spec.expires)");
+    assert_eq!(findings(&[by_name], &excusing).len(), 1);
+}
+
+#[test]
+fn another_products_policy_under_policy_points_to_migrate() {
+    let folder = Folder::new();
+    folder.write("theirs.yaml", stream(&[cluster_policy("old", json!({}))]));
+
+    let ran = folder.plimsoll("rules --policy theirs.yaml", "");
+
+    ran.warned(&["theirs.yaml:2", "migrate --from kyverno"]);
+    let ran = folder.plimsoll("migrate theirs.yaml", "");
+    assert_has(&ran.stderr, &["migrate --from kyverno"]);
 }

@@ -75,3 +75,14 @@ fn no_objects_are_no_pass() {
         .plimsoll("test -", "# nothing\n")
         .failed(2, &["no Kubernetes objects"]);
 }
+
+#[test]
+fn a_denial_that_is_only_an_error_is_pointed_out() {
+    let misspelt = rule("misspelt", "/pods", "size(object.spec.contianers) < 5");
+    let object = expecting("custom/misspelt", pod(json!({})));
+
+    assert_has(
+        &test(&[misspelt], object, "").ok(),
+        &["by an error", "no such key: contianers"],
+    );
+}

@@ -73,6 +73,7 @@ fn parameters_their_defaults_and_the_action_are_kept() {
 
 #[test]
 fn the_match_is_kept() {
+    let crossed = json!({"apiGroups": ["", "apps", "extensions"], "kinds": ["Pod", "Deployment"]});
     let cases = json!([
         [{"namespaces": ["team-*"]}, true],
         [{"namespaces": ["team"]}, false],
@@ -86,6 +87,7 @@ fn the_match_is_kept() {
         [{"namespaceSelector": {"matchLabels": {"stage": "live"}}}, true],
         [{"namespaceSelector": {"matchLabels": {"stage": "test"}}}, false],
         [{"kinds": [{"apiGroups": ["apps"], "kinds": ["StatefulSet"]}]}, false],
+        [{"kinds": [crossed]}, true],
     ]);
     for case in cases.as_array().unwrap() {
         let is_denied = finding(json!({"match": case[0]})).is_object();
@@ -117,4 +119,17 @@ fn rego_is_not_converted_and_what_does_its_job_is_named() {
 #[test]
 fn a_constraint_without_its_template_is_named() {
     migrate(&[constraint("FewReplicas", json!({}))]).failed(1, &["not among the input"]);
+}
+
+#[test]
+fn a_templates_operations_are_kept() {
+    let only = |operations: Value| {
+        let mut template = few_replicas();
+        template["spec"]["targets"][0]["operations"] = operations;
+        migrate(&[template, constraint("FewReplicas", json!({}))])
+    };
+
+    assert_has(&only(json!(["CREATE"])).ok(), &["operations: [CREATE]"]);
+    only(json!(["DELETE"])).failed(1, &["not converted: its template is only for DELETE"]);
+    only(json!(["UPDATE", "DELETE"])).failed(1, &["not converted exactly"]);
 }

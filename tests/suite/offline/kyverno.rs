@@ -169,12 +169,17 @@ fn the_action_and_the_message_are_kept() {
 fn what_has_no_exact_form_is_named_and_the_rest_is_still_written() {
     let pattern = |labels| json!({"validate": {"pattern": {"metadata": {"labels": labels}}}});
     let on_name = json!({"key": "{{ request.name }}", "operator": "Equals", "value": "a"});
+    let on_delete =
+        json!({"key": "{{request.operation}}", "operator": "Equals", "value": "DELETE"});
+    let in_kube_system = json!({"kinds": ["Pod"], "namespaces": ["kube-system"]});
     let cases = json!([
         [{"validate": {"deny": {}}}, "nothing like deny"],
         [{"validate": {"foreach": [{"list": "a"}]}}, "nothing like foreach"],
         [{"mutate": {"patchStrategicMerge": {"a": 1}}}, "nothing like mutate"],
         [{"context": [{"name": "a"}]}, "nothing like context"],
         [{"preconditions": {"all": [on_name]}}, "JMESPath"],
+        [{"preconditions": {"all": [on_delete]}}, "a deletion"],
+        [{"match": {"any": [{"resources": in_kube_system}]}}, "never judges kube-system"],
         [{"exclude": {"any": [{"clusterRoles": ["admin"]}]}}, "nothing like clusterRoles"],
         [{"validate": {"podSecurity": {"level": "baseline"}}}, "podSecurity.enforce"],
         [pattern(json!({"a": "{{ request.name }}"})), "has a variable"],
@@ -196,4 +201,21 @@ fn what_has_no_exact_form_is_named_and_the_rest_is_still_written() {
 fn it_warns_of_excluded_namespaces_and_refuses_input_without_policies() {
     migrate(&[needing_team(json!({}))]).warned(&["judge nothing in kube-system"]);
     migrate(&[pod(json!({}))]).failed(2, &["holds no policy"]);
+}
+
+#[test]
+fn subjects_are_those_who_apply_a_workload() {
+    let controllers = json!([{"kind": "Group", "name": "system:serviceaccounts:kube-system"}]);
+    let policy = needing_team(json!({"exclude": {"any": [{"subjects": controllers}]}}));
+    let folder = Folder::new();
+    folder.write("rules.yaml", migrate(&[policy]).ok());
+    let status = |user: &str| {
+        let check = format!("check --policy rules.yaml --as {user} -");
+        folder
+            .plimsoll(&check, &deployment("web", 1).to_string())
+            .status
+    };
+
+    assert_eq!(status("someone"), 1);
+    assert_eq!(status("system:serviceaccount:kube-system:deployer"), 0);
 }

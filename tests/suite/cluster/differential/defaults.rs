@@ -51,7 +51,7 @@ fn equalities(value: &Value, pointer: &str, expression: &str, all: &mut Vec<Stri
 
 #[test]
 fn files_get_the_api_servers_defaults() {
-    let cluster = Cluster::take("defaults");
+    let cluster = Cluster::take("presented");
     for written in documents("tests/defaults.yaml") {
         let written = cluster.place(written);
         let create = "create --dry-run=server --output json --filename -";
