@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use serde_json::{Map, Value, json};
 
 use crate::manifest::{self, Document, InputError, Inputs, Role};
+use crate::model::digest::Digest;
 use crate::model::facts::Facts;
 use crate::model::json::{FieldError, Path, decode};
 use crate::model::kind::{Kind, OWN_GROUP};
@@ -18,10 +20,14 @@ use crate::rules::table::{self, CATALOG};
 /// Plimsoll's own objects, by kind and name.
 pub type Resources = BTreeMap<(Kind, String), Resource>;
 
+/// What each of them says, in brief.
+pub type Digests = BTreeMap<(Kind, String), Digest>;
+
 /// What some files hold.
 #[derive(Default)]
 pub struct Loaded {
     pub resources: Resources,
+    pub digests: Digests,
     pub facts: Facts,
     /// ValidatingAdmissionPolicies, their bindings, and what may be their parameters.
     pub admission: Vec<AdmissionObject>,
@@ -79,6 +85,8 @@ impl Loaded {
         if !first_seen.has_successor_of(document) {
             self.warnings.extend(resource.warning());
             let key = (document.kind.clone(), document.name().to_owned());
+            let digest = digest_of(&document.kind, &document.json);
+            self.digests.insert(key.clone(), digest);
             self.resources.insert(key, resource);
         }
         Ok(())
@@ -149,6 +157,20 @@ impl<'a> FirstSeen<'a> {
                 .current
                 .contains_key(&(&document.kind, document.name()))
     }
+}
+
+/// Of all that bears on verdicts, which is the same in a file and in a cluster.
+pub fn digest_of(kind: &Kind, json: &str) -> Digest {
+    let whole: Value = decode(json).unwrap_or_default();
+    let mut profiles = Map::new();
+    if *kind == Kind::PodSecurityPolicy {
+        profiles = whole["metadata"]["annotations"]
+            .as_object()
+            .cloned()
+            .unwrap_or_default();
+        profiles.retain(|key, _| key.contains(".security."));
+    }
+    Digest::of_json(json!([whole["spec"], profiles]))
 }
 
 fn admission_objects(

@@ -7,6 +7,7 @@ mod noop;
 mod opa;
 mod requests;
 mod scale;
+mod scan;
 mod soak;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/mod.rs"]
@@ -46,6 +47,12 @@ fn main() {
         std::thread::available_parallelism().unwrap()
     );
 
+    if wants("scan") {
+        scan::large_cluster();
+    }
+    if arguments == ["scan"] {
+        return;
+    }
     let mut cluster = Cluster::take("shop");
     let reviews = requests::capture(&cluster);
     if wants("cpu") {

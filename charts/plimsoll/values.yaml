@@ -6,9 +6,12 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# Policies, Exceptions and PodSecurityPolicies: the text of a YAML file (--set-file policy=FILE), a list of objects,
+# Policies, Rules, Exceptions and PodSecurityPolicies: the text of a YAML file (--set-file policy=FILE), a list of objects,
 # one object, or just the spec of one Policy. A change is picked up without a restart.
 policy: null
+
+# Groups that may read all of the policy, so that check --cluster and policy --cluster work for them.
+policyReaders: []
 
 # Namespaces that, like kube-system and the release's own, reach only the CoreDNS entries.
 excludeNamespaces: []
@@ -98,6 +101,20 @@ monitoring:
 audit:
   enabled: false
   schedule: "17 * * * *"
+  # What the reports of either audit call this cluster. Default: the API server's address.
+  clusterName: ""
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 512Mi}
+
+# A Deployment that scans again and again, and serves gauges. monitoring and networkPolicy cover it too.
+continuousAudit:
+  enabled: false
+  every: 10m
+  # The namespace label that names a team. It adds the label team to the gauge of findings.
+  teamLabel: ""
+  # Store PolicyReports as the CronJob does, which you then need not run.
+  writeReports: false
   resources:
     requests: {cpu: 50m, memory: 64Mi}
     limits: {memory: 512Mi}

@@ -7,16 +7,25 @@ use crate::engine::Outcome;
 use crate::model::facts::{Budget, Facts};
 use crate::model::kind::Kind;
 use crate::model::labels::Labels;
-use crate::model::views::{BudgetObject, Owner, Request};
-use crate::report::Blocker;
+use crate::model::views::{BudgetObject, Owner, PlacedPod, Request};
+use crate::report::{Blocker, BlockingPod};
 use crate::rules::pdb::{self, World};
+
+/// Of one workload, so that memory does not grow with pods. `plimsoll drain` names them all.
+const MOST_PODS: usize = 10;
 
 #[derive(Default)]
 pub(super) struct Drains {
     /// The budgets that allow no disruption now, by namespace and name.
     exhausted: BTreeMap<(String, String), Exhausted>,
     /// By namespace and workload.
-    reasons: BTreeMap<(String, Owner), BTreeSet<String>>,
+    blocked: BTreeMap<(String, Owner), Blocked>,
+}
+
+#[derive(Default)]
+struct Blocked {
+    reasons: BTreeSet<String>,
+    pods: Vec<BlockingPod>,
 }
 
 struct Exhausted {
@@ -48,11 +57,20 @@ impl Drains {
             .map(|violation| violation.message.clone())
             .collect();
         // The present state is worth naming only where the arithmetic gives no cause.
-        if *kind == Kind::Pod && reasons.is_empty() && !self.reasons.contains_key(&key) {
+        if *kind == Kind::Pod && reasons.is_empty() && !self.blocked.contains_key(&key) {
             reasons.extend(self.refusal(request, facts));
         }
         if !reasons.is_empty() {
-            self.reasons.entry(key).or_default().extend(reasons);
+            self.blocked
+                .entry(key.clone())
+                .or_default()
+                .reasons
+                .extend(reasons);
+        }
+        if let (Kind::Pod, Some(blocked)) = (kind, self.blocked.get_mut(&key))
+            && blocked.pods.len() < MOST_PODS
+        {
+            blocked.pods.extend(place_of(request));
         }
     }
 
@@ -101,16 +119,27 @@ impl Drains {
         is_ready || !lets_unready_go
     }
 
-    pub fn into_blockers(self) -> Vec<Blocker> {
+    pub fn into_blockers(self, facts: &Facts, team_label: Option<&str>) -> Vec<Blocker> {
         let mut blockers = Vec::new();
-        for ((namespace, workload), reasons) in self.reasons {
+        for ((namespace, workload), Blocked { reasons, pods }) in self.blocked {
             blockers.push(Blocker {
+                team: facts.team_of(&namespace, team_label).map(str::to_owned),
                 namespace,
                 kind: workload.kind.to_string(),
                 name: workload.name.into(),
                 reason: Vec::from_iter(reasons).join("; "),
+                pods,
             });
         }
         blockers
     }
+}
+
+/// `None` for a pod that is on no node.
+fn place_of(pod: &Request) -> Option<BlockingPod> {
+    let placed: PlacedPod = pod.object.decode().ok()?;
+    Some(BlockingPod {
+        name: placed.metadata.name.to_string(),
+        node: placed.spec.node.non_empty()?.to_owned(),
+    })
 }

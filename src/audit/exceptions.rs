@@ -1,10 +1,23 @@
-//! Which Exceptions need a look: those that have expired, will soon, or excuse nothing.
+//! The Exceptions in force, and those that need a look: those that have expired, will soon, or
+//! excuse nothing.
 
 use std::collections::BTreeSet;
 
 use crate::engine::Snapshot;
 use crate::policy::exception::Exception;
-use crate::report::ExceptionNote;
+use crate::report::{ExceptionInForce, ExceptionNote};
+
+pub(super) fn in_force(snapshot: &Snapshot) -> Vec<ExceptionInForce> {
+    let all = snapshot.config.exceptions.iter();
+    let current = all.filter(|exception| !exception.is_expired(snapshot.now));
+    let described = current.map(|exception| ExceptionInForce {
+        name: exception.name.clone(),
+        rules: exception.rules.clone(),
+        reason: exception.reason.clone(),
+        expires: exception.expires.map(|time| time.to_string()),
+    });
+    described.collect()
+}
 
 /// `only` is the one namespace that was scanned, if not all were, and `used` names the Exceptions
 /// that excused something.

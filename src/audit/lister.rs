@@ -28,23 +28,31 @@ pub(super) enum Extent {
     Cluster,
 }
 
+/// What came of a `Listing`.
+#[derive(Default)]
+pub(super) struct Listed {
+    /// Those that were listed one at a time.
+    pub namespaces: Vec<String>,
+    pub has_gap: bool,
+}
+
 pub(super) struct Lister<'a> {
-    client: &'a Client,
+    pub client: &'a Client,
     /// `None` lists all.
-    namespace: Option<&'a str>,
+    pub only: Option<&'a [String]>,
     progress: ProgressBar,
     gaps: Vec<InputError>,
 }
 
 impl<'a> Lister<'a> {
-    pub fn new(client: &'a Client, namespace: Option<&'a str>) -> Self {
+    pub fn new(client: &'a Client, only: Option<&'a [String]>) -> Self {
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}");
         let progress = ProgressBar::no_length()
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
             .with_finish(ProgressFinish::AndClear);
         Self {
             client,
-            namespace,
+            only,
             progress,
             gaps: Vec::new(),
         }
@@ -54,23 +62,24 @@ impl<'a> Lister<'a> {
         self.progress.set_length(count as u64);
     }
 
-    /// A refusal leaves a gap in the report, and the other namespaces are still listed. Returns
-    /// those that were, with `None` for the whole cluster.
+    /// A refusal leaves a gap in the report, and the other namespaces are still listed.
     pub async fn list(
         &mut self,
         listing: &Listing,
         config: &Config,
         mut visit: impl FnMut(RawObject),
-    ) -> Result<Vec<Option<String>>, Error> {
+    ) -> Result<Listed, Error> {
         self.progress.inc(1);
         let kind = &listing.kind;
-        let mut listed = Vec::new();
+        let mut listed = Listed::default();
         for namespace in self.namespaces_of(listing, config) {
             let read = self.list_in(kind, namespace.as_deref(), &mut visit).await;
             // The configuration is read first, and a refusal of it noted there.
             let is_noted = kind.is_own() && read.is_err();
             if !is_noted && self.unless_refused(&kind.resource(), read)?.is_some() {
-                listed.push(namespace);
+                listed.namespaces.extend(namespace);
+            } else {
+                listed.has_gap = true;
             }
         }
         Ok(listed)
@@ -102,12 +111,17 @@ impl<'a> Lister<'a> {
     }
 
     fn namespaces_of(&self, listing: &Listing, config: &Config) -> BTreeSet<Option<String>> {
-        match listing.extent {
-            Extent::Cluster => return BTreeSet::from([None]),
-            Extent::Scanned => return BTreeSet::from([self.namespace.map(str::to_owned)]),
-            Extent::CoreDnsNamespaces => {}
+        match (listing.extent, self.only) {
+            (Extent::CoreDnsNamespaces, _) => {}
+            (Extent::Scanned, Some(only)) if listing.kind.is_namespaced() => {
+                return only.iter().cloned().map(Some).collect();
+            }
+            _ => return BTreeSet::from([None]),
         }
-        let is_scanned = |name: &&str| self.namespace.is_none_or(|only| only == *name);
+        let is_scanned = |name: &&str| {
+            self.only
+                .is_none_or(|only| only.iter().any(|it| it == name))
+        };
         config
             .coredns_namespaces()
             .filter(is_scanned)
@@ -123,7 +137,7 @@ impl<'a> Lister<'a> {
         read: Result<T, Error>,
     ) -> Result<Option<T>, Error> {
         match read {
-            Err(error) if matches!(error.code(), Some(403 | 404)) => {
+            Err(error) if error.is_refusal() => {
                 // A kind is listed twice where it is both a fact and judged.
                 let cause = format!("not scanned: {error}");
                 let is_noted = |gap: &InputError| gap.file == what && gap.cause == cause;

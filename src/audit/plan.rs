@@ -1,7 +1,7 @@
 //! Which kinds a scan lists: the fixed ones, and those that the Policies in force ask for.
 
-use super::lister::{Extent, Listing};
-use crate::cluster::ServedKinds;
+use super::lister::{Extent, Lister, Listing};
+use crate::cluster::{Error, ServedKinds};
 use crate::model::kind::Kind;
 use crate::policy::Config;
 use crate::rules::demand::Demand;
@@ -11,11 +11,22 @@ use crate::rules::table;
 
 pub(super) struct Plan<'a> {
     pub config: &'a Config,
-    pub demand: &'a Demand,
-    pub served: ServedKinds,
+    demand: Demand,
+    served: ServedKinds,
 }
 
-impl Plan<'_> {
+impl<'a> Plan<'a> {
+    pub async fn new(config: &'a Config, lister: &mut Lister<'_>) -> Result<Self, Error> {
+        let demand = Demand::of(config);
+        let served = ServedKinds::among(lister.client, &demand.kinds()).await;
+        let served = lister.unless_refused("discovery", served)?;
+        Ok(Self {
+            config,
+            demand,
+            served: served.unwrap_or_default(),
+        })
+    }
+
     /// The kinds whose records the families read.
     pub fn needed(&self) -> Vec<Listing> {
         let fixed = table::scanned(self.config).map(|(kind, need)| listing(kind, need));

@@ -71,7 +71,8 @@ pub async fn write_reports(
     let objects: Vec<_> = report.objects.iter().filter(is_reported).collect();
     for objects in objects.chunk_by(|left, right| left.namespace == right.namespace) {
         let namespace = &*objects[0].namespace;
-        if let Some(content) = policy_report(kind_for(namespace), objects) {
+        if let Some(mut content) = policy_report(kind_for(namespace), objects) {
+            add_evidence(&mut content["metadata"]["annotations"], report);
             stale.remove(namespace);
             write(client, namespace, content).await?;
         }
@@ -82,6 +83,22 @@ pub async fn write_reports(
         }
     }
     Ok(())
+}
+
+/// Without the time, which would make every scan rewrite every report.
+fn add_evidence(annotations: &mut Value, report: &Report) {
+    let Some(evidence) = report.evidence() else {
+        return;
+    };
+    let facts = [
+        ("cluster", &*evidence.cluster),
+        ("kubernetes-version", &evidence.kubernetes_version),
+        ("version", evidence.plimsoll_version),
+        ("policy-digest", &evidence.policy_digest),
+    ];
+    for (key, value) in facts {
+        annotations[format!("plimsoll.dev/{key}")] = value.into();
+    }
 }
 
 fn kind_for(namespace: &str) -> &'static Kind {

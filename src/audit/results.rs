@@ -9,7 +9,7 @@ use crate::engine::{self, Excused, Finding, Outcome, Phase, Snapshot};
 use crate::model::findings::Effect;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Owner, Request, User};
-use crate::report::{BootstrapRole, Judged, Placed};
+use crate::report::{BootstrapRole, Fingerprinter, Judged, Placed};
 
 pub(super) struct Results<'a> {
     snapshot: Snapshot<'a>,
@@ -80,7 +80,8 @@ impl<'a> Results<'a> {
         if outcome.has(Effect::Patch) {
             judged.patch = outcome.patch(&object).unwrap_or_default();
         }
-        merge(judged, outcome, is_member);
+        let prints = Fingerprinter::new([&judged.kind, namespace, &judged.name], &object);
+        merge(judged, outcome, is_member, &prints);
     }
 
     fn set_apart(&mut self, role: &Owner, outcome: &Outcome) {
@@ -136,8 +137,7 @@ impl<'a> Results<'a> {
     }
 
     fn entry(&mut self, namespace: &str, subject: Owner) -> &mut Judged {
-        let labels = self.snapshot.facts.namespace(namespace);
-        let team = self.team_label.and_then(|key| labels?.get(key));
+        let team = self.snapshot.facts.team_of(namespace, self.team_label);
         let new = |(namespace, subject): &(String, Owner)| Judged {
             api_version: subject.kind.api_version(),
             kind: subject.kind.to_string(),
@@ -161,7 +161,7 @@ fn is_bootstrapped(object: &Object) -> bool {
 
 /// A pod adds only what its template and its siblings did not show, such as an injected sidecar or
 /// an old revision.
-fn merge(judged: &mut Judged, outcome: Outcome, is_member: bool) {
+fn merge(judged: &mut Judged, outcome: Outcome, is_member: bool, prints: &Fingerprinter) {
     judged.images.extend(outcome.images);
     if judged.owners.is_empty() {
         judged.owners = outcome.owners;
@@ -173,15 +173,16 @@ fn merge(judged: &mut Judged, outcome: Outcome, is_member: bool) {
             .map(|placed| &mut placed.finding);
         match earlier.find(|earlier| says_the_same(earlier, &finding)) {
             Some(earlier) => earlier.effect = earlier.effect.min(finding.effect),
-            None => judged.findings.push(Placed {
-                finding,
-                location: None,
-            }),
+            None => judged.findings.push(Placed::new(finding, None, prints)),
         }
     }
+    // A finding is large, and a scan holds those of every workload.
+    judged.findings.shrink_to_fit();
     for excused in outcome.excused {
         let is_same = |other: &Excused| {
-            other.rule == excused.rule && other.exception.name == excused.exception.name
+            other.rule == excused.rule
+                && other.value == excused.value
+                && other.exception.name == excused.exception.name
         };
         if !judged.excused.iter().any(is_same) {
             judged.excused.push(excused);

@@ -1,115 +1,86 @@
-//! The steps of a scan: the configuration, then the facts, then the verdicts.
+//! The steps of a scan: the facts, then the verdicts, then what an auditor needs beside them.
 
-use jiff::Timestamp;
+use jiff::{Timestamp, Unit};
 use kube::Client;
 
-use super::exceptions;
-use super::lister::{Extent, Lister, Listing};
+use super::context::Context;
+use super::lister::Lister;
 use super::plan::Plan;
 use super::results::Results;
-use crate::cluster::{self, Error, RawObject, ServedKinds};
+use super::{controls, exceptions};
+use crate::cluster::{self, Error, InForce};
 use crate::engine::Snapshot;
-use crate::load::Resources;
-use crate::model::facts::{Fact, Facts};
 use crate::model::kind::Kind;
 use crate::policy::Config;
-use crate::report::{Report, Scanned};
-use crate::rules::demand::Demand;
+use crate::report::{Evidence, Report, Scanned};
 
 pub struct Audit<'a> {
-    pub client: Client,
+    pub client: &'a Client,
+    /// What reports call the cluster.
+    pub cluster: &'a str,
+    pub policy: &'a InForce,
+    /// What is judged by: that policy, and whatever the command adds to it.
+    pub config: &'a Config,
+    pub digest: String,
     /// `None` scans all.
-    pub namespace: Option<&'a str>,
-    pub excluded: &'a [String],
+    pub namespace: Option<&'a String>,
     pub select: &'a [String],
     pub team_label: Option<&'a str>,
 }
 
 impl Audit<'_> {
-    /// `configure` turns the cluster's own resources into the configuration to judge by.
-    pub async fn run(&self, configure: impl FnOnce(Resources) -> Config) -> Result<Report, Error> {
-        let mut lister = Lister::new(&self.client, self.namespace);
-        let stored =
-            lister.unless_refused("policies", cluster::stored_resources(&self.client).await)?;
-        let config = configure(stored.unwrap_or_default());
-        let demand = Demand::of(&config);
-        let served = ServedKinds::among(&self.client, &demand.kinds()).await;
-        let plan = Plan {
-            config: &config,
-            demand: &demand,
-            served: lister
-                .unless_refused("discovery", served)?
-                .unwrap_or_default(),
-        };
+    pub async fn run(&self) -> Result<Report, Error> {
+        let began = Timestamp::now();
+        let kubernetes_version = cluster::kubernetes_version(self.client).await?;
+        let config = self.config;
+        let mut lister = Lister::new(self.client, self.namespace.map(std::slice::from_ref));
+        let plan = Plan::new(config, &mut lister).await?;
         let needed = plan.needed();
         let mut judged = plan.judged();
         judged.retain(|listing| listing.kind.is_namespaced() || self.namespace.is_none());
         lister.expect_lists(needed.len() + judged.len());
 
-        let facts = self.read_facts(&needed, &config, &mut lister).await?;
-        let snapshot = Snapshot::new(&config, &facts, self.excluded, Timestamp::now());
-        let mut results = Results::new(snapshot, self.select, self.team_label);
-        for listing in &judged {
-            let judge = |object| results.judge(listing, &object);
-            lister.list(listing, &config, judge).await?;
-        }
-
-        let exceptions = exceptions::notes(&snapshot, self.namespace, &results.used_exceptions);
-        let scanned = Scanned {
-            drain_blockers: results.drains.into_blockers(),
-            exceptions,
-            bootstrap_roles: results.bootstrap_roles,
-        };
-        Ok(Report {
-            objects: results.objects.into_values().collect(),
-            errors: lister.into_gaps(),
-            scanned: Some(scanned),
-            ..Report::default()
-        })
-    }
-
-    async fn read_facts(
-        &self,
-        needed: &[Listing],
-        config: &Config,
-        lister: &mut Lister<'_>,
-    ) -> Result<Facts, Error> {
-        let mut facts = Facts::of_cluster();
-        for listing in needed {
-            let kind = &listing.kind;
-            // Whoever scans one namespace may have no right to list the others.
-            if let (Kind::Namespace, Some(name)) = (kind, self.namespace) {
-                let read = self.read_namespace(name, &mut facts).await;
-                if lister.unless_refused(&kind.resource(), read)?.is_none() {
-                    facts.unknown.insert(kind.clone());
-                }
-                continue;
-            }
-            let record = |object: RawObject| {
-                facts.set(kind, object.namespace(), object.name(), object.fact(kind))
-            };
-            let listed = lister.list(listing, config, record).await?;
-            if listing.extent == Extent::CoreDnsNamespaces {
-                facts.read_by_namespace(kind);
-                for namespace in listed.iter().flatten() {
-                    facts.set_known_within(kind, namespace, true);
-                }
-            } else if listed.is_empty() {
-                facts.unknown.insert(kind.clone());
-            }
-        }
+        let Context { facts, cluster_id } = Context::read(&needed, config, &mut lister).await?;
         if let Some(name) = self.namespace
             && facts.knows(&Kind::Namespace)
             && facts.namespace(name).is_none()
         {
             lister.note_gap(name, "no such namespace");
         }
-        Ok(facts)
-    }
+        let snapshot = Snapshot::new(config, &facts, &self.policy.excluded, began);
+        let mut results = Results::new(snapshot, self.select, self.team_label);
+        for listing in &judged {
+            let judge = |object| results.judge(listing, &object);
+            lister.list(listing, config, judge).await?;
+        }
 
-    async fn read_namespace(&self, name: &str, facts: &mut Facts) -> Result<(), Error> {
-        let fetched = cluster::fetch_namespace(&self.client, name).await?;
-        facts.set(&Kind::Namespace, "", name, fetched.map(Fact::new));
-        Ok(())
+        let mut report = Report {
+            objects: results.objects.into_values().collect(),
+            errors: [self.policy.errors.clone(), lister.into_gaps()].concat(),
+            notices: self.policy.notices.clone(),
+            ..Report::default()
+        };
+        let only = self.namespace.map(String::as_str);
+        report.scanned = Some(Scanned {
+            drain_blockers: results.drains.into_blockers(&facts, self.team_label),
+            exceptions: exceptions::notes(&snapshot, only, &results.used_exceptions),
+            bootstrap_roles: results.bootstrap_roles,
+            controls: controls::states(&snapshot, self.select, &report),
+            evidence: Evidence {
+                time: began.round(Unit::Second).unwrap_or(began).to_string(),
+                cluster: self.cluster.to_owned(),
+                cluster_id,
+                kubernetes_version,
+                plimsoll_version: env!("CARGO_PKG_VERSION"),
+                policy_digest: self.digest.clone(),
+                webhook: self.policy.webhook.clone(),
+                namespace: self.namespace.cloned(),
+                selected: self.select.to_vec(),
+                excluded_namespaces: self.policy.excluded.clone(),
+                exceptions: exceptions::in_force(&snapshot),
+                not_judged: report.gaps().collect(),
+            },
+        });
+        Ok(report)
     }
 }

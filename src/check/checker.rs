@@ -13,7 +13,7 @@ use crate::model::json::Path;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Request, User};
 use crate::policy::Config;
-use crate::report::{Judged, Placed, Report};
+use crate::report::{Fingerprinter, Judged, Placed, Report};
 use crate::rules::own::{removed_api, unknown_kind};
 
 pub struct Checker<'a> {
@@ -139,6 +139,7 @@ impl Checker<'_> {
             violation,
             effect: Effect::Warn,
             policy: None,
+            contact: None,
         }));
         outcome.select(self.select);
         let judged = self.describe(document, request.object, outcome)?;
@@ -159,18 +160,21 @@ impl Checker<'_> {
         let mut excused = outcome.excused;
         let mut seen = HashSet::new();
         excused.retain(|excused| seen.insert((excused.rule.clone(), excused.path.clone())));
+        let kind = document.kind.to_string();
+        let namespace = document.namespace(object.kind(), self.namespace);
+        let prints = Fingerprinter::new([&kind, namespace, document.display_name()], object);
         Ok(Judged {
             location: Some(document.locate(&Path::default())),
             api_version: document.api_version.clone(),
-            kind: document.kind.to_string(),
-            namespace: document.namespace(object.kind(), self.namespace).to_owned(),
+            kind,
+            namespace: namespace.to_owned(),
             name: document.display_name().to_owned(),
             generated: document.name().is_empty(),
             team: None,
             images: outcome.images,
             owners: outcome.owners,
             patch,
-            findings: place(outcome.findings, document),
+            findings: place(outcome.findings, document, &prints),
             excused,
             build: None,
             unjudged: None,
@@ -195,10 +199,10 @@ fn why_unjudged(snapshot: &Snapshot, document: &Document, request: &Request) -> 
 }
 
 /// The strongest first, and among equals in the order of the file.
-fn place(findings: Vec<Finding>, document: &Document) -> Vec<Placed> {
-    let locate = |finding: Finding| Placed {
-        location: Some(document.locate_violation(&finding.violation)),
-        finding,
+fn place(findings: Vec<Finding>, document: &Document, prints: &Fingerprinter) -> Vec<Placed> {
+    let locate = |finding: Finding| {
+        let location = document.locate_violation(&finding.violation);
+        Placed::new(finding, Some(location), prints)
     };
     let mut placed: Vec<_> = findings.into_iter().map(locate).collect();
     placed.sort_by_key(|placed| {

@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::common::{Common, admission_policies, namespace_name, refuse_empty};
+use super::common::{Common, admission_policies, refuse_empty};
 use super::failure::Failure;
 use super::fix;
 use super::profile::Profile;
 use super::reporting::{Reporting, Stream, require_loaded};
-use super::requester::Requester;
+use super::surroundings::{self, Surroundings};
 use crate::check::{Checker, Overlays, Unwritten};
-use crate::cluster::{self, Connection};
-use crate::load::Loaded;
+use crate::manifest::{self, Inputs, Role};
 use crate::model::views::User;
 use crate::policy::Config;
 use crate::render::{self, Repository};
@@ -20,9 +19,6 @@ pub struct Options {
     /// Files, folders, or - for standard input. Kustomizations and charts are rendered
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The namespace of objects that name none
-    #[arg(long, short, default_value = "default", value_parser = namespace_name)]
-    namespace: String,
     /// Write the defaults and hardening into the files, then report what is left. For -, print the
     /// fixed text
     #[arg(long)]
@@ -30,40 +26,29 @@ pub struct Options {
     /// Print what --fix would change, and write nothing
     #[arg(long)]
     diff: bool,
-    /// Judge by the cluster's ValidatingAdmissionPolicies too, and read its namespaces
-    #[arg(long)]
-    admission_policies: bool,
+    #[command(flatten)]
+    surroundings: surroundings::Options,
     #[command(flatten)]
     profile: Profile,
     #[command(flatten)]
     rendering: render::Options,
     #[command(flatten)]
-    requester: Requester,
-    #[command(flatten)]
     reporting: Reporting,
-    #[command(flatten)]
-    connection: Connection,
 }
 
 pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
-    let mut loaded = common.load(&options.namespace)?;
-    if options.admission_policies {
-        cluster::block_on(read_cluster(&options.connection, &mut loaded))??;
-    } else if options.connection.is_named() {
-        let cause = "check reads a cluster only with --admission-policies";
-        return Err(Failure::Usage(cause.to_owned()));
-    }
+    let baseline = options.reporting.baseline()?;
+    let around = Surroundings::new(&options.surroundings, common)?;
     let profile = options.profile.policy()?;
-    let mut config = Config::new(loaded.resources.values().chain(&profile));
-    config.admission = admission_policies(&loaded.admission);
+    let mut config = Config::new(around.loaded.resources.values().chain(&profile));
+    config.admission = admission_policies(&around.loaded.admission);
     require_loaded(&options.reporting.select, &config)?;
-    let groups = options.requester.groups();
     let checker = Checker {
         config: &config,
-        context: &loaded.facts,
-        excluded: &common.exclude_namespace,
-        user: &User::new(options.requester.name(), groups.iter().map(String::as_str)),
-        namespace: &options.namespace,
+        context: &around.loaded.facts,
+        excluded: &around.excluded,
+        user: &User::new(&around.user, around.groups.iter().map(String::as_str)),
+        namespace: &around.namespace,
         select: &options.reporting.select,
     };
     let mut repository = Repository::read(&options.paths, &options.rendering);
@@ -71,8 +56,22 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let mut write_errors = Vec::new();
     let mut unwritten = Unwritten::default();
     if is_fixing {
-        let overlays = Overlays::of(&repository.preview(), &checker);
+        // Part of a policy could write the wrong defaults.
+        if !around.errors.is_empty() {
+            return Err(around.errors.into());
+        }
+        let preview = repository.preview();
         let sources = &mut repository.manifests;
+        let mut written = Inputs::default();
+        for source in sources.iter() {
+            manifest::parse(source, Role::Manifests, &mut written);
+        }
+        let (context, _) = around.context(&config, &[&preview, &written])?;
+        let checker = Checker {
+            context: &context,
+            ..checker
+        };
+        let overlays = Overlays::of(&preview, &checker);
         unwritten = fix::run(
             &checker,
             sources,
@@ -82,10 +81,19 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         )?;
     }
     let has_standard_input = repository.manifests.iter().any(|it| it.path.is_none());
-    let mut inputs = repository.render(&options.namespace);
+    let mut inputs = repository.render(&around.namespace);
     inputs.errors.append(&mut write_errors);
     refuse_empty(&options.paths, &mut inputs);
+    let (context, unread) = around.context(&config, &[&inputs])?;
+    inputs.errors.extend_from_slice(&around.errors);
+    inputs
+        .notices
+        .extend(around.notices.iter().cloned().chain(unread));
 
+    let checker = Checker {
+        context: &context,
+        ..checker
+    };
     let mut report = checker.report(&inputs);
     if !is_fixing {
         report.would_fix = checker.forecast(&inputs, &report);
@@ -99,12 +107,5 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     } else {
         Stream::Output
     };
-    options.reporting.print(&mut report, stream)
-}
-
-async fn read_cluster(connection: &Connection, loaded: &mut Loaded) -> Result<(), cluster::Error> {
-    let client = connection.connect().await?;
-    let from_files = std::mem::take(&mut loaded.admission);
-    loaded.admission = cluster::admission_objects(&client, from_files).await?;
-    cluster::add_namespaces(&client, &mut loaded.facts).await
+    options.reporting.print(&mut report, baseline, stream)
 }

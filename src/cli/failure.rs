@@ -19,6 +19,16 @@ pub enum Failure {
     Output(#[from] io::Error),
 }
 
+impl Failure {
+    /// A line for each.
+    pub fn causes(self) -> Vec<String> {
+        match self {
+            Self::Input(errors) => errors.iter().map(ToString::to_string).collect(),
+            other => vec![other.to_string()],
+        }
+    }
+}
+
 impl From<Vec<InputError>> for Failure {
     fn from(errors: Vec<InputError>) -> Self {
         Self::Input(errors)

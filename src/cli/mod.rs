@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod common;
+mod drain;
 mod failure;
 mod fix;
 mod migrate;
@@ -13,11 +14,13 @@ mod reporting;
 mod requester;
 mod rules;
 mod suggest;
+mod surroundings;
 mod test;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::manifest::emit;
@@ -52,6 +55,8 @@ enum Command {
     Test(test::Options),
     /// Judge what a cluster already holds
     Audit(audit::Options),
+    /// Say whether nodes would drain, and which pods would stop them. It evicts nothing
+    Drain(drain::Options),
     /// Print the strictest Policy, with the narrowest Exceptions, that admits some files or a
     /// cluster
     Suggest(suggest::Options),
@@ -69,7 +74,7 @@ enum Command {
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
-    let Cli { command, common } = Cli::parse();
+    let Cli { command, common } = parse();
     // Failing means that one is installed already.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     match dispatch(command, common) {
@@ -80,17 +85,28 @@ pub fn run() -> ExitCode {
     ExitCode::from(2)
 }
 
+/// Help and errors spell the command as it was typed, which for a plugin is through kubectl.
+fn parse() -> Cli {
+    let program = std::env::args_os().next().map(PathBuf::from);
+    let mut command = Cli::command();
+    if program.is_some_and(|path| path.ends_with("kubectl-plimsoll")) {
+        command = command.bin_name("kubectl plimsoll");
+    }
+    Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+}
+
 /// Gives the exit status.
 fn dispatch(command: Command, common: Common) -> Result<u8, Failure> {
     match command {
         Command::Check(options) => return check::run(&options, &common),
         Command::Test(options) => return test::run(&options, &common),
         Command::Audit(options) => return audit::run(&options, &common),
+        Command::Drain(options) => return drain::run(&options),
+        Command::Policy(options) => return policy::run(&options, &common),
         Command::Migrate(options) => return migrate::run(&options, &common),
         Command::Serve(options) => serve::run(options, common.policy, common.exclude_namespace)?,
         Command::Suggest(options) => suggest::run(&options, &common)?,
         Command::Rules(options) => rules::run(&options, &common)?,
-        Command::Policy(options) => policy::run(&options, &common)?,
         Command::Crds => print_definitions()?,
         Command::Completions { shell } => print_completions(shell)?,
     }

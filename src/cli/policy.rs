@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use super::common::{Common, namespace_name};
 use super::failure::Failure;
-use super::output::print;
-use crate::cluster::{self, Connection};
+use super::output::{print, print_errors, warn};
+use crate::cluster::{self, Connection, InForce};
 use crate::engine::is_excluded;
-use crate::load::Resources;
-use crate::manifest::emit;
+use crate::load::Loaded;
+use crate::manifest::{InputError, emit};
 use crate::model::findings::RuleRef;
 use crate::model::json::Map;
 use crate::model::labels::Labels;
-use crate::model::words::listed;
+use crate::model::words::{listed, printable};
 use crate::policy::layer::{Entries, Layer, Outline, Setting};
 use crate::policy::level::Level;
 use crate::policy::{Config, Settings};
@@ -41,17 +41,24 @@ struct Given {
     config: Config,
     /// `None` if the namespace was not found.
     labels: Option<Labels>,
+    excluded: Vec<String>,
+    /// What is known to be missing from it, and what may be.
+    errors: Vec<InputError>,
+    notices: Vec<InputError>,
 }
 
-pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
+pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let name = &*options.namespace;
     let loaded = common.load(name)?;
     let given = if options.cluster || options.connection.is_named() {
-        cluster::block_on(read_cluster(options, loaded.resources))??
+        cluster::block_on(read_cluster(options, common, &loaded))??
     } else {
         Given {
             config: loaded.config(),
             labels: loaded.facts.namespace(name).cloned(),
+            excluded: common.exclude_namespace.clone(),
+            errors: Vec::new(),
+            notices: Vec::new(),
         }
     };
     let remark = match given.labels {
@@ -62,25 +69,45 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
         .labels
         .unwrap_or_else(|| Labels::of_namespace(name, &Map::default()));
     let settings = given.config.settings(&labels);
+    warn(&given.notices);
+    print_errors(&given.errors);
     print(|out| {
         writeln!(out, "# Namespace {name}{remark}")?;
-        if is_excluded(&common.exclude_namespace, name) {
+        if !given.errors.is_empty() {
+            let unread = listed(given.errors.iter().map(|it| printable(&it.file)));
+            writeln!(out, "# Incomplete, since this could not be read: {unread}")?;
+        }
+        if is_excluded(&given.excluded, name) {
             writeln!(out, "# It is excluded: only the coredns rules run here.")?;
         }
         write_sources(&settings, &labels, out)?;
         write_values(&settings, out)?;
         write_actions(&settings, &given.config, out)
-    })
+    })?;
+    Ok(if given.errors.is_empty() { 0 } else { 2 })
 }
 
-async fn read_cluster(options: &Options, from_files: Resources) -> Result<Given, cluster::Error> {
+async fn read_cluster(
+    options: &Options,
+    common: &Common,
+    from_files: &Loaded,
+) -> Result<Given, cluster::Error> {
     let client = options.connection.connect().await?;
-    let mut resources = cluster::stored_resources(&client).await?;
-    resources.extend(from_files);
-    let namespace = cluster::fetch_namespace(&client, &options.namespace).await?;
+    let mut policy = InForce::read(&client, from_files, &common.exclude_namespace).await?;
+    let namespace = match cluster::fetch_namespace(&client, &options.namespace).await {
+        Err(error) if error.is_refusal() => {
+            let gap = InputError::in_file("the namespace's labels", error);
+            policy.errors.push(gap);
+            None
+        }
+        other => other?,
+    };
     Ok(Given {
-        config: Config::new(resources.values()),
+        config: Config::new(policy.resources.values()),
         labels: namespace.map(|namespace| namespace.labels),
+        excluded: policy.excluded,
+        errors: policy.errors,
+        notices: policy.notices,
     })
 }
 

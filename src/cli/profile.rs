@@ -15,6 +15,10 @@ pub struct Profile {
 }
 
 impl Profile {
+    pub fn level(&self) -> Option<String> {
+        self.profile.clone()
+    }
+
     /// The Policy that it stands for, which lies under all others.
     pub fn policy(&self) -> Result<Option<Resource>, Failure> {
         let Some(level) = &self.profile else {

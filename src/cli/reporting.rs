@@ -1,12 +1,14 @@
 //! The flags that shape a report, for `check` and `audit`.
 
+use std::path::PathBuf;
+
 use super::failure::Failure;
 use super::output::{print, print_aside, print_errors, warn};
 use crate::model::json::Path;
 use crate::model::words::unknown;
 use crate::policy::custom::{CUSTOM_FAMILY, VAP_FAMILY};
 use crate::policy::{Config, check_rule_name, is_of_family};
-use crate::report::{FailOn, Format, Report, fold_repeats};
+use crate::report::{Baseline, FailOn, Format, Gone, Report, fold_repeats};
 use crate::rules::table;
 
 #[derive(clap::Args)]
@@ -20,6 +22,9 @@ pub struct Reporting {
     /// The weakest finding that gives exit status 1
     #[arg(long, value_enum, default_value = "deny")]
     fail_on: FailOn,
+    /// An earlier report in JSON, whose findings do not fail this run
+    #[arg(long, value_name = "REPORT")]
+    baseline: Option<PathBuf>,
 }
 
 /// Where a report goes.
@@ -29,10 +34,34 @@ pub enum Stream {
 }
 
 impl Reporting {
+    /// To be read first, so that a bad one wastes no scan and no fix.
+    pub fn baseline(&self) -> Result<Option<Baseline>, Failure> {
+        let read = self.baseline.as_deref().map(Baseline::read).transpose();
+        Ok(read.map_err(|error| vec![error])?)
+    }
+
+    fn compare(&self, baseline: Baseline, report: &mut Report) {
+        let only = report.evidence().and_then(|it| it.namespace.clone());
+        let was_sought = |gone: &Gone| {
+            let names_it = |name: &String| gone.rule == *name || is_of_family(&gone.rule, name);
+            let is_selected = self.select.is_empty() || self.select.iter().any(names_it);
+            is_selected && only.as_ref().is_none_or(|it| *it == gone.namespace)
+        };
+        baseline.compare(report, was_sought);
+    }
+
     /// Gives the exit status.
-    pub fn print(&self, report: &mut Report, stream: Stream) -> Result<u8, Failure> {
+    pub fn print(
+        &self,
+        report: &mut Report,
+        baseline: Option<Baseline>,
+        stream: Stream,
+    ) -> Result<u8, Failure> {
         report.fail_on = self.fail_on;
         fold_repeats(&mut report.objects);
+        if let Some(baseline) = baseline {
+            self.compare(baseline, report);
+        }
         warn(&report.notices);
         print_errors(&report.errors);
         match stream {

@@ -11,6 +11,10 @@ pub struct Requester {
 }
 
 impl Requester {
+    pub fn is_named(&self) -> bool {
+        self.user.is_some() || !self.groups.is_empty()
+    }
+
     pub fn name(&self) -> &str {
         self.user.as_deref().unwrap_or_default()
     }

@@ -9,6 +9,7 @@ use super::failure::Failure;
 use super::output::print;
 use super::reporting::{require_loaded, rule_name};
 use crate::model::findings::{Action, Nature, RuleRef};
+use crate::rules::controls::{self, EDITIONS};
 use crate::rules::table;
 
 const INTRODUCTION: &str = indoc! {"
@@ -72,6 +73,15 @@ fn explain(rule: &RuleRef, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "### {rule}\n")?;
     writeln!(out, "{} {}\n", rule.summary(), rule.why())?;
     writeln!(out, "Built in: {}.", built_in(rule))?;
+    let served = controls::served_by(rule);
+    if !served.is_empty() {
+        let editions = EDITIONS.iter().filter_map(|(standard, edition)| {
+            let own = served.iter().filter_map(|id| id.strip_prefix(standard));
+            let own = Vec::from_iter(own.map(str::trim));
+            (!own.is_empty()).then(|| format!("{} of the {edition}", own.join(", ")))
+        });
+        writeln!(out, "\nControls: {}.", Vec::from_iter(editions).join("; "))?;
+    }
     let mut show = |title: &str, yaml: String| write!(out, "\n{title}:\n\n```yaml\n{yaml}```\n");
     let example = rule.example();
     if let Some(configuration) = example.configuration() {

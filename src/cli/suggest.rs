@@ -7,10 +7,9 @@ use super::failure::Failure;
 use super::output::{print, warn};
 use crate::audit::Audit;
 use crate::check::Checker;
-use crate::cluster::{self, Connection};
-use crate::load::Resources;
+use crate::cluster::{self, Connection, InForce};
+use crate::load::{Loaded, Resources};
 use crate::model::views::User;
-use crate::policy::Config;
 use crate::report::Report;
 use crate::suggest;
 
@@ -31,49 +30,52 @@ pub struct Options {
 pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
     let namespace = options.namespace.as_deref().unwrap_or("default");
     let loaded = common.load(namespace)?;
-    let mut outranking = Vec::new();
-    let configure = |mut resources: Resources| {
-        resources.extend(loaded.resources);
-        outranking = suggest::outranking(&resources);
-        suggest::probe(resources)
-    };
-    let report = if options.paths.is_empty() {
-        cluster::block_on(scan(options, common, configure))??
+    let (report, resources, excluded) = if options.paths.is_empty() {
+        cluster::block_on(scan(options, common, &loaded))??
     } else {
         let checker = Checker {
-            config: &configure(Resources::new()),
+            config: &suggest::probe(loaded.resources.clone()),
             context: &loaded.facts,
             excluded: &common.exclude_namespace,
             user: &User::new("", ["system:authenticated"]),
             namespace,
             select: &[],
         };
-        checker.report(&read_manifests(
-            &options.paths,
-            &options.rendering,
-            namespace,
-        ))
+        let inputs = read_manifests(&options.paths, &options.rendering, namespace);
+        (
+            checker.report(&inputs),
+            loaded.resources,
+            common.exclude_namespace.clone(),
+        )
     };
     // A suggestion from part of the input would deny the rest.
     if !report.errors.is_empty() {
         return Err(report.errors.into());
     }
-    let suggestion = suggest::suggest(&report, &common.exclude_namespace, &outranking);
+    let suggestion = suggest::suggest(&report, &excluded, &suggest::outranking(&resources));
     warn(&suggestion.warnings);
     print(|out| out.write_all(suggestion.yaml.as_bytes()))
 }
 
+/// The report, with the resources and the excluded namespaces that were in force.
 async fn scan(
     options: &Options,
     common: &Common,
-    configure: impl FnOnce(Resources) -> Config,
-) -> Result<Report, cluster::Error> {
+    from_files: &Loaded,
+) -> Result<(Report, Resources, Vec<String>), cluster::Error> {
+    let client = options.connection.connect().await?;
+    let policy = InForce::read(&client, from_files, &common.exclude_namespace).await?;
+    warn(&policy.notices);
     let scan = Audit {
-        client: options.connection.connect().await?,
-        namespace: options.namespace.as_deref(),
-        excluded: &common.exclude_namespace,
+        client: &client,
+        cluster: "",
+        policy: &policy,
+        config: &suggest::probe(policy.resources.clone()),
+        digest: String::new(),
+        namespace: options.namespace.as_ref(),
         select: &[],
         team_label: None,
     };
-    scan.run(configure).await
+    let report = scan.run().await?;
+    Ok((report, policy.resources, policy.excluded))
 }

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::Client;
 use kube::api::{Api, ApiResource, ListParams};
 
 use super::error::Error;
 use super::raw_object::RawObject;
-use crate::load::Resources;
 use crate::model::facts::{Namespace, Record};
 use crate::model::kind::Kind;
 use crate::model::views::Object;
@@ -56,11 +56,23 @@ pub async fn list(
     client: &Client,
     kind: &Kind,
     namespace: Option<&str>,
+    visit: impl FnMut(RawObject),
+) -> Result<(), Error> {
+    list_selected(client, kind, namespace, None, visit).await
+}
+
+/// Likewise for those that a label selector matches.
+pub async fn list_selected(
+    client: &Client,
+    kind: &Kind,
+    namespace: Option<&str>,
+    selector: Option<&str>,
     mut visit: impl FnMut(RawObject),
 ) -> Result<(), Error> {
     let api = api(client, kind, namespace);
     let action = || format!("list {}", kind.resource());
     let mut parameters = ListParams::default().limit(PAGE_SIZE);
+    parameters.label_selector = selector.map(str::to_owned);
     loop {
         let page = call(action, PAGE_DEADLINE, api.list(&parameters)).await?;
         page.items.into_iter().for_each(&mut visit);
@@ -91,24 +103,6 @@ pub async fn is_not_installed(client: &Client, kind: &Kind, code: Option<u16>) -
     }
 }
 
-/// The cluster's Policies, Rules, Exceptions and PodSecurityPolicies.
-pub async fn stored_resources(client: &Client) -> Result<Resources, Error> {
-    let mut resources = Resources::new();
-    for kind in Kind::OWN {
-        let keep = |object: RawObject| {
-            if let (Some(in_force), _) = object.resource(kind) {
-                resources.insert((kind.clone(), object.name().to_owned()), in_force);
-            }
-        };
-        if let Err(error) = list(client, kind, None, keep).await
-            && !is_not_installed(client, kind, error.code()).await
-        {
-            return Err(error);
-        }
-    }
-    Ok(resources)
-}
-
 /// `None` if there is no such namespace.
 pub async fn fetch_namespace(client: &Client, name: &str) -> Result<Option<Namespace>, Error> {
     // The name comes from a request, and goes into a URL.
@@ -122,4 +116,32 @@ pub async fn fetch_namespace(client: &Client, name: &str) -> Result<Option<Names
     };
     let object = Object::new(Kind::Namespace, found.json());
     Ok(Namespace::read(&object, "").unwrap_or_default())
+}
+
+/// Such as `v1.34.3`.
+pub async fn kubernetes_version(client: &Client) -> Result<String, Error> {
+    let action = || "read the API server's version".to_owned();
+    let version = call(action, DISCOVERY_DEADLINE, client.apiserver_version()).await?;
+    Ok(version.git_version)
+}
+
+/// The name and the groups of whoever holds the client's credentials.
+pub async fn own_user(client: &Client) -> Result<(String, Vec<String>), Error> {
+    let reviews: Api<SelfSubjectReview> = Api::all(client.clone());
+    let (parameters, question) = Default::default();
+    let action = || "learn who you are".to_owned();
+    let answer = call(
+        action,
+        DISCOVERY_DEADLINE,
+        reviews.create(&parameters, &question),
+    )
+    .await?;
+    let user = answer
+        .status
+        .and_then(|it| it.user_info)
+        .unwrap_or_default();
+    Ok((
+        user.username.unwrap_or_default(),
+        user.groups.unwrap_or_default(),
+    ))
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
+use tokio::runtime::{Builder, Runtime};
 
 use super::error::Error;
 
@@ -24,7 +25,15 @@ impl Connection {
     }
 
     pub async fn connect(&self) -> Result<Client, Error> {
-        Client::try_from(self.config().await?).map_err(no_cluster)
+        Ok(self.connect_with_address().await?.0)
+    }
+
+    /// Also gives the API server's host and port.
+    pub async fn connect_with_address(&self) -> Result<(Client, String), Error> {
+        let config = self.config().await?;
+        let authority = config.cluster_url.authority().map_or("", |it| it.as_str());
+        let address = authority.rsplit('@').next().unwrap_or_default().to_owned();
+        Ok((Client::try_from(config).map_err(no_cluster)?, address))
     }
 
     async fn config(&self) -> Result<Config, Error> {
@@ -53,8 +62,10 @@ fn no_cluster(error: impl std::error::Error) -> Error {
 
 /// For commands that have no runtime of their own.
 pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    Ok(runtime.block_on(work))
+    Ok(runtime()?.block_on(work))
+}
+
+/// For those that use one client more than once.
+pub fn runtime() -> Result<Runtime, Error> {
+    Ok(Builder::new_current_thread().enable_all().build()?)
 }

@@ -23,6 +23,11 @@ impl Error {
         Some(self.status()?.code)
     }
 
+    /// Whether the API server would not show it, as opposed to failing.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.code(), Some(403 | 404))
+    }
+
     /// Whether a write was refused because its namespace is being deleted.
     pub fn is_namespace_terminating(&self) -> bool {
         let details = self.status().and_then(|status| status.details.as_ref());

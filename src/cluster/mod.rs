@@ -9,6 +9,8 @@ mod discovery;
 mod entries;
 mod error;
 mod follower;
+mod in_force;
+mod installed;
 mod raw_object;
 mod status;
 mod store;
@@ -16,12 +18,15 @@ mod stored;
 mod watch;
 
 pub use admission::{add_namespaces, admission_objects};
-pub use api::{api, call, fetch_namespace, is_not_installed, list, stored_resources};
+pub use api::{
+    api, call, fetch_namespace, is_not_installed, kubernetes_version, list, list_selected, own_user,
+};
 pub use authorizer::Authorizer;
-pub use connection::{Connection, block_on};
+pub use connection::{Connection, block_on, runtime};
 pub use discovery::ServedKinds;
 pub use error::Error;
 pub use follower::follow_demand;
+pub use in_force::InForce;
 pub use raw_object::RawObject;
 pub use store::Store;
 pub use watch::{notify_of_changes, start_watches};

@@ -23,6 +23,8 @@ pub struct Finding {
     pub effect: Effect,
     /// The Policy that made it so. `None` means the built-in one, or a namespace's label.
     pub policy: Option<Arc<str>>,
+    /// Whom to ask, for a denial.
+    pub contact: Option<Arc<str>>,
 }
 
 /// A violation that an Exception lets through.
@@ -30,6 +32,7 @@ pub struct Finding {
 pub struct Excused {
     pub rule: RuleRef,
     pub path: Path,
+    pub value: Option<String>,
     pub exception: Arc<Exception>,
 }
 
@@ -84,9 +87,14 @@ impl Outcome {
                     Effect::Patch => None,
                     _ => scope.policy_behind(&violation),
                 };
+                let contact = match effect {
+                    Effect::Deny => scope.settings.contact(policy.as_ref()).cloned(),
+                    _ => None,
+                };
                 self.findings.push(Finding {
                     violation,
                     effect,
+                    contact,
                     policy,
                 });
             }
@@ -106,6 +114,7 @@ impl Outcome {
         self.excused.push(Excused {
             rule: violation.rule,
             path: violation.path,
+            value: violation.value,
             exception: exception.clone(),
         });
     }

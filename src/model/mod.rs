@@ -5,6 +5,7 @@
 
 pub mod apis;
 pub mod defaults;
+pub mod digest;
 pub mod facts;
 pub mod findings;
 pub mod json;

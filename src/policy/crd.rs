@@ -35,10 +35,14 @@ pub fn definitions() -> [Value; 4] {
         ("Volumes", "string", ".spec.volumes"),
     ];
     [
-        definition::<PolicySpec>(Kind::Policy, &[], &policy_columns),
-        definition::<RuleSpec>(Kind::Rule, &[], &rule_columns),
-        definition::<ExceptionSpec>(Kind::Exception, &[], &exception_columns),
-        definition::<SecurityPolicySpec>(Kind::PodSecurityPolicy, &["psp"], &psp_columns),
+        definition::<PolicySpec>(Kind::Policy, &["plimpol"], &policy_columns),
+        definition::<RuleSpec>(Kind::Rule, &["plimrule"], &rule_columns),
+        definition::<ExceptionSpec>(Kind::Exception, &["plimex"], &exception_columns),
+        definition::<SecurityPolicySpec>(
+            Kind::PodSecurityPolicy,
+            &["psp", "plimpsp"],
+            &psp_columns,
+        ),
     ]
 }
 
@@ -46,15 +50,13 @@ fn definition<Spec: JsonSchema>(kind: Kind, short_names: &[&str], columns: &[Col
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     let generated = settings.into_generator().into_root_schema_for::<Spec>();
     let spec = structural(&generated.to_value());
-    let mut names = json!({
+    let names = json!({
         "kind": kind.name(),
         "plural": kind.plural(),
         "singular": kind.name().to_lowercase(),
         "categories": ["plimsoll"],
+        "shortNames": short_names,
     });
-    if !short_names.is_empty() {
-        names["shortNames"] = json!(short_names);
-    }
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",

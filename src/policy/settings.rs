@@ -7,6 +7,7 @@ use super::resource::Policy;
 use super::spec::PolicySpec;
 use crate::model::findings::Action;
 use crate::model::json::FieldError;
+use crate::model::words::{one_line, printable};
 
 /// What holds in one namespace.
 #[derive(Debug)]
@@ -17,6 +18,8 @@ pub struct Settings {
     pub policies: Vec<Arc<str>>,
     /// The first matching Policy that is invalid, and why.
     pub invalid: Option<(Arc<str>, FieldError)>,
+    /// Each matching Policy that has a contact, and that contact, in the same order.
+    contacts: Vec<(Arc<str>, Arc<str>)>,
 }
 
 impl Settings {
@@ -25,6 +28,7 @@ impl Settings {
             spec: PolicySpec::built_in(),
             policies: Vec::new(),
             invalid: None,
+            contacts: Vec::new(),
         };
         for policy in policies {
             settings.policies.push(policy.name.clone());
@@ -40,7 +44,17 @@ impl Settings {
         settings
     }
 
+    /// Whom to ask about a denial: the contact of the Policy behind it, or else the uppermost.
+    pub fn contact(&self, behind: Option<&Arc<str>>) -> Option<&Arc<str>> {
+        let own = self.contacts.iter().find(|(name, _)| Some(name) == behind);
+        own.or(self.contacts.last()).map(|(_, contact)| contact)
+    }
+
     fn overlay(&mut self, above: &PolicySpec, policy: &Arc<str>) {
+        let contact = above.contact.get().map(|it| printable(one_line(it)));
+        if let Some(contact) = contact.filter(|it| !it.is_empty()) {
+            self.contacts.push((policy.clone(), contact.into()));
+        }
         // Within one Policy an id wins over its family. A later Policy's family wins over both.
         let family_action = |id: &str| above.rules.get(id.split_once('/')?.0).copied();
         let earlier = self.spec.rules.iter();

@@ -5,16 +5,17 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::results::{Forecast, Judged, Placed, Report, Scanned, Summary};
+use super::results::{Comparison, Forecast, Judged, Placed, Report, Scanned, Summary};
 use crate::engine::Excused;
 use crate::manifest::{InputError, Location};
 use crate::model::findings::Effect;
+use crate::rules::controls;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Output<'a> {
     #[serde(serialize_with = "results")]
-    results: &'a [Judged],
+    results: &'a Report,
     summary: Summary,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     errors: Vec<Value>,
@@ -24,13 +25,16 @@ struct Output<'a> {
     would_fix: &'a [Forecast],
     #[serde(skip_serializing_if = "Option::is_none")]
     skipped: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline: &'a Option<Comparison>,
     #[serde(flatten)]
     scanned: &'a Option<Scanned>,
 }
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let output = Output {
-        results: &report.objects,
+        results: report,
+        baseline: &report.baseline,
         summary: report.summary(),
         errors: report.errors.iter().map(error).collect(),
         notices: report.notices.iter().map(error).collect(),
@@ -43,12 +47,15 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// One at a time, so that a large report is never held twice.
-fn results<S: Serializer>(objects: &[Judged], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(objects.iter().map(result))
+fn results<S: Serializer>(report: &Report, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(report.objects.iter().map(|it| result(report, it)))
 }
 
-fn result(object: &Judged) -> Value {
-    let findings = object.findings.iter().map(|placed| finding(object, placed));
+fn result(report: &Report, object: &Judged) -> Value {
+    let findings = object
+        .findings
+        .iter()
+        .map(|placed| finding(report, object, placed));
     let mut result = json!({
         "file": object.location.as_ref().map(|location| &location.source.name),
         "line": line(&object.location),
@@ -75,8 +82,10 @@ fn result(object: &Judged) -> Value {
     result
 }
 
-fn finding(object: &Judged, placed: &Placed) -> Value {
-    let Placed { finding, location } = placed;
+fn finding(report: &Report, object: &Judged, placed: &Placed) -> Value {
+    let Placed {
+        finding, location, ..
+    } = placed;
     let violation = &finding.violation;
     let mut described = json!({
         "rule": violation.rule.id(),
@@ -85,7 +94,20 @@ fn finding(object: &Judged, placed: &Placed) -> Value {
         "message": violation.message,
         "fix": violation.fix,
         "field": violation.path.to_string(),
+        "fingerprint": placed.fingerprint.to_string(),
     });
+    let if_known = [
+        ("policy", finding.policy.as_deref()),
+        ("contact", finding.contact.as_deref()),
+        ("baseline", report.novelty(placed)),
+    ];
+    for (key, text) in if_known.into_iter().filter(|(_, it)| it.is_some()) {
+        described[key] = text.into();
+    }
+    let broken = controls::broken_by(violation);
+    if !broken.is_empty() {
+        described["controls"] = broken.into();
+    }
     if let Some(file) = object.other_file(placed) {
         described["file"] = file.into();
     }

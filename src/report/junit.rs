@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use super::evidence::Evidence;
 use super::results::{Judged, Placed, Report};
 use crate::model::words::printable;
 
@@ -21,8 +22,25 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     if !report.errors.is_empty() || !report.notices.is_empty() {
         junit.add_test_suite(input_errors(report));
     }
+    junit.add_test_suites(report.evidence().map(evidence_suite));
     let xml = junit.to_string().map_err(io::Error::other)?;
     out.write_all(xml.as_bytes())
+}
+
+/// A suite with no cases, since only a suite has properties.
+fn evidence_suite(evidence: &Evidence) -> TestSuite {
+    let mut suite = TestSuite::new("evidence");
+    for (heading, value) in evidence.facts() {
+        suite.add_property((heading.to_owned(), printable(value)));
+    }
+    for exception in &evidence.exceptions {
+        let heading = format!("Exception {}", exception.name);
+        suite.add_property((heading, printable(exception.terms())));
+    }
+    for line in &evidence.not_judged {
+        suite.add_property(("Not judged".to_owned(), printable(line)));
+    }
+    suite
 }
 
 fn suite_name(object: &Judged) -> String {
@@ -37,7 +55,7 @@ fn test_case(report: &Report, object: &Judged) -> TestCase {
     let (failing, others): (Vec<_>, Vec<_>) = object
         .findings
         .iter()
-        .partition(|placed| report.fail_on.fails(placed.finding.effect));
+        .partition(|placed| report.is_failed_by(placed));
     let status = match &object.unjudged {
         Some(reason) if failing.is_empty() => skipped(reason),
         _ => status(object, &failing),
@@ -90,7 +108,9 @@ fn lines(object: &Judged, findings: &[&Placed]) -> String {
 }
 
 fn line(object: &Judged, placed: &Placed) -> String {
-    let Placed { finding, location } = placed;
+    let Placed {
+        finding, location, ..
+    } = placed;
     let violation = &finding.violation;
     let place = match (location, object.other_file(placed)) {
         (Some(location), Some(file)) => format!("{}:{}: ", printable(file), location.line()),

@@ -1,8 +1,13 @@
 //! The results of `check` and `audit`, and a file for each way to print them.
 
+mod baseline;
+mod csv;
+mod evidence;
+mod fingerprint;
 mod html;
 mod json;
 mod junit;
+mod markdown;
 mod repeats;
 mod results;
 mod sarif;
@@ -10,9 +15,13 @@ pub mod text;
 
 use std::io::{self, Write};
 
+pub use baseline::Baseline;
+pub use evidence::{ControlState, Evidence, ExceptionInForce};
+pub use fingerprint::Fingerprinter;
 pub use repeats::fold_repeats;
 pub use results::{
-    Blocker, BootstrapRole, ExceptionNote, FailOn, Forecast, Judged, Placed, Report, Scanned,
+    Blocker, BlockingPod, BootstrapRole, ExceptionNote, FailOn, Forecast, Gone, Judged, Placed,
+    Report, Scanned,
 };
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -22,6 +31,8 @@ pub enum Format {
     Sarif,
     Junit,
     Html,
+    Csv,
+    Markdown,
 }
 
 impl Format {
@@ -32,6 +43,8 @@ impl Format {
             Format::Sarif => sarif::write(report, out),
             Format::Junit => junit::write(report, out),
             Format::Html => html::write(report, out),
+            Format::Csv => csv::write(report, out),
+            Format::Markdown => markdown::write(report, out),
         }
     }
 }

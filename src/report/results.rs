@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use json_patch::Patch;
 use serde::Serialize;
 
+use super::evidence::{ControlState, Evidence};
+use super::fingerprint::{Fingerprint, Fingerprinter};
 use crate::engine::{Excused, Finding};
 use crate::manifest::{InputError, Location};
 use crate::model::findings::Effect;
@@ -24,6 +26,48 @@ pub struct Report {
     pub skipped: usize,
     pub fail_on: FailOn,
     pub scanned: Option<Scanned>,
+    pub baseline: Option<Comparison>,
+}
+
+/// How the findings differ from those of a baseline.
+#[derive(Default, Serialize)]
+pub struct Comparison {
+    pub known: usize,
+    pub new: usize,
+    pub gone: Vec<Gone>,
+}
+
+/// A finding of the baseline that this run lacks.
+#[derive(Serialize)]
+pub struct Gone {
+    pub rule: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    pub message: String,
+}
+
+impl Comparison {
+    pub fn counts(&self) -> String {
+        let Self { known, new, gone } = self;
+        format!(
+            "{} and {known} known; {} gone",
+            counted(*new, "new finding"),
+            gone.len()
+        )
+    }
+}
+
+impl Gone {
+    pub fn title(&self) -> String {
+        title(&self.kind, &self.namespace, &self.name)
+    }
+}
+
+/// `Deployment shop/web`
+fn title(kind: &str, namespace: &str, name: &str) -> String {
+    let separator = if namespace.is_empty() { "" } else { "/" };
+    printable(format!("{kind} {namespace}{separator}{name}"))
 }
 
 /// The rules whose defaults `--fix` would write into a file, though no finding shows them.
@@ -41,6 +85,8 @@ pub struct Scanned {
     pub exceptions: Vec<ExceptionNote>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bootstrap_roles: Vec<BootstrapRole>,
+    pub evidence: Evidence,
+    pub controls: Vec<ControlState>,
 }
 
 /// A finding about one of Kubernetes' own roles or bindings, which fails no scan.
@@ -60,6 +106,38 @@ pub struct Blocker {
     pub kind: String,
     pub name: String,
     pub reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    /// The first few of those that are on a node.
+    pub pods: Vec<BlockingPod>,
+}
+
+#[derive(Serialize)]
+pub struct BlockingPod {
+    pub name: String,
+    pub node: String,
+}
+
+impl Blocker {
+    pub fn title(&self) -> String {
+        title(&self.kind, &self.namespace, &self.name)
+    }
+
+    /// `web-0 on node-a, web-1 on node-b`
+    pub fn places(&self) -> String {
+        let place = |pod: &BlockingPod| format!("{} on {}", pod.name, pod.node);
+        Vec::from_iter(self.pods.iter().map(place)).join(", ")
+    }
+
+    /// Its reason, its team and its pods.
+    pub fn details(&self) -> String {
+        let team = self.team.iter().map(|team| format!("team {team}"));
+        let places = Some(self.places()).filter(|it| !it.is_empty());
+        match &Vec::from_iter(team.chain(places))[..] {
+            [] => self.reason.clone(),
+            more => format!("{} ({})", self.reason, more.join("; ")),
+        }
+    }
 }
 
 /// An Exception that needs a look.
@@ -121,9 +199,28 @@ pub struct Judged {
 pub struct Placed {
     pub finding: Finding,
     pub location: Option<Location>,
+    pub fingerprint: Fingerprint,
+    /// Whether the baseline holds it.
+    pub is_known: bool,
+}
+
+impl Placed {
+    pub fn new(finding: Finding, location: Option<Location>, prints: &Fingerprinter) -> Self {
+        Self {
+            fingerprint: prints.take(&finding.violation),
+            finding,
+            location,
+            is_known: false,
+        }
+    }
 }
 
 impl Judged {
+    /// Those that no baseline holds.
+    pub fn new_findings(&self) -> impl Iterator<Item = &Placed> {
+        self.findings.iter().filter(|placed| !placed.is_known)
+    }
+
     pub fn has(&self, effect: Effect) -> bool {
         self.findings
             .iter()
@@ -148,13 +245,8 @@ impl Judged {
         }
     }
 
-    /// `Deployment shop/web`
     pub fn title(&self) -> String {
-        let separator = if self.namespace.is_empty() { "" } else { "/" };
-        printable(format!(
-            "{} {}{separator}{}",
-            self.kind, self.namespace, self.name
-        ))
+        title(&self.kind, &self.namespace, &self.name)
     }
 }
 
@@ -168,6 +260,25 @@ pub struct Summary {
     pub warned: usize,
     #[serde(skip_serializing_if = "is_zero")]
     pub not_judged: usize,
+}
+
+impl Summary {
+    /// `3 objects: 1 denied, 0 warned of, 0 patched`
+    pub fn line(&self) -> String {
+        let Self {
+            denied,
+            warned,
+            patched,
+            not_judged,
+            ..
+        } = self;
+        let objects = counted(self.objects, "object");
+        let line = format!("{objects}: {denied} denied, {warned} warned of, {patched} patched");
+        match not_judged {
+            0 => line,
+            _ => format!("{line}, {not_judged} not judged"),
+        }
+    }
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -206,6 +317,33 @@ impl Report {
         self.unjudged().into_iter().map(line)
     }
 
+    /// What could not be read, was passed over or was not judged, a line for each.
+    pub fn gaps(&self) -> impl Iterator<Item = String> {
+        let remarks = self.errors.iter().chain(&self.notices);
+        remarks
+            .map(ToString::to_string)
+            .chain(self.unjudged_lines())
+    }
+
+    pub fn evidence(&self) -> Option<&Evidence> {
+        Some(&self.scanned.as_ref()?.evidence)
+    }
+
+    pub fn drain_blockers(&self) -> &[Blocker] {
+        self.scanned.as_ref().map_or(&[], |it| &it.drain_blockers)
+    }
+
+    /// `new` or `known`, if there is a baseline.
+    pub fn novelty(&self, placed: &Placed) -> Option<&'static str> {
+        let word = if placed.is_known { "known" } else { "new" };
+        self.baseline.as_ref().map(|_| word)
+    }
+
+    /// Whether a finding gives exit status 1.
+    pub fn is_failed_by(&self, placed: &Placed) -> bool {
+        !placed.is_known && self.fail_on.fails(placed.finding.effect)
+    }
+
     /// Every place in a file that it names.
     pub fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
         let of_objects = self.objects.iter_mut().flat_map(|object| {
@@ -222,7 +360,6 @@ impl Report {
             return 2;
         }
         let mut findings = self.objects.iter().flat_map(|object| &object.findings);
-        let fails = findings.any(|placed| self.fail_on.fails(placed.finding.effect));
-        fails.into()
+        findings.any(|placed| self.is_failed_by(placed)).into()
     }
 }

@@ -1,12 +1,15 @@
 //! `--output sarif`: SARIF 2.1.0, for code scanning.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use super::fingerprint::Fingerprint;
 use super::results::{Judged, Placed, Report};
 use crate::manifest::{InputError, Location};
 use crate::model::findings::{Effect, RuleRef};
+use crate::rules::controls;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let log = json!({
@@ -22,6 +25,7 @@ fn run(report: &Report) -> Value {
     // Only the rules that have a result, in the order of their first.
     let mut rules: Vec<&RuleRef> = Vec::new();
     let mut results = Vec::new();
+    let mut occurrences: HashMap<Fingerprint, usize> = HashMap::new();
     for object in &report.objects {
         for placed in &object.findings {
             let rule = &placed.finding.violation.rule;
@@ -32,7 +36,11 @@ fn run(report: &Report) -> Value {
             if index == rules.len() {
                 rules.push(rule);
             }
-            results.push(result(object, placed, index));
+            let occurrence = occurrences.entry(placed.fingerprint).or_default();
+            *occurrence += 1;
+            let mut result = result(report, object, placed, *occurrence);
+            result["ruleIndex"] = index.into();
+            results.push(result);
         }
     }
     let driver = json!({
@@ -44,10 +52,17 @@ fn run(report: &Report) -> Value {
         "executionSuccessful": report.errors.is_empty(),
         "toolExecutionNotifications": notifications(report),
     });
-    json!({"tool": {"driver": driver}, "invocations": [invocation], "results": results})
+    let mut run = json!({"tool": {"driver": driver}, "invocations": [invocation]});
+    run["results"] = results.into();
+    if let Some(evidence) = report.evidence() {
+        run["invocations"][0]["startTimeUtc"] = json!(evidence.time);
+        run["properties"] = json!({"evidence": evidence});
+    }
+    run
 }
 
-fn result(object: &Judged, placed: &Placed, rule_index: usize) -> Value {
+/// `occurrence` counts the findings with its fingerprint, from one.
+fn result(report: &Report, object: &Judged, placed: &Placed, occurrence: usize) -> Value {
     let violation = &placed.finding.violation;
     let level = match placed.finding.effect {
         Effect::Deny => "error",
@@ -55,18 +70,27 @@ fn result(object: &Judged, placed: &Placed, rule_index: usize) -> Value {
         Effect::Patch | Effect::Audit => "note",
     };
     let title = object.full_title();
-    let mut location = placed.location.as_ref().map_or(json!({}), physical);
+    let mut location = match &placed.location {
+        Some(location) => physical(location),
+        None => in_cluster(object),
+    };
     location["logicalLocations"] = json!([{
         "name": object.name,
         "fullyQualifiedName": format!("{title}: {}", violation.path),
     }]);
-    json!({
+    let fingerprint = format!("{}:{occurrence}", placed.fingerprint);
+    let mut result = json!({
         "ruleId": violation.rule.id(),
-        "ruleIndex": rule_index,
         "level": level,
         "locations": [location],
         "message": message(&format!("{title}: {}. Fix: {}", violation.message, violation.fix)),
-    })
+        // GitHub reads only the second.
+        "partialFingerprints": {"plimsoll/v1": fingerprint, "primaryLocationLineHash": fingerprint},
+    });
+    if report.baseline.is_some() {
+        result["baselineState"] = json!(if placed.is_known { "unchanged" } else { "new" });
+    }
+    result
 }
 
 fn describe(rule: &RuleRef) -> Value {
@@ -79,8 +103,9 @@ fn describe(rule: &RuleRef) -> Value {
     let good = rule.example().manifest(rule.example().good);
     json!({
         "id": rule.id(),
-        "shortDescription": {"text": rule.summary()},
-        "fullDescription": {"text": why},
+        "shortDescription": message(rule.summary()),
+        "fullDescription": message(why),
+        "properties": {"tags": controls::served_by(rule)},
         "help": {"text": why, "markdown": format!("{why}\n\n```yaml\n{good}```")},
     })
 }
@@ -101,15 +126,27 @@ fn notification(level: &str, error: &InputError) -> Value {
     })
 }
 
-/// SARIF reads `[text](target)` in a message as a link.
+/// SARIF reads `[text](target)` in a message as a link, and `{0}` as a placeholder.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace("](", "\\](")})
+    let unlinked = text.replace("](", "\\](");
+    json!({"text": unlinked.replace('{', "{{").replace('}', "}}")})
 }
 
 fn physical(location: &Location) -> Value {
+    at_line(&location.source.name, location.line())
+}
+
+/// Code scanning takes no result without a file, so a stored object gets the name of one.
+fn in_cluster(object: &Judged) -> Value {
+    let parts = ["cluster", &object.namespace, &object.kind, &object.name];
+    let path = Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join("/");
+    at_line(&path, 1)
+}
+
+fn at_line(path: &str, line: usize) -> Value {
     json!({"physicalLocation": {
-        "artifactLocation": {"uri": uri(&location.source.name)},
-        "region": {"startLine": location.line()},
+        "artifactLocation": {"uri": uri(path)},
+        "region": {"startLine": line},
     }})
 }
 

@@ -20,13 +20,14 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     write_scan(report, out)?;
     write_section("Not judged:", report.unjudged_lines(), out)?;
+    write_gone(report, out)?;
     write_forecast(report, out)?;
     write_way_out(report, out)?;
     write_summary(report, out)
 }
 
 fn write_object(object: &Judged, out: &mut dyn Write) -> io::Result<()> {
-    for placed in &object.findings {
+    for placed in object.new_findings() {
         writeln!(out, "{}\n", finding(object, placed))?;
     }
     for excused in &object.excused {
@@ -40,6 +41,12 @@ fn write_object(object: &Judged, out: &mut dyn Write) -> io::Result<()> {
         )?;
     }
     Ok(())
+}
+
+fn write_gone(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let gone = report.baseline.iter().flat_map(|it| &it.gone);
+    let lines = gone.map(|it| format!("{}: {} [{}]", it.title(), it.message, it.rule));
+    write_section("Gone since the baseline:", lines, out)
 }
 
 fn write_forecast(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -65,7 +72,7 @@ fn write_forecast(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 /// A node's agent needs its privileges, so for one of those the stated fix is no way out.
 fn write_way_out(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut findings = report.objects.iter().flat_map(|object| &object.findings);
+    let mut findings = report.objects.iter().flat_map(Judged::new_findings);
     let breaks_a_level = |Placed { finding, .. }: &Placed| {
         finding.effect == Effect::Deny && matches!(finding.violation.grounds, Grounds::Level(_))
     };
@@ -80,12 +87,8 @@ fn write_scan(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let Some(scanned) = &report.scanned else {
         return Ok(());
     };
-    let blockers = scanned.drain_blockers.iter().map(|blocker| {
-        format!(
-            "{} {}/{}: {}",
-            blocker.kind, blocker.namespace, blocker.name, blocker.reason
-        )
-    });
+    let blockers = scanned.drain_blockers.iter();
+    let blockers = blockers.map(|it| format!("{}: {}", it.title(), it.details()));
     write_section("Would block a node drain today:", blockers, out)?;
 
     let roles = scanned.bootstrap_roles.iter();
@@ -101,7 +104,18 @@ fn write_scan(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         Some(time) => format!("{}: {} (until {time})", note.name, note.state),
         None => format!("{}: {}", note.name, note.state),
     });
-    write_section("Exceptions to review:", exceptions, out)
+    write_section("Exceptions to review:", exceptions, out)?;
+
+    let evidence = &scanned.evidence;
+    let in_force = evidence.exceptions.iter();
+    let in_force = in_force.map(|it| format!("{}: {}", it.name, it.terms()));
+    write_section("Exceptions in force:", in_force, out)?;
+
+    let facts = evidence.facts().into_iter();
+    let facts = facts.map(|(heading, value)| format!("{heading:14} {value}"));
+    let remarks = report.errors.iter().chain(&report.notices);
+    let remarks = remarks.map(|remark| format!("{:14} {remark}", "Not read"));
+    write_section("This scan:", facts.chain(remarks), out)
 }
 
 /// Writes nothing, not even the title, when there are no lines.
@@ -120,17 +134,9 @@ fn write_section(
 }
 
 fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let summary = report.summary();
-    write!(
-        out,
-        "{}: {} denied, {} warned of, {} patched",
-        counted(summary.objects, "object"),
-        summary.denied,
-        summary.warned,
-        summary.patched
-    )?;
-    if summary.not_judged > 0 {
-        write!(out, ", {} not judged", summary.not_judged)?;
+    write!(out, "{}", report.summary().line())?;
+    if let Some(comparison) = &report.baseline {
+        write!(out, "; {}", comparison.counts())?;
     }
     if report.skipped > 0 {
         let files = counted(report.skipped, "file");
@@ -143,7 +149,12 @@ fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-pub fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String {
+pub fn finding(
+    object: &Judged,
+    Placed {
+        finding, location, ..
+    }: &Placed,
+) -> String {
     let violation = &finding.violation;
     let level = match finding.effect {
         Effect::Deny => Level::ERROR,
@@ -168,7 +179,11 @@ pub fn finding(object: &Judged, Placed { finding, location }: &Placed) -> String
     let remedy = Level::HELP
         .with_name(Some(remedy_label))
         .message(&violation.fix);
-    Renderer::styled().render(&[group.elements(field_note).element(remedy)])
+    let note = |name, text: Option<_>| Some(Level::NOTE.with_name(Some(name)).message(text?));
+    let policy = note("policy", finding.policy.as_deref());
+    let contact = note("contact", finding.contact.as_deref());
+    let group = group.elements(field_note).element(remedy);
+    Renderer::styled().render(&[group.elements(policy).elements(contact)])
 }
 
 /// An error in the input, with its line if it has one.

@@ -2,6 +2,7 @@
 //! the watches and the scans all read. Rules report what is wrong and where, and nothing more.
 
 mod check;
+pub mod controls;
 pub mod coredns;
 pub mod custom;
 pub mod demand;

@@ -1,7 +1,7 @@
 //! Prometheus metrics. No label holds a namespace, a workload's name or anything else that a
 //! request can choose.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -12,14 +12,15 @@ use prometheus::{
 };
 
 use super::logging::Log;
-use super::review::Review;
+use super::review::{Operation, Review};
 use super::route::Route;
 use crate::certs::Served;
 use crate::cluster::Store;
 use crate::engine::Outcome;
-use crate::model::findings::Effect;
+use crate::model::findings::{Effect, RuleRef};
 use crate::model::kind::Kind;
 use crate::policy::Config;
+use crate::rules::table;
 
 const BUCKETS: [f64; 16] = [
     25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
@@ -47,8 +48,14 @@ pub struct Metrics {
     policy_errors: IntGaugeVec,
     cache_synced: IntGaugeVec,
     dropped_log_lines: IntCounter,
-    /// The Exceptions that have series, so that those of a deleted one can go.
-    exceptions: Mutex<BTreeSet<String>>,
+    with_series: Mutex<WithSeries>,
+}
+
+/// What has series of its own, so that they can go when it is deleted.
+#[derive(Default)]
+struct WithSeries {
+    exceptions: BTreeSet<String>,
+    rules: HashSet<RuleRef>,
 }
 
 fn register<C: Collector + Clone + 'static>(
@@ -129,7 +136,7 @@ impl Metrics {
                 "dropped_log_lines_total",
                 "Log lines dropped because the output was too slow.",
             )?,
-            exceptions: Mutex::default(),
+            with_series: Mutex::default(),
             registry,
         };
         // A series that starts at zero lets `rate` see its first event.
@@ -181,10 +188,13 @@ impl Metrics {
     pub fn render(&self, store: &Store, certificate: &Served, log: &Log) -> String {
         // Held to the end, so that a second scrape never sees the series half rebuilt.
         let mut with_series = self
-            .exceptions
+            .with_series
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        self.follow_exceptions(&store.config(), &mut with_series);
+        let config = store.config();
+        self.follow_exceptions(&config, &mut with_series.exceptions);
+        self.follow_rules(&config, &mut with_series.rules);
+        self.start_request_counts();
         for kind in Kind::OWN {
             let errors = self.policy_errors.with_label_values(&[kind.plural()]);
             errors.set(store.invalid_resources(kind) as i64);
@@ -202,6 +212,43 @@ impl Metrics {
         TextEncoder::new()
             .encode_to_string(&self.registry.gather())
             .unwrap_or_default()
+    }
+
+    /// Like the findings' below, these start at zero, so that `increase` sees the first denial.
+    fn start_request_counts(&self) {
+        let decisions = [
+            (Route::Mutate, ["allowed", "warned", "patched"]),
+            (Route::Validate, ["allowed", "warned", "denied"]),
+        ];
+        let kinds = Kind::BUILT_IN.iter().map(Kind::name).chain(["other"]);
+        let writes = kinds.flat_map(|it| [(it, Operation::Create), (it, Operation::Update)]);
+        for (kind, operation) in writes.chain([("other", Operation::Connect)]) {
+            for (route, decisions) in decisions {
+                for decision in decisions {
+                    let labels = [route.name(), kind, operation.name(), decision];
+                    self.requests.with_label_values(&labels);
+                }
+            }
+        }
+    }
+
+    fn follow_rules(&self, config: &Config, with_series: &mut HashSet<RuleRef>) {
+        let custom = config.custom_rules.iter().map(|it| it.rule.clone());
+        let current = HashSet::from_iter(table::all_rules().into_iter().chain(custom));
+        for deleted in with_series.difference(&current) {
+            for effect in deleted.effects() {
+                // Failing means that it is gone already.
+                let _ = self
+                    .findings
+                    .remove_label_values(&[deleted.id(), effect.name()]);
+            }
+        }
+        for rule in &current {
+            for effect in rule.effects() {
+                self.findings.with_label_values(&[rule.id(), effect.name()]);
+            }
+        }
+        *with_series = current;
     }
 
     fn follow_exceptions(&self, config: &Config, with_series: &mut BTreeSet<String>) {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::certs::Installation;
 use crate::cluster::Connection;
+use crate::flags::{address, duration};
 use crate::model::words::{is_dns_label, is_dns_subdomain};
 
 #[derive(clap::Args)]
@@ -75,23 +76,6 @@ impl Options {
         self.shutdown_delay
             .unwrap_or(Duration::from_secs(default_seconds))
     }
-}
-
-/// Accepts `:8443` and `localhost:8443` too.
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let full = match text.split_once(':') {
-        Some(("", port)) => format!("0.0.0.0:{port}"),
-        Some(("localhost", port)) => format!("127.0.0.1:{port}"),
-        _ => text.to_owned(),
-    };
-    full.parse()
-        .map_err(|_| "write an IP address and a port, such as 0.0.0.0:8443")
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    const ADVICE: &str = "write a duration with its unit, such as 5s or 720h";
-    let signed: jiff::SignedDuration = text.parse().map_err(|_| ADVICE)?;
-    signed.try_into().map_err(|_| ADVICE)
 }
 
 fn lifetime(text: &str) -> Result<Duration, &'static str> {

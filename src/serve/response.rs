@@ -166,7 +166,26 @@ fn denial(review: &Review, outcome: &Outcome) -> String {
     if count > MOST_DENIALS {
         message += &format!("\n  {}", and_more(count - MOST_DENIALS));
     }
-    message
+    message + &whom_to_ask(outcome)
+}
+
+/// A last line, unless only the built-in policy is behind the denial and no Policy has a contact.
+fn whom_to_ask(outcome: &Outcome) -> String {
+    let denials = || outcome.with(Effect::Deny);
+    let policies = BTreeSet::from_iter(denials().filter_map(|it| it.policy.as_deref()));
+    let contacts = BTreeSet::from_iter(denials().filter_map(|it| it.contact.as_deref()));
+    let mut sentences = Vec::new();
+    if !policies.is_empty() {
+        let named = policies.iter().map(|name| format!("Policy {name:?}"));
+        sentences.push(format!("Required by {}.", listed(named)));
+    }
+    if !contacts.is_empty() {
+        sentences.push(format!("Contact: {}", listed(contacts)));
+    }
+    match sentences[..] {
+        [] => String::new(),
+        _ => format!("\n{}", sentences.join(" ")),
+    }
 }
 
 fn warnings(outcome: &Outcome) -> Vec<String> {

@@ -241,9 +241,9 @@ impl<'a> Fields<'a> {
                 "userInfo" => fields.user = members.value()?,
                 "dryRun" => fields.call.is_dry_run = members.value()?,
                 "name" => fields.call.name = members.value()?,
-                "options" => fields.call.options = members.value()?,
-                "requestKind" => fields.call.request_kind = members.value()?,
-                "requestResource" => fields.call.request_resource = members.value()?,
+                "options" => fields.call.options = members.text()?,
+                "requestKind" => fields.call.request_kind = members.text()?,
+                "requestResource" => fields.call.request_resource = members.text()?,
                 _ => IgnoredAny = members.value()?,
             }
         }

@@ -66,7 +66,9 @@ fn audit_may_list_what_the_families_need_and_judge() {
         let kinds = judged.iter().chain(optional.terms.reads);
         needed.extend(kinds.map(|kind| listing(kind, false)));
     }
-    let granted = granted(&render(), "plimsoll-audit", "plimsoll-audit", "list");
+    let mut granted = granted(&render(), "plimsoll-audit", "plimsoll-audit", "list");
+    // This is how it finds the webhook's own settings.
+    granted.retain(|line| !line.ends_with("webhookconfigurations"));
     assert_same(&granted, &needed, "audit's roles");
 }
 

@@ -17,7 +17,7 @@ type Graph = BTreeMap<Name, BTreeSet<Name>>;
 /// The top modules. Each may import only from the layers after its own.
 const LAYERS: [&[&str]; 13] = [
     &["cli"],
-    &["serve", "check", "audit", "suggest", "migrate"],
+    &["serve", "check", "audit", "drain", "suggest", "migrate"],
     &["report"],
     &["certs"],
     &["cluster"],
@@ -28,7 +28,7 @@ const LAYERS: [&[&str]; 13] = [
     &["rules"],
     &["policy"],
     &["corefile", "expression"],
-    &["model"],
+    &["model", "flags"],
 ];
 
 #[test]

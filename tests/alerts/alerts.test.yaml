@@ -39,3 +39,35 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, resource: jobs}
             exp_annotations: {summary: Plimsoll cannot watch jobs.}
+  - name: a steady or improving cluster fires nothing, nor does a restart of the scanner
+    interval: 1m
+    input_series:
+      - {series: plimsoll_build_info, values: 1x120}
+      - {series: 'plimsoll_audit_findings{instance="a", rule="pss/privileged", action="deny"}', values: 5x30 3x10}
+      - {series: 'plimsoll_audit_findings{instance="b", rule="pss/privileged", action="deny"}', values: _x42 3x78}
+      - {series: 'plimsoll_audit_findings{instance="b", rule="pdb/overlap", action="warn"}', values: 0+1x120}
+      - {series: plimsoll_audit_drain_blockers, values: 0x20 2x30 0x70}
+      - {series: plimsoll_audit_interval_seconds, values: 600x120}
+      - {series: plimsoll_audit_last_success_timestamp_seconds, values: 0+60x120}
+      - {series: 'plimsoll_exception_expiry_timestamp_seconds{exception="far"}', values: 9000000x120}
+      - {series: 'plimsoll_exception_expiry_timestamp_seconds{exception="past"}', values: -60x120}
+    promql_expr_test:
+      - {expr: 'max_over_time(ALERTS{alertstate="firing"}[2h])', eval_time: 2h, exp_samples: []}
+  - name: each change of posture fires its alert, and a scanner that is gone is stale
+    interval: 1m
+    input_series:
+      - {series: plimsoll_build_info, values: 1x120}
+      - {series: 'plimsoll_audit_findings{rule="pss/privileged", action="deny", team=""}', values: 0x120}
+      - {series: 'plimsoll_audit_findings{rule="pss/privileged", action="deny", team="shop"}', values: _x20 1x100}
+      - {series: plimsoll_audit_drain_blockers, values: 1x120}
+      - {series: plimsoll_audit_interval_seconds, values: 600x10 stale}
+      - {series: plimsoll_audit_last_success_timestamp_seconds, values: 0+60x10 stale}
+      - {series: 'plimsoll_exception_expiry_timestamp_seconds{exception="agent"}', values: 500000x120}
+    promql_expr_test:
+      - expr: count by (alertname, rule, exception) (ALERTS{alertstate="firing"})
+        eval_time: 90m
+        exp_samples:
+          - {labels: '{alertname="PlimsollNewViolations", rule="pss/privileged"}', value: 1}
+          - {labels: '{alertname="PlimsollDrainBlocked"}', value: 1}
+          - {labels: '{alertname="PlimsollAuditStale"}', value: 1}
+          - {labels: '{alertname="PlimsollExceptionExpiring", exception="agent"}', value: 1}

@@ -68,7 +68,11 @@ fn run_page(page: &str, shell: impl Fn() -> Command) {
 }
 
 /// The pages whose commands need a cluster.
-const GUIDES: [&str; 2] = ["docs/baseline-to-restricted.md", "docs/migrate-from-psp.md"];
+const GUIDES: [&str; 3] = [
+    "docs/baseline-to-restricted.md",
+    "docs/migrate-from-psp.md",
+    "docs/enforcement.md",
+];
 
 #[test]
 fn offline_examples_run() {
@@ -85,7 +89,7 @@ fn offline_examples_run() {
 
 #[test]
 fn guides_run_against_a_cluster() {
-    for (page, namespace) in GUIDES.into_iter().zip(["store", "billing"]) {
+    for (page, namespace) in GUIDES.into_iter().zip(["store", "billing", "payments"]) {
         let cluster = Cluster::take(namespace);
         cluster.install_definitions();
         let _server = cluster.serve(&[]);

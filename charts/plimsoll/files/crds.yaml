@@ -14,6 +14,7 @@ spec:
     plural: policies
     singular: policy
     categories: [plimsoll]
+    shortNames: [plimpol]
   versions:
     - name: v1
       served: true
@@ -85,6 +86,10 @@ spec:
                 priority:
                   description: "A Policy with a higher priority overrides one with a lower. Default 0."
                   type: integer
+                  nullable: true
+                contact:
+                  description: "Whom to ask: a text or a link that ends each denial."
+                  type: string
                   nullable: true
                 mode:
                   description: "A cap on every rule's action. Values: Enforce, Warn, Audit."
@@ -683,6 +688,7 @@ spec:
     plural: rules
     singular: rule
     categories: [plimsoll]
+    shortNames: [plimrule]
   versions:
     - name: v1
       served: true
@@ -1008,6 +1014,7 @@ spec:
     plural: exceptions
     singular: exception
     categories: [plimsoll]
+    shortNames: [plimex]
   versions:
     - name: v1
       served: true
@@ -1224,7 +1231,7 @@ spec:
     plural: podsecuritypolicies
     singular: podsecuritypolicy
     categories: [plimsoll]
-    shortNames: [psp]
+    shortNames: [psp, plimpsp]
   versions:
     - name: v1
       served: true

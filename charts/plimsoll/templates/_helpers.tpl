@@ -74,7 +74,7 @@ securityContext:
 - {apiGroups: [plimsoll.dev], resources: [policies, rules, exceptions, podsecuritypolicies], verbs: {{ . }}}
 {{- end }}
 
-{{/* A role and its binding. Takes the root, name, account, rules and, for a Role, its namespace. */}}
+{{/* A role and its binding. Takes the root, name, rules, an account or groups and, for a Role, its namespace. */}}
 {{- define "plimsoll.grant" -}}
 {{- $kind := ternary "Role" "ClusterRole" (hasKey . "namespace") }}
 {{- range $suffix := list "" "Binding" }}
@@ -89,7 +89,14 @@ metadata:
   labels: {{- include "plimsoll.labels" $.root | nindent 4 }}
 {{- if $suffix }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $.name }}}
+{{- if $.groups }}
+subjects:
+  {{- range $.groups }}
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: {{ quote . }}}
+  {{- end }}
+{{- else }}
 subjects: [{kind: ServiceAccount, name: {{ $.account }}, namespace: {{ quote $.root.Release.Namespace }}}]
+{{- end }}
 {{- else }}
 rules: {{- $.rules | nindent 2 }}
 {{- end }}

@@ -1,26 +1,6 @@
-{{- define "plimsoll.auditRules" -}}
-{{ include "plimsoll.factRules" "[list]" }}
-- apiGroups: [""]
-  resources: [pods, podtemplates, services, nodes]
-  verbs: [list]
-- {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [list]}
-- {apiGroups: [wgpolicyk8s.io], resources: [policyreports], verbs: [list, create, patch, delete]}
-- {apiGroups: [wgpolicyk8s.io], resources: [clusterpolicyreports], verbs: [create, patch, delete]}
-{{- end }}
-
 {{- if .Values.audit.enabled }}
 {{- $name := printf "%s-audit" (include "plimsoll.name" .) -}}
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "plimsoll.labels" . | nindent 4 }}
-{{- include "plimsoll.grant" (dict "root" . "name" $name "account" $name "rules" (include "plimsoll.auditRules" .)) }}
-{{- range $namespace := append (.Values.coreDNSNamespaces | default list) "kube-system" | uniq }}
-{{- $rules := `- {apiGroups: [""], resources: [configmaps], verbs: [list]}` }}
-{{- include "plimsoll.grant" (dict "root" $ "name" $name "account" $name "namespace" $namespace "rules" $rules) }}
-{{- end }}
+{{ include "plimsoll.auditAccount" (dict "root" . "name" $name "writes" true) }}
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -52,6 +32,7 @@ spec:
                 - --write-reports
                 - --fail-on=never
                 {{- include "plimsoll.policyFlags" . | nindent 16 }}
+                {{- with include "plimsoll.auditFlags" . }}{{ trim . | nindent 16 }}{{ end }}
               resources: {{- toYaml .Values.audit.resources | nindent 16 }}
               volumeMounts: [{name: policy, mountPath: /etc/plimsoll, readOnly: true}]
           volumes: [{name: policy, configMap: {name: {{ include "plimsoll.name" . }}}}]

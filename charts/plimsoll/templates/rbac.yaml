@@ -57,3 +57,6 @@ subjects:
   {{- if .Values.audit.enabled }}
   - {kind: ServiceAccount, name: {{ $name }}-audit, namespace: {{ quote .Release.Namespace }}}
   {{- end }}
+  {{- if (include "plimsoll.continuous" . | fromJson).enabled }}
+  - {kind: ServiceAccount, name: {{ $name }}-scanner, namespace: {{ quote .Release.Namespace }}}
+  {{- end }}

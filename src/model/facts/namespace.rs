@@ -33,6 +33,11 @@ impl Record for Namespace {
 }
 
 impl Facts {
+    /// The value of a namespace's label, if one is said to name its team.
+    pub fn team_of(&self, namespace: &str, label: Option<&str>) -> Option<&str> {
+        self.namespace(namespace)?.get(label?)
+    }
+
     pub fn namespace_record(&self, name: &str) -> Option<&Namespace> {
         self.table(&Kind::Namespace).get("", name)
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::action::Action;
+use super::action::{Action, Effect};
 use super::example::Example;
 use crate::model::views::Metadata;
 
@@ -90,6 +90,14 @@ impl RuleRef {
         match self {
             RuleRef::BuiltIn(rule) => &rule.example,
             RuleRef::Loaded(rule) => &rule.example,
+        }
+    }
+
+    /// What its findings can do.
+    pub fn effects(&self) -> [Effect; 3] {
+        match self.nature() {
+            Nature::Patch => [Effect::Patch, Effect::Warn, Effect::Audit],
+            _ => [Effect::Deny, Effect::Warn, Effect::Audit],
         }
     }
 

@@ -3,6 +3,7 @@
 //! serde gives one or the other, and asking twice would read the value twice.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::decode::decode_start;
 use super::error::FieldError;
@@ -49,6 +50,12 @@ impl<'a> Members<'a> {
     pub fn value<T: Deserialize<'a> + Default>(&mut self) -> Result<T, FieldError> {
         let value = self.value_by(decode_start)?;
         Ok(value.unwrap_or_default())
+    }
+
+    /// The value's own text. Unlike a `Raw`, it is scanned only once.
+    pub fn text(&mut self) -> Result<&'a str, FieldError> {
+        let skip = |text| decode_start(text).map(|(IgnoredAny, written)| (written, written));
+        Ok(self.value_by(skip)?.unwrap_or_default())
     }
 
     /// Hands `read` the text from the value on. It returns its result and the value's own text.

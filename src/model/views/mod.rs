@@ -9,6 +9,7 @@ mod image;
 mod ingress;
 mod metadata;
 mod object;
+mod placed_pod;
 mod pod;
 mod pod_spec;
 mod rbac;
@@ -29,6 +30,7 @@ pub use image::ImageName;
 pub use ingress::IngressObject;
 pub use metadata::{AnyObject, LAST_APPLIED_ANNOTATION, Metadata, Owner, PATCHED_ANNOTATION};
 pub use object::Object;
+pub use placed_pod::PlacedPod;
 pub use pod::Pod;
 pub use pod_spec::{
     APPARMOR_ANNOTATION_PREFIX, HostNamespace, Named, Pair, PodObject, Profile,

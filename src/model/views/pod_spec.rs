@@ -51,9 +51,6 @@ view! {
         lifecycle: Lifecycle<'a> = "lifecycle",
         volume_mounts: Raw<'a> = "volumeMounts",
         resources: Raw<'a> = "resources",
-        env: Raw<'a> = "env",
-        command: Raw<'a> = "command",
-        args: Raw<'a> = "args",
     }
 
     /// The security context of a pod or of a container. Rules read each field only where the API

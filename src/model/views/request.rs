@@ -3,7 +3,7 @@
 use super::authorship::Authorship;
 use super::object::Object;
 use super::user::User;
-use crate::model::json::{Raw, Text, view};
+use crate::model::json::{Text, view};
 use crate::model::kind::Kind;
 
 /// A create, an update or a connection.
@@ -106,10 +106,11 @@ pub struct Call<'a> {
     pub subresource: Text<'a>,
     pub name: Text<'a>,
     pub is_dry_run: bool,
-    pub options: Raw<'a>,
+    /// The rest are JSON, or empty.
+    pub options: &'a str,
     /// These two are what the client asked for, before any conversion.
-    pub request_kind: Raw<'a>,
-    pub request_resource: Raw<'a>,
+    pub request_kind: &'a str,
+    pub request_resource: &'a str,
 }
 
 view! {

@@ -5,6 +5,7 @@ use crate::model::json::{List, Text, view};
 view! {
     pub struct Status<'a> {
         phase: Text<'a> = "phase",
+        start_time: Text<'a> = "startTime",
         conditions: List<Condition<'a>> = "conditions",
         /// The number of nodes on which a DaemonSet runs.
         scheduled: Option<i32> = "desiredNumberScheduled",

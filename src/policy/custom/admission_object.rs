@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::model::digest::Digest;
 use crate::model::kind::{Kind, Scope};
 use crate::policy::fields::drop_nulls;
 
@@ -17,6 +18,13 @@ pub struct AdmissionObject {
 }
 
 impl AdmissionObject {
+    /// What a policy or a binding says, in brief. `None` for a parameter.
+    pub fn digest(&self) -> Option<String> {
+        let digest = || Digest::of_json(self.whole["spec"].clone());
+        let line = || format!("{} {} {}", self.kind, self.metadata("name"), digest());
+        (self.is(POLICY) || self.is(BINDING)).then(line)
+    }
+
     pub fn kinds() -> [Kind; 2] {
         [
             (POLICY, "validatingadmissionpolicies"),

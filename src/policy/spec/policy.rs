@@ -15,10 +15,12 @@ use crate::model::findings::Action;
 use crate::model::json::Path;
 use crate::model::words::is_dns_subdomain;
 use crate::policy::catalog::{Catalog, check_rule_name};
-use crate::policy::fields::{Checked, each};
+use crate::policy::fields::{Checked, each, require};
 use crate::policy::layer::{Entries, Setting, section};
 use crate::policy::level::{Level, Version};
 use crate::policy::selector::LabelSelector;
+
+const LONGEST_CONTACT: usize = 500;
 
 section! {
     /// Settings for the namespaces that it selects. Matching Policies are laid over the built-in
@@ -28,6 +30,8 @@ section! {
         namespace_selector: Setting<LabelSelector> = "namespaceSelector",
         /// A Policy with a higher priority overrides one with a lower. Default 0.
         priority: Setting<i32> = "priority",
+        /// Whom to ask: a text or a link that ends each denial.
+        contact: Setting<String> = "contact",
         /// A cap on every rule's action.
         mode: Setting<Mode> = "mode",
         /// Actions by rule id or family. The id wins.
@@ -146,6 +150,9 @@ impl PolicySpec {
         for name in self.rules.keys() {
             check_rule_name(name, catalog, Path::from("spec.rules").key(name.to_owned()))?;
         }
+        let contact = self.contact.get().map_or(0, |it| it.chars().count());
+        let cause = format!("is longer than {LONGEST_CONTACT} characters");
+        require(contact <= LONGEST_CONTACT, "spec.contact", cause)?;
         let usable = self.pod_security_policy.usable.items();
         each(usable, "spec.podSecurityPolicy.use", |name| {
             let is_valid = name == "*" || is_dns_subdomain(name);

@@ -5,7 +5,10 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::results::Report;
+use super::evidence::{Evidence, ExceptionInForce};
+use super::results::{Blocker, Comparison, Report};
+use crate::manifest::Location;
+use crate::rules::controls;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -16,10 +19,15 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let data = json!({
         "summary": report.summary(),
         "findings": findings(report),
-        "gaps": gap_rows(report),
+        "baseline": report.baseline.as_ref().map(Comparison::counts),
+        "facts": report.evidence().map_or(Vec::new(), Evidence::facts),
+        "controls": report.scanned.as_ref().map_or(&[][..], |it| &it.controls),
+        "gaps": Vec::from_iter(report.gaps().map(|line| [line])),
+        "gone": gone_rows(report),
         "blockers": blocker_rows(report),
         "roles": role_rows(report),
         "exceptions": exception_rows(report),
+        "granted": granted_rows(report),
     });
     // With `<` escaped, no text can close the element that holds it.
     let data = data.to_string().replace('<', "\\u003c");
@@ -47,36 +55,40 @@ fn findings(report: &Report) -> Vec<Value> {
                 "field": violation.path.to_string(),
                 "message": violation.message,
                 "fix": violation.fix,
+                "controls": controls::broken_by(violation),
+                "baseline": report.novelty(placed).unwrap_or_default(),
+                "place": placed.location.as_ref().map_or(String::new(), place),
             }));
         }
     }
     findings
 }
 
-/// What could not be read or was passed over, and so was not judged.
-fn gap_rows(report: &Report) -> Vec<Value> {
-    let remarks = report.errors.iter().chain(&report.notices);
-    let lines = remarks.map(ToString::to_string);
-    let lines = lines.chain(report.unjudged_lines());
-    lines.map(|line| json!([line])).collect()
+fn place(location: &Location) -> String {
+    format!("{}:{}", location.source.name, location.line())
+}
+
+fn gone_rows(report: &Report) -> Vec<Value> {
+    let gone = report.baseline.iter().flat_map(|it| &it.gone);
+    gone.map(|it| json!([it.rule, it.title(), it.message]))
+        .collect()
 }
 
 fn blocker_rows(report: &Report) -> Vec<Value> {
-    let Some(scanned) = &report.scanned else {
-        return Vec::new();
+    let row = |it: &Blocker| {
+        let team = it.team.as_deref().unwrap_or_default();
+        json!([it.title(), team, it.places(), it.reason])
     };
-    scanned
-        .drain_blockers
-        .iter()
-        .map(|blocker| {
-            json!([
-                blocker.namespace,
-                blocker.kind,
-                blocker.name,
-                blocker.reason
-            ])
-        })
-        .collect()
+    report.drain_blockers().iter().map(row).collect()
+}
+
+fn granted_rows(report: &Report) -> Vec<Value> {
+    let row = |it: &ExceptionInForce| {
+        let expires = it.expires.as_deref().unwrap_or("never");
+        json!([it.name, it.rules.join(", "), expires, it.reason])
+    };
+    let in_force = report.evidence().into_iter().flat_map(|it| &it.exceptions);
+    in_force.map(row).collect()
 }
 
 fn role_rows(report: &Report) -> Vec<Value> {

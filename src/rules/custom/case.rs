@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::expression::{Data, Evaluation, Input, Inputs, Variable};
 use crate::model::facts::Namespace;
-use crate::model::json::{FieldError, Path, Raw, peek};
+use crate::model::json::{FieldError, Path, peek, try_decode};
 use crate::model::kind::Kind;
 use crate::model::labels::{Labels, Selector};
 use crate::model::views::{Call, User};
@@ -112,8 +112,8 @@ impl<'a> Case<'a> {
         let kind =
             json!({"group": self.kind.group(), "version": version, "kind": self.kind.name()});
         let resource = json!({"group": group, "version": version, "resource": plurals.first()});
-        let sent = |part: fn(&Call<'a>) -> Raw<'a>| {
-            Some(peek::<Value>(part(self.call?))).filter(Value::is_object)
+        let sent = |part: fn(&Call<'a>) -> &'a str| {
+            try_decode(part(self.call?)).ok().filter(Value::is_object)
         };
         let options = json!({"apiVersion": "meta.k8s.io/v1", "kind": "CreateOptions"});
         let mut request = json!({
@@ -123,7 +123,7 @@ impl<'a> Case<'a> {
             "kind": kind,
             "resource": resource,
             "dryRun": self.call.is_some_and(|call| call.is_dry_run),
-            "options": self.call.map_or(options, |call| peek(call.options)),
+            "options": self.call.map_or(options, |_| sent(|call| call.options).into()),
             "userInfo": self.user_info(),
         });
         let namespace = if *self.kind == Kind::Namespace {

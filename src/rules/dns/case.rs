@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use crate::model::findings::Report;
-use crate::model::views::{Pair, Pod};
+use crate::model::views::{Object, Pair, Pod};
 use crate::policy::Scope;
 use crate::rules::check;
 
@@ -14,6 +14,8 @@ pub type Check = check::Check<fn(&Case, &mut Report)>;
 /// A new pod, or a template for some.
 pub struct Case<'a> {
     pub pod: Pod<'a>,
+    /// The object that holds it.
+    pub object: &'a Object<'a>,
     pub scope: &'a Scope<'a>,
 }
 

@@ -32,6 +32,7 @@ pub static FAMILY: Family = Family {
 fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
     let case = Case {
         pod,
+        object: context.request.object,
         scope: context.scope,
     };
     // CoreDNS takes its upstreams from its own resolv.conf.
@@ -51,6 +52,7 @@ fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError
 fn judge(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
     let case = Case {
         pod,
+        object: context.request.object,
         scope: context.scope,
     };
     check::judge(CHECKS, &case, &mut found.violations);

@@ -1,8 +1,8 @@
 use super::case::{Case, Check};
 use super::ndots;
 use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule, Violation};
-use crate::model::json::{List, Path, Text, peek};
-use crate::model::views::Pair;
+use crate::model::json::{List, Path, Raw, Text, peek, try_decode, view};
+use crate::model::views::{ContainerRole, Pair};
 use crate::model::words::is_dns_subdomain;
 use crate::policy::Scope;
 use crate::rules::frames;
@@ -28,6 +28,25 @@ pub(super) static RULE: Check = Check {
 
 /// At this ndots and above, every in-cluster form of a name is searched for.
 const SAFE_NDOTS: usize = 4;
+
+// Few pods have a low ndots, so the usual view of a pod leaves these out.
+view! {
+    struct PodLaunches<'a> {
+        spec: Launches<'a> = "spec",
+    }
+
+    struct Launches<'a> {
+        init: List<Launch<'a>> = "initContainers",
+        regular: List<Launch<'a>> = "containers",
+        ephemeral: List<Launch<'a>> = "ephemeralContainers",
+    }
+
+    struct Launch<'a> {
+        env: Raw<'a> = "env",
+        command: Raw<'a> = "command",
+        args: Raw<'a> = "args",
+    }
+}
 
 fn check(case: &Case, report: &mut Report) {
     let Some(configured) = unsafe_setting(case) else {
@@ -72,7 +91,18 @@ fn unsafe_setting(case: &Case) -> Option<usize> {
 
 fn scan(case: &Case, ndots: usize, leniency: Option<Leniency>, report: &mut Report) {
     let policy = case.scope.settings.spec.dns.ndots.origin();
+    let pod = case.object.template_json().ok();
+    let launches = pod.and_then(|json| try_decode::<PodLaunches>(json).ok());
+    let launches = launches.unwrap_or_default().spec;
     for container in case.pod.containers() {
+        let list = match container.role {
+            ContainerRole::Init => &launches.init,
+            ContainerRole::Regular => &launches.regular,
+            ContainerRole::Ephemeral => &launches.ephemeral,
+        };
+        let Some(launch) = list.get(container.index) else {
+            continue;
+        };
         let mut scan = |text: &str, path: &dyn Fn() -> Path| {
             let Some(name) = words(text)
                 .find(|word| breaks(&with_references_as_labels(word), ndots, case.scope))
@@ -85,11 +115,11 @@ fn scan(case: &Case, ndots: usize, leniency: Option<Leniency>, report: &mut Repo
             let violation = report.add(path(), message, fix_for(name));
             violation.of(container).under(policy).leniency = leniency;
         };
-        for (index, variable) in peek::<List<Pair>>(container.env).iter().enumerate() {
+        for (index, variable) in peek::<List<Pair>>(launch.env).iter().enumerate() {
             let path = || container.path("env").index(index).key("value");
             scan(&variable.value, &path);
         }
-        for (field, words) in [("command", container.command), ("args", container.args)] {
+        for (field, words) in [("command", launch.command), ("args", launch.args)] {
             for (index, word) in peek::<List<Text>>(words).iter().enumerate() {
                 scan(word, &|| container.path(field).index(index));
             }

@@ -78,7 +78,9 @@ fn check_audit_and_the_webhook_agree() {
                 .as_array()
                 .unwrap()
                 .iter()
-                .map(|finding| merged(finding.clone(), json!({"line": null})).to_string())
+                // A stored object has more defaults, and so other values at some fields.
+                .map(|it| merged(it.clone(), json!({"line": null, "fingerprint": null})))
+                .map(|it| it.to_string())
                 .collect()
         };
         assert_eq!(findings(scanned), findings(&checked));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::installation::Release;
 use crate::support::cluster::Cluster;
 use crate::support::objects::*;
-use crate::support::{BINARY, Ran, assert_has, eventually, run, stream};
+use crate::support::{assert_has, eventually, stream};
 
 fn gadget(name: &str, size: u32) -> Value {
     json!({
@@ -14,11 +14,6 @@ fn gadget(name: &str, size: u32) -> Value {
         "metadata": {"name": name},
         "spec": {"size": size},
     })
-}
-
-fn plimsoll(cluster: &Cluster, arguments: &str, input: &str) -> Ran {
-    let mut binary = cluster.command(BINARY);
-    run(binary.args(arguments.split_whitespace()), input)
 }
 
 /// The names of the objects that a rule denies in a report.
@@ -60,11 +55,7 @@ fn a_rule_on_a_custom_resource_is_enforced_excused_and_audited() {
     await_condition(cluster, "rule/small", "Valid", "");
     assert!(server.metrics().contains(r#"rule="custom/small""#));
 
-    let report = plimsoll(
-        cluster,
-        &format!("audit --namespace {tenant} --output json"),
-        "",
-    );
+    let report = cluster.plimsoll(&format!("audit --namespace {tenant} --output json"), "");
     assert_eq!(denied_by("custom/small", &report.json()), ["earlier"]);
 
     let excusing = exception("new", json!({"rules": ["custom/small"], "names": ["new"]}));
@@ -154,7 +145,7 @@ fn the_clusters_admission_policies_are_read_on_request() {
     cluster.apply(&[policy, with_spec(binding, choice)]).ok();
     let denied = |arguments: &str, input: &str| {
         let arguments = format!("{arguments} --namespace native --output json");
-        denied_by("vap/few", &plimsoll(&cluster, &arguments, input).json())
+        denied_by("vap/few", &cluster.plimsoll(&arguments, input).json())
     };
 
     assert_eq!(denied("audit", ""), [""; 0]);
@@ -163,7 +154,7 @@ fn the_clusters_admission_policies_are_read_on_request() {
     let personal = stream(&admission_policy("admins", spec, "Deny"));
     let scan = "audit --policy - --namespace native --select vap";
     assert_has(
-        &plimsoll(&cluster, scan, &personal).ok(),
+        &cluster.plimsoll(scan, &personal).ok(),
         &["does not know who made"],
     );
     assert_eq!(denied("audit --admission-policies", ""), ["many"]);

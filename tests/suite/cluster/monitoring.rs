@@ -1,5 +1,5 @@
-//! A real Prometheus scrapes the server, and knows every metric that the alerts and the dashboard
-//! name.
+//! A real Prometheus scrapes the server and the continuous audit, and knows every metric that the
+//! alerts and the dashboard name.
 
 use std::collections::BTreeSet;
 use std::process::Stdio;
@@ -8,15 +8,19 @@ use serde_json::{Value, json};
 
 use crate::support::cluster::Cluster;
 use crate::support::objects::*;
+use crate::support::scanner::Scanner;
 use crate::support::{Folder, Process, command_with, eventually, free_port, http, repository};
 
 #[test]
-fn every_metric_of_the_alerts_and_dashboard_is_scraped() {
+fn every_metric_is_scraped_and_the_gauges_follow_a_violation() {
     let cluster = Cluster::take("monitored");
     let server = cluster.serve(&[exception(
         "a",
         json!({"rules": ["pdb"], "expires": "2999-01-01T00:00:00Z"}),
     )]);
+    let flags = ["--namespace", cluster.namespace];
+    let scanner = Scanner::start(&Cluster::file("kubeconfig"), &flags);
+    let targets = [server.metrics_port, scanner.port].map(|port| format!("127.0.0.1:{port}"));
     let folder = Folder::new();
     let port = free_port();
     let [alerts, dashboard] = ["alerts.yaml", "dashboard.json"]
@@ -24,7 +28,7 @@ fn every_metric_of_the_alerts_and_dashboard_is_scraped() {
     let job = json!({
         "job_name": "plimsoll",
         "scrape_interval": "1s",
-        "static_configs": [{"targets": [format!("127.0.0.1:{}", server.metrics_port)]}],
+        "static_configs": [{"targets": targets}],
     });
     let config = folder.write(
         "prometheus.yaml",
@@ -61,7 +65,7 @@ fn every_metric_of_the_alerts_and_dashboard_is_scraped() {
         .as_array()
         .unwrap()
     {
-        for target in panel["targets"].as_array().unwrap() {
+        for target in panel["targets"].as_array().into_iter().flatten() {
             assert_eq!(
                 query(&target["expr"].as_str().unwrap().replace("$job", "plimsoll"))["status"],
                 "success",
@@ -69,4 +73,27 @@ fn every_metric_of_the_alerts_and_dashboard_is_scraped() {
             );
         }
     }
+
+    let await_value = |expression: &str, value: &str| {
+        let holds = || query(expression)["data"]["result"][0]["value"][1] == value;
+        eventually(&format!("{expression} is {value}"), holds);
+    };
+    let findings = r#"plimsoll_audit_findings{rule="pss/privileged", action="deny"}"#;
+    let denied = r#"plimsoll_audit_objects{state="denied"}"#;
+    await_value(findings, "0");
+    cluster.unregister();
+    let agent = |spec| {
+        with_spec(
+            workload("Deployment", "agent", spec),
+            json!({"replicas": 0}),
+        )
+    };
+    eventually("it is let in", || {
+        cluster.apply(&[agent(privileged())]).status == 0
+    });
+    await_value(findings, "1");
+    await_value(denied, "1");
+    cluster.apply(&[agent(json!({}))]).ok();
+    await_value(findings, "0");
+    await_value(denied, "0");
 }

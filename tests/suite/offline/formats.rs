@@ -1,9 +1,10 @@
-//! SARIF, JUnit, HTML and completions.
+//! SARIF, JUnit, CSV, Markdown, HTML and completions.
 
+use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::json;
 
 use crate::support::objects::*;
-use crate::support::{Folder, assert_has, command, command_with, run, stream};
+use crate::support::{BINARY, Folder, assert_has, command, command_with, run, sarif, stream};
 
 const HOSTILE: &str = "</script><img src=x onerror=\"document.title='owned'\">&\u{1}";
 
@@ -48,6 +49,101 @@ fn sarif_names_rule_level_file_and_line() {
         );
     }
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);
+}
+
+#[test]
+fn sarif_meets_its_schema_and_doubles_braces() {
+    let folder = inputs();
+    let braced = named(pod(json!({"hostPID": true})), "{0}");
+    folder.write("in/twice.yaml", stream(&[braced.clone(), braced]));
+
+    let mut log = folder.plimsoll("check --output sarif in", "").json();
+
+    sarif::assert_valid(&log);
+    assert_has(&log.to_string(), &["Pod default/{{0}}", "CIS 5.2.3"]);
+    log["runs"][0]["results"][0]["level"] = "grave".into();
+    assert!(sarif::fault_by_schema(&log).is_some());
+}
+
+#[test]
+fn csv_cells_stay_text_in_a_spreadsheet() {
+    let names = [
+        "=1+1",
+        "+1",
+        "-1",
+        "@SUM(A1)",
+        "\t=1",
+        " =1",
+        "1e5",
+        "a\",b;=1\n=2",
+    ];
+    let pods = names.map(|name| named(pod(json!({"hostPID": true})), name));
+    let ran = Folder::new().plimsoll("check --select pss --output csv -", &stream(&pods));
+
+    let mut table = csv::Reader::from_reader(ran.stdout.as_bytes());
+    let headings = table.headers().unwrap().clone();
+    let column = |name| headings.iter().position(|it| it == name).unwrap();
+    let rows = Vec::from_iter(table.records().map(Result::unwrap));
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| &row[column("name")])),
+        [
+            "'=1+1",
+            "'+1",
+            "'-1",
+            "'@SUM(A1)",
+            "'\\t=1",
+            "' =1",
+            "'1e5",
+            "a\",b;=1\\n=2"
+        ]
+    );
+    assert_eq!(&rows[0][column("rule")], "pss/host-namespaces");
+    assert_eq!(&rows[0][column("controls")], "CIS 5.2.3, NSA pod-security");
+    assert_eq!(&rows[1][column("line")], "4");
+}
+
+#[test]
+fn markdown_keeps_users_text_in_code_spans() {
+    let hostile = "`` @everyone #1 <img src=x> [a](//example.com) *b* |\n# c `";
+    let objects = [named(pod(json!({"hostPID": true})), hostile)];
+    let text = Folder::new()
+        .plimsoll("check --output markdown -", &stream(&objects))
+        .stdout;
+
+    let mut code = String::new();
+    for event in Parser::new_ext(&text, Options::all()) {
+        match event {
+            Event::Code(span) => code += &span,
+            Event::Text(words) => assert!(!words.contains(['@', '#', '<', '`']), "{text}"),
+            Event::Start(Tag::Link { .. }) | Event::Html(_) | Event::InlineHtml(_) => {
+                panic!("{text}")
+            }
+            _ => {}
+        }
+    }
+    assert_has(
+        &code,
+        &["@everyone #1 <img src=x>", "pss/host-namespaces", "-:2"],
+    );
+}
+
+#[test]
+fn markdown_fits_into_one_comment_with_denials_first() {
+    let mut pods = Vec::from_iter((0..1000).map(|it| named(pod(json!({})), &format!("p{it}"))));
+    pods.push(pod(privileged()));
+    let text = Folder::new()
+        .plimsoll("check --output markdown -", &stream(&pods))
+        .stdout;
+
+    assert!(text.len() < 65_536);
+    assert_has(
+        &text,
+        &[
+            "1001 objects: 1 denied",
+            "Findings\n\n- **deny**",
+            " more, which",
+        ],
+    );
 }
 
 #[test]
@@ -129,6 +225,50 @@ fn the_html_page_charts_filters_and_keeps_text_as_text() {
         &browse(&page, search),
         &["Findings: 1 of 3", "set maxUnavailable: 1"],
     );
+}
+
+#[test]
+fn the_html_page_prints_every_finding_and_says_what_it_is_narrowed_to() {
+    let pods = Vec::from_iter((0..300).map(|it| named(pod(privileged()), &format!("p{it}"))));
+    let page = Folder::new()
+        .plimsoll("check --output html -", &stream(&pods))
+        .stdout;
+    let by_control = "const box = document.querySelector('[name=control]'); \
+                      box.value = 'CIS 5.2.2'; \
+                      box.dispatchEvent(new Event('input', {bubbles: true}))";
+    let rows = |dom: &str| dom.matches("runs privileged").count();
+
+    assert_eq!(rows(&browse(&page, by_control)), 200);
+    let printed = browse(
+        &page,
+        &format!("{by_control}; dispatchEvent(new Event('beforeprint'))"),
+    );
+    assert_eq!(rows(&printed), 300);
+    assert_has(&printed, &["Only findings that match: control CIS 5.2.2"]);
+}
+
+#[test]
+fn it_works_as_a_kubectl_plugin() {
+    let folder = Folder::new();
+    std::os::unix::fs::symlink(BINARY, folder.path("kubectl-plimsoll")).unwrap();
+    let kubectl = |arguments: &str| {
+        let line = format!(
+            "PATH={}:$PATH kubectl plimsoll {arguments}",
+            folder.path("")
+        );
+        run(
+            command("sh").args(["-c", &line]),
+            &pod(privileged()).to_string(),
+        )
+    };
+
+    assert_has(
+        &kubectl("drain --help").ok(),
+        &["Usage: kubectl plimsoll drain"],
+    );
+    let ran = kubectl("check -n shop -");
+    assert_eq!(ran.status, 1);
+    assert_has(&ran.stdout, &["pss/privileged", "shop/web"]);
 }
 
 #[test]

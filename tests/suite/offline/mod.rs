@@ -1,6 +1,7 @@
 //! The commands that read files.
 
 mod admission_policies;
+mod baselines;
 mod budgets;
 mod catalog;
 mod chart;
@@ -8,6 +9,7 @@ mod check;
 mod claims;
 mod common_policies;
 mod configuration;
+mod contacts;
 mod coredns;
 mod corefile_mutations;
 mod corefile_releases;

@@ -86,6 +86,14 @@ impl Cluster {
         )
     }
 
+    /// Runs the binary as the admin. No argument may hold a space.
+    pub fn plimsoll(&self, arguments: &str, input: &str) -> Ran {
+        run(
+            self.command(BINARY).args(arguments.split_whitespace()),
+            input,
+        )
+    }
+
     pub fn helm(&self, arguments: &str) -> Ran {
         let mut helm = self.command("helm");
         run(

@@ -10,6 +10,8 @@ pub mod http;
 pub mod objects;
 pub mod released;
 pub mod repository;
+pub mod sarif;
+pub mod scanner;
 pub mod server;
 
 use std::io::Write;

@@ -177,6 +177,14 @@ pub fn namespace(name: &str, labels: Value) -> Value {
     json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}})
 }
 
+pub fn node(name: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}})
+}
+
+pub fn annotated(object: Value, annotations: Value) -> Value {
+    merged(object, json!({"metadata": {"annotations": annotations}}))
+}
+
 pub fn owned_by(object: Value, api_version: &str, kind: &str, name: &str) -> Value {
     let owner = json!({
         "apiVersion": api_version,

@@ -165,3 +165,21 @@ fn the_deepest_expression_does_not_overflow_a_workers_stack() {
     let too_deep = with_validation("/pods", json!({"expression": "(".repeat(20_000)}));
     server.assert_denies(&create(&too_deep), &["nests more than 100 deep"]);
 }
+
+#[test]
+fn counters_start_at_zero_and_go_with_their_rule() {
+    let server = Server::offline(&[rule("test", "/pods", "true")]);
+    let of_rule = r#"findings_total{action="deny",rule="custom/test"}"#;
+    for series in [
+        of_rule,
+        r#"findings_total{action="deny",rule="pss/privileged"}"#,
+        r#"findings_total{action="patch",rule="dns/ndots"}"#,
+        r#"requests_total{decision="denied",kind="Pod",operation="CREATE",route="validate"}"#,
+    ] {
+        assert_eq!(server.metric(series), Some(0.0), "{series}");
+    }
+
+    server.reconfigure(&[policy(json!({}))]);
+
+    assert_eq!(server.metric(of_rule), None);
+}

@@ -5,6 +5,8 @@
 mod budget_cases;
 mod budgets;
 mod defaults;
+mod drain_cases;
+mod drains;
 mod evictions;
 mod expressions;
 mod pod_cases;

@@ -1,0 +1,99 @@
+//! Reads the facts that verdicts depend on.
+
+use std::collections::BTreeSet;
+
+use kube::Client;
+use serde_json::Value;
+
+use super::lister::{Extent, Lister, Listing};
+use super::plan::Plan;
+use crate::cluster::{self, Error, RawObject};
+use crate::model::facts::{Fact, Facts};
+use crate::model::json::decode;
+use crate::model::kind::Kind;
+use crate::policy::Config;
+
+pub struct Context {
+    pub facts: Facts,
+    /// The uid of kube-system, if that was among the namespaces.
+    pub(super) cluster_id: Option<String>,
+}
+
+impl Context {
+    /// For objects that are about to be applied in these namespaces. Also gives the resources that
+    /// could not be read.
+    pub async fn around(
+        client: &Client,
+        config: &Config,
+        namespaces: &[String],
+    ) -> Result<(Self, BTreeSet<String>), Error> {
+        let mut lister = Lister::new(client, Some(namespaces));
+        let needed = Plan::new(config, &mut lister).await?.needed();
+        lister.expect_lists(needed.len());
+        let context = Self::read(&needed, config, &mut lister).await?;
+        let unread = lister.into_gaps().into_iter().map(|gap| gap.file);
+        Ok((context, unread.collect()))
+    }
+
+    pub(super) async fn read(
+        needed: &[Listing],
+        config: &Config,
+        lister: &mut Lister<'_>,
+    ) -> Result<Self, Error> {
+        let mut context = Self {
+            facts: Facts::of_cluster(),
+            cluster_id: None,
+        };
+        for listing in needed {
+            match (&listing.kind, lister.only) {
+                // Whoever scans some namespaces may have no right to list the others.
+                (Kind::Namespace, Some(names)) => context.fetch_namespaces(names, lister).await?,
+                _ => context.list(listing, config, lister).await?,
+            }
+        }
+        Ok(context)
+    }
+
+    async fn list(
+        &mut self,
+        listing: &Listing,
+        config: &Config,
+        lister: &mut Lister<'_>,
+    ) -> Result<(), Error> {
+        let Self { facts, cluster_id } = self;
+        let kind = &listing.kind;
+        let record = |object: RawObject| {
+            if *kind == Kind::Namespace && object.name() == "kube-system" {
+                let whole: Value = decode(object.json()).unwrap_or_default();
+                *cluster_id = whole["metadata"]["uid"].as_str().map(str::to_owned);
+            }
+            facts.set(kind, object.namespace(), object.name(), object.fact(kind));
+        };
+        let listed = lister.list(listing, config, record).await?;
+        if listing.extent == Extent::CoreDnsNamespaces {
+            facts.read_by_namespace(kind);
+            for namespace in &listed.namespaces {
+                facts.set_known_within(kind, namespace, true);
+            }
+        } else if listed.has_gap {
+            facts.unknown.insert(kind.clone());
+        }
+        Ok(())
+    }
+
+    async fn fetch_namespaces(
+        &mut self,
+        names: &[String],
+        lister: &mut Lister<'_>,
+    ) -> Result<(), Error> {
+        let kind = &Kind::Namespace;
+        for name in names {
+            let read = cluster::fetch_namespace(lister.client, name).await;
+            match lister.unless_refused(&kind.resource(), read)? {
+                Some(fetched) => self.facts.set(kind, "", name, fetched.map(Fact::new)),
+                None => self.facts.unknown.extend([kind.clone()]),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! What `check` judges files by: its `--policy` files and, if it is asked to, a cluster.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use kube::Client;
+use tokio::runtime::Runtime;
+
+use super::common::{Common, namespace_name};
+use super::failure::Failure;
+use super::requester::Requester;
+use crate::audit::Context;
+use crate::cluster::{self, Connection, InForce};
+use crate::load::Loaded;
+use crate::manifest::{InputError, Inputs};
+use crate::model::facts::Facts;
+use crate::model::kind::Kind;
+use crate::model::words::is_dns_label;
+use crate::policy::Config;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// The namespace of objects that name none [default: default, or with --cluster the context's]
+    #[arg(long, short, value_parser = namespace_name)]
+    namespace: Option<String>,
+    /// Judge by the cluster's policies and beside its objects, as its user
+    #[arg(long)]
+    cluster: bool,
+    /// Judge by the cluster's ValidatingAdmissionPolicies too, and read its namespaces
+    #[arg(long)]
+    admission_policies: bool,
+    #[command(flatten)]
+    requester: Requester,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub struct Surroundings {
+    /// With a cluster's policy in place of that of the files alone.
+    pub loaded: Loaded,
+    pub excluded: Vec<String>,
+    pub namespace: String,
+    pub user: String,
+    pub groups: Vec<String>,
+    /// What could not be read of the policy.
+    pub errors: Vec<InputError>,
+    pub notices: Vec<InputError>,
+    /// Where the context comes from, if not from the files.
+    cluster: Option<(Runtime, Client)>,
+}
+
+impl Surroundings {
+    pub fn new(options: &Options, common: &Common) -> Result<Self, Failure> {
+        let namespace = options.namespace.as_deref().unwrap_or("default");
+        let mut surroundings = Self {
+            loaded: common.load(namespace)?,
+            excluded: common.exclude_namespace.clone(),
+            namespace: namespace.to_owned(),
+            user: options.requester.name().to_owned(),
+            groups: options.requester.groups(),
+            errors: Vec::new(),
+            notices: Vec::new(),
+            cluster: None,
+        };
+        if !options.cluster && !options.admission_policies {
+            if options.connection.is_named() {
+                let cause = "check reads a cluster only with --cluster or --admission-policies";
+                return Err(Failure::Usage(cause.to_owned()));
+            }
+            return Ok(surroundings);
+        }
+        let runtime = cluster::runtime()?;
+        let client = runtime.block_on(options.connection.connect())?;
+        runtime.block_on(surroundings.read(options, &client))?;
+        surroundings.cluster = options.cluster.then_some((runtime, client));
+        Ok(surroundings)
+    }
+
+    async fn read(&mut self, options: &Options, client: &Client) -> Result<(), cluster::Error> {
+        if options.admission_policies {
+            let from_files = std::mem::take(&mut self.loaded.admission);
+            self.loaded.admission = cluster::admission_objects(client, from_files).await?;
+        }
+        if !options.cluster {
+            return cluster::add_namespaces(client, &mut self.loaded.facts).await;
+        }
+        let policy = InForce::read(client, &self.loaded, &self.excluded).await?;
+        self.loaded.resources = policy.resources;
+        self.excluded = policy.excluded;
+        self.errors = policy.errors;
+        self.notices = policy.notices;
+        if options.namespace.is_none() {
+            self.namespace = client.default_namespace().to_owned();
+        }
+        if !options.requester.is_named() {
+            (self.user, self.groups) = cluster::own_user(client).await?;
+        }
+        Ok(())
+    }
+
+    /// The objects that some inputs stand beside, and a notice of what could not be read of those.
+    pub fn context(
+        &self,
+        config: &Config,
+        inputs: &[&Inputs],
+    ) -> Result<(Cow<'_, Facts>, Option<InputError>), Failure> {
+        let Some((runtime, client)) = &self.cluster else {
+            return Ok((Cow::Borrowed(&self.loaded.facts), None));
+        };
+        let namespaces = self.namespaces_of(inputs);
+        let (context, unread) = runtime.block_on(Context::around(client, config, &namespaces))?;
+        let notice = (!unread.is_empty()).then(|| {
+            let resources = Vec::from_iter(unread).join(", ");
+            let cause = format!(
+                "you may not read {resources}, so a verdict that rests on those may differ"
+            );
+            InputError::in_file("the cluster", cause)
+        });
+        Ok((Cow::Owned(context.facts), notice))
+    }
+
+    fn namespaces_of(&self, inputs: &[&Inputs]) -> Vec<String> {
+        let builds = inputs.iter().flat_map(|it| &it.builds);
+        let built = builds.flat_map(|build| &build.documents);
+        let plain = inputs.iter().flat_map(|it| &it.documents);
+        let homes = plain.chain(built).map(|it| match it.kind {
+            Kind::Namespace => it.name(),
+            _ => it.namespace(&it.kind, &self.namespace),
+        });
+        // Each goes into a URL.
+        let names = BTreeSet::from_iter(homes.filter(|name| is_dns_label(name)));
+        names.into_iter().map(str::to_owned).collect()
+    }
+}

@@ -1,0 +1,119 @@
+//! The policy that a cluster's webhook enforces, read from outside it.
+
+use std::collections::BTreeSet;
+
+use kube::Client;
+
+use super::api::{is_not_installed, list};
+use super::error::Error;
+use super::installed::Installed;
+use super::raw_object::RawObject;
+use crate::load::{self, Digests, Loaded, Resources};
+use crate::manifest::InputError;
+use crate::model::digest::Digest;
+use crate::model::kind::Kind;
+use crate::model::words::listed;
+
+const WEBHOOK: &str = "the webhook";
+const ADVICE: &str = "pass its --policy files and --exclude-namespace";
+
+#[derive(Default)]
+pub struct InForce {
+    pub resources: Resources,
+    digests: Digests,
+    /// In order, and with kube-system.
+    pub excluded: Vec<String>,
+    /// The name of its webhook configuration, if one was found.
+    pub webhook: Option<String>,
+    /// What is known to be missing from it.
+    pub errors: Vec<InputError>,
+    /// What may be.
+    pub notices: Vec<InputError>,
+}
+
+impl InForce {
+    /// The custom resources, then the webhook's own file, then `files`. A later object replaces
+    /// one of the same kind and name.
+    pub async fn read(client: &Client, files: &Loaded, excluded: &[String]) -> Result<Self, Error> {
+        let mut policy = Self::default();
+        for kind in Kind::OWN {
+            policy.add_stored(client, kind).await?;
+        }
+        match policy.add_installed(client).await {
+            Err(error) if error.is_refusal() => {
+                policy.doubt(format!(
+                    "its own settings are unknown, so {ADVICE}: {error}"
+                ));
+            }
+            other => other?,
+        }
+        policy.add_files(files);
+        let all = policy.excluded.iter().chain(excluded).cloned();
+        let all = BTreeSet::from_iter(all.chain(["kube-system".to_owned()]));
+        policy.excluded = all.into_iter().collect();
+        Ok(policy)
+    }
+
+    async fn add_stored(&mut self, client: &Client, kind: &Kind) -> Result<(), Error> {
+        let keep = |object: RawObject| {
+            if let (Some(in_force), _) = object.resource(kind) {
+                let key = (kind.clone(), object.name().to_owned());
+                let digest = load::digest_of(kind, object.json());
+                self.digests.insert(key.clone(), digest);
+                self.resources.insert(key, in_force);
+            }
+        };
+        match list(client, kind, None, keep).await {
+            Err(error) if is_not_installed(client, kind, error.code()).await => {}
+            Err(error) if error.is_refusal() => {
+                let cause = format!("not scanned: {error}");
+                self.errors.push(InputError::in_file(kind.plural(), cause));
+            }
+            other => other?,
+        }
+        Ok(())
+    }
+
+    async fn add_installed(&mut self, client: &Client) -> Result<(), Error> {
+        let installed = match &Installed::all(client).await?[..] {
+            [] => return Ok(()),
+            [one] => one.clone(),
+            several => {
+                let names = listed(several.iter().map(|it| &it.name));
+                self.doubt(format!(
+                    "there are several ({names}); choose one, and {ADVICE}"
+                ));
+                return Ok(());
+            }
+        };
+        self.webhook = Some(installed.name.clone());
+        self.excluded.clone_from(&installed.excluded);
+        let Some(namespace) = &installed.namespace else {
+            self.doubt("it runs outside the cluster, so pass any --policy files that it has");
+            return Ok(());
+        };
+        match installed.policy_file(client, namespace).await? {
+            Ok(file) => self.add_files(&file),
+            Err(errors) => self.errors.extend(errors),
+        }
+        Ok(())
+    }
+
+    fn add_files(&mut self, files: &Loaded) {
+        self.resources.extend(files.resources.clone());
+        self.digests.extend(files.digests.clone());
+    }
+
+    fn doubt(&mut self, cause: impl std::fmt::Display) {
+        self.notices.push(InputError::in_file(WEBHOOK, cause));
+    }
+
+    /// `more` is whatever else the objects are judged by.
+    pub fn digest(&self, more: impl Iterator<Item = String>) -> String {
+        let line =
+            |((kind, name), digest): (&(Kind, String), &Digest)| format!("{kind} {name} {digest}");
+        let lines = BTreeSet::from_iter(self.digests.iter().map(line).chain(more));
+        let excluded = self.excluded.join(",");
+        format!("sha256:{}", Digest::of(lines.into_iter().chain([excluded])))
+    }
+}

@@ -1,0 +1,81 @@
+//! What the chart gave the webhook beside the custom resources: its policy file, and the
+//! namespaces that it is never sent.
+
+use std::sync::Arc;
+
+use kube::Client;
+use serde_json::Value;
+
+use super::api::{DISCOVERY_DEADLINE, api, call, list_selected};
+use super::error::Error;
+use super::raw_object::RawObject;
+use crate::load::Loaded;
+use crate::manifest::{self, InputError, Inputs, Role, Source};
+use crate::model::json::decode;
+use crate::model::kind::Kind;
+use crate::model::labels::NAMESPACE_NAME;
+
+const OURS: &str = "app.kubernetes.io/name=plimsoll";
+const PODS_ENTRY: &str = "pods.plimsoll.dev";
+const POLICY_KEY: &str = "policy.yaml";
+
+/// One installation, as its validating configuration describes it.
+#[derive(Clone)]
+pub(super) struct Installed {
+    /// That of the configuration, the Service and the ConfigMap alike.
+    pub name: String,
+    /// `None` for a webhook that is reached by a URL.
+    pub namespace: Option<String>,
+    pub excluded: Vec<String>,
+}
+
+impl Installed {
+    pub async fn all(client: &Client) -> Result<Vec<Self>, Error> {
+        let group = "admissionregistration.k8s.io";
+        let kind = Kind::new(group, "v1", "ValidatingWebhookConfiguration");
+        let mut all = Vec::new();
+        let keep = |object| all.extend(Self::of(&object));
+        list_selected(client, &kind, None, Some(OURS), keep).await?;
+        Ok(all)
+    }
+
+    fn of(configuration: &RawObject) -> Option<Self> {
+        let whole: Value = decode(configuration.json()).ok()?;
+        let mut entries = whole["webhooks"].as_array()?.iter();
+        let entry = entries.find(|it| it["name"] == PODS_ENTRY)?;
+        let requirements = entry["namespaceSelector"]["matchExpressions"].as_array();
+        let is_exclusion = |it: &&Value| it["key"] == NAMESPACE_NAME && it["operator"] == "NotIn";
+        let exclusions = requirements.into_iter().flatten().filter(is_exclusion);
+        let names = exclusions
+            .filter_map(|it| it["values"].as_array())
+            .flatten();
+        let service = &entry["clientConfig"]["service"];
+        Some(Self {
+            name: configuration.name().to_owned(),
+            namespace: service["namespace"].as_str().map(str::to_owned),
+            excluded: names.filter_map(Value::as_str).map(str::to_owned).collect(),
+        })
+    }
+
+    /// The inner error is for a file that is invalid.
+    pub async fn policy_file(
+        &self,
+        client: &Client,
+        namespace: &str,
+    ) -> Result<Result<Loaded, Vec<InputError>>, Error> {
+        let title = format!("ConfigMap {namespace}/{}", self.name);
+        let maps = api(client, &Kind::ConfigMap, Some(namespace));
+        let action = || format!("read {title}");
+        let map = call(action, DISCOVERY_DEADLINE, maps.get(&self.name)).await?;
+        let whole: Value = decode(map.json()).unwrap_or_default();
+        let text = whole["data"][POLICY_KEY].as_str().unwrap_or_default();
+        Ok(load(title, text))
+    }
+}
+
+fn load(title: String, text: &str) -> Result<Loaded, Vec<InputError>> {
+    let source = Source::new(title, None, false, text.as_bytes()).map_err(|error| vec![error])?;
+    let mut inputs = Inputs::default();
+    manifest::parse(&Arc::new(source), Role::Configuration, &mut inputs);
+    Loaded::from_inputs(&inputs, "default")
+}

@@ -1,0 +1,109 @@
+//! What makes a finding the same one in a later run: its rule, its object, its field and the value
+//! at fault. Files, lines, positions in lists and Plimsoll's wording are no part of it.
+//!
+//! Users store these in baselines, so a change to what goes into one is a break.
+
+use std::cell::OnceCell;
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::model::digest::Digest;
+use crate::model::findings::{RuleRef, Violation};
+use crate::model::json::{Path, Segment};
+use crate::model::views::Object;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Fingerprint(u128);
+
+impl Fingerprint {
+    pub fn parse(text: &str) -> Option<Self> {
+        u128::from_str_radix(text, 16).ok().map(Self)
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{:032x}", self.0)
+    }
+}
+
+/// Takes those of one object's findings.
+pub struct Fingerprinter<'a> {
+    /// The kind, namespace and name that they are reported under.
+    subject: String,
+    object: &'a Object<'a>,
+    whole: OnceCell<Value>,
+}
+
+impl<'a> Fingerprinter<'a> {
+    pub fn new([kind, namespace, name]: [&str; 3], object: &'a Object<'a>) -> Self {
+        Self {
+            subject: format!("{kind}/{namespace}/{name}"),
+            object,
+            whole: OnceCell::new(),
+        }
+    }
+
+    pub fn take(&self, violation: &Violation) -> Fingerprint {
+        let whole = self
+            .whole
+            .get_or_init(|| self.object.decode().unwrap_or_default());
+        let (field, value) = follow(&violation.path, whole);
+        // Only its author's words tell one validation of a Rule from another.
+        let words = match violation.rule {
+            RuleRef::Loaded(_) => &violation.message,
+            RuleRef::BuiltIn(_) => "",
+        };
+        let digest = Digest::of([
+            violation.rule.id(),
+            &self.subject,
+            &field,
+            &spelt_if_plain(value),
+            violation.value.as_deref().unwrap_or_default(),
+            violation.identity.as_deref().unwrap_or_default(),
+            words,
+        ]);
+        Fingerprint(u128::from_be_bytes(digest.first_half()))
+    }
+}
+
+/// The path with each item's name in place of its position, and the value that it leads to.
+fn follow<'v>(path: &Path, mut value: &'v Value) -> (String, &'v Value) {
+    let mut field = String::new();
+    for segment in path.segments() {
+        let step = match segment {
+            Segment::Key(key) => {
+                value = &value[&**key];
+                key
+            }
+            Segment::Index(index) => {
+                value = &value[index];
+                value["name"].as_str().unwrap_or_default()
+            }
+            Segment::End => {
+                value = &Value::Null;
+                ""
+            }
+        };
+        field.extend(["/", step]);
+    }
+    (field, value)
+}
+
+/// A map, or a whole file, changes for many reasons that have nothing to do with one finding.
+fn spelt_if_plain(value: &Value) -> String {
+    match value {
+        Value::Object(_) => String::new(),
+        Value::String(text) if text.contains('\n') => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => {
+            let mut spelt = Vec::from_iter(items.iter().map(spelt_if_plain));
+            spelt.retain(|it| !it.is_empty());
+            spelt.sort();
+            spelt.join(",")
+        }
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}

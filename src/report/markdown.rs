@@ -1,0 +1,119 @@
+//! `--output markdown`: a comment for a pull request. Users' text stands only in code spans, where
+//! it makes no link, markup or mention.
+
+use std::io::{self, Write};
+
+use super::results::{Judged, Placed, Report};
+use crate::model::words::printable;
+
+/// GitHub refuses a comment of more than 65,536 characters. These add up to less.
+const FOR_FINDINGS: usize = 40_000;
+const FOR_A_SECTION: usize = 4000;
+
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    write!(out, "## Plimsoll\n\n{}.", report.summary().line())?;
+    if let Some(comparison) = &report.baseline {
+        write!(out, " Against the baseline: {}.", comparison.counts())?;
+    }
+    writeln!(out)?;
+
+    let mut findings = Vec::new();
+    for object in &report.objects {
+        findings.extend(object.new_findings().map(|placed| (object, placed)));
+    }
+    findings.sort_by_key(|(_, placed)| placed.finding.effect);
+    let title = match report.baseline {
+        Some(_) => "New findings",
+        None => "Findings",
+    };
+    section(title, findings.into_iter().map(finding), FOR_FINDINGS, out)?;
+
+    let gone = report.baseline.iter().flat_map(|it| &it.gone);
+    let gone = gone.map(|it| format!("{} {}", code(&it.rule), pair(&it.title(), &it.message)));
+    section("Gone", gone, FOR_A_SECTION, out)?;
+    let gaps = report.gaps().map(|line| code(&line));
+    section("Not judged", gaps, FOR_A_SECTION, out)?;
+    write_scan(report, out)
+}
+
+fn finding((object, placed): (&Judged, &Placed)) -> String {
+    let Placed {
+        finding, location, ..
+    } = placed;
+    let violation = &finding.violation;
+    let mut item = format!(
+        "**{}** {} {}",
+        finding.effect.name(),
+        code(violation.rule.id()),
+        code(&object.full_title())
+    );
+    if let Some(location) = location {
+        let place = format!("{}:{}", location.source.name, location.line());
+        item += &format!(" at {}", code(&place));
+    }
+    item += &format!("\n  - {}", code(&violation.message));
+    item += &format!("\n  - Fix: {}", code(&violation.fix));
+    item.extend(
+        finding
+            .contact
+            .iter()
+            .map(|it| format!("\n  - Contact: {}", code(it))),
+    );
+    item
+}
+
+fn write_scan(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let Some(evidence) = report.evidence() else {
+        return Ok(());
+    };
+    let blockers = report.drain_blockers().iter();
+    let blockers = blockers.map(|it| pair(&it.title(), &it.details()));
+    section(
+        "Would block a node drain today",
+        blockers,
+        FOR_A_SECTION,
+        out,
+    )?;
+    let exceptions = evidence.exceptions.iter();
+    let exceptions = exceptions.map(|it| pair(&it.name, &it.terms()));
+    section("Exceptions in force", exceptions, FOR_A_SECTION, out)?;
+    let facts = evidence.facts().into_iter();
+    let facts = facts.map(|(heading, value)| format!("{heading}: {}", code(&value)));
+    section("This scan", facts, FOR_A_SECTION, out)
+}
+
+/// A list of as many items as `room` has bytes for. With none, not even its title is written.
+fn section(
+    title: &str,
+    mut items: impl Iterator<Item = String>,
+    room: usize,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut list = String::new();
+    while let Some(item) = items.next() {
+        if list.len() + item.len() > room {
+            let rest = 1 + items.count();
+            list += &format!("- and {rest} more, which `--output json` lists\n");
+            break;
+        }
+        list += &format!("- {item}\n");
+    }
+    if list.is_empty() {
+        return Ok(());
+    }
+    write!(out, "\n### {title}\n\n{list}")
+}
+
+fn pair(subject: &str, text: &str) -> String {
+    format!("{}: {}", code(subject), code(text))
+}
+
+fn code(text: &str) -> String {
+    let text = printable(text);
+    let runs = text.split(|letter| letter != '`').map(str::len);
+    match runs.max().unwrap_or(0) {
+        0 if text.is_empty() => "` `".to_owned(),
+        0 => format!("`{text}`"),
+        longest => format!("{fence} {text} {fence}", fence = "`".repeat(longest + 1)),
+    }
+}
