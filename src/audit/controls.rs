@@ -7,14 +7,20 @@ use crate::model::findings::{Action, RuleRef};
 use crate::model::kind::Kind;
 use crate::model::labels::Labels;
 use crate::policy::Settings;
-use crate::report::{ControlState, Report};
+use crate::report::{ControlState, Judged, Report};
 use crate::rules::controls::{CONTROLS, Control, EDITIONS};
 use crate::rules::psp;
 use crate::rules::pss::levels::demands;
 use crate::rules::table::{CATALOG, OPTIONAL};
 
 /// `select` names the families and rules that the report has. Empty means all.
-pub(super) fn states(snapshot: &Snapshot, select: &[String], report: &Report) -> Vec<ControlState> {
+pub(super) fn states(
+    snapshot: &Snapshot,
+    select: &[String],
+    is_whole_cluster: bool,
+    report: &Report,
+) -> Vec<ControlState> {
+    let has_gaps = !report.errors.is_empty() || report.objects.iter().any(Judged::is_unjudgeable);
     let all = snapshot.facts.table::<Namespace>(&Kind::Namespace).iter();
     let judged = all.filter(|(_, name, _)| !is_excluded(snapshot.excluded, name));
     let namespaces: Vec<_> = judged
@@ -30,7 +36,9 @@ pub(super) fn states(snapshot: &Snapshot, select: &[String], report: &Report) ->
             let each = rules.iter().map(|it| action(control, it, labels, settings));
             each.max().unwrap_or(Action::Skip)
         }));
-        describe(control, &actions, report)
+        // A scan of one namespace sees no ClusterRole or binding of one.
+        let misses_roles = !is_whole_cluster && rules.iter().any(|it| it.family() == "rbac");
+        describe(control, &actions, has_gaps || misses_roles, report)
     };
     CONTROLS.iter().map(state_of).collect()
 }
@@ -39,6 +47,7 @@ pub(super) fn states(snapshot: &Snapshot, select: &[String], report: &Report) ->
 fn action(control: &Control, rule: &RuleRef, labels: &Labels, settings: &Settings) -> Action {
     let is_psp_enforced = psp::is_enforced(settings);
     let asked = match rule.family() {
+        _ if settings.invalid.is_some() => None,
         "pss" => {
             let all = demands(settings, labels, is_psp_enforced).into_iter();
             let sufficient = all.filter(|it| it.standard.level >= control.level);
@@ -56,7 +65,12 @@ fn action(control: &Control, rule: &RuleRef, labels: &Labels, settings: &Setting
 }
 
 /// `actions` has one for each namespace.
-fn describe(control: &'static Control, actions: &[Action], report: &Report) -> ControlState {
+fn describe(
+    control: &'static Control,
+    actions: &[Action],
+    has_gaps: bool,
+    report: &Report,
+) -> ControlState {
     let (mut findings, mut excused) = (0, 0);
     for object in &report.objects {
         let violations = object.findings.iter().map(|it| &it.finding.violation);
@@ -73,7 +87,7 @@ fn describe(control: &'static Control, actions: &[Action], report: &Report) -> C
         _ if control.rules.is_empty() => "beyond admission",
         _ if findings > 0 => "findings",
         _ if checked_in == 0 => "not checked",
-        _ if checked_in < actions.len() || !report.errors.is_empty() => "partly checked",
+        _ if checked_in < actions.len() || has_gaps => "partly checked",
         _ if excused > 0 => "excused",
         _ => "no findings",
     };
@@ -88,7 +102,7 @@ fn describe(control: &'static Control, actions: &[Action], report: &Report) -> C
         excused,
         namespaces: actions.len(),
         checked_in,
-        enforced_in: at_least(Action::Enforce),
+        set_to_enforce_in: at_least(Action::Enforce),
         limit: control.limit,
     }
 }

@@ -13,6 +13,7 @@ pub(super) fn in_force(snapshot: &Snapshot) -> Vec<ExceptionInForce> {
     let described = current.map(|exception| ExceptionInForce {
         name: exception.name.clone(),
         rules: exception.rules.clone(),
+        namespaces: exception.namespaces.clone(),
         reason: exception.reason.clone(),
         expires: exception.expires.map(|time| time.to_string()),
     });

@@ -65,7 +65,7 @@ impl Audit<'_> {
             drain_blockers: results.drains.into_blockers(&facts, self.team_label),
             exceptions: exceptions::notes(&snapshot, only, &results.used_exceptions),
             bootstrap_roles: results.bootstrap_roles,
-            controls: controls::states(&snapshot, self.select, &report),
+            controls: controls::states(&snapshot, self.select, only.is_none(), &report),
             evidence: Evidence {
                 time: began.round(Unit::Second).unwrap_or(began).to_string(),
                 cluster: self.cluster.to_owned(),

@@ -51,7 +51,7 @@ async fn forecast(options: &Options) -> Result<Forecast, Failure> {
         options
             .nodes
             .iter()
-            .map(|it| it.trim_start_matches("node/")),
+            .map(|it| it.trim_start_matches("node/").trim_start_matches("nodes/")),
     );
     if let Some(missing) = named
         .iter()

@@ -63,6 +63,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     };
     let remark = match given.labels {
         Some(_) => "",
+        None if !given.errors.is_empty() => " (taken to have no labels)",
         None => " (not found, so taken to have no labels)",
     };
     let labels = given
@@ -73,8 +74,9 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     print_errors(&given.errors);
     print(|out| {
         writeln!(out, "# Namespace {name}{remark}")?;
-        if !given.errors.is_empty() {
-            let unread = listed(given.errors.iter().map(|it| printable(&it.file)));
+        if !given.errors.is_empty() || !given.notices.is_empty() {
+            let gaps = given.errors.iter().chain(&given.notices);
+            let unread = listed(gaps.map(|it| printable(&it.file)));
             writeln!(out, "# Incomplete, since this could not be read: {unread}")?;
         }
         if is_excluded(&given.excluded, name) {

@@ -89,7 +89,14 @@ impl Surroundings {
         self.loaded.resources = policy.resources;
         self.excluded = policy.excluded;
         self.errors = policy.errors;
-        self.notices = policy.notices;
+        if policy.is_withheld {
+            self.errors.extend(policy.notices);
+        } else if policy.webhook.is_none() && policy.notices.is_empty() {
+            let cause = "none is registered, so only custom resources and --policy are read";
+            self.notices.push(InputError::in_file("the webhook", cause));
+        } else {
+            self.notices = policy.notices;
+        }
         if options.namespace.is_none() {
             self.namespace = client.default_namespace().to_owned();
         }

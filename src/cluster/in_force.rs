@@ -29,6 +29,8 @@ pub struct InForce {
     pub errors: Vec<InputError>,
     /// What may be.
     pub notices: Vec<InputError>,
+    /// Whether that is because the API server would not show the webhook's own settings.
+    pub is_withheld: bool,
 }
 
 impl InForce {
@@ -41,6 +43,7 @@ impl InForce {
         }
         match policy.add_installed(client).await {
             Err(error) if error.is_refusal() => {
+                policy.is_withheld = true;
                 policy.doubt(format!(
                     "its own settings are unknown, so {ADVICE}: {error}"
                 ));

@@ -5,6 +5,7 @@ use super::obstacle::{Cause, Obstacle, Outlook};
 use super::pod::Health;
 use crate::model::facts::{Budget, Limit};
 use crate::model::json::{List, Text, view};
+use crate::model::views::Amount;
 use crate::model::words::counted;
 
 view! {
@@ -233,15 +234,19 @@ impl Allowance {
         let limit = self.limit;
         let pods = counted(self.most_healthy(), "pod");
         let loses_bare = evicted.ready.bare + evicted.unready.bare > 0;
+        let loosen = match limit {
+            Limit::MinAvailable(Amount::Count(least)) => {
+                let enough = u64::from(least) + 1;
+                format!("run at least {enough} replicas, or use maxUnavailable: 1 instead")
+            }
+            _ => "use maxUnavailable: 1 instead".to_owned(),
+        };
         let (message, fix) = match &self.failure {
             Some(failure) => (
                 format!("cannot count its pods: {failure}"),
                 "use a whole number for minAvailable, or keep those pods out of its selector",
             ),
-            None if limit.is_zero() => (
-                format!("has {limit}, which allows no eviction"),
-                "set maxUnavailable: 1",
-            ),
+            None if limit.is_zero() => (format!("has {limit}, which allows no eviction"), &*loosen),
             None if self.expected == 0 => (
                 format!("has {limit}, which needs pods that a workload owns"),
                 "use a whole number for minAvailable",
@@ -252,7 +257,7 @@ impl Allowance {
             ),
             None => (
                 format!("has {limit} over {pods}, which leaves none to spare"),
-                "add a replica, or set maxUnavailable: 1",
+                &*loosen,
             ),
         };
         (message, fix.to_owned())

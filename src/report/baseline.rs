@@ -1,12 +1,12 @@
 //! `--baseline`: the findings of an earlier report, which fail no run.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde::Deserialize;
 
 use super::fingerprint::Fingerprint;
-use super::results::{Comparison, Gone, Report};
+use super::results::{Comparison, Gone, Judged, Report};
 use crate::manifest::{InputError, Source};
 
 pub struct Baseline {
@@ -37,7 +37,7 @@ struct WrittenFinding {
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self, InputError> {
-        const ADVICE: &str = "write it with --output json, and without --baseline";
+        const ADVICE: &str = "write one with --output json";
         let name = path.display().to_string();
         let refusal = |cause: String| InputError::in_file(&name, cause);
         let bytes = std::fs::read(path).map_err(|error| refusal(error.to_string()))?;
@@ -89,7 +89,13 @@ impl Baseline {
         // What could not be read may well still hold them.
         if report.errors.is_empty() {
             let left = self.findings.into_iter().filter(|(it, _)| take(*it));
-            comparison.gone = left.map(|(_, gone)| gone).filter(was_sought).collect();
+            let unseen = report
+                .objects
+                .iter()
+                .filter(|it| it.unjudged.is_some() || it.is_unjudgeable());
+            let unseen = HashSet::<_>::from_iter(unseen.map(Judged::title));
+            let is_gone = |it: &Gone| was_sought(it) && !unseen.contains(&it.title());
+            comparison.gone = left.map(|(_, gone)| gone).filter(is_gone).collect();
         }
         report.baseline = Some(comparison);
     }

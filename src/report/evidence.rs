@@ -28,6 +28,8 @@ pub struct Evidence {
 pub struct ExceptionInForce {
     pub name: String,
     pub rules: Vec<String>,
+    /// Those that it names. Empty for one that selects them, or is for the cluster's own objects.
+    pub namespaces: Vec<String>,
     pub reason: String,
     pub expires: Option<String>,
 }
@@ -43,10 +45,11 @@ pub struct ControlState {
     pub rules: &'static [&'static str],
     pub findings: usize,
     pub excused: usize,
-    /// How many namespaces were judged, and in how many of those it is checked, and enforced.
+    /// How many namespaces were judged, and in how many of those it is checked, and
+    /// a Policy or label enforces it.
     pub namespaces: usize,
     pub checked_in: usize,
-    pub enforced_in: usize,
+    pub set_to_enforce_in: usize,
     /// What of it admission cannot show.
     pub limit: &'static str,
 }
@@ -83,6 +86,18 @@ impl ExceptionInForce {
             Some(time) => format!("until {time}"),
             None => "with no expiry".to_owned(),
         };
-        format!("{}, {expiry}: {}", self.rules.join(", "), self.reason)
+        format!("{}, {expiry}: {}", self.scope(), self.reason)
+    }
+
+    /// `pss/privileged in shop`
+    pub fn scope(&self) -> String {
+        match self.namespaces[..] {
+            [] => self.rules.join(", "),
+            _ => format!(
+                "{} in {}",
+                self.rules.join(", "),
+                self.namespaces.join(", ")
+            ),
+        }
     }
 }

@@ -63,6 +63,13 @@ impl<'a> Fingerprinter<'a> {
             violation.value.as_deref().unwrap_or_default(),
             violation.identity.as_deref().unwrap_or_default(),
             words,
+            // How much a host path or a binding gives.
+            if violation.is_read_only {
+                "read-only"
+            } else {
+                ""
+            },
+            whole["roleRef"]["name"].as_str().unwrap_or_default(),
         ]);
         Fingerprint(u128::from_be_bytes(digest.first_half()))
     }

@@ -13,6 +13,7 @@ use crate::model::findings::Effect;
 use crate::model::kind::Kind;
 use crate::model::views::Owner;
 use crate::model::words::{counted, printable};
+use crate::rules::own::cannot_judge;
 
 /// The results of one run.
 #[derive(Default)]
@@ -216,6 +217,12 @@ impl Placed {
 }
 
 impl Judged {
+    /// Whether the rules could not be run on it, as under an invalid Policy.
+    pub fn is_unjudgeable(&self) -> bool {
+        let mut rules = self.findings.iter().map(|it| &it.finding.violation.rule);
+        rules.any(|rule| *rule == cannot_judge::RULE)
+    }
+
     /// Those that no baseline holds.
     pub fn new_findings(&self) -> impl Iterator<Item = &Placed> {
         self.findings.iter().filter(|placed| !placed.is_known)
@@ -320,9 +327,16 @@ impl Report {
     /// What could not be read, was passed over or was not judged, a line for each.
     pub fn gaps(&self) -> impl Iterator<Item = String> {
         let remarks = self.errors.iter().chain(&self.notices);
-        remarks
-            .map(ToString::to_string)
-            .chain(self.unjudged_lines())
+        let count = self.objects.iter().filter(|it| it.is_unjudgeable()).count();
+        let unjudgeable = (count > 0).then(|| {
+            format!(
+                "{}: see {}",
+                counted(count, "object"),
+                cannot_judge::RULE.id
+            )
+        });
+        let lines = remarks.map(ToString::to_string);
+        lines.chain(self.unjudged_lines()).chain(unjudgeable)
     }
 
     pub fn evidence(&self) -> Option<&Evidence> {

@@ -85,7 +85,7 @@ fn blocker_rows(report: &Report) -> Vec<Value> {
 fn granted_rows(report: &Report) -> Vec<Value> {
     let row = |it: &ExceptionInForce| {
         let expires = it.expires.as_deref().unwrap_or("never");
-        json!([it.name, it.rules.join(", "), expires, it.reason])
+        json!([it.name, it.scope(), expires, it.reason])
     };
     let in_force = report.evidence().into_iter().flat_map(|it| &it.exceptions);
     in_force.map(row).collect()

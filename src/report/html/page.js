@@ -8,7 +8,7 @@
  * @typedef {Record<Field | "object" | "place" | "field" | "message" | "fix", string> & {controls: string[]}} Finding
  * @typedef {{objects: number, denied: number, warned: number, patched: number, notJudged?: number}} Summary
  * @typedef {Record<"id" | "edition" | "title" | "state" | "limit", string> & {rules: string[]}
- *   & Record<"findings" | "excused" | "namespaces" | "checkedIn" | "enforcedIn", number>} Control
+ *   & Record<"findings" | "excused" | "namespaces" | "checkedIn" | "setToEnforceIn", number>} Control
  * @typedef {"gaps" | "blockers" | "granted" | "exceptions" | "roles" | "gone"} Section
  * @typedef {{summary: Summary, baseline: string | null, findings: Finding[], controls: Control[]}
  *   & Record<Section | "facts", string[][]>} Data
@@ -118,17 +118,20 @@ function draw(limit = PAGE) {
   find("#narrowed").textContent = terms.length ? `Only findings that match: ${terms.join(", ")}` : "";
 }
 
+/** @param {string} state */
+const stateTag = (state, text = state) => element("span", [text], `tag ${COLOURS[state] ?? "open"}`);
+
 /** @param {Control} control */
-function controlRow({ id, title, state, rules, findings, excused, namespaces, checkedIn, enforcedIn, limit }) {
+function controlRow({ id, title, state, rules, findings, excused, namespaces, checkedIn, setToEnforceIn, limit }) {
   const toFindings = link(`${findings} finding${findings === 1 ? "" : "s"}`, "findings");
   toFindings.onclick = () => {
     FACETS.forEach((facet) => (filter(facet).value = facet === "control" ? id : ""));
     draw();
   };
-  const reach = `checked in ${checkedIn} of ${namespaces} namespaces, enforced in ${enforcedIn}`;
+  const reach = `checked in ${checkedIn} of ${namespaces} namespaces, set to Enforce in ${setToEnforceIn}`;
   return row([
     [title, aside(id)],
-    [element("span", [state], `tag ${COLOURS[state] ?? "open"}`)],
+    [stateTag(state)],
     rules.length ? [findings ? toFindings : "0 findings", excused ? `, ${excused} excused` : "", aside(reach)] : [],
     [limit, aside(...rules)],
   ]);
@@ -137,9 +140,11 @@ function controlRow({ id, title, state, rules, findings, excused, namespaces, ch
 function drawControls() {
   find("#controls").hidden = data.controls.length === 0;
   for (const [edition, controls] of Map.groupBy(data.controls, (control) => control.edition)) {
-    const headings = row([["Control"], ["State"], ["Result"], ["What admission cannot show, and the rules"]], "th");
+    const headings = row([["Control"], ["State"], ["Result"], ["Limits and rules"]], "th");
     const table = element("table", [element("thead", [headings]), element("tbody", controls.map(controlRow))]);
-    find("#controls").append(element("h3", [edition]), table);
+    const states = [...Map.groupBy(controls, (control) => control.state)];
+    const counts = states.map(([state, members]) => stateTag(state, `${state}: ${members.length}`));
+    find("#controls").append(element("details", [element("summary", [element("b", [edition]), ...counts]), table]));
   }
 }
 
@@ -179,6 +184,9 @@ find("#filters").oninput = () => draw();
 find("#filters").onsubmit = (event) => event.preventDefault();
 // The fields are cleared only after this event.
 find("#filters").onreset = () => setTimeout(draw);
-addEventListener("beforeprint", () => draw(Infinity));
+addEventListener("beforeprint", () => {
+  document.querySelectorAll("details").forEach((details) => (details.open = true));
+  draw(Infinity);
+});
 addEventListener("afterprint", () => draw());
 draw();

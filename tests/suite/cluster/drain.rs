@@ -53,6 +53,13 @@ fn the_flags_are_exactly_those_that_kubectl_drain_needs() {
         node("flags-a"),
         workload("DaemonSet", "agent", merged(on("flags-a"), scratch.clone())),
         named(pod(on("flags-a")), "bare"),
+        owned_by(
+            named(pod(on("flags-b")), "kruise"),
+            "apps.kruise.io/v1alpha1",
+            "DaemonSet",
+            "a",
+        ),
+        node("flags-b"),
         controlled("cached", merged(on("flags-a"), scratch.clone())),
         annotated(
             named(pod(merged(on("flags-a"), scratch.clone())), "static"),
@@ -60,9 +67,20 @@ fn the_flags_are_exactly_those_that_kubectl_drain_needs() {
         ),
         named(pod(merged(on("flags-a"), scratch)), "done"),
     ];
-    start(&cluster, &objects, 5);
+    start(&cluster, &objects, 6);
     let ended = json!({"status": {"phase": "Succeeded"}});
     cluster.patch("pod done --subresource=status", ended).ok();
+
+    assert_eq!(
+        forecast(&cluster, "flags-b")[0]["flags"],
+        json!(["--force"])
+    );
+    cluster
+        .kubectl("drain flags-b --dry-run=server --ignore-daemonsets")
+        .failed(1, &["not found"]);
+    cluster
+        .kubectl("drain flags-b --dry-run=server --force")
+        .ok();
 
     let node = &forecast(&cluster, "flags-a")[0];
 
@@ -88,7 +106,7 @@ fn the_flags_are_exactly_those_that_kubectl_drain_needs() {
         (&json!("now"), &node["flags"])
     );
     cluster
-        .kubectl("delete daemonset/agent pod/bare pod/cached pod/static pod/done")
+        .kubectl("delete daemonset/agent pod/bare pod/cached pod/static pod/done pod/kruise")
         .ok();
 }
 
@@ -162,7 +180,7 @@ fn a_blocker_names_its_node_pod_workload_team_budget_and_fix() {
             "names-a would not drain: never",
             "Pod drain-names/ledger-0 of StatefulSet ledger, team payments",
             "budget \"ledger\" has minAvailable: 1 over 1 pod",
-            "fix: add a replica",
+            "fix: run at least 2 replicas",
             "names-b would drain: now",
             "2 nodes: 1 would drain, 1 would not",
         ],

@@ -113,6 +113,7 @@ fn a_control_is_clean_only_where_a_rule_was_looking() {
         ("", "CIS 5.2.13", "excused"),
         ("", "CIS 5.2.7", "not checked"),
         ("", "CIS 5.1.1", "not checked"),
+        ("", "CIS 5.1.3", "partly checked"),
         ("", "CIS 5.3.2", "beyond admission"),
         ("--profile restricted", "CIS 5.2.7", "findings"),
         ("--select pdb", "CIS 5.2.5", "not checked"),
@@ -121,7 +122,7 @@ fn a_control_is_clean_only_where_a_rule_was_looking() {
         assert_eq!(control(flags, id)["state"], state, "{id} {flags}");
     }
     let warned = control("", "CIS 5.1.3");
-    assert_eq!([&warned["checkedIn"], &warned["enforcedIn"]], [1, 0]);
+    assert_eq!([&warned["checkedIn"], &warned["setToEnforceIn"]], [1, 0]);
     let page = browse(
         &scan("--output html").stdout,
         "document.querySelector('#controls a').click()",
@@ -135,6 +136,35 @@ fn a_control_is_clean_only_where_a_rule_was_looking() {
         ],
     );
     cluster.kubectl("delete pod web").ok();
+}
+
+#[test]
+fn an_invalid_policy_leaves_nothing_clean_or_gone() {
+    let cluster = Cluster::take("unclean");
+    cluster.install_definitions();
+    cluster
+        .apply(&[workload("Deployment", "agent", privileged())])
+        .ok();
+    let folder = Folder::new();
+    let scan = |flags: &str| {
+        cluster.plimsoll(
+            &format!("audit --namespace unclean --output json {flags}"),
+            "",
+        )
+    };
+    let baseline = folder.write("baseline.json", scan("").stdout);
+    cluster
+        .apply(&[policy(json!({"podSecurity": {"enforce": "restrictd"}}))])
+        .ok();
+
+    let report = scan(&format!("--baseline {baseline}")).json();
+
+    assert_eq!(report["baseline"]["gone"], json!([]));
+    assert_has(
+        &report["evidence"]["notJudged"].to_string(),
+        &["cannot-judge"],
+    );
+    assert!(!report["controls"].to_string().contains("no findings"));
 }
 
 #[test]

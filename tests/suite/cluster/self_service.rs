@@ -130,6 +130,14 @@ fn a_tenant_can_try_files_against_the_cluster_or_learns_what_it_may_not_read() {
         &["excused[image/tag]"],
     );
     assert_eq!(as_tenant("check --as other -", &[latest()]).status, 1);
+
+    cluster
+        .kubectl("delete rolebinding plimsoll-policy-reader")
+        .ok();
+    eventually("the file is withheld", || {
+        as_tenant("check -", &[latest()]).status == 2
+    });
+    assert_has(&as_tenant(&policy, &[]).stdout, &["# Incomplete"]);
 }
 
 #[test]

@@ -76,6 +76,28 @@ fn another_value_container_object_or_copy_is_new() {
 }
 
 #[test]
+fn a_writable_mount_or_a_mightier_role_is_new() {
+    let mounting = |is_read_only| {
+        let mounts = json!([{"name": "etc", "mountPath": "/host", "readOnly": is_read_only}]);
+        [pod(json!({
+            "volumes": [{"name": "etc", "hostPath": {"path": "/etc"}}],
+            "containers": [container("app", json!({"volumeMounts": mounts}))],
+        }))]
+    };
+    assert_eq!(compare(&mounting(true), &mounting(false), "").status, 1);
+
+    let fingerprint = |role| {
+        let open = named(
+            binding("RoleBinding", role, "system:unauthenticated"),
+            "open",
+        );
+        let asking = policy(json!({"rules": {"rbac/anonymous": "Enforce"}}));
+        check(&[asking], &[open], "")[0]["findings"][0]["fingerprint"].take()
+    };
+    assert_ne!(fingerprint("view"), fingerprint("edit"));
+}
+
+#[test]
 fn every_format_tells_the_new_from_the_known_and_the_gone() {
     let after = [web(&[adding("app", &["SYS_ADMIN", "SYS_PTRACE"])])];
     let output = |format| compare(&[old()], &after, &format!("--output {format}"));
@@ -121,6 +143,10 @@ fn what_was_not_looked_for_is_not_gone() {
         &compare(&[old()], &[old()], "--select pdb").ok(),
         &["0 gone"],
     );
+    assert_has(
+        &compare(&[old()], &[old()], "--exclude-namespace default").ok(),
+        &["0 gone"],
+    );
     let unreadable = web(&[json!({"name": "app", "securityContext": 1})]);
     assert_has(&compare(&[old()], &[unreadable], "").stdout, &["0 gone"]);
 }
@@ -152,6 +178,6 @@ fn a_fingerprint_stays_what_it_was() {
 
     assert_eq!(
         results[0]["findings"][0]["fingerprint"],
-        "7fd9fc369b246956c355cdc1ff27afe5"
+        "7eca654a1e4d60b6de56867c30dd97ec"
     );
 }
