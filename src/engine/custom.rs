@@ -16,9 +16,6 @@ use crate::rules::family::Found;
 
 pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let request = run.request;
-    if run.matches.is_empty() {
-        return Ok(Outcome::default());
-    }
     for object in std::iter::once(request.object).chain(request.old) {
         refuse_too_wide(object.json())?;
         object.ensure_readable()?;

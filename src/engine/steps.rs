@@ -14,7 +14,10 @@ use crate::rules::own::cannot_judge;
 /// One phase of one request.
 pub fn evaluate(snapshot: &Snapshot, request: &Request, phase: Phase) -> Outcome {
     let run = Run::new(snapshot, request, phase);
-    let judged = judge(&run).and_then(|outcome| Ok(outcome.and(custom::judge(&run)?)));
+    let mut judged = judge(&run);
+    if !run.matches.is_empty() {
+        judged = judged.and_then(|outcome| Ok(outcome.and(custom::judge(&run)?)));
+    }
     judged.unwrap_or_else(|error| unreadable(&run, error))
 }
 

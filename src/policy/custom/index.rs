@@ -1,6 +1,6 @@
 //! Rules, filed so that a request meets only those that name its resource.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::rule::CustomRule;
@@ -10,13 +10,13 @@ pub struct RuleIndex {
     /// By name.
     all: Vec<Arc<CustomRule>>,
     /// Positions in `all`, by a plural or `*`.
-    by_plural: HashMap<String, Vec<usize>>,
+    by_plural: BTreeMap<String, Vec<usize>>,
 }
 
 impl RuleIndex {
     pub fn new(mut all: Vec<Arc<CustomRule>>) -> Self {
         all.sort_by(|left, right| left.name().cmp(right.name()));
-        let mut by_plural: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_plural: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (position, custom) in all.iter().enumerate() {
             let rules = custom.constraints.rules.iter();
             for (plural, _) in rules.flat_map(|rule| rule.split_resources()) {
