@@ -73,8 +73,7 @@ fn describe(
 ) -> ControlState {
     let (mut findings, mut excused) = (0, 0);
     for object in &report.objects {
-        let violations = object.findings.iter().map(|it| &it.finding.violation);
-        findings += violations
+        findings += (object.findings.iter())
             .filter(|it| control.is_broken_by(&it.rule, it.value.as_deref()))
             .count();
         excused += (object.excused.iter())

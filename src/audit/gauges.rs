@@ -88,10 +88,9 @@ impl Gauges {
         }
         for object in &report.objects {
             self.objects.with_label_values(&[state_of(object)]).inc();
-            for finding in object.findings.iter().map(|placed| &placed.finding) {
+            for finding in &object.findings {
                 let team = object.team.as_deref();
-                self.series(&finding.violation.rule, finding.effect, team)
-                    .inc();
+                self.series(&finding.rule, finding.effect, team).inc();
             }
         }
         only_series(&self.drain_blockers).set(report.drain_blockers().len() as i64);

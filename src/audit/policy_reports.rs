@@ -10,10 +10,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::cluster::{Error, api, call};
-use crate::engine::{Excused, Finding};
+use crate::engine::Excused;
 use crate::model::findings::Effect;
 use crate::model::kind::Kind;
-use crate::report::{Judged, Report};
+use crate::report::{Judged, Placed, Report};
 
 const NAME: &str = "plimsoll";
 /// In place of a namespace.
@@ -185,7 +185,7 @@ fn entries_of(object: &Judged) -> impl Iterator<Item = Entry<'_>> {
     let findings = object
         .findings
         .iter()
-        .filter_map(|placed| Entry::of_finding(&placed.finding, object));
+        .filter_map(|placed| Entry::of_finding(placed, object));
     let excused = object
         .excused
         .iter()
@@ -218,7 +218,7 @@ fn summary(objects: &[&Judged], entries: &[Entry]) -> Value {
         object
             .findings
             .iter()
-            .all(|placed| placed.finding.effect == Effect::Patch)
+            .all(|placed| placed.effect == Effect::Patch)
     };
     let (judged, unjudged): (Vec<&Judged>, Vec<_>) = objects
         .iter()
@@ -235,23 +235,22 @@ fn summary(objects: &[&Judged], entries: &[Entry]) -> Value {
 
 impl<'a> Entry<'a> {
     /// `None` for a patch, which asks nothing of anyone.
-    fn of_finding(finding: &'a Finding, object: &Judged) -> Option<Self> {
+    fn of_finding(finding: &'a Placed, object: &Judged) -> Option<Self> {
         let (result, severity) = match finding.effect {
             Effect::Deny => (Verdict::Fail, Severity::High),
             Effect::Warn => (Verdict::Warn, Severity::Medium),
             Effect::Audit => (Verdict::Warn, Severity::Info),
             Effect::Patch => return None,
         };
-        let violation = &finding.violation;
         Some(Self {
             source: NAME,
-            policy: violation.rule.family(),
-            rule: violation.rule.id(),
+            policy: finding.rule.family(),
+            rule: finding.rule.id(),
             result,
             severity,
-            message: &violation.message,
+            message: &finding.message,
             resources: resources(object),
-            properties: json!({"field": violation.path.to_string(), "fix": violation.fix}),
+            properties: json!({"field": *finding.field, "fix": *finding.fix}),
         })
     }
 

@@ -9,12 +9,13 @@ use crate::engine::{self, Excused, Finding, Outcome, Phase, Snapshot};
 use crate::model::findings::Effect;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Owner, Request, User};
-use crate::report::{BootstrapRole, Fingerprinter, Judged, Placed};
+use crate::report::{BootstrapRole, Fingerprinter, Judged, Placed, SharedTexts};
 
 pub(super) struct Results<'a> {
     snapshot: Snapshot<'a>,
     select: &'a [String],
     team_label: Option<&'a str>,
+    texts: SharedTexts,
     /// By namespace and object.
     pub objects: BTreeMap<(String, Owner), Judged>,
     pub used_exceptions: BTreeSet<String>,
@@ -28,6 +29,7 @@ impl<'a> Results<'a> {
             snapshot,
             select,
             team_label,
+            texts: SharedTexts::default(),
             objects: BTreeMap::new(),
             used_exceptions: BTreeSet::new(),
             drains: Drains::default(),
@@ -69,10 +71,11 @@ impl<'a> Results<'a> {
             .take()
             .filter(|_| !outcome.has(Effect::Deny));
         let unjudged = beyond_us.or(exclusion.filter(|_| outcome.findings.is_empty()));
-        let is_new = !self
-            .objects
-            .contains_key(&(namespace.to_owned(), subject.clone()));
-        let judged = self.entry(namespace, subject);
+        let key = (namespace.to_owned(), subject);
+        let is_new = !self.objects.contains_key(&key);
+        let team = self.snapshot.facts.team_of(namespace, self.team_label);
+        let judged = (self.objects.entry(key))
+            .or_insert_with_key(|(_, subject)| without_verdict(namespace, subject, team));
         // A workload that was judged stays so, though its pods were not.
         if is_new || unjudged.is_none() {
             judged.unjudged = unjudged;
@@ -81,7 +84,7 @@ impl<'a> Results<'a> {
             judged.patch = outcome.patch(&object).unwrap_or_default();
         }
         let prints = Fingerprinter::new([&judged.kind, namespace, &judged.name], &object);
-        merge(judged, outcome, is_member, &prints);
+        merge(judged, outcome, is_member, &prints, &mut self.texts);
     }
 
     fn set_apart(&mut self, role: &Owner, outcome: &Outcome) {
@@ -135,20 +138,16 @@ impl<'a> Results<'a> {
         let request = Request::create(object, namespace, &nobody, Origin::Stored);
         engine::exclusion(&self.snapshot, &request)
     }
+}
 
-    fn entry(&mut self, namespace: &str, subject: Owner) -> &mut Judged {
-        let team = self.snapshot.facts.team_of(namespace, self.team_label);
-        let new = |(namespace, subject): &(String, Owner)| Judged {
-            api_version: subject.kind.api_version(),
-            kind: subject.kind.to_string(),
-            namespace: namespace.clone(),
-            name: subject.name.to_string(),
-            team: team.map(str::to_owned),
-            ..Judged::default()
-        };
-        self.objects
-            .entry((namespace.to_owned(), subject))
-            .or_insert_with_key(new)
+fn without_verdict(namespace: &str, subject: &Owner, team: Option<&str>) -> Judged {
+    Judged {
+        api_version: subject.kind.api_version(),
+        kind: subject.kind.to_string(),
+        namespace: namespace.to_owned(),
+        name: subject.name.to_string(),
+        team: team.map(str::to_owned),
+        ..Judged::default()
     }
 }
 
@@ -161,22 +160,28 @@ fn is_bootstrapped(object: &Object) -> bool {
 
 /// A pod adds only what its template and its siblings did not show, such as an injected sidecar or
 /// an old revision.
-fn merge(judged: &mut Judged, outcome: Outcome, is_member: bool, prints: &Fingerprinter) {
+fn merge(
+    judged: &mut Judged,
+    outcome: Outcome,
+    is_member: bool,
+    prints: &Fingerprinter,
+    texts: &mut SharedTexts,
+) {
     judged.images.extend(outcome.images);
     if judged.owners.is_empty() {
         judged.owners = outcome.owners;
     }
     let shown = if is_member { judged.findings.len() } else { 0 };
     for finding in outcome.findings {
-        let mut earlier = judged.findings[..shown]
-            .iter_mut()
-            .map(|placed| &mut placed.finding);
+        let mut earlier = judged.findings[..shown].iter_mut();
         match earlier.find(|earlier| says_the_same(earlier, &finding)) {
             Some(earlier) => earlier.effect = earlier.effect.min(finding.effect),
-            None => judged.findings.push(Placed::new(finding, None, prints)),
+            None => judged
+                .findings
+                .push(Placed::new(finding, None, prints, texts)),
         }
     }
-    // A finding is large, and a scan holds those of every workload.
+    // A scan holds those of every workload.
     judged.findings.shrink_to_fit();
     for excused in outcome.excused {
         let is_same = |other: &Excused| {
@@ -191,6 +196,6 @@ fn merge(judged: &mut Judged, outcome: Outcome, is_member: bool, prints: &Finger
 }
 
 /// Their paths differ where one is of a template and the other of a pod.
-fn says_the_same(left: &Finding, right: &Finding) -> bool {
-    left.violation.rule == right.violation.rule && left.violation.message == right.violation.message
+fn says_the_same(left: &Placed, right: &Finding) -> bool {
+    left.rule == right.violation.rule && *left.message == right.violation.message
 }

@@ -13,7 +13,7 @@ use crate::model::json::Path;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Request, User};
 use crate::policy::Config;
-use crate::report::{Fingerprinter, Judged, Placed, Report};
+use crate::report::{Fingerprinter, Judged, Placed, Report, SharedTexts};
 use crate::rules::own::{removed_api, unknown_kind};
 
 pub struct Checker<'a> {
@@ -200,14 +200,15 @@ fn why_unjudged(snapshot: &Snapshot, document: &Document, request: &Request) -> 
 
 /// The strongest first, and among equals in the order of the file.
 fn place(findings: Vec<Finding>, document: &Document, prints: &Fingerprinter) -> Vec<Placed> {
+    let mut texts = SharedTexts::default();
     let locate = |finding: Finding| {
         let location = document.locate_violation(&finding.violation);
-        Placed::new(finding, Some(location), prints)
+        Placed::new(finding, Some(location), prints, &mut texts)
     };
     let mut placed: Vec<_> = findings.into_iter().map(locate).collect();
     placed.sort_by_key(|placed| {
         let offset = placed.location.as_ref().map(|location| location.span.start);
-        (placed.finding.effect, offset)
+        (placed.effect, offset)
     });
     placed
 }

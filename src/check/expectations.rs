@@ -61,8 +61,8 @@ fn expected_of(object: &Judged) -> BTreeSet<&str> {
 }
 
 fn doubts(object: &Judged) -> impl Iterator<Item = String> {
-    let violations = object.findings.iter().map(|it| &it.finding.violation);
-    let errors = violations.filter(|it| it.is_error && expected_of(object).contains(it.rule.id()));
+    let findings = object.findings.iter();
+    let errors = findings.filter(|it| it.is_error && expected_of(object).contains(it.rule.id()));
     errors.map(|error| {
         let (title, rule) = (object.full_title(), &error.rule);
         format!(
@@ -78,7 +78,7 @@ fn differences(object: &Judged, known: &[RuleRef], select: &[String]) -> Vec<Str
         object
             .findings
             .iter()
-            .filter(|it| it.finding.effect == Effect::Deny)
+            .filter(|it| it.effect == Effect::Deny)
     };
 
     let mut differences = Vec::new();
@@ -91,7 +91,7 @@ fn differences(object: &Judged, known: &[RuleRef], select: &[String]) -> Vec<Str
             Some(rule) if !select.is_empty() && !select.iter().any(|it| rule.answers_to(it)) => {
                 continue;
             }
-            Some(rule) if denials().any(|it| it.finding.violation.rule == *rule) => continue,
+            Some(rule) if denials().any(|it| it.rule == *rule) => continue,
             Some(rule) => format!(
                 "{rule} should deny it, but {}",
                 what_became_of(rule, object)
@@ -101,7 +101,7 @@ fn differences(object: &Judged, known: &[RuleRef], select: &[String]) -> Vec<Str
         let place = object.location.clone();
         differences.extend(place.map(|place| text::error(&InputError::at(place, cause))));
     }
-    for denial in denials().filter(|it| !expected.contains(it.finding.violation.rule.id())) {
+    for denial in denials().filter(|it| !expected.contains(it.rule.id())) {
         differences.push(format!(
             "This denial is not expected:\n{}",
             text::finding(object, denial)
@@ -111,8 +111,7 @@ fn differences(object: &Judged, known: &[RuleRef], select: &[String]) -> Vec<Str
 }
 
 fn what_became_of(rule: &RuleRef, object: &Judged) -> String {
-    let mut findings = object.findings.iter().map(|placed| &placed.finding);
-    if let Some(finding) = findings.find(|it| it.violation.rule == *rule) {
+    if let Some(finding) = object.findings.iter().find(|it| it.rule == *rule) {
         return format!("its action is {}", finding.effect.name());
     }
     if let Some(excused) = object.excused.iter().find(|it| it.rule == *rule) {

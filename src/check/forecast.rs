@@ -47,9 +47,9 @@ fn shown_patches(report: &Report) -> HashSet<(&str, usize, &str)> {
         let Some(Location { source, span }) = &object.location else {
             continue;
         };
-        let findings = object.findings.iter().map(|placed| &placed.finding);
+        let findings = object.findings.iter();
         for patch in findings.filter(|finding| finding.effect == Effect::Patch) {
-            shown.insert((&*source.name, span.start, patch.violation.rule.id()));
+            shown.insert((&*source.name, span.start, patch.rule.id()));
         }
     }
     shown

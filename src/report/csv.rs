@@ -4,9 +4,8 @@ use std::io::{self, Write};
 
 use csv::{QuoteStyle, WriterBuilder};
 
-use super::results::{Judged, Placed, Report};
+use super::results::{Judged, Report};
 use crate::model::words::printable;
-use crate::rules::controls;
 
 #[derive(Default)]
 struct Row<'a> {
@@ -80,20 +79,17 @@ fn of_object<'a>(report: &'a Report, object: &'a Judged) -> impl Iterator<Item =
         ..Row::default()
     };
     let findings = object.findings.iter().map(move |placed| {
-        let Placed {
-            finding, location, ..
-        } = placed;
-        let violation = &finding.violation;
+        let location = placed.location.as_ref();
         Row {
             record: "finding",
-            action: finding.effect.name(),
-            rule: violation.rule.id(),
-            file: location.as_ref().map_or("", |it| &it.source.name),
-            line: location.as_ref().map(|it| it.line()),
-            field: violation.path.to_string(),
-            message: violation.message.clone(),
-            fix: &violation.fix,
-            controls: controls::broken_by(violation).join(", "),
+            action: placed.effect.name(),
+            rule: placed.rule.id(),
+            file: location.map_or("", |it| &it.source.name),
+            line: location.map(|it| it.line()),
+            field: placed.field.to_string(),
+            message: placed.message.to_string(),
+            fix: &placed.fix,
+            controls: placed.controls().join(", "),
             baseline: report.novelty(placed).unwrap_or_default(),
             ..about()
         }

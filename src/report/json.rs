@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::results::{Comparison, Forecast, Judged, Placed, Report, Scanned, Summary};
+use super::placed::Placed;
+use super::results::{Comparison, Forecast, Judged, Report, Scanned, Summary};
 use crate::engine::Excused;
 use crate::manifest::{InputError, Location};
 use crate::model::findings::Effect;
-use crate::rules::controls;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -83,28 +83,24 @@ fn result(report: &Report, object: &Judged) -> Value {
 }
 
 fn finding(report: &Report, object: &Judged, placed: &Placed) -> Value {
-    let Placed {
-        finding, location, ..
-    } = placed;
-    let violation = &finding.violation;
     let mut described = json!({
-        "rule": violation.rule.id(),
-        "action": finding.effect.name(),
-        "line": line(location),
-        "message": violation.message,
-        "fix": violation.fix,
-        "field": violation.path.to_string(),
+        "rule": placed.rule.id(),
+        "action": placed.effect.name(),
+        "line": line(&placed.location),
+        "message": placed.message,
+        "fix": *placed.fix,
+        "field": *placed.field,
         "fingerprint": placed.fingerprint.to_string(),
     });
     let if_known = [
-        ("policy", finding.policy.as_deref()),
-        ("contact", finding.contact.as_deref()),
+        ("policy", placed.policy.as_deref()),
+        ("contact", placed.contact.as_deref()),
         ("baseline", report.novelty(placed)),
     ];
     for (key, text) in if_known.into_iter().filter(|(_, it)| it.is_some()) {
         described[key] = text.into();
     }
-    let broken = controls::broken_by(violation);
+    let broken = placed.controls();
     if !broken.is_empty() {
         described["controls"] = broken.into();
     }

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::evidence::Evidence;
-use super::results::{Judged, Placed, Report};
+use super::placed::Placed;
+use super::results::{Judged, Report};
 use crate::model::words::printable;
 
 /// Errors in the input come last, in a suite of their own.
@@ -79,11 +80,10 @@ fn status(object: &Judged, failing: &[&Placed]) -> TestCaseStatus {
     let Some(first) = failing.first() else {
         return TestCaseStatus::success();
     };
-    let violation = &first.finding.violation;
     let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
     status
-        .set_type(violation.rule.id())
-        .set_message(&violation.message)
+        .set_type(first.rule.id())
+        .set_message(&*first.message)
         .set_description(lines(object, failing));
     status
 }
@@ -108,21 +108,17 @@ fn lines(object: &Judged, findings: &[&Placed]) -> String {
 }
 
 fn line(object: &Judged, placed: &Placed) -> String {
-    let Placed {
-        finding, location, ..
-    } = placed;
-    let violation = &finding.violation;
-    let place = match (location, object.other_file(placed)) {
+    let place = match (&placed.location, object.other_file(placed)) {
         (Some(location), Some(file)) => format!("{}:{}: ", printable(file), location.line()),
         (Some(location), None) => format!("line {}: ", location.line()),
         (None, _) => String::new(),
     };
     format!(
         "{place}{} {}: {}: {}. Fix: {}\n",
-        finding.effect.name(),
-        violation.rule.id(),
-        violation.path,
-        violation.message,
-        violation.fix
+        placed.effect.name(),
+        placed.rule.id(),
+        placed.field,
+        placed.message,
+        placed.fix
     )
 }

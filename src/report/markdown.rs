@@ -3,7 +3,8 @@
 
 use std::io::{self, Write};
 
-use super::results::{Judged, Placed, Report};
+use super::placed::Placed;
+use super::results::{Judged, Report};
 use crate::model::words::printable;
 
 /// GitHub refuses a comment of more than 65,536 characters. These add up to less.
@@ -21,7 +22,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for object in &report.objects {
         findings.extend(object.new_findings().map(|placed| (object, placed)));
     }
-    findings.sort_by_key(|(_, placed)| placed.finding.effect);
+    findings.sort_by_key(|(_, placed)| placed.effect);
     let title = match report.baseline {
         Some(_) => "New findings",
         None => "Findings",
@@ -37,24 +38,20 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn finding((object, placed): (&Judged, &Placed)) -> String {
-    let Placed {
-        finding, location, ..
-    } = placed;
-    let violation = &finding.violation;
     let mut item = format!(
         "**{}** {} {}",
-        finding.effect.name(),
-        code(violation.rule.id()),
+        placed.effect.name(),
+        code(placed.rule.id()),
         code(&object.full_title())
     );
-    if let Some(location) = location {
+    if let Some(location) = &placed.location {
         let place = format!("{}:{}", location.source.name, location.line());
         item += &format!(" at {}", code(&place));
     }
-    item += &format!("\n  - {}", code(&violation.message));
-    item += &format!("\n  - Fix: {}", code(&violation.fix));
+    item += &format!("\n  - {}", code(&placed.message));
+    item += &format!("\n  - Fix: {}", code(&placed.fix));
     item.extend(
-        finding
+        placed
             .contact
             .iter()
             .map(|it| format!("\n  - Contact: {}", code(it))),

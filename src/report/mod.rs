@@ -8,6 +8,7 @@ mod html;
 mod json;
 mod junit;
 mod markdown;
+mod placed;
 mod repeats;
 mod results;
 mod sarif;
@@ -18,10 +19,11 @@ use std::io::{self, Write};
 pub use baseline::Baseline;
 pub use evidence::{ControlState, Evidence, ExceptionInForce};
 pub use fingerprint::Fingerprinter;
+pub use placed::{Placed, SharedTexts};
 pub use repeats::fold_repeats;
 pub use results::{
-    Blocker, BlockingPod, BootstrapRole, ExceptionNote, FailOn, Forecast, Gone, Judged, Placed,
-    Report, Scanned,
+    Blocker, BlockingPod, BootstrapRole, ExceptionNote, FailOn, Forecast, Gone, Judged, Report,
+    Scanned,
 };
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

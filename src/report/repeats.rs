@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::placed::Placed;
 use super::results::Judged;
-use crate::engine::Finding;
 use crate::model::findings::Effect;
 
 /// Drops each finding whose cause another object's finding gives, at least as firmly. At admission
@@ -11,8 +11,8 @@ use crate::model::findings::Effect;
 pub fn fold_repeats(objects: &mut [Judged]) {
     let mut firmest: HashMap<(String, String), Effect> = HashMap::new();
     for object in &*objects {
-        for finding in object.findings.iter().map(|placed| &placed.finding) {
-            if let Some(cause) = &finding.violation.cause
+        for finding in &object.findings {
+            if let Some(cause) = &finding.cause
                 && cause.is_own
             {
                 let key = (object.namespace.clone(), cause.name.clone());
@@ -22,7 +22,7 @@ pub fn fold_repeats(objects: &mut [Judged]) {
         }
     }
     for object in objects {
-        let is_repeat = |finding: &Finding| match &finding.violation.cause {
+        let is_repeat = |finding: &Placed| match &finding.cause {
             Some(cause) if !cause.is_own => {
                 let key = (object.namespace.clone(), cause.name.clone());
                 firmest
@@ -31,6 +31,6 @@ pub fn fold_repeats(objects: &mut [Judged]) {
             }
             _ => false,
         };
-        object.findings.retain(|placed| !is_repeat(&placed.finding));
+        object.findings.retain(|placed| !is_repeat(placed));
     }
 }

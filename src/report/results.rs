@@ -6,8 +6,8 @@ use json_patch::Patch;
 use serde::Serialize;
 
 use super::evidence::{ControlState, Evidence};
-use super::fingerprint::{Fingerprint, Fingerprinter};
-use crate::engine::{Excused, Finding};
+use super::placed::Placed;
+use crate::engine::Excused;
 use crate::manifest::{InputError, Location};
 use crate::model::findings::Effect;
 use crate::model::kind::Kind;
@@ -196,30 +196,10 @@ pub struct Judged {
     pub expected: String,
 }
 
-/// A finding, with its place in a file if it has one.
-pub struct Placed {
-    pub finding: Finding,
-    pub location: Option<Location>,
-    pub fingerprint: Fingerprint,
-    /// Whether the baseline holds it.
-    pub is_known: bool,
-}
-
-impl Placed {
-    pub fn new(finding: Finding, location: Option<Location>, prints: &Fingerprinter) -> Self {
-        Self {
-            fingerprint: prints.take(&finding.violation),
-            finding,
-            location,
-            is_known: false,
-        }
-    }
-}
-
 impl Judged {
     /// Whether the rules could not be run on it, as under an invalid Policy.
     pub fn is_unjudgeable(&self) -> bool {
-        let mut rules = self.findings.iter().map(|it| &it.finding.violation.rule);
+        let mut rules = self.findings.iter().map(|it| &it.rule);
         rules.any(|rule| *rule == cannot_judge::RULE)
     }
 
@@ -229,9 +209,7 @@ impl Judged {
     }
 
     pub fn has(&self, effect: Effect) -> bool {
-        self.findings
-            .iter()
-            .any(|placed| placed.finding.effect == effect)
+        self.findings.iter().any(|placed| placed.effect == effect)
     }
 
     pub fn has_pods(&self) -> bool {
@@ -355,7 +333,7 @@ impl Report {
 
     /// Whether a finding gives exit status 1.
     pub fn is_failed_by(&self, placed: &Placed) -> bool {
-        !placed.is_known && self.fail_on.fails(placed.finding.effect)
+        !placed.is_known && self.fail_on.fails(placed.effect)
     }
 
     /// Every place in a file that it names.

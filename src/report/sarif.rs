@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::fingerprint::Fingerprint;
-use super::results::{Judged, Placed, Report};
+use super::placed::Placed;
+use super::results::{Judged, Report};
 use crate::manifest::{InputError, Location};
 use crate::model::findings::{Effect, RuleRef};
 use crate::rules::controls;
@@ -28,7 +29,7 @@ fn run(report: &Report) -> Value {
     let mut occurrences: HashMap<Fingerprint, usize> = HashMap::new();
     for object in &report.objects {
         for placed in &object.findings {
-            let rule = &placed.finding.violation.rule;
+            let rule = &placed.rule;
             let index = rules
                 .iter()
                 .position(|known| *known == rule)
@@ -63,8 +64,7 @@ fn run(report: &Report) -> Value {
 
 /// `occurrence` counts the findings with its fingerprint, from one.
 fn result(report: &Report, object: &Judged, placed: &Placed, occurrence: usize) -> Value {
-    let violation = &placed.finding.violation;
-    let level = match placed.finding.effect {
+    let level = match placed.effect {
         Effect::Deny => "error",
         Effect::Warn => "warning",
         Effect::Patch | Effect::Audit => "note",
@@ -76,14 +76,14 @@ fn result(report: &Report, object: &Judged, placed: &Placed, occurrence: usize) 
     };
     location["logicalLocations"] = json!([{
         "name": object.name,
-        "fullyQualifiedName": format!("{title}: {}", violation.path),
+        "fullyQualifiedName": format!("{title}: {}", placed.field),
     }]);
     let fingerprint = format!("{}:{occurrence}", placed.fingerprint);
     let mut result = json!({
-        "ruleId": violation.rule.id(),
+        "ruleId": placed.rule.id(),
         "level": level,
         "locations": [location],
-        "message": message(&format!("{title}: {}. Fix: {}", violation.message, violation.fix)),
+        "message": message(&format!("{title}: {}. Fix: {}", placed.message, placed.fix)),
         // GitHub reads only the second.
         "partialFingerprints": {"plimsoll/v1": fingerprint, "primaryLocationLineHash": fingerprint},
     });

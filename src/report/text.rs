@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Message, Renderer, Snippet};
 
-use super::results::{Judged, Placed, Report};
+use super::placed::Placed;
+use super::results::{Judged, Report};
 use crate::manifest::{InputError, Location};
 use crate::model::findings::{Effect, Grounds};
 use crate::model::words::{counted, printable};
@@ -73,8 +74,8 @@ fn write_forecast(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 /// A node's agent needs its privileges, so for one of those the stated fix is no way out.
 fn write_way_out(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut findings = report.objects.iter().flat_map(Judged::new_findings);
-    let breaks_a_level = |Placed { finding, .. }: &Placed| {
-        finding.effect == Effect::Deny && matches!(finding.violation.grounds, Grounds::Level(_))
+    let breaks_a_level = |placed: &Placed| {
+        placed.effect == Effect::Deny && matches!(placed.grounds, Grounds::Level(_))
     };
     if !findings.any(breaks_a_level) {
         return Ok(());
@@ -149,39 +150,33 @@ fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-pub fn finding(
-    object: &Judged,
-    Placed {
-        finding, location, ..
-    }: &Placed,
-) -> String {
-    let violation = &finding.violation;
-    let level = match finding.effect {
+pub fn finding(object: &Judged, placed: &Placed) -> String {
+    let level = match placed.effect {
         Effect::Deny => Level::ERROR,
         Effect::Warn => Level::WARNING,
         Effect::Patch => Level::NOTE.with_name(Some("patch")),
         Effect::Audit => Level::NOTE.with_name(Some("audit")),
     };
-    let remedy_label = match finding.effect {
+    let remedy_label = match placed.effect {
         Effect::Patch => "Plimsoll will",
         _ => "fix",
     };
-    let title = format!("{}: {}", object.full_title(), violation.message);
-    let field = violation.path.to_string();
+    let title = format!("{}: {}", object.full_title(), placed.message);
+    let field = &*placed.field;
 
-    let mut group = Group::with_title(level.primary_title(&title).id(violation.rule.id()));
-    if let Some(location) = location {
+    let mut group = Group::with_title(level.primary_title(&title).id(placed.rule.id()));
+    if let Some(location) = &placed.location {
         group = group.element(snippet(location));
     }
-    group = group.elements(excerpt(violation.excerpt.as_deref()));
+    group = group.elements(excerpt(placed.excerpt.as_deref()));
     let field_note =
-        (!field.is_empty()).then(|| Level::NOTE.with_name(Some("field")).message(&field));
+        (!field.is_empty()).then(|| Level::NOTE.with_name(Some("field")).message(field));
     let remedy = Level::HELP
         .with_name(Some(remedy_label))
-        .message(&violation.fix);
+        .message(&*placed.fix);
     let note = |name, text: Option<_>| Some(Level::NOTE.with_name(Some(name)).message(text?));
-    let policy = note("policy", finding.policy.as_deref());
-    let contact = note("contact", finding.contact.as_deref());
+    let policy = note("policy", placed.policy.as_deref());
+    let contact = note("contact", placed.contact.as_deref());
     let group = group.elements(field_note).element(remedy);
     Renderer::styled().render(&[group.elements(policy).elements(contact)])
 }

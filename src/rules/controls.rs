@@ -1,7 +1,7 @@
 //! The controls of two public standards, and the rules that serve each. CIS's numbers are those of
 //! its section 5, in words of our own. The NSA's guide has no numbers, so its sections get names.
 
-use crate::model::findings::{RuleRef, UNSET, Violation};
+use crate::model::findings::{RuleRef, UNSET};
 use crate::policy::level::Level::{self, Baseline, Restricted};
 
 /// The first word of a control's id, and the edition that it stands for.
@@ -202,11 +202,8 @@ pub fn served_by(rule: &RuleRef) -> Vec<&'static str> {
 }
 
 /// The ids of those that one violation falls short of.
-pub fn broken_by(violation: &Violation) -> Vec<&'static str> {
-    let Violation { rule, value, .. } = violation;
-    let broken = CONTROLS
-        .iter()
-        .filter(|it| it.is_broken_by(rule, value.as_deref()));
+pub fn broken_by(rule: &RuleRef, value: Option<&str>) -> Vec<&'static str> {
+    let broken = CONTROLS.iter().filter(|it| it.is_broken_by(rule, value));
     broken.map(|control| control.id).collect()
 }
 

@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::objects::{PREFIX, object};
 use super::subject::Subject;
-use crate::model::findings::{Nature, Violation};
+use crate::model::findings::Nature;
 use crate::model::kind::Kind;
 use crate::model::words::{clip, printable};
 use crate::policy::exception::READ_ONLY;
 use crate::policy::image;
-use crate::report::Judged;
+use crate::report::{Judged, Placed};
 
 #[derive(Default)]
 pub struct Exceptions {
@@ -33,8 +33,8 @@ struct Group {
 }
 
 impl Exceptions {
-    pub fn add(&mut self, denied: &Judged, denials: &[&Violation]) {
-        let mut groups: BTreeMap<Group, Vec<&Violation>> = BTreeMap::new();
+    pub fn add(&mut self, denied: &Judged, denials: &[&Placed]) {
+        let mut groups: BTreeMap<Group, Vec<&Placed>> = BTreeMap::new();
         for denial in denials {
             groups
                 .entry(Group::of(denial, denied))
@@ -84,16 +84,13 @@ impl Exceptions {
 }
 
 impl Group {
-    fn of(denial: &Violation, denied: &Judged) -> Self {
+    fn of(denial: &Placed, denied: &Judged) -> Self {
         let images = match &denial.image {
-            Some(own) => vec![own],
+            Some(own) => vec![&**own],
             None if denial.is_apart_from_pods => Vec::new(),
-            None => denied.images.iter().collect(),
+            None => denied.images.iter().map(String::as_str).collect(),
         };
-        let patterns: Option<_> = images
-            .into_iter()
-            .map(|image| image::any_version(image))
-            .collect();
+        let patterns: Option<_> = images.into_iter().map(image::any_version).collect();
         Self {
             images: patterns.unwrap_or_default(),
             lacks_value: denial.rule.nature() == Nature::CheckValues && denial.value.is_none(),
@@ -106,7 +103,7 @@ fn spec(
     namespace: &str,
     subject: &Subject,
     images: &BTreeSet<String>,
-    denials: &[&Violation],
+    denials: &[&Placed],
 ) -> Value {
     let rules: BTreeSet<_> = denials.iter().map(|denial| denial.rule.id()).collect();
     let values: BTreeSet<_> = denials
@@ -134,7 +131,7 @@ fn spec(
     spec
 }
 
-fn narrowest_value(denial: &Violation) -> Option<String> {
+fn narrowest_value(denial: &Placed) -> Option<String> {
     let ending = if denial.is_read_only { READ_ONLY } else { "" };
     Some(format!("{}{ending}", denial.value.as_ref()?))
 }

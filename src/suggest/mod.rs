@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::engine::is_excluded;
 use crate::manifest::emit;
-use crate::model::findings::{Action, Effect, Grounds, Violation};
+use crate::model::findings::{Action, Effect, Grounds};
 use crate::model::kind::Kind;
 use crate::model::labels::NAMESPACE_NAME;
 use crate::model::words::is_dns_label;
@@ -48,7 +48,7 @@ pub fn suggest(report: &Report, excluded: &[String], outranking: &[Outranking]) 
         }
         let (hopeless, excusable): (Vec<_>, Vec<_>) =
             denials(object).partition(|denial| is_hopeless(denial));
-        for Violation { message, fix, .. } in hopeless {
+        for Placed { message, fix, .. } in hopeless {
             warnings.push(format!("{} stays denied: {message}; {fix}", object.title()));
         }
         exceptions.add(object, &excusable);
@@ -83,8 +83,7 @@ fn is_own(object: &Judged) -> bool {
 
 /// What the level in force denies gets an Exception, so only a warning of a stricter one counts.
 fn strictest_level(object: &Judged) -> Level {
-    let falls_short =
-        |placed: &Placed| placed.finding.violation.grounds == Grounds::Level(Action::Warn);
+    let falls_short = |placed: &Placed| placed.grounds == Grounds::Level(Action::Warn);
     if object.findings.iter().any(falls_short) {
         Level::Baseline
     } else {
@@ -92,16 +91,14 @@ fn strictest_level(object: &Judged) -> Level {
     }
 }
 
-fn denials(object: &Judged) -> impl Iterator<Item = &Violation> {
-    let findings = object.findings.iter().map(|placed| &placed.finding);
-    findings
-        .filter(|finding| finding.effect == Effect::Deny)
-        .map(|finding| &finding.violation)
+fn denials(object: &Judged) -> impl Iterator<Item = &Placed> {
+    let findings = object.findings.iter();
+    findings.filter(|finding| finding.effect == Effect::Deny)
 }
 
 /// Excusing a Corefile that cannot start would only move the failure to CoreDNS.
-fn is_hopeless(denial: &Violation) -> bool {
-    denial.is_binding() || denial.rule == coredns::corefile_invalid::RULE.rule
+fn is_hopeless(denial: &Placed) -> bool {
+    denial.is_binding || denial.rule == coredns::corefile_invalid::RULE.rule
 }
 
 /// One for each namespace, so that applying a later suggestion for others replaces none of these.

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::evidence::{Evidence, ExceptionInForce};
 use super::results::{Blocker, Comparison, Report};
 use crate::manifest::Location;
-use crate::rules::controls;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -43,19 +42,18 @@ fn findings(report: &Report) -> Vec<Value> {
     let mut findings = Vec::new();
     for object in &report.objects {
         for placed in &object.findings {
-            let violation = &placed.finding.violation;
             let mut title = format!("{} {}", object.kind, object.name);
             title.extend(object.build.iter().map(|it| format!(" (built from {it})")));
             findings.push(json!({
-                "action": placed.finding.effect.name(),
-                "rule": violation.rule.id(),
+                "action": placed.effect.name(),
+                "rule": placed.rule.id(),
                 "namespace": object.namespace,
                 "team": object.team.as_deref().unwrap_or_default(),
                 "object": title,
-                "field": violation.path.to_string(),
-                "message": violation.message,
-                "fix": violation.fix,
-                "controls": controls::broken_by(violation),
+                "field": *placed.field,
+                "message": placed.message,
+                "fix": *placed.fix,
+                "controls": placed.controls(),
                 "baseline": report.novelty(placed).unwrap_or_default(),
                 "place": placed.location.as_ref().map_or(String::new(), place),
             }));

@@ -1,0 +1,88 @@
+//! A finding as a report keeps it. A scan holds those of a whole cluster, so each is small.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::fingerprint::{Fingerprint, Fingerprinter};
+use crate::engine::Finding;
+use crate::manifest::Location;
+use crate::model::findings::{Cause, Effect, Grounds, RuleRef};
+use crate::rules::controls;
+
+/// A finding, with its place in a file if it has one. `Finding` and `Violation` explain the fields
+/// that it takes from them.
+pub struct Placed {
+    pub rule: RuleRef,
+    pub effect: Effect,
+    pub grounds: Grounds,
+    /// Empty for the whole object.
+    pub field: Arc<str>,
+    pub message: Box<str>,
+    pub fix: Arc<str>,
+    pub excerpt: Option<Box<[String; 2]>>,
+    pub image: Option<Arc<str>>,
+    pub value: Option<Arc<str>>,
+    pub cause: Option<Box<Cause>>,
+    pub policy: Option<Arc<str>>,
+    pub contact: Option<Arc<str>>,
+    pub is_binding: bool,
+    pub is_error: bool,
+    pub is_read_only: bool,
+    pub is_apart_from_pods: bool,
+    pub location: Option<Location>,
+    pub fingerprint: Fingerprint,
+    /// Whether the baseline holds it.
+    pub is_known: bool,
+}
+
+impl Placed {
+    pub fn new(
+        finding: Finding,
+        location: Option<Location>,
+        prints: &Fingerprinter,
+        texts: &mut SharedTexts,
+    ) -> Self {
+        let violation = finding.violation;
+        Self {
+            fingerprint: prints.take(&violation),
+            is_binding: violation.is_binding(),
+            rule: violation.rule,
+            effect: finding.effect,
+            grounds: violation.grounds,
+            field: texts.share(&violation.path.to_string()),
+            message: violation.message.into(),
+            fix: texts.share(&violation.fix),
+            excerpt: violation.excerpt,
+            image: violation.image.map(|it| texts.share(&it)),
+            value: violation.value.map(|it| texts.share(&it)),
+            cause: violation.cause.map(Box::new),
+            policy: finding.policy,
+            contact: finding.contact,
+            is_error: violation.is_error,
+            is_read_only: violation.is_read_only,
+            is_apart_from_pods: violation.is_apart_from_pods,
+            location,
+            is_known: false,
+        }
+    }
+
+    /// The ids of the controls that it falls short of.
+    pub fn controls(&self) -> Vec<&'static str> {
+        controls::broken_by(&self.rule, self.value.as_deref())
+    }
+}
+
+/// One copy of each text that many findings repeat.
+#[derive(Default)]
+pub struct SharedTexts(HashSet<Arc<str>>);
+
+impl SharedTexts {
+    fn share(&mut self, text: &str) -> Arc<str> {
+        if let Some(shared) = self.0.get(text) {
+            return shared.clone();
+        }
+        let shared = Arc::<str>::from(text);
+        self.0.insert(shared.clone());
+        shared
+    }
+}
