@@ -97,8 +97,10 @@ impl Loaded {
     fn pass_over_namesake(&mut self, document: &Document) -> Result<(), InputError> {
         if let Some(product) = convertible_from(&document.kind) {
             let cause = format!(
-                "this {} is not Plimsoll's; passed over. Try plimsoll migrate --from {product}",
-                document.kind.name()
+                "this {} of {} is not Plimsoll's; passed over. \
+                 Try plimsoll migrate --from {product}",
+                document.kind.name(),
+                document.api_version
             );
             let notice = document.error(FieldError::new("apiVersion", cause));
             self.warnings.push(notice.to_string());

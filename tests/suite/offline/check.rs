@@ -45,6 +45,9 @@ fn json_output_gives_file_line_field_and_fix() {
         "fix": "remove privileged: true",
         "message": "container \"app\" runs privileged, which baseline forbids",
         "field": "spec.containers[0].securityContext.privileged",
+        // Users' baselines hold these, so it may never change.
+        "fingerprint": "19da543a806e8d7c2db38eac813aaddb",
+        "controls": ["CIS 5.2.2", "NSA pod-security"],
     });
     let result = json!({
         "file": "app.yaml",
