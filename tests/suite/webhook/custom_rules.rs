@@ -146,6 +146,21 @@ fn a_connection_is_judged_by_its_options_and_its_user() {
 }
 
 #[test]
+fn of_the_control_planes_writes_only_new_pods_are_judged() {
+    let server = Server::offline(&[
+        rule("no-settings", "/configmaps", "false"),
+        rule("no-pods", "/pods", "false"),
+    ]);
+    let controller = "system:kube-controller-manager";
+    let new_settings = create(&settings(json!({})));
+    let new_pod = create(&pod(json!({})));
+
+    server.assert_denies(&new_settings, &["custom/no-settings"]);
+    assert!(server.allows(&by(controller, new_settings)));
+    server.assert_denies(&by(controller, new_pod), &["custom/no-pods"]);
+}
+
+#[test]
 fn admission_policies_are_left_to_kubernetes() {
     let validations = json!([{"expression": "false"}]);
     let spec = json!({"matchConstraints": matching("/pods"), "validations": validations});
