@@ -49,7 +49,7 @@ pub fn manage(client: Client, installation: Installation, lifetime: Duration, se
     let Installation { namespace, name } = &installation;
     let changed = Arc::new(Notify::new());
     for kind in CONFIGURATIONS.into_iter().chain([&Kind::Secret]) {
-        cluster::notify_of_changes(api(&client, kind, Some(namespace)), name, changed.clone());
+        cluster::notify_of_changes(&client, kind, Some(namespace), name, changed.clone());
     }
     let names = vec![
         format!("{name}.{namespace}.svc"),
@@ -89,12 +89,14 @@ impl Manager {
         loop {
             let pause = match self.reconcile().await {
                 Ok(()) => {
+                    self.served.set_unpublished(false);
                     last_logged.clear();
                     self.settling_time() / 2
                 }
                 // Another replica wrote first.
                 Err(Error::Cluster(error)) if error.code() == Some(409) => PAUSE_AFTER_CONFLICT,
                 Err(error) => {
+                    self.served.set_unpublished(true);
                     let message = error.to_string();
                     if message != last_logged {
                         tracing::error!(%error, "cannot manage the certificate; trying again");

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwapOption;
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
@@ -34,7 +35,10 @@ fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, 
 
 /// The certificate and key in use, which can be replaced while the server runs.
 #[derive(Debug, Default)]
-pub struct Served(ArcSwapOption<CertifiedKey>);
+pub struct Served {
+    pair: ArcSwapOption<CertifiedKey>,
+    is_unpublished: AtomicBool,
+}
 
 impl Served {
     /// A pair that is unusable, or whose halves do not match, leaves the last good one serving.
@@ -43,13 +47,22 @@ impl Served {
         let key = PrivateKeyDer::from_pem_slice(key_pem).map_err(unusable("tls.key"))?;
         let pair = CertifiedKey::from_der(chain, key, &aws_lc_rs::default_provider())
             .map_err(unusable("tls.key with tls.crt"))?;
-        self.0.store(Some(Arc::new(pair)));
+        self.pair.store(Some(Arc::new(pair)));
         Ok(())
+    }
+
+    /// Whether the last try to keep its CA in the webhook configurations failed.
+    pub fn is_unpublished(&self) -> bool {
+        self.is_unpublished.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn set_unpublished(&self, has_failed: bool) {
+        self.is_unpublished.store(has_failed, Ordering::Relaxed);
     }
 
     /// When the certificate expires, in seconds since 1970. `None` until there is one.
     pub fn expiry(&self) -> Option<i64> {
-        let pair = self.0.load_full()?;
+        let pair = self.pair.load_full()?;
         let (_, certificate) = x509_parser::parse_x509_certificate(pair.cert.first()?).ok()?;
         Some(certificate.validity().not_after.timestamp())
     }
@@ -57,7 +70,7 @@ impl Served {
 
 impl ResolvesServerCert for Served {
     fn resolve(&self, _: ClientHello) -> Option<Arc<CertifiedKey>> {
-        self.0.load_full()
+        self.pair.load_full()
     }
 }
 

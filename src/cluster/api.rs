@@ -7,15 +7,17 @@ use kube::Client;
 use kube::api::{Api, ApiResource, ListParams};
 
 use super::error::Error;
+use super::pages;
 use super::raw_object::RawObject;
 use crate::model::facts::{Namespace, Record};
 use crate::model::kind::Kind;
 use crate::model::views::Object;
 use crate::model::words::is_dns_label;
 
-/// Small pages bound the memory of a list, whatever the size of the cluster.
+/// Small pages bound what a list costs the API server at one time.
 pub(super) const PAGE_SIZE: u32 = 100;
-const PAGE_DEADLINE: Duration = Duration::from_secs(60);
+pub(super) const PAGE_DEADLINE: Duration = Duration::from_secs(60);
+const MOST_RESTARTS: usize = 3;
 pub(super) const DISCOVERY_DEADLINE: Duration = Duration::from_secs(5);
 /// An admission request may be waiting.
 const NAMESPACE_DEADLINE: Duration = Duration::from_secs(2);
@@ -73,12 +75,37 @@ pub async fn list_selected(
     let action = || format!("list {}", kind.resource());
     let mut parameters = ListParams::default().limit(PAGE_SIZE);
     parameters.label_selector = selector.map(str::to_owned);
+    // Objects come in the order of these keys.
+    let key_of = |object: &RawObject| format!("{}/{}", object.namespace(), object.name());
+    let mut last_visited = String::new();
+    let mut visited_before_restart = None;
+    let mut restarts = 0;
     loop {
-        let page = call(action, PAGE_DEADLINE, api.list(&parameters)).await?;
-        page.items.into_iter().for_each(&mut visit);
-        parameters.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-        if parameters.continue_token.is_none() {
-            return Ok(());
+        let visit_if_new = |object: RawObject| {
+            let key = key_of(&object);
+            if visited_before_restart
+                .as_ref()
+                .is_none_or(|last| key > *last)
+            {
+                last_visited = key;
+                visit(object);
+            }
+        };
+        let reading = pages::read(client, &api, &parameters, visit_if_new);
+        match call(action, PAGE_DEADLINE, reading).await {
+            Ok(page) => match page.continue_.filter(|token| !token.is_empty()) {
+                Some(token) => parameters.continue_token = Some(token),
+                None => return Ok(()),
+            },
+            // The API server keeps a list's state for some minutes only. The rest is then newer.
+            Err(error) if error.code() == Some(410) && restarts < MOST_RESTARTS => {
+                parameters.continue_token = error.new_continue_token();
+                if parameters.continue_token.is_none() {
+                    visited_before_restart = Some(last_visited.clone());
+                    restarts += 1;
+                }
+            }
+            Err(error) => return Err(error),
         }
     }
 }

@@ -13,6 +13,8 @@ pub enum Error {
     },
     #[error("cannot {0}: the API server did not answer in time")]
     Timeout(String),
+    #[error("cannot {0}: the API server hung up at once")]
+    CutShort(String),
     #[error("cannot start the runtime: {0}")]
     Runtime(#[from] std::io::Error),
 }
@@ -26,6 +28,20 @@ impl Error {
     /// Whether the API server would not show it, as opposed to failing.
     pub fn is_refusal(&self) -> bool {
         matches!(self.code(), Some(403 | 404))
+    }
+
+    /// Whether the same call may well work later, as when the API server is away or busy.
+    pub(super) fn may_pass(&self) -> bool {
+        match self {
+            Error::Api { source, .. } if matches!(**source, kube::Error::SerdeError(_)) => false,
+            _ => matches!(self.code(), None | Some(429 | 502 | 503)),
+        }
+    }
+
+    /// For a list whose continue token has expired, the one that the API server offers instead.
+    pub(super) fn new_continue_token(&self) -> Option<String> {
+        let token = self.status()?.metadata.as_ref()?.continue_.clone();
+        token.filter(|token| !token.is_empty())
     }
 
     /// Whether a write was refused because its namespace is being deleted.
@@ -43,7 +59,7 @@ impl Error {
     }
 }
 
-pub(super) fn status_of(error: &kube::Error) -> Option<&Status> {
+fn status_of(error: &kube::Error) -> Option<&Status> {
     match error {
         kube::Error::Api(status) => Some(status),
         _ => None,
@@ -51,7 +67,7 @@ pub(super) fn status_of(error: &kube::Error) -> Option<&Status> {
 }
 
 /// The API server's own words, or else the root cause, such as a refused connection.
-pub(super) fn describe(error: &kube::Error) -> String {
+fn describe(error: &kube::Error) -> String {
     if let Some(status) = status_of(error) {
         return status.message.trim().to_owned();
     }

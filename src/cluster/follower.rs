@@ -13,7 +13,7 @@ use super::discovery::ServedKinds;
 use super::entries::{Entries, Rules};
 use super::error::Error;
 use super::store::Store;
-use super::{api, watch};
+use super::watch;
 use crate::model::facts::Registration;
 use crate::model::kind::Kind;
 use crate::model::kind_name::KindName;
@@ -201,9 +201,15 @@ impl Follower {
             task.abort();
         }
         if is_needed && self.configuration_watch.is_none() {
-            let api = api::api(&self.client, &Kind::ValidatingWebhookConfiguration, None);
+            let kind = &Kind::ValidatingWebhookConfiguration;
             let changed = self.store.demand_changed.clone();
-            self.configuration_watch = Some(watch::notify_of_changes(api, name, changed));
+            self.configuration_watch = Some(watch::notify_of_changes(
+                &self.client,
+                kind,
+                None,
+                name,
+                changed,
+            ));
         }
     }
 }

@@ -33,6 +33,10 @@ impl RawObject {
         self.meta.namespace.as_deref().unwrap_or_default()
     }
 
+    pub(super) fn version(&self) -> &str {
+        self.meta.resource_version.as_deref().unwrap_or_default()
+    }
+
     /// An object that cannot be read is left out, so that it does not take its whole kind with it.
     pub fn fact(&self, kind: &Kind) -> Option<Fact> {
         let namespace = self.namespace();

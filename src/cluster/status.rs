@@ -8,11 +8,12 @@ use jiff::Timestamp;
 use kube::Client;
 use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until};
 
-use super::api;
 use super::error::Error;
 use super::store::{Sources, Store};
 use super::stored::Stored;
+use super::{api, pauses};
 use crate::model::facts::Registration;
 use crate::model::kind::Kind;
 use crate::policy::Resource;
@@ -43,11 +44,13 @@ pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
     loop {
         let _ = tokio::time::timeout(RECHECK, store.resources_changed.notified()).await;
         let registration = store.facts().registration.clone();
+        let started = Instant::now();
         let due = {
             let sources = store.sources();
             written.retain(|key, _| sources.stored.contains_key(key));
             due(&sources, registration.as_ref())
         };
+        let next_round = Instant::now() + pauses::rest_after(started.elapsed(), RECHECK);
         for due in due {
             if written.get(&due.key) == Some(&due.wanted) {
                 continue;
@@ -67,6 +70,7 @@ pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
                 }
             }
         }
+        sleep_until(next_round).await;
     }
 }
 

@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use tokio::sync::Notify;
+use tokio::time::sleep;
 
+use super::pauses;
 use super::stored::Stored;
 use crate::load::{Loaded, Resources};
 use crate::model::facts::{Facts, Registration};
@@ -14,11 +17,15 @@ use crate::model::kind::Kind;
 use crate::policy::Config;
 use crate::rules::table;
 
+const LONGEST_BATCH: Duration = Duration::from_millis(500);
+
 pub struct Store {
     facts: RwLock<Facts>,
     config: ArcSwap<Config>,
     sources: Mutex<Sources>,
     ready: AtomicBool,
+    /// Whether the configuration lags behind its sources.
+    sources_changed: Notify,
     pub(super) resources_changed: Notify,
     pub(super) demand_changed: Arc<Notify>,
     /// For each add-on, whether a request has shown that it is installed.
@@ -63,6 +70,7 @@ impl Store {
             config: ArcSwap::default(),
             sources: Mutex::new(sources),
             ready: AtomicBool::new(!live),
+            sources_changed: Notify::new(),
             resources_changed: Notify::new(),
             demand_changed: Arc::default(),
             sightings: add_ons.map(|kind| (kind, Notify::new())).collect(),
@@ -159,6 +167,22 @@ impl Store {
         self.config.store(Arc::new(config));
         self.resources_changed.notify_one();
         self.demand_changed.notify_one();
+    }
+
+    /// Makes the change, for `keep_config_current` to put in force.
+    pub(super) fn change_sources_soon(&self, change: impl FnOnce(&mut Sources)) {
+        change(&mut self.sources());
+        self.sources_changed.notify_one();
+    }
+
+    /// A lone change is in force at once, and a stream of them in batches.
+    pub(super) async fn keep_config_current(self: Arc<Self>) {
+        loop {
+            self.sources_changed.notified().await;
+            let started = Instant::now();
+            self.change_sources(|_| {});
+            sleep(pauses::rest_after(started.elapsed(), LONGEST_BATCH)).await;
+        }
     }
 
     pub(super) fn set_registration(&self, registration: Registration) {

@@ -5,15 +5,15 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::StreamExt;
 use kube::Client;
-use kube::runtime::watcher::{self, Event, watcher};
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::api::{self, PAGE_SIZE};
-use super::error::{describe, status_of};
+use super::api;
+use super::error::Error;
+use super::feed::{Event, Feed};
+use super::pauses::Backoff;
 use super::raw_object::RawObject;
 use super::status;
 use super::store::Store;
@@ -23,10 +23,6 @@ use crate::model::kind::Kind;
 use crate::rules::need::{DENIES_NOTHING, LAST_STATE_STAYS};
 use crate::rules::table;
 
-const FIRST_RETRY: Duration = Duration::from_millis(200);
-const SLOWEST_RETRY: Duration = Duration::from_secs(5);
-/// A watch that lasted this long was healthy, so its next retry is a quick one again.
-const HEALTHY_RUN: Duration = Duration::from_secs(20);
 /// Most clusters lack most add-ons for good, so those are looked for seldom.
 const ADD_ON_POLL: Duration = Duration::from_secs(20);
 /// How often to look for a definition of our own that is not installed.
@@ -45,6 +41,7 @@ pub fn start_watches(client: &Client, store: &Arc<Store>) {
     for kind in Kind::OWN {
         tokio::spawn(Watch::new(client, store, kind, LAST_STATE_STAYS).keep_up());
     }
+    tokio::spawn(store.clone().keep_config_current());
     tokio::spawn(status::keep_current(client.clone(), store.clone()));
 }
 
@@ -55,18 +52,21 @@ pub(super) fn start_on_demand(client: &Client, store: &Arc<Store>, kind: &Kind) 
 
 /// Wakes a task whenever one object may have changed.
 pub fn notify_of_changes(
-    api: kube::Api<RawObject>,
+    client: &Client,
+    kind: &Kind,
+    namespace: Option<&str>,
     name: &str,
     changed: Arc<Notify>,
 ) -> JoinHandle<()> {
-    let only_it = watcher::Config::default().fields(&format!("metadata.name={name}"));
-    let mut events = watcher(api, only_it).boxed();
+    let mut feed = Feed::new(client, kind, namespace).only_named(name);
     tokio::spawn(async move {
-        while let Some(event) = events.next().await {
+        let mut backoff = Backoff::default();
+        loop {
+            let started = Instant::now();
+            feed.follow(|_| changed.notify_one()).await;
+            // The task meets the same failure, and reports it.
             changed.notify_one();
-            if event.is_err() {
-                sleep(2 * INSTALL_POLL).await;
-            }
+            sleep(backoff.after_a_try_of(started.elapsed())).await;
         }
     })
 }
@@ -86,12 +86,6 @@ struct Watch {
     is_absent: bool,
     /// The failure last logged, so that a lasting one is logged once.
     complaint: Option<String>,
-}
-
-/// Why a watch ended.
-struct Failure {
-    code: Option<u16>,
-    cause: String,
 }
 
 impl Watch {
@@ -142,49 +136,28 @@ impl Watch {
         }
     }
 
-    /// Lists again after any failure: only a finished list proves that the records are current.
     async fn keep_up(mut self) {
-        let mut delay = FIRST_RETRY;
+        let mut feed = Feed::new(&self.client, &self.kind, self.namespace.as_deref());
+        // A cluster has many accounts, and `serve` asks only about these.
+        if self.kind == Kind::ServiceAccount {
+            feed = feed.only_named("default");
+        }
+        let mut backoff = Backoff::default();
         loop {
             let started = Instant::now();
-            let failure = self.follow().await;
-            if api::is_not_installed(&self.client, &self.kind, failure.code).await {
+            let apply = |event| {
+                // That one comes before the API server has answered anything.
+                self.is_absent &= matches!(event, Event::ListStarts);
+                self.apply(event);
+            };
+            let failure = feed.follow(apply).await;
+            if api::is_not_installed(&self.client, &self.kind, failure.code()).await {
                 self.note_absence();
                 self.await_installation().await;
                 continue;
             }
-            self.note_failure(failure);
-            delay = if started.elapsed() > HEALTHY_RUN {
-                FIRST_RETRY
-            } else {
-                (2 * delay).min(SLOWEST_RETRY)
-            };
-            sleep(delay).await;
-        }
-    }
-
-    /// Lists, then applies events until something fails.
-    async fn follow(&mut self) -> Failure {
-        let api = api::api(&self.client, &self.kind, self.namespace.as_deref());
-        let mut options = watcher::Config::default().page_size(PAGE_SIZE);
-        // A cluster has many accounts, and `serve` asks only about these.
-        if self.kind == Kind::ServiceAccount {
-            options = options.fields("metadata.name=default");
-        }
-        let mut events = watcher(api, options).boxed();
-        while let Some(event) = events.next().await {
-            match event {
-                Ok(event) => {
-                    // `Init` comes before the API server has answered anything.
-                    self.is_absent &= matches!(event, Event::Init);
-                    self.apply(event);
-                }
-                Err(error) => return error.into(),
-            }
-        }
-        Failure {
-            code: None,
-            cause: "the watch ended".to_owned(),
+            self.note_failure(&failure);
+            sleep(backoff.after_a_try_of(started.elapsed())).await;
         }
     }
 
@@ -198,8 +171,8 @@ impl Watch {
             let resource = self.kind.resource();
             tracing::info!(resource, "the CustomResourceDefinition is not installed");
         }
-        self.apply(Event::Init);
-        self.apply(Event::InitDone);
+        self.apply(Event::ListStarts);
+        self.apply(Event::ListEnds);
     }
 
     /// Waits until the kind's definition may have come.
@@ -210,8 +183,9 @@ impl Watch {
         }
     }
 
-    fn note_failure(&mut self, Failure { code, cause }: Failure) {
-        if code == Some(403) {
+    fn note_failure(&mut self, failure: &Error) {
+        let cause = failure.to_string();
+        if failure.code() == Some(403) {
             self.store.mark_refused(&self.kind);
         }
         self.is_absent = false;
@@ -230,14 +204,14 @@ impl Watch {
         self.complaint = Some(cause);
     }
 
-    fn apply(&mut self, event: Event<RawObject>) {
-        let ends_list = matches!(event, Event::InitDone);
+    fn apply(&mut self, event: Event) {
+        let is_current = matches!(event, Event::ListEnds | Event::Resumes);
         if self.kind.is_own() {
             self.apply_to_configuration(event);
         } else {
             self.apply_to_facts(event);
         }
-        if ends_list {
+        if is_current {
             let namespace = self.namespace.as_deref();
             self.store.mark_synced(&self.kind, namespace);
             if self.complaint.take().is_some() {
@@ -246,15 +220,15 @@ impl Watch {
         }
     }
 
-    fn apply_to_facts(&mut self, event: Event<RawObject>) {
+    fn apply_to_facts(&mut self, event: Event) {
         let kind = &self.kind;
         match event {
-            Event::Init => self.listed = Facts::default(),
-            Event::InitApply(object) => {
+            Event::ListStarts => self.listed = Facts::default(),
+            Event::Listed(object) => {
                 self.listed
                     .set(kind, object.namespace(), object.name(), object.fact(kind));
             }
-            Event::InitDone => {
+            Event::ListEnds => {
                 // It ends up with the old records, which are then freed outside the lock.
                 let mut listed = take(&mut self.listed);
                 match &self.namespace {
@@ -262,14 +236,15 @@ impl Watch {
                     None => self.store.facts_mut().exchange(kind, &mut listed),
                 }
             }
-            Event::Apply(object) => {
+            Event::Resumes => {}
+            Event::Applied(object) => {
                 // Read before the lock is taken, since requests wait for that.
                 let fact = object.fact(kind);
                 self.store
                     .facts_mut()
                     .set(kind, object.namespace(), object.name(), fact);
             }
-            Event::Delete(object) => {
+            Event::Deleted(object) => {
                 self.store
                     .facts_mut()
                     .set(kind, object.namespace(), object.name(), None);
@@ -277,49 +252,29 @@ impl Watch {
         }
     }
 
-    fn apply_to_configuration(&mut self, event: Event<RawObject>) {
+    fn apply_to_configuration(&mut self, event: Event) {
         let kind = &self.kind;
         let key = |object: &RawObject| (kind.clone(), object.name().to_owned());
         match event {
-            Event::Init => self.listed_resources.clear(),
-            Event::InitApply(object) => {
+            Event::ListStarts => self.listed_resources.clear(),
+            Event::Listed(object) => {
                 self.listed_resources
                     .insert(key(&object), Stored::read(kind, &object));
             }
-            Event::InitDone => self.store.change_sources(|sources| {
+            Event::ListEnds => self.store.change_sources(|sources| {
                 sources.stored.retain(|(other, _), _| other != kind);
                 sources.stored.append(&mut self.listed_resources);
             }),
-            Event::Apply(object) => {
+            Event::Resumes => {}
+            Event::Applied(object) => {
                 let stored = Stored::read(kind, &object);
-                self.store.change_sources(|sources| {
+                self.store.change_sources_soon(|sources| {
                     sources.stored.insert(key(&object), stored);
                 });
             }
-            Event::Delete(object) => self.store.change_sources(|sources| {
+            Event::Deleted(object) => self.store.change_sources_soon(|sources| {
                 sources.stored.remove(&key(&object));
             }),
-        }
-    }
-}
-
-impl From<watcher::Error> for Failure {
-    fn from(error: watcher::Error) -> Self {
-        match error {
-            watcher::Error::InitialListFailed(error)
-            | watcher::Error::WatchStartFailed(error)
-            | watcher::Error::WatchFailed(error) => Self {
-                code: status_of(&error).map(|status| status.code),
-                cause: describe(&error),
-            },
-            watcher::Error::WatchError(status) => Self {
-                code: Some(status.code),
-                cause: status.message,
-            },
-            other => Self {
-                code: None,
-                cause: other.to_string(),
-            },
         }
     }
 }

@@ -1,38 +1,39 @@
 //! Checks the keys of server blocks: each must name a zone that no other key serves.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+use std::rc::Rc;
 
 use super::block::{Block, Plugin};
 use super::fault::Fault;
 use super::lexer::Token;
 use super::release::{Releases, since};
 use super::zone::Zone;
+use crate::model::work;
 
 const IGNORE_CASE: Releases = since(1, 14, 7);
 
-/// Who serves a zone so far.
+/// A key that serves some zones below one parent.
 struct Served<'a> {
-    first_key: &'a Token,
+    key: &'a Token,
+    labels: Option<RangeInclusive<u8>>,
     /// Empty for every address.
-    addresses: Vec<&'a str>,
+    addresses: Rc<HashSet<&'a str>>,
 }
 
 impl Served<'_> {
     /// Blocks that bind different addresses may share a zone.
-    fn overlaps(&self, addresses: &[&str]) -> bool {
-        self.addresses.is_empty()
-            || addresses.is_empty()
-            || addresses
-                .iter()
-                .any(|address| self.addresses.contains(address))
+    fn overlaps(&self, addresses: &HashSet<&str>) -> bool {
+        work::count(addresses.len() as u64);
+        self.addresses.is_empty() || addresses.is_empty() || !self.addresses.is_disjoint(addresses)
     }
 }
 
 /// Adds a fault for each key that is no zone, or repeats one.
 pub(super) fn check(blocks: &[Block], dns_port: Option<u16>, faults: &mut Vec<Fault>) {
-    let mut served: HashMap<Zone, Served> = HashMap::new();
+    let mut served: HashMap<Zone, Vec<Served>> = HashMap::new();
     for block in blocks {
-        let addresses = block.bound_addresses();
+        let addresses = Rc::new(HashSet::from_iter(block.bound_addresses()));
         // A view lets several blocks share a zone.
         let has_view = block.plugin("view").is_some();
         if !has_view {
@@ -51,20 +52,22 @@ pub(super) fn check(blocks: &[Block], dns_port: Option<u16>, faults: &mut Vec<Fa
             if has_view {
                 continue;
             }
-            for zone in zone.expanded() {
-                match served.get_mut(&zone) {
-                    Some(earlier) if earlier.overlaps(&addresses) => {
-                        faults.push(served_twice(&zone, earlier.first_key, key));
-                    }
-                    Some(earlier) => earlier.addresses.extend(&addresses),
-                    None => {
-                        let first = Served {
-                            first_key: key,
-                            addresses: addresses.clone(),
-                        };
-                        served.insert(zone, first);
-                    }
+            let span = zone.span();
+            let siblings = served.entry(span.parent.clone()).or_default();
+            work::count(siblings.len() as u64);
+            let clash = siblings.iter().find_map(|earlier| {
+                let name = span.first_shared(&earlier.labels)?;
+                earlier.overlaps(&addresses).then_some((name, earlier.key))
+            });
+            match clash {
+                Some((name, first_key)) => {
+                    faults.push(served_twice(&name, span.parent.port, first_key, key));
                 }
+                None => siblings.push(Served {
+                    key,
+                    labels: span.labels,
+                    addresses: addresses.clone(),
+                }),
             }
         }
     }
@@ -82,8 +85,7 @@ fn bound_twice(block: &Block) -> Option<Fault> {
     None
 }
 
-fn served_twice(zone: &Zone, first_key: &Token, key: &Token) -> Fault {
-    let Zone { name, port, .. } = zone;
+fn served_twice(name: &str, port: u16, first_key: &Token, key: &Token) -> Fault {
     let message = format!("the zone {name:?} is served twice on port {port}");
     let fault = Fault::at(key, message, "merge the two blocks").repeating(first_key);
     if capitals(first_key).eq(capitals(key)) {

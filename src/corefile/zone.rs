@@ -1,6 +1,7 @@
 //! What the key of a server block names: a zone, with its scheme and port.
 
 use std::net::{IpAddr, Ipv4Addr};
+use std::ops::RangeInclusive;
 
 use super::fault::Fault;
 use super::lexer::Token;
@@ -121,21 +122,66 @@ impl Zone {
 
     /// The reverse zones that an IPv4 network stands for, at whole octets. Any other zone stands
     /// for itself.
-    pub(super) fn expanded(self) -> Vec<Zone> {
+    pub(super) fn span(self) -> Span {
         let Some((address, length)) = ipv4_network(&self.name) else {
-            return vec![self];
+            return self.span_of_one();
         };
         // A /22 is rounded up to three octets, and its two spare bits make four zones.
-        let octets = length.div_ceil(8);
-        let spare_bits = 8 * octets - length;
-        let network_bits = u32::from(address) >> (32 - length);
-        let first_prefix = network_bits << spare_bits;
-        (0..1 << spare_bits)
-            .map(|offset| Zone {
-                name: reverse_name(first_prefix + offset, octets as usize),
+        let octets = length.div_ceil(8) as usize;
+        let spare_bits = 8 * octets as u32 - length;
+        let leading = &address.octets()[..octets];
+        let spare = (1 << spare_bits) - 1;
+        let last_octet = leading[octets - 1];
+        Span {
+            parent: Zone {
+                name: reverse_name(&leading[..octets - 1]),
                 ..self
-            })
-            .collect()
+            },
+            labels: Some(last_octet & !spare..=last_octet | spare),
+        }
+    }
+
+    fn span_of_one(self) -> Span {
+        let (label, parent) = self.name.split_once('.').unwrap_or_default();
+        let octet = label
+            .parse::<u8>()
+            .ok()
+            .filter(|it| it.to_string() == label);
+        match octet {
+            Some(octet) => Span {
+                parent: Zone {
+                    name: parent.to_owned(),
+                    ..self
+                },
+                labels: Some(octet..=octet),
+            },
+            None => Span {
+                parent: self,
+                labels: None,
+            },
+        }
+    }
+}
+
+/// Zones that differ only in a first label that is a number. One network can stand for 128.
+pub(super) struct Span {
+    pub parent: Zone,
+    /// `None` is the parent itself.
+    pub labels: Option<RangeInclusive<u8>>,
+}
+
+impl Span {
+    /// The name of its first zone that is also among these labels of the same parent.
+    pub fn first_shared(&self, labels: &Option<RangeInclusive<u8>>) -> Option<String> {
+        match (&self.labels, labels) {
+            (None, None) => Some(self.parent.name.clone()),
+            (Some(own), Some(others)) => {
+                let first = own.start().max(others.start());
+                let is_shared = own.contains(first) && others.contains(first);
+                is_shared.then(|| format!("{first}.{}", self.parent.name))
+            }
+            _ => None,
+        }
     }
 }
 
@@ -184,10 +230,11 @@ fn ipv4_network(name: &str) -> Option<(Ipv4Addr, u32)> {
     (1..=32).contains(&length).then_some((address, length))
 }
 
-/// The last `octets` bytes of `prefix`, backwards: `2.0.10.in-addr.arpa.` for 10.0.2.
-fn reverse_name(prefix: u32, octets: usize) -> String {
-    let labels: String = prefix.to_le_bytes()[..octets]
+/// `2.0.10.in-addr.arpa.` for 10.0.2.
+fn reverse_name(octets: &[u8]) -> String {
+    let labels: String = octets
         .iter()
+        .rev()
         .map(|octet| format!("{octet}."))
         .collect();
     labels + "in-addr.arpa."

@@ -1,11 +1,13 @@
 //! Objects that are judged only because a Policy asks, such as Services and Roles, and Policies
 //! that ask for more than the webhook is sent.
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 
 use super::outcome::Outcome;
 use super::run::Run;
-use crate::model::findings::Violation;
+use crate::model::findings::{Existing, Sink, Violation};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Request};
@@ -28,36 +30,45 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
         && let Some(violation) = cannot_judge::policy_unavailable(&scope)
         && !changes_only_metadata(request)
     {
-        return Ok(Outcome::decide(Found::only(violation), &scope));
+        return Ok(run.sorter(&scope).finish_with([violation]));
     }
 
     let context = run.context(&scope);
-    let mut found = call_hooks(run, &context)?;
-    if !found.violations.is_empty()
-        && let Some(earlier) = request.earlier()
-    {
+    let existing = LazyCell::new(|| existing(run, &context));
+    let mut sorter = run.sorter(&scope);
+    call_hooks(run, &context, &mut |mut violation: Violation| {
+        existing.spare(&mut violation);
+        sorter.add(violation);
+    })?;
+    Ok(sorter.finish())
+}
+
+/// What the hooks find in the stored object.
+fn existing(run: &Run, context: &Context) -> Existing {
+    let mut existing = Existing::default();
+    if let Some(earlier) = run.request.earlier() {
         let stored = Context {
             request: &earlier,
-            ..context
+            ..*context
         };
-        let before = call_hooks(run, &stored)?.violations;
-        Violation::spare_existing(&mut found.violations, &before);
+        // What cannot be read spares nothing, and must not block its repair.
+        let _ = call_hooks(run, &stored, &mut existing);
     }
-    Ok(Outcome::decide(found, &scope))
+    existing
 }
 
 fn is_for_asked(hook: &Hook) -> bool {
     matches!(hook, Hook::AskedObjects(_))
 }
 
-fn call_hooks(run: &Run, context: &Context) -> Result<Found, FieldError> {
-    let mut found = Found::default();
+fn call_hooks(run: &Run, context: &Context, sink: &mut dyn Sink) -> Result<(), FieldError> {
+    let mut found = Found::new(sink);
     for hook in run.hooks(run.phase) {
         if let Hook::AskedObjects(call) = hook {
             call(context, &mut found)?;
         }
     }
-    Ok(found)
+    Ok(())
 }
 
 fn changes_only_metadata(request: &Request) -> bool {

@@ -4,7 +4,7 @@ use super::change::Change;
 use super::outcome::Outcome;
 use super::run::Run;
 use super::{pods, templates};
-use crate::model::findings::{Leniency, Violation};
+use crate::model::findings::{Leniency, Sink, Violation};
 use crate::model::json::{FieldError, Path, refuse_too_wide};
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Request, Target};
@@ -12,7 +12,6 @@ use crate::policy::Scope;
 use crate::policy::custom::{Attempt, Checks, CustomRule};
 use crate::rules::custom::rule::Before;
 use crate::rules::custom::{Case, Shown, admission, made_pod, presentation, rule};
-use crate::rules::family::Found;
 
 pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let request = run.request;
@@ -65,7 +64,16 @@ fn judge_request(run: &Run, change: Change) -> Result<Outcome, FieldError> {
         call: request.call,
         ..case(run, &scope, attempt.clone(), request.kind(), &object)
     };
-    let mut found = by_rules(&run.matches.direct, &as_sent, before, request);
+    let mut sorter = run.sorter(&scope);
+    let mut sift = |mut violation: Violation| {
+        // Nobody can do anything about those of a running pod.
+        if *request.kind() == Kind::Pod && violation.leniency == Some(Leniency::AlreadyThere) {
+            return;
+        }
+        violation.lenient_if(change == Change::Release, Leniency::Repairing);
+        sorter.add(violation);
+    };
+    by_rules(&run.matches.direct, &as_sent, before, request, &mut sift);
     let as_created = case(
         run,
         &scope,
@@ -73,28 +81,22 @@ fn judge_request(run: &Run, change: Change) -> Result<Outcome, FieldError> {
         &Kind::Pod,
         &object,
     );
-    found.extend(by_rules(as_new_pod, &as_created, before, request));
-    if *request.kind() == Kind::Pod {
-        // Nobody can do anything about those of a running pod.
-        found.retain(|it| it.leniency != Some(Leniency::AlreadyThere));
-    }
-    for violation in &mut found {
-        violation.lenient_if(change == Change::Release, Leniency::Repairing);
-    }
+    by_rules(as_new_pod, &as_created, before, request, &mut sift);
 
+    let mut by_kubernetes = Vec::new();
     let mut unjudged = None;
     for (policy, bindings) in &run.matches.admission {
         let mut bindings = bindings.clone();
         bindings.retain(|binding| as_sent.is_selected(&binding.constraints));
         if !bindings.is_empty() && as_sent.is_selected(&policy.constraints) {
             let ruling = admission::judge(policy, &bindings, &as_sent, request.origin);
-            found.extend(ruling.violations);
+            by_kubernetes.extend(ruling.violations);
             unjudged = unjudged.or(ruling.unjudged);
         }
     }
     Ok(Outcome {
         unjudged,
-        ..decide(found, &scope)
+        ..sorter.finish_with(by_kubernetes)
     })
 }
 
@@ -134,7 +136,9 @@ fn judge_template(run: &Run) -> Result<Outcome, FieldError> {
     };
     let pod = made_by(request.object)?;
     let name = pod["metadata"]["name"].as_str().unwrap_or_default();
+    let name = &name.to_owned();
     let json = pod.to_string();
+    drop(pod);
     let object = Shown::new(&json)?;
     // An old template that cannot be read spares nothing, and must not block its repair.
     let old_json = request
@@ -156,9 +160,19 @@ fn judge_template(run: &Run) -> Result<Outcome, FieldError> {
             &object,
         )
     };
-    let mut found = by_rules(&run.matches.as_new_pod, &as_made, before, request);
-    found.iter_mut().for_each(|it| it.is_foreseen = true);
-    Ok(decide(found, &scope))
+    let mut sorter = run.sorter(&scope);
+    let mut mark = |mut violation: Violation| {
+        violation.is_foreseen = true;
+        sorter.add(violation);
+    };
+    by_rules(
+        &run.matches.as_new_pod,
+        &as_made,
+        before,
+        request,
+        &mut mark,
+    );
+    Ok(sorter.finish())
 }
 
 /// The creation of an object by the requester.
@@ -190,24 +204,15 @@ fn by_rules<'a>(
     case: &Case<'a>,
     before: Option<Before<'a>>,
     request: &Request,
-) -> Vec<Violation> {
-    let mut found = Vec::new();
+    found: &mut dyn Sink,
+) {
     for custom in rules {
         let reads_requester = custom.checks.as_ref().is_ok_and(Checks::read_requester);
         let is_uncertain = request.origin == Origin::Stored && reads_requester;
-        for mut violation in rule::judge(custom, case, before) {
+        rule::judge(custom, case, before, &mut |mut violation: Violation| {
             violation.lenient_if(is_uncertain, Leniency::Uncertain);
             violation.is_apart_from_pods = case.kind.pods().is_none();
-            found.push(violation);
-        }
+            found.add(violation);
+        });
     }
-    found
-}
-
-fn decide(violations: Vec<Violation>, scope: &Scope) -> Outcome {
-    let found = Found {
-        violations,
-        ..Found::default()
-    };
-    Outcome::decide(found, scope)
 }

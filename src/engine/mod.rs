@@ -2,7 +2,7 @@
 //!
 //! `run` finds the hooks that a request is for, `pods` and `templates` say which pod they see,
 //! `asked` calls those for the kinds that only a Policy brings in, `custom` runs the users' own
-//! rules that `matches` finds, and `outcome` asks the policy what becomes of each violation.
+//! rules that `matches` finds, and `sorter` asks the policy what becomes of each violation.
 
 mod asked;
 mod change;
@@ -15,6 +15,7 @@ mod outcome;
 mod pods;
 mod run;
 mod snapshot;
+mod sorter;
 mod steps;
 mod templates;
 #[cfg(test)]

@@ -11,8 +11,6 @@ use crate::model::json::patch::Edit;
 use crate::model::json::{FieldError, Path};
 use crate::model::views::{Metadata, Object, Owner, PATCHED_ANNOTATION};
 use crate::policy::exception::Exception;
-use crate::policy::{Scope, Verdict};
-use crate::rules::family::Found;
 use crate::rules::own::exception_expiring;
 use crate::rules::table::CATALOG;
 
@@ -39,8 +37,14 @@ pub struct Excused {
 /// The verdict on one request.
 #[derive(Debug, Default)]
 pub struct Outcome {
+    /// Past `Snapshot::most_listed` of one effect, only the first of each rule and Policy.
     pub findings: Vec<Finding>,
+    /// Past that many, only the first of each rule and Exception.
     pub excused: Vec<Excused>,
+    /// How many findings were left out of that list.
+    pub unlisted: Vec<(RuleRef, Effect, usize)>,
+    /// The edits of those that patch.
+    pub(super) unlisted_edits: Vec<Edit>,
     /// The workload at the top of the object's controller chain. Set where there is something to
     /// report.
     pub owner: Option<Owner>,
@@ -57,72 +61,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Sorts what the hooks found by what the policy makes of it.
-    pub(super) fn decide(found: Found, scope: &Scope) -> Self {
-        let mut outcome = Self {
-            chosen: found.chosen,
-            question: found.question,
-            ..Self::default()
-        };
-        for violation in found.violations {
-            outcome.add(violation, scope);
-        }
-        let is_reported = |finding: &Finding| finding.effect != Effect::Patch;
-        if !outcome.excused.is_empty() || outcome.findings.iter().any(is_reported) {
-            let images = scope.subject.pod.iter().flat_map(|pod| pod.spec.images());
-            outcome.images = images.map(str::to_owned).collect();
-            outcome.owner = scope.top_workload().cloned();
-            outcome.owners = scope.top_owners().to_vec();
-        }
-        outcome
-    }
-
-    fn add(&mut self, violation: Violation, scope: &Scope) {
-        match scope.decide(&violation) {
-            Verdict::Skipped | Verdict::LeftOut => {}
-            Verdict::Excused(exception) => self.excuse(violation, exception, scope),
-            Verdict::Stands(effect) => {
-                // Nothing reports the cause of a patch, and most pods get one.
-                let policy = match effect {
-                    Effect::Patch => None,
-                    _ => scope.policy_behind(&violation),
-                };
-                let contact = match effect {
-                    Effect::Deny => scope.settings.contact(policy.as_ref()).cloned(),
-                    _ => None,
-                };
-                self.findings.push(Finding {
-                    violation,
-                    effect,
-                    contact,
-                    policy,
-                });
-            }
-        }
-    }
-
-    fn excuse(&mut self, violation: Violation, exception: &Arc<Exception>, scope: &Scope) {
-        let is_first_use = self
-            .excused
-            .iter()
-            .all(|earlier| earlier.exception.name != exception.name);
-        if is_first_use
-            && let Some(notice) = exception_expiring::notice(exception, &violation, scope.now)
-        {
-            self.add(notice, scope);
-        }
-        self.excused.push(Excused {
-            rule: violation.rule,
-            path: violation.path,
-            value: violation.value,
-            exception: exception.clone(),
-        });
-    }
-
     /// Adds the findings of another evaluation of the same object.
     pub(super) fn and(mut self, other: Outcome) -> Self {
         self.findings.extend(other.findings);
         self.excused.extend(other.excused);
+        self.unlisted.extend(other.unlisted);
+        self.unlisted_edits.extend(other.unlisted_edits);
         self.owner = self.owner.or(other.owner);
         self.unjudged = self.unjudged.or(other.unjudged);
         if self.images.is_empty() {
@@ -142,9 +86,17 @@ impl Outcome {
         self.with(effect).next().is_some()
     }
 
+    /// Listed or not.
+    pub fn count(&self, effect: Effect) -> usize {
+        let unlisted = self.unlisted.iter().filter(|(_, own, _)| *own == effect);
+        let unlisted: usize = unlisted.map(|(_, _, count)| count).sum();
+        self.with(effect).count() + unlisted
+    }
+
     pub fn edits(&self) -> impl Iterator<Item = &Edit> {
-        self.with(Effect::Patch)
-            .flat_map(|finding| &finding.violation.edits)
+        let patching = self.with(Effect::Patch);
+        let listed = patching.flat_map(|finding| &finding.violation.edits);
+        listed.chain(&self.unlisted_edits)
     }
 
     /// Keeps only what concerns these rule ids and families. No names keep all.

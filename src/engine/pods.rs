@@ -1,13 +1,15 @@
 //! Pods: which writes are judged, and the one way in which hooks are called for a pod or a
 //! template.
 
+use std::cell::LazyCell;
+
 use super::outcome::Outcome;
 use super::run::Run;
-use crate::model::findings::{Leniency, Violation};
+use crate::model::findings::{Existing, Leniency, Sink, Violation};
 use crate::model::json::FieldError;
 use crate::model::views::{Object, Pod, Target};
-use crate::policy::{Inheritance, Scope};
-use crate::rules::family::{Context, Found, Hook, Phase};
+use crate::policy::{Admitted, Inheritance, Scope};
+use crate::rules::family::{Context, Found, Hook, Phase, Selection};
 use crate::rules::own::cannot_judge;
 
 pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
@@ -22,7 +24,7 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
 
     let mut scope = run.scope(request.object, Some(pod));
     if let Some(violation) = cannot_judge::policy_unavailable(&scope) {
-        return Ok(Outcome::decide(Found::only(violation), &scope));
+        return Ok(run.sorter(&scope).finish_with([violation]));
     }
     let admitted = admitted_by_owner(run, &scope)?;
     if let Some(admitted) = &admitted {
@@ -34,16 +36,23 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
     let hooks = run
         .hooks(run.phase)
         .filter(|hook| !starts_nothing || spares_existing(hook));
-    let mut found = call_hooks(hooks, pod, &context)?;
-    if let Some(old) = old {
-        spare_existing(run, &mut found, old, &context)?;
+    let existing = LazyCell::new(|| old.map(|old| existing_in(run, old, &context)));
+    let mut sorter = run.sorter(&scope);
+    let mut sift = |mut violation: Violation| {
+        if let Some(existing) = &*existing {
+            existing.spare(&mut violation);
+        }
         // Nobody can do anything about those of a running pod.
-        found
-            .violations
-            .retain(|it| it.leniency != Some(Leniency::AlreadyThere));
-    }
-    run.defer_to_author(&mut found.violations);
-    Ok(Outcome::decide(found, &scope))
+        let is_old = violation.leniency == Some(Leniency::AlreadyThere);
+        if !is_old && !run.overrules_author(&violation) {
+            sorter.add(violation);
+        }
+    };
+    let Selection { chosen, question } = call_hooks(hooks, pod, &context, &mut sift)?;
+    let mut outcome = sorter.finish();
+    outcome.chosen = chosen;
+    outcome.question = question;
+    Ok(outcome)
 }
 
 /// Calls those of the hooks that take a pod.
@@ -51,52 +60,48 @@ pub(super) fn call_hooks<'h>(
     hooks: impl Iterator<Item = &'h Hook>,
     pod: Pod,
     context: &Context,
-) -> Result<Found, FieldError> {
+    sink: &mut dyn Sink,
+) -> Result<Selection, FieldError> {
     let is_new = pod.is_template() || context.request.is_create();
-    let mut found = Found::default();
+    let is_foreseen = pod.is_template() && context.phase == Phase::Validate;
+    let mut selection = Selection::default();
     for hook in hooks {
         match hook {
             Hook::PodSecurity(call) => {
-                let earlier = found.violations.len();
+                let mut mark = |mut violation: Violation| {
+                    violation.is_foreseen = is_foreseen;
+                    sink.add(violation);
+                };
+                let mut found = Found::new(&mut mark);
+                found.selection = selection;
                 call(pod, context, &mut found)?;
-                for violation in &mut found.violations[earlier..] {
-                    violation.is_foreseen = pod.is_template() && context.phase == Phase::Validate;
-                }
+                selection = found.selection;
             }
-            Hook::NewPods(call) if is_new => call(pod, context, &mut found)?,
-            Hook::Pods(call) => call(pod, context, &mut found)?,
+            Hook::NewPods(call) if is_new => call(pod, context, &mut Found::new(sink))?,
+            Hook::Pods(call) => call(pod, context, &mut Found::new(sink))?,
             _ => {}
         }
     }
-    Ok(found)
+    Ok(selection)
 }
 
 pub(super) fn spares_existing(hook: &Hook) -> bool {
     matches!(hook, Hook::Pods(_))
 }
 
-/// Marks what the hooks that spare old faults also find in `old`, the stored pod or template.
-pub(super) fn spare_existing(
-    run: &Run,
-    found: &mut Found,
-    old: Pod,
-    context: &Context,
-) -> Result<(), FieldError> {
-    let Some(earlier) = run
-        .request
-        .earlier()
-        .filter(|_| !found.violations.is_empty())
-    else {
-        return Ok(());
-    };
-    let stored = Context {
-        request: &earlier,
-        ..*context
-    };
-    let hooks = run.hooks(run.phase).filter(|hook| spares_existing(hook));
-    let before = call_hooks(hooks, old, &stored)?.violations;
-    Violation::spare_existing(&mut found.violations, &before);
-    Ok(())
+/// What the hooks that spare old faults find in `old`, the stored pod or template.
+pub(super) fn existing_in(run: &Run, old: Pod, context: &Context) -> Existing {
+    let mut existing = Existing::default();
+    if let Some(earlier) = run.request.earlier() {
+        let stored = Context {
+            request: &earlier,
+            ..*context
+        };
+        let hooks = run.hooks(run.phase).filter(|hook| spares_existing(hook));
+        // What cannot be read spares nothing, and must not block its repair.
+        let _ = call_hooks(hooks, old, &stored, &mut existing);
+    }
+    existing
 }
 
 fn pod_of<'a>(object: &'a Object<'a>) -> Result<Pod<'a>, FieldError> {
@@ -137,7 +142,7 @@ pub(super) fn has_new_image(pod: Pod, old: Pod) -> bool {
 
 /// Owner references can be edited on a running pod, so they count only for the violations that
 /// nothing else can have let in. `None` where no Exception could be inherited.
-fn admitted_by_owner(run: &Run, current: &Scope) -> Result<Option<Vec<Violation>>, FieldError> {
+fn admitted_by_owner(run: &Run, current: &Scope) -> Result<Option<Admitted>, FieldError> {
     let Some(old) = run.request.old else {
         return Ok(None);
     };
@@ -147,8 +152,17 @@ fn admitted_by_owner(run: &Run, current: &Scope) -> Result<Option<Vec<Violation>
     let pod = pod_of(old)?;
     let mut scope = run.scope(old, Some(pod));
     scope.subject.inheritance = Inheritance::Nothing;
-    let mut violations =
-        call_hooks(run.hooks(Phase::Validate), pod, &run.context(&scope))?.violations;
-    violations.retain(|violation| scope.enforces(violation));
-    Ok(Some(violations))
+    let mut admitted = Admitted::default();
+    let mut note = |violation: Violation| {
+        if scope.enforces(&violation) {
+            admitted.insert(&violation);
+        }
+    };
+    call_hooks(
+        run.hooks(Phase::Validate),
+        pod,
+        &run.context(&scope),
+        &mut note,
+    )?;
+    Ok(Some(admitted))
 }

@@ -1,12 +1,13 @@
 //! One evaluation's surroundings: its effective policy, and the hooks that its request is for.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use super::interest::Interest;
 use super::matches::Matches;
 use super::snapshot::{Snapshot, is_excluded};
+use super::sorter::Sorter;
 use crate::model::findings::Violation;
 use crate::model::json::Map;
 use crate::model::kind::Kind;
@@ -128,18 +129,21 @@ impl<'a> Run<'a> {
             subject,
             now: self.snapshot.now,
             owners: OnceCell::new(),
+            lists_all_images: RefCell::default(),
         }
     }
 
-    /// Drops the defaults that would change what the author wrote.
-    pub fn defer_to_author(&self, found: &mut Vec<Violation>) {
+    /// Whether it is a default that would change what the author wrote.
+    pub fn overrules_author(&self, default: &Violation) -> bool {
         // An ephemeral container is in no file.
-        if self.request.target != Target::Object {
-            return;
+        if self.request.target != Target::Object || default.may_overwrite {
+            return false;
         }
-        found.retain(|default| {
-            default.may_overwrite || !default.edits.iter().any(|edit| self.author.forbids(edit))
-        });
+        default.edits.iter().any(|edit| self.author.forbids(edit))
+    }
+
+    pub fn sorter<'s>(&self, scope: &'s Scope<'s>) -> Sorter<'s> {
+        Sorter::new(scope, self.snapshot.most_listed)
     }
 
     pub fn context<'s>(&'s self, scope: &'s Scope<'s>) -> Context<'s> {

@@ -18,6 +18,8 @@ pub struct Snapshot<'a> {
     /// Why the policy for the request's namespace could not be read.
     pub policy_unread: Option<&'a str>,
     pub answers: &'a Answers,
+    /// How many findings of each effect the caller can show. The rest are only counted.
+    pub most_listed: usize,
 }
 
 impl<'a> Snapshot<'a> {
@@ -35,6 +37,7 @@ impl<'a> Snapshot<'a> {
             fetched_namespace: None,
             policy_unread: None,
             answers: Answers::NONE,
+            most_listed: usize::MAX,
         }
     }
 }

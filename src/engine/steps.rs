@@ -4,11 +4,11 @@ use super::outcome::Outcome;
 use super::run::Run;
 use super::snapshot::Snapshot;
 use super::{asked, conflicts, custom, pods, templates};
-use crate::model::findings::Effect;
+use crate::model::findings::{Effect, Sink};
 use crate::model::json::{FieldError, refuse_too_wide};
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Request};
-use crate::rules::family::{Found, Hook, Phase};
+use crate::rules::family::{Context, Found, Hook, Phase};
 use crate::rules::own::cannot_judge;
 
 /// One phase of one request.
@@ -71,11 +71,37 @@ fn judge(run: &Run) -> Result<Outcome, FieldError> {
 fn judge_object(run: &Run) -> Result<Outcome, FieldError> {
     let scope = run.scope(run.request.object, None);
     let context = run.context(&scope);
-    let mut found = Found::default();
+    let mut sorter = run.sorter(&scope);
+    if run.phase == Phase::Validate {
+        call_hooks(run, &context, &mut sorter)?;
+        return Ok(sorter.finish_with(asked::shortfalls(run)));
+    }
+
+    let mut defaults = Vec::new();
+    call_hooks(run, &context, &mut defaults)?;
+    defaults.retain(|default| !run.overrules_author(default));
+    // Denials are compared, so none may go unlisted.
+    let snapshot = Snapshot {
+        most_listed: usize::MAX,
+        ..*run.snapshot
+    };
+    let judge = |object: &Object| {
+        let request = Request {
+            object,
+            ..*run.request
+        };
+        evaluate(&snapshot, &request, Phase::Validate)
+    };
+    conflicts::withdraw(run, &mut defaults, &scope, judge)?;
+    Ok(sorter.finish_with(defaults))
+}
+
+fn call_hooks(run: &Run, context: &Context, sink: &mut dyn Sink) -> Result<(), FieldError> {
+    let mut found = Found::new(sink);
     for hook in run.hooks(run.phase) {
         match hook {
             Hook::Objects(_, call) | Hook::Scales(call) | Hook::NewObjects(_, call) => {
-                call(&context, &mut found)?
+                call(context, &mut found)?
             }
             Hook::PodSecurity(_)
             | Hook::NewPods(_)
@@ -84,28 +110,14 @@ fn judge_object(run: &Run) -> Result<Outcome, FieldError> {
             | Hook::AskedObjects(_) => {}
         }
     }
-    found.violations.extend(asked::shortfalls(run));
-    if run.phase != Phase::Validate {
-        run.defer_to_author(&mut found.violations);
-        let judge = |object: &Object| {
-            evaluate(
-                run.snapshot,
-                &Request {
-                    object,
-                    ..*run.request
-                },
-                Phase::Validate,
-            )
-        };
-        conflicts::withdraw(run, &mut found.violations, &scope, judge)?;
-    }
-    Ok(Outcome::decide(found, &scope))
+    Ok(())
 }
 
 fn unreadable(run: &Run, error: FieldError) -> Outcome {
     let object = run.request.object;
     let violation = cannot_judge::unreadable(object.kind(), &error);
-    let mut outcome = Outcome::decide(Found::only(violation), &run.scope(object, None));
+    let scope = run.scope(object, None);
+    let mut outcome = run.sorter(&scope).finish_with([violation]);
     outcome.unreadable = Some(error);
     outcome
 }

@@ -1,13 +1,15 @@
 //! Workloads. Their templates are judged as the pods that they would make, and are never patched
 //! in a cluster.
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 
 use super::outcome::Outcome;
 use super::pods;
 use super::run::Run;
-use crate::model::findings::{Grounds, Violation};
-use crate::model::json::patch::{Edit, value_at};
+use crate::model::findings::{Existing, Grounds, Sink, Violation};
+use crate::model::json::patch::value_at;
 use crate::model::json::{FieldError, Path, Segment, decode, patch};
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Pod, PodObject, Request};
@@ -32,48 +34,66 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
         if run.phase == Phase::Validate
             && let Some(notice) = cannot_judge::misplaced_template(object)
         {
-            return Ok(Outcome::decide(Found::only(notice), &scope));
+            return Ok(run.sorter(&scope).finish_with([notice]));
         }
     } else if run.request.origin == Origin::File && !template.spec.present {
         refuse_mistyped_path(object)?;
     }
     let context = run.context(&scope);
-    let mut found = judge_template(run, template, &context)?;
+    let mut sorter = run.sorter(&scope);
+    let mut notice = None;
+    judge_template(run, template, &context, &mut |violation: Violation| {
+        if notice.is_none() {
+            notice = short_exception_notice(&violation, &context);
+        }
+        sorter.add(violation);
+    })?;
     for hook in run.hooks(run.phase) {
         if let Hook::Workloads(call) = hook {
-            call(&context, &mut found)?;
+            call(&context, &mut Found::new(&mut sorter))?;
         }
     }
-    found
-        .violations
-        .extend(short_exception_notice(&found.violations, &context));
-    Ok(Outcome::decide(found, &scope))
+    Ok(sorter.finish_with(notice))
 }
 
-fn judge_template(run: &Run, template: Pod, context: &Context) -> Result<Found, FieldError> {
+fn judge_template(
+    run: &Run,
+    template: Pod,
+    context: &Context,
+    sink: &mut dyn Sink,
+) -> Result<(), FieldError> {
     // A Rollout may use another workload's template, which is judged there.
     let is_borrowed = !template.spec.present && !run.request.kind().is_of_kubernetes();
     if is_borrowed || is_unchanged(run.request) {
-        return Ok(Found::default());
+        return Ok(());
     }
     if let Some(violation) = cannot_judge::policy_unavailable(context.scope) {
-        return Ok(Found::only(violation));
+        sink.add(violation);
+        return Ok(());
     }
     if run.phase != Phase::Validate {
         template.refuse_oversized()?;
-        return pods::call_hooks(run.hooks(run.phase), template, context);
+        pods::call_hooks(run.hooks(run.phase), template, context, sink)?;
+        return Ok(());
     }
-    let judge = |pod: Pod| pods::call_hooks(run.hooks(run.phase), pod, context);
-    let mut found = as_its_pods(run, run.request.object, context, judge)?.unwrap_or_default();
-    if let Some(old) = run.request.old
-        && !found.violations.is_empty()
-        && run.hooks(run.phase).any(pods::spares_existing)
-    {
-        // An old template that cannot be read spares nothing, and must not block its repair.
-        let spare = |old: Pod| pods::spare_existing(run, &mut found, old, context);
-        let _ = as_its_pods(run, old, context, spare);
+    let existing = LazyCell::new(|| existing_in_old_template(run, context).unwrap_or_default());
+    let mut spare = |mut violation: Violation| {
+        existing.spare(&mut violation);
+        sink.add(violation);
+    };
+    let judge = |pod: Pod| pods::call_hooks(run.hooks(run.phase), pod, context, &mut spare);
+    as_its_pods(run, run.request.object, context, judge)?;
+    Ok(())
+}
+
+fn existing_in_old_template(run: &Run, context: &Context) -> Option<Existing> {
+    let old = run.request.old?;
+    if !run.hooks(run.phase).any(pods::spares_existing) {
+        return None;
     }
-    Ok(found)
+    let find = |old: Pod| Ok(pods::existing_in(run, old, context));
+    // An old template that cannot be read spares nothing, and must not block its repair.
+    as_its_pods(run, old, context, find).ok()?
 }
 
 /// Visits a workload's template as the pod that it would make. `None` if it has no template.
@@ -93,6 +113,7 @@ fn as_its_pods<T>(
         return visit(template).map(Some);
     };
     let json = whole.to_string();
+    drop(whole);
     let defaulted: PodObject = decode(&json)?;
     visit(Pod::new(&defaulted, workload.kind())).map(Some)
 }
@@ -136,21 +157,22 @@ fn with_defaults(
         phase: Phase::Fix,
         ..*context
     };
-    let mut defaults = pods::call_hooks(hooks, template, &filling)?.violations;
-    defaults.retain(|default| context.scope.enforces(default));
-    if defaults.is_empty() {
-        return Ok(None);
-    }
     // Only the template is decoded whole, so the edits' paths must start there.
     let depth = run.request.kind().pod_path().segments().len();
-    let within_template = |edit: Edit| Edit {
-        path: edit.path.segments()[depth..].into(),
-        ..edit
+    let mut whole: Option<Result<Value, FieldError>> = None;
+    let mut apply = |default: Violation| {
+        if !context.scope.enforces(&default) {
+            return;
+        }
+        let read = || decode(workload.template_json()?);
+        if let Ok(whole) = whole.get_or_insert_with(read) {
+            for edit in &default.edits {
+                patch::set(whole, &edit.path.segments()[depth..], &edit.value);
+            }
+        }
     };
-    let edits = defaults.into_iter().flat_map(|default| default.edits);
-    let mut whole: Value = decode(workload.template_json()?)?;
-    patch::apply(&edits.map(within_template).collect::<Vec<_>>(), &mut whole);
-    Ok(Some(whole))
+    pods::call_hooks(hooks, template, &filling, &mut apply)?;
+    whole.transpose()
 }
 
 /// A patch for kustomize may well lack a template. One with a slip in its path would pass unjudged.
@@ -178,25 +200,19 @@ fn refuse_mistyped_path(object: &Object) -> Result<(), FieldError> {
 }
 
 /// An Exception can admit a workload, but not the pods that are then made from it.
-fn short_exception_notice(violations: &[Violation], context: &Context) -> Option<Violation> {
-    if context.request.origin == Origin::Stored {
+fn short_exception_notice(violation: &Violation, context: &Context) -> Option<Violation> {
+    let would_deny_pods = violation.is_foreseen && violation.leniency.is_none();
+    if context.request.origin == Origin::Stored || !would_deny_pods {
         return None;
     }
-    let would_deny_pods =
-        |violation: &&Violation| violation.is_foreseen && violation.leniency.is_none();
-    violations
-        .iter()
-        .filter(would_deny_pods)
-        .find_map(|violation| {
-            let Verdict::Excused(exception) = context.scope.decide(violation) else {
-                return None;
-            };
-            let (shortfall, fix) = shortfall(exception, context.request.kind())?;
-            let message = format!("Exception {:?} {shortfall}", exception.name);
-            let mut notice = Violation::new(&violation.rule, violation.path.clone(), message, fix);
-            notice.on_grounds(Grounds::Notice);
-            Some(notice)
-        })
+    let Verdict::Excused(exception) = context.scope.decide(violation) else {
+        return None;
+    };
+    let (shortfall, fix) = shortfall(exception, context.request.kind())?;
+    let message = format!("Exception {:?} {shortfall}", exception.name);
+    let mut notice = Violation::new(&violation.rule, violation.path.clone(), message, fix);
+    notice.on_grounds(Grounds::Notice);
+    Some(notice)
 }
 
 /// Why it will not cover the pods of a workload of this kind, and the fix.

@@ -12,7 +12,6 @@ use crate::model::findings::{Action, Effect, Example, Nature, Rule, RuleRef, Vio
 use crate::model::kind::{Count, Definition, Kind, Pods, Scope};
 use crate::model::views::{Object, Origin, Request, User};
 use crate::policy::{API_VERSION, Config, Resource};
-use crate::rules::family::Found;
 use crate::rules::table::{self, CATALOG};
 
 fn worker() -> Kind {
@@ -120,5 +119,6 @@ fn decide(violation: Violation, config: &Config) -> Outcome {
     let user = User::default();
     let request = Request::create(&object, "shop", &user, Origin::File);
     let run = Run::new(&snapshot, &request, Phase::Validate);
-    Outcome::decide(Found::only(violation), &run.scope(&object, None))
+    let scope = run.scope(&object, None);
+    run.sorter(&scope).finish_with([violation])
 }

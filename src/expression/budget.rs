@@ -4,6 +4,7 @@
 use std::cell::Cell;
 
 use super::failure::Failure;
+use crate::model::work;
 
 pub const FOR_AN_EXPRESSION: u64 = 2_000_000;
 /// For all that one Rule or policy asks of one object.
@@ -16,14 +17,15 @@ thread_local! {
     static LEFT: Cell<u64> = const { Cell::new(0) };
 }
 
-/// Does `work` with this many units, and also returns how many it used.
-pub fn within<T>(units: u64, work: impl FnOnce() -> T) -> (T, u64) {
+/// Runs with this many units, and also returns how many it used.
+pub fn within<T>(units: u64, run: impl FnOnce() -> T) -> (T, u64) {
     LEFT.set(units);
-    let result = work();
+    let result = run();
     (result, units - LEFT.replace(0))
 }
 
 pub fn charge(units: u64) -> Result<(), Failure> {
+    work::count(units.min(LEFT.get()));
     let left = LEFT.get().checked_sub(units);
     LEFT.set(left.unwrap_or(0));
     left.map(drop).ok_or(Failure::OverBudget)

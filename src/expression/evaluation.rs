@@ -88,6 +88,8 @@ impl<'v> Evaluation<'v> {
             self.context
                 .add_variable_as_val(pattern_name(position), Box::new(pattern.clone()));
         }
+        // An evaluation that was abandoned may have left some.
+        library::forget_patterns();
         let resolve = || {
             budget::charge(program.units).map_err(|_| cel::ExecutionError::Interrupted)?;
             let value = cel::Value::resolve_val(&program.tree, &self.context);

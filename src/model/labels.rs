@@ -1,9 +1,11 @@
 //! Label sets and selectors.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use super::json::{Find, List, Map, Text, view};
 use super::words::is_dns_subdomain;
+use super::work;
 
 /// Kubernetes sets this label on every namespace, and nobody can change it.
 pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
@@ -27,7 +29,10 @@ pub fn is_label_value(text: &str) -> bool {
         && !text.ends_with(PUNCTUATION)
 }
 
-/// A label set packed into one allocation, because caches hold tens of thousands.
+const KEY_END: char = '\0';
+const VALUE_END: char = '\u{1}';
+
+/// A label set, sorted and packed into one allocation, because caches hold tens of thousands.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Labels(Box<str>);
 
@@ -35,15 +40,19 @@ impl Labels {
     pub fn new<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let mut pairs: Vec<_> = pairs.into_iter().collect();
         pairs.sort_unstable();
-        // A zero byte ends each key and value, so none may hold one. No valid label does.
-        pairs.retain(|(key, value)| !key.contains('\0') && !value.contains('\0'));
+        // No valid label holds either mark.
+        let marks = [KEY_END, VALUE_END];
+        pairs.retain(|(key, value)| !key.contains(marks) && !value.contains(marks));
         let length = pairs
             .iter()
             .map(|(key, value)| key.len() + value.len() + 2)
             .sum();
         let mut packed = String::with_capacity(length);
         for (key, value) in pairs {
-            packed.extend([key, "\0", value, "\0"]);
+            packed.push_str(key);
+            packed.push(KEY_END);
+            packed.push_str(value);
+            packed.push(VALUE_END);
         }
         Self(packed.into())
     }
@@ -58,13 +67,25 @@ impl Labels {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        let mut parts = self.0.split_terminator('\0');
-        std::iter::from_fn(move || Some((parts.next()?, parts.next()?)))
+        let pairs = self.0.split_terminator(VALUE_END);
+        pairs.filter_map(|pair| pair.split_once(KEY_END))
     }
 
+    /// A binary search, since an author decides how many there are.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.iter()
-            .find_map(|(name, value)| (name == key).then_some(value))
+        let mut rest = &*self.0;
+        while !rest.is_empty() {
+            let middle = rest.floor_char_boundary(rest.len() / 2);
+            let start = rest[..middle].rfind(VALUE_END).map_or(0, |end| end + 1);
+            let (pair, after) = rest[start..].split_once(VALUE_END)?;
+            let (name, value) = pair.split_once(KEY_END)?;
+            match key.cmp(name) {
+                Ordering::Less => rest = &rest[..start],
+                Ordering::Equal => return Some(value),
+                Ordering::Greater => rest = after,
+            }
+        }
+        None
     }
 }
 
@@ -89,7 +110,15 @@ view! {
 
 /// How a requirement compares a label with its values.
 #[derive(
-    Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Deserialize,
+    serde::Serialize,
+    schemars::JsonSchema,
 )]
 pub enum Operator {
     In,
@@ -101,7 +130,7 @@ pub enum Operator {
 impl Find<'_> for Operator {}
 
 /// One condition of a selector.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Requirement {
     pub key: String,
     pub operator: Operator,
@@ -111,6 +140,7 @@ pub struct Requirement {
 impl Requirement {
     /// `value` is that of the label with its key, if there is one.
     pub fn admits(&self, value: Option<&str>) -> bool {
+        work::count(1 + self.values.len() as u64 / 8);
         let is_listed = || value.is_some_and(|value| self.values.iter().any(|one| one == value));
         match self.operator {
             Operator::In => is_listed(),
@@ -130,7 +160,7 @@ impl Requirement {
 }
 
 /// Matches label sets that meet every requirement, so an empty one matches all.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Selector(pub Box<[Requirement]>);
 
 impl Selector {
@@ -146,16 +176,6 @@ impl Selector {
         self.0
             .iter()
             .all(|requirement| requirement.admits(label(&requirement.key)))
-    }
-
-    /// The labels that every match must carry.
-    pub fn required_labels(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().filter_map(|requirement| {
-            match (requirement.operator, &requirement.values[..]) {
-                (Operator::In, [value]) => Some((&*requirement.key, &**value)),
-                _ => None,
-            }
-        })
     }
 }
 
@@ -191,5 +211,26 @@ impl fmt::Display for Selector {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let parts: Vec<_> = self.0.iter().map(Requirement::to_string).collect();
         formatter.write_str(&parts.join(","))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Labels;
+
+    #[test]
+    fn every_label_is_found_and_no_other() {
+        let pairs = Vec::from_iter((0..40).map(|n| ("é".repeat(n) + "k", "v".repeat(n % 7))));
+        for count in 0..pairs.len() {
+            let (present, absent) = pairs.split_at(count);
+            let labels = Labels::new(present.iter().map(|(key, value)| (&**key, &**value)));
+            assert!(
+                present
+                    .iter()
+                    .all(|(key, value)| labels.get(key) == Some(value))
+            );
+            assert!(absent.iter().all(|(key, _)| labels.get(key).is_none()));
+            assert_eq!(labels.iter().count(), count);
+        }
     }
 }

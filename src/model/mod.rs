@@ -16,3 +16,4 @@ pub mod quantity;
 pub mod stamps;
 pub mod views;
 pub mod words;
+pub mod work;

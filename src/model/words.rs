@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 const LONGEST_MESSAGE: usize = 1000;
+const MOST_SHOWN: usize = 10;
 
 /// One line of bounded length, free of control characters, so that it is safe in a terminal, log or
 /// HTTP warning.
@@ -103,16 +104,19 @@ fn near_miss<'a>(word: &str, candidates: &[&'a str]) -> Option<&'a str> {
 /// Items separated by commas: the first ten, then a count of the rest.
 pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
-    let shown = items
-        .by_ref()
-        .take(10)
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(", ");
-    match items.count() {
-        0 if shown.is_empty() => "none".to_owned(),
-        0 => shown,
-        rest => format!("{shown} and {rest} more"),
+    let first: Vec<_> = items.by_ref().take(MOST_SHOWN).collect();
+    let count = first.len() + items.count();
+    listed_of(first, count)
+}
+
+/// Likewise, given the first of `count` items.
+pub fn listed_of<T: Display>(first: impl IntoIterator<Item = T>, count: usize) -> String {
+    let shown = first.into_iter().take(MOST_SHOWN);
+    let shown: Vec<_> = shown.map(|item| item.to_string()).collect();
+    match (count.saturating_sub(shown.len()), shown.join(", ")) {
+        (0, shown) if shown.is_empty() => "none".to_owned(),
+        (0, shown) => shown,
+        (rest, shown) => format!("{shown} and {rest} more"),
     }
 }
 

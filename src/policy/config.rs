@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use super::custom::{AdmissionPolicies, CUSTOM_FAMILY, RuleIndex};
 use super::exception::Exception;
+use super::exception_index::ExceptionIndex;
 use super::psp::SecurityPolicy;
 use super::resource::{Policy, Resource};
 use super::selector::ByLabel;
@@ -36,9 +37,7 @@ pub struct Config {
     pub workload_kinds: BTreeSet<Kind>,
     /// The kinds that must have some label or annotation, somewhere.
     labelled_kinds: BTreeSet<KindName>,
-    cluster_exceptions: Vec<Arc<Exception>>,
-    exceptions_by_namespace: HashMap<String, Vec<Arc<Exception>>>,
-    other_exceptions: ByLabel<Arc<Exception>>,
+    pub(super) exception_index: ExceptionIndex,
     policy_positions: ByLabel<usize>,
     /// Remembers the layering of each set of Policies, by their positions.
     layerings: RwLock<HashMap<Vec<usize>, Arc<Settings>>>,
@@ -78,18 +77,7 @@ impl Config {
         for (position, policy) in self.policies.iter().enumerate() {
             self.policy_positions.insert(&policy.selector, position);
         }
-        for exception in &self.exceptions {
-            if exception.is_for_cluster {
-                self.cluster_exceptions.push(exception.clone());
-            } else if exception.namespaces.is_empty() {
-                self.other_exceptions
-                    .insert(&exception.namespace_selector, exception.clone());
-            }
-            for namespace in &exception.namespaces {
-                let filed = self.exceptions_by_namespace.entry(namespace.clone());
-                filed.or_default().push(exception.clone());
-            }
-        }
+        self.exception_index = ExceptionIndex::new(&self.exceptions);
     }
 
     fn collect_kinds(&mut self) {
@@ -122,6 +110,17 @@ impl Config {
         gains_scope.then(|| kind.refined(|definition| definition.scope = Scope::Namespaced))
     }
 
+    /// How many objects of one of Plimsoll's own kinds it holds.
+    pub fn count(&self, kind: &Kind) -> usize {
+        match kind {
+            Kind::Policy => self.policies.len(),
+            Kind::Rule => self.custom_rules.iter().count(),
+            Kind::Exception => self.exceptions.len(),
+            Kind::PodSecurityPolicy => self.security_policies.len(),
+            _ => 0,
+        }
+    }
+
     /// Whether any Rule or admission policy is loaded.
     pub fn has_expressions(&self) -> bool {
         !self.custom_rules.is_empty() || !self.admission.bound.is_empty()
@@ -135,7 +134,7 @@ impl Config {
 
     /// The effective policy of objects that are in no namespace.
     pub fn cluster_settings(&self) -> Arc<Settings> {
-        let mut matching = Vec::from_iter(self.policy_positions.near(&Labels::default()).copied());
+        let mut matching = Vec::from_iter(self.policy_positions.near(std::iter::empty()).copied());
         matching.retain(|&position| self.policies[position].selects_all());
         self.layer(matching)
     }
@@ -144,7 +143,7 @@ impl Config {
     pub fn settings(&self, namespace_labels: &Labels) -> Arc<Settings> {
         let mut matching: Vec<_> = self
             .policy_positions
-            .near(namespace_labels)
+            .near(namespace_labels.iter())
             .copied()
             .collect();
         matching.retain(|&position| self.policies[position].selector.matches(namespace_labels));
@@ -180,30 +179,6 @@ impl Config {
             layerings.clear();
         }
         layerings.insert(matching, settings);
-    }
-
-    /// The Exceptions that may apply in a namespace.
-    pub(super) fn exceptions_near(
-        &self,
-        namespace: &str,
-        labels: &Labels,
-    ) -> impl Iterator<Item = &Arc<Exception>> {
-        let by_name = self.exceptions_naming(namespace);
-        by_name.chain(self.other_exceptions.near(labels))
-    }
-
-    /// The Exceptions for an object in no namespace. `own_name` is that of a Namespace.
-    pub(super) fn exceptions_of_cluster(
-        &self,
-        own_name: &str,
-    ) -> impl Iterator<Item = &Arc<Exception>> {
-        let by_name = self.exceptions_naming(own_name);
-        by_name.chain(&self.cluster_exceptions)
-    }
-
-    fn exceptions_naming(&self, namespace: &str) -> std::slice::Iter<'_, Arc<Exception>> {
-        let filed = self.exceptions_by_namespace.get(namespace);
-        filed.map(|filed| filed.iter()).unwrap_or_default()
     }
 
     /// What each valid Policy sets, wherever it applies.

@@ -1,5 +1,7 @@
 //! Exceptions: what they say, and how they are checked when they load.
 
+use std::collections::BTreeSet;
+
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,7 +10,7 @@ use wildmatch::WildMatch;
 
 use super::catalog::{Catalog, check_rule_name};
 use super::fields::{Checked, each, is_blank, require};
-use super::image::ImageGlob;
+use super::image::ImageGlobs;
 use super::selector::LabelSelector;
 use super::strict::decode_spec;
 use super::word::Word;
@@ -69,14 +71,15 @@ pub struct Exception {
     pub is_for_cluster: bool,
     pub namespaces: Vec<String>,
     pub namespace_selector: Selector,
-    pub images: Vec<ImageGlob>,
+    pub images: ImageGlobs,
     pub kinds: Vec<String>,
     pub names: Vec<WildMatch>,
     pub selector: Selector,
     pub service_accounts: Vec<String>,
     pub users: Vec<String>,
     pub groups: Vec<String>,
-    pub values: Vec<String>,
+    /// Without the slashes that a path may end in.
+    pub values: BTreeSet<String>,
 }
 
 impl Exception {
@@ -134,7 +137,7 @@ impl Exception {
             is_for_cluster: spec.cluster == Some(true),
             namespaces,
             namespace_selector,
-            images: images.iter().map(|glob| ImageGlob::new(glob)).collect(),
+            images: ImageGlobs::new(&images),
             kinds,
             names: names.iter().map(|glob| WildMatch::new(glob)).collect(),
             selector: spec.selector.unwrap_or_default().compile("spec.selector")?,
@@ -150,7 +153,7 @@ impl Exception {
                 .values
                 .into_iter()
                 .flatten()
-                .map(|Word(value)| value)
+                .map(|Word(value)| without_last_slashes(&value))
                 .collect(),
         })
     }
@@ -237,6 +240,13 @@ fn list(
         is_invalid.then(|| format!("{item:?} is not {what}"))
     })?;
     Ok(items)
+}
+
+fn without_last_slashes(value: &str) -> String {
+    match value.strip_suffix(READ_ONLY) {
+        Some(path) => format!("{}{READ_ONLY}", path.trim_end_matches('/')),
+        None => value.trim_end_matches('/').to_owned(),
+    }
 }
 
 fn parse_expiry(text: &str) -> Result<Timestamp, FieldError> {

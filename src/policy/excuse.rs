@@ -6,34 +6,79 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::exception::{Exception, READ_ONLY};
+use super::exception_index::Clues;
 use super::scope::{Inheritance, Scope, Subject};
 use crate::model::findings::{Nature, RuleRef, Violation};
 use crate::model::kind::Kind;
+use crate::model::views::{Metadata, Pod};
+use crate::model::work;
 
 /// Of the Exceptions that match, the one that lasts longest.
 pub(super) fn find<'a>(scope: &Scope<'a>, violation: &Violation) -> Option<&'a Arc<Exception>> {
     let Scope {
         config, subject, ..
     } = scope;
-    if scope.is_cluster_scoped() {
+    if config.exceptions.is_empty() {
+        return None;
+    }
+    let index = &config.exception_index;
+    let clues = Accused { scope, violation };
+    let candidates = if scope.is_cluster_scoped() {
         // Its labels are its author's to choose, so only its name can select a Namespace.
         let own_name = match subject.kind {
             Kind::Namespace => &*subject.metadata.name,
             _ => "",
         };
-        return longest_lasting(config.exceptions_of_cluster(own_name), scope, violation);
-    }
-    let near = config.exceptions_near(scope.namespace, scope.namespace_labels);
-    longest_lasting(near, scope, violation)
+        index.of_cluster(own_name, &clues)
+    } else {
+        index.near(scope.namespace, scope.namespace_labels, &clues)
+    };
+    work::count(work::FOR_A_RECORD * candidates.len() as u64);
+    let matching = candidates
+        .into_iter()
+        .filter(|it| excuses(it, scope, violation));
+    matching.min_by_key(|exception| {
+        let lasts = Reverse(exception.expires.unwrap_or(Timestamp::MAX));
+        // Among equals, one that names the namespace goes ahead.
+        (lasts, exception.namespaces.is_empty(), &exception.name)
+    })
 }
 
-fn longest_lasting<'a>(
-    candidates: impl Iterator<Item = &'a Arc<Exception>>,
-    scope: &Scope,
-    violation: &Violation,
-) -> Option<&'a Arc<Exception>> {
-    let matching = candidates.filter(|exception| excuses(exception, scope, violation));
-    matching.min_by_key(|exception| Reverse(exception.expires.unwrap_or(Timestamp::MAX)))
+/// One violation of one object.
+struct Accused<'a> {
+    scope: &'a Scope<'a>,
+    violation: &'a Violation,
+}
+
+impl Clues for Accused<'_> {
+    fn names(&self) -> Vec<&str> {
+        let subject = &self.scope.subject;
+        let owners = self.scope.top_owners().iter().map(|owner| &*owner.name);
+        let own = [subject.metadata.display_name()];
+        owners
+            .chain(own)
+            .chain(stateful_set_names(subject))
+            .collect()
+    }
+
+    fn image(&self) -> Option<&str> {
+        let first_of_pod = || self.scope.subject.pod?.spec.images().next();
+        self.violation.image.as_deref().or_else(first_of_pod)
+    }
+
+    fn labels(&self) -> impl Iterator<Item = (&str, &str)> {
+        let labels = labelled(&self.scope.subject).labels.iter();
+        labels
+            .map(|(key, value)| (key, &**value))
+            .inspect(|_| work::count(1))
+    }
+
+    fn identities(&self) -> impl Iterator<Item = &str> {
+        let subject = &self.scope.subject;
+        let groups = subject.user.groups.iter().map(|group| &**group);
+        let identities = groups.chain([&*subject.user.name]).chain(account(subject));
+        identities.inspect(|_| work::count(1))
+    }
 }
 
 fn excuses(exception: &Exception, scope: &Scope, violation: &Violation) -> bool {
@@ -47,7 +92,7 @@ fn excuses(exception: &Exception, scope: &Scope, violation: &Violation) -> bool 
         && matches_requester(exception, subject)
         && matches_pod(exception, subject)
         && (names_object(exception, subject) || names_owner(exception, scope, violation))
-        && matches_images(exception, subject, violation)
+        && matches_images(exception, scope, violation)
 }
 
 /// A criterion that was left out matches everything.
@@ -61,10 +106,7 @@ fn covers_rule(exception: &Exception, rule: &RuleRef, violation: &Violation) -> 
         return is_listed;
     }
     match rule.nature() {
-        Nature::CheckValues => exception
-            .values
-            .iter()
-            .any(|listed| covers_value(listed, violation)),
+        Nature::CheckValues => covers_value(exception, violation),
         Nature::CheckAmong(all) if all.iter().any(|one| lists_word(exception, one)) => violation
             .value
             .as_ref()
@@ -75,12 +117,13 @@ fn covers_rule(exception: &Exception, rule: &RuleRef, violation: &Violation) -> 
     }
 }
 
-fn covers_value(listed: &str, violation: &Violation) -> bool {
+fn covers_value(exception: &Exception, violation: &Violation) -> bool {
     let Some(value) = violation.value.as_deref().filter(|value| !value.is_empty()) else {
         return false;
     };
-    let is_same = |listed: &str| listed.trim_end_matches('/') == value.trim_end_matches('/');
-    is_same(listed) || violation.is_read_only && listed.strip_suffix(READ_ONLY).is_some_and(is_same)
+    let value = value.trim_end_matches('/');
+    exception.values.contains(value)
+        || violation.is_read_only && exception.values.contains(&format!("{value}{READ_ONLY}"))
 }
 
 /// In any case, since a word that went unrecognised would widen the Exception.
@@ -97,28 +140,38 @@ fn matches_requester(exception: &Exception, subject: &Subject) -> bool {
         && any_or_unset(&exception.groups, |group| user.groups.has(group))
 }
 
-/// An object without a pod has no service account, and lends its own labels.
 fn matches_pod(exception: &Exception, subject: &Subject) -> bool {
-    let account = subject
-        .pod
-        .map(|pod| pod.spec.service_account().unwrap_or("default"));
-    let labelled = subject.pod.map_or(subject.metadata, |pod| pod.metadata);
-    any_or_unset(&exception.service_accounts, |name| account == Some(name))
-        && exception.selector.matches_with(|key| labelled.label(key))
+    any_or_unset(&exception.service_accounts, |name| {
+        account(subject) == Some(name)
+    }) && exception
+        .selector
+        .matches_with(|key| labelled(subject).label(key))
 }
 
-fn matches_images(exception: &Exception, subject: &Subject, violation: &Violation) -> bool {
+/// An object without a pod has none.
+fn account<'a>(subject: &Subject<'a>) -> Option<&'a str> {
+    Some(subject.pod?.spec.service_account().unwrap_or("default"))
+}
+
+/// An object without a pod lends its own labels.
+fn labelled<'a>(subject: &Subject<'a>) -> &'a Metadata<'a> {
+    subject.pod.map_or(subject.metadata, |pod| pod.metadata)
+}
+
+fn matches_images(exception: &Exception, scope: &Scope, violation: &Violation) -> bool {
     if exception.images.is_empty() {
         return true;
     }
-    let is_listed = |image: &str| exception.images.iter().any(|glob| glob.matches(image));
+    let is_listed = |image: &str| exception.images.matches(image);
     if let Some(image) = &violation.image {
         return is_listed(image);
     }
     // A fault of the whole pod serves each of its containers, so each must be listed.
-    subject
-        .pod
-        .is_some_and(|pod| pod.spec.images().next().is_some() && pod.spec.images().all(is_listed))
+    let lists_all =
+        |pod: Pod| pod.spec.images().next().is_some() && pod.spec.images().all(is_listed);
+    let mut known = scope.lists_all_images.borrow_mut();
+    let answer = known.entry(exception.name.clone());
+    *answer.or_insert_with(|| scope.subject.pod.is_some_and(lists_all))
 }
 
 fn names(exception: &Exception, kind: &Kind, name: &str) -> bool {
@@ -144,11 +197,9 @@ fn names_object(exception: &Exception, subject: &Subject) -> bool {
 }
 
 fn names_owner(exception: &Exception, scope: &Scope, violation: &Violation) -> bool {
-    let is_same =
-        |old: &Violation| old.check() == violation.check() && old.value == violation.value;
     let inherits = match scope.subject.inheritance {
         Inheritance::Full => true,
-        Inheritance::Only(admitted) => admitted.iter().any(is_same),
+        Inheritance::Only(admitted) => admitted.contains(violation),
         Inheritance::Nothing => false,
     };
     if !inherits {
@@ -159,17 +210,19 @@ fn names_owner(exception: &Exception, scope: &Scope, violation: &Violation) -> b
         || names_stateful_set(exception, &scope.subject)
 }
 
-/// A StatefulSet's claims have no owner reference, but are named TEMPLATE-SET-ORDINAL.
 fn names_stateful_set(exception: &Exception, subject: &Subject) -> bool {
     // A scan knows no requester.
     let is_trusted = subject.user.is_workload_controller() || subject.user.name.is_empty();
-    if *subject.kind != Kind::PersistentVolumeClaim || !is_trusted {
-        return false;
-    }
-    let Some((stem, ordinal)) = subject.metadata.name.rsplit_once('-') else {
-        return false;
+    is_trusted && stateful_set_names(subject).any(|set| names(exception, &Kind::StatefulSet, set))
+}
+
+/// A StatefulSet's claims have no owner reference, but are named TEMPLATE-SET-ORDINAL.
+fn stateful_set_names<'a>(subject: &Subject<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let stem = match subject.metadata.name.rsplit_once('-') {
+        _ if *subject.kind != Kind::PersistentVolumeClaim => "",
+        Some((stem, ordinal)) if ordinal.parse::<u32>().is_ok() => stem,
+        _ => "",
     };
     // Both names may hold dashes, so any dash may be the one between them.
-    let mut sets = stem.match_indices('-').map(|(dash, _)| &stem[dash + 1..]);
-    ordinal.parse::<u32>().is_ok() && sets.any(|set| names(exception, &Kind::StatefulSet, set))
+    stem.match_indices('-').map(|(dash, _)| &stem[dash + 1..])
 }

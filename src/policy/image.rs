@@ -2,6 +2,9 @@
 
 use wildmatch::WildMatch;
 
+use super::by_stem::{ByStem, stem};
+use crate::model::work;
+
 const DOCKER_HUB: &str = "docker.io";
 
 /// A reference, with what a container runtime implies written out.
@@ -41,27 +44,56 @@ pub fn any_version(image: &str) -> Option<String> {
     Some(format!("{registry}/{}*", &rest[..=separator]))
 }
 
+/// A reference as `ImageGlobs::stems` would start it.
+pub(super) fn normalised(image: &str) -> String {
+    let Reference { registry, rest } = Reference::normalise(image);
+    format!("{registry}/{rest}")
+}
+
+/// The `images` of an Exception.
+#[derive(Debug)]
+pub struct ImageGlobs(ByStem<Glob>);
+
 /// Matches the registry apart from the rest, so that `*.example.com/*` cannot match
 /// `evil.io/a.example.com/b`.
 #[derive(Debug)]
-pub struct ImageGlob {
+struct Glob {
     registry: WildMatch,
     rest: WildMatch,
 }
 
-impl ImageGlob {
-    pub fn new(pattern: &str) -> Self {
-        let any_registry = pattern.starts_with('*') && !pattern.contains('/');
-        let Reference { registry, rest } = Reference::normalise(pattern);
-        Self {
-            registry: WildMatch::new(if any_registry { "*" } else { registry }),
-            rest: WildMatch::new(&rest),
+impl ImageGlobs {
+    pub fn new(patterns: &[String]) -> Self {
+        let mut globs = ByStem::default();
+        for pattern in patterns {
+            let any_registry = pattern.starts_with('*') && !pattern.contains('/');
+            let Reference { registry, rest } = Reference::normalise(pattern);
+            let registry = if any_registry { "*" } else { registry };
+            let glob = Glob {
+                registry: WildMatch::new(registry),
+                rest: WildMatch::new(&rest),
+            };
+            globs.insert(stem(&format!("{registry}/{rest}")), glob);
         }
+        Self(globs)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Every image that matches starts with one of these, once it is normalised.
+    pub(super) fn stems(&self) -> impl Iterator<Item = &str> {
+        self.0.stems()
     }
 
     pub fn matches(&self, image: &str) -> bool {
         let Reference { registry, rest } = Reference::normalise(image);
-        !image.is_empty() && self.registry.matches(registry) && self.rest.matches(&rest)
+        let matches = |glob: &Glob| {
+            work::count(work::FOR_A_RECORD);
+            glob.registry.matches(registry) && glob.rest.matches(&rest)
+        };
+        !image.is_empty() && self.0.near(&format!("{registry}/{rest}")).any(matches)
     }
 }
 
@@ -89,7 +121,7 @@ mod tests {
             ("*", "a.example.com/app:1", true),
         ] {
             assert_eq!(
-                ImageGlob::new(pattern).matches(image),
+                ImageGlobs::new(&[pattern.to_owned()]).matches(image),
                 expected,
                 "{pattern} against {image}"
             );

@@ -1,12 +1,14 @@
 //! What security teams write: Policies, Rules, Exceptions and PodSecurityPolicies, checked and
 //! compiled once. `Scope::decide` says what they make of a violation.
 
+mod by_stem;
 mod catalog;
 mod config;
 pub mod crd;
 pub mod custom;
 mod decision;
 pub mod exception;
+mod exception_index;
 mod excuse;
 mod fields;
 pub mod image;
@@ -29,6 +31,6 @@ pub use config::Config;
 pub use decision::Verdict;
 pub use prospects::Prospects;
 pub use resource::{API_VERSION, Policy, Resource};
-pub use scope::{Inheritance, Scope, Subject};
+pub use scope::{Admitted, Inheritance, Scope, Subject};
 pub use selector::compile_selector;
 pub use settings::Settings;

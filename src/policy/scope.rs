@@ -1,13 +1,14 @@
 //! Everything around one object that a rule, or the decision on its violations, may read.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 
 use super::config::Config;
 use super::settings::Settings;
 use crate::model::facts::Facts;
-use crate::model::findings::Violation;
+use crate::model::findings::{RuleRef, Violation};
 use crate::model::kind::Kind;
 use crate::model::labels::Labels;
 use crate::model::views::{Metadata, Owner, Pod, User};
@@ -27,6 +28,8 @@ pub struct Scope<'a> {
     pub now: Timestamp,
     /// Filled when `top_owners` is first asked.
     pub owners: OnceCell<Vec<Owner>>,
+    /// By name, whether each Exception that was tried so far lists all of the pod's images.
+    pub lists_all_images: RefCell<BTreeMap<String, bool>>,
 }
 
 /// What Exceptions match against.
@@ -45,8 +48,26 @@ pub struct Subject<'a> {
 pub enum Inheritance<'a> {
     Full,
     /// For what a running pod did already, and so was excused from when it was admitted.
-    Only(&'a [Violation]),
+    Only(&'a Admitted),
     Nothing,
+}
+
+/// The violations of a running pod, each by its check and its value.
+#[derive(Default)]
+pub struct Admitted(HashSet<(RuleRef, Option<String>)>);
+
+impl Admitted {
+    pub fn insert(&mut self, violation: &Violation) {
+        self.0.insert(Self::key(violation));
+    }
+
+    pub(super) fn contains(&self, violation: &Violation) -> bool {
+        self.0.contains(&Self::key(violation))
+    }
+
+    fn key(violation: &Violation) -> (RuleRef, Option<String>) {
+        (violation.check().clone(), violation.value.clone())
+    }
 }
 
 impl Scope<'_> {

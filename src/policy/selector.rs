@@ -1,6 +1,6 @@
 //! Label selectors as configuration, where a mistake is an error and not an empty match.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::fields::{Checked, require};
 use super::strict::decode_spec;
 use crate::model::json::{FieldError, Path};
-use crate::model::labels::{Labels, Operator, Requirement, Selector, is_label_key, is_label_value};
+use crate::model::labels::{Operator, Requirement, Selector, is_label_key, is_label_value};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
@@ -91,13 +91,15 @@ pub(super) fn check_requirement(requirement: &Requirement, path: Path) -> Checke
     }
 }
 
-/// Items filed under one label that their selector requires, so that a request does not try them
-/// all.
+/// Items filed under a label that their selector requires, so that a request does not try them all.
 pub(super) struct ByLabel<T> {
     /// By key, then by value.
     filed: HashMap<String, HashMap<String, Vec<T>>>,
     unfiled: Vec<T>,
 }
+
+/// Stands for every value of a key. No label can have it.
+const ANY_VALUE: &str = "*";
 
 impl<T> Default for ByLabel<T> {
     fn default() -> Self {
@@ -108,21 +110,57 @@ impl<T> Default for ByLabel<T> {
     }
 }
 
-impl<T> ByLabel<T> {
+impl<T: Clone> ByLabel<T> {
     pub fn insert(&mut self, selector: &Selector, item: T) {
-        let Some((key, value)) = selector.required_labels().next() else {
+        let Some((_, key, values)) = self.rarest(selector) else {
             self.unfiled.push(item);
             return;
         };
         let by_value = self.filed.entry(key.to_owned()).or_default();
-        by_value.entry(value.to_owned()).or_default().push(item);
+        for value in values {
+            by_value
+                .entry(value.to_owned())
+                .or_default()
+                .push(item.clone());
+        }
+    }
+
+    /// How many items one with this selector would be filed with. `None` if it requires no label.
+    pub fn crowding(&self, selector: &Selector) -> Option<usize> {
+        self.rarest(selector).map(|(count, ..)| count)
+    }
+
+    /// The required label that the fewest items are filed under: their number, its key and values.
+    fn rarest<'s>(&self, selector: &'s Selector) -> Option<(usize, &'s str, BTreeSet<&'s str>)> {
+        let required = selector.0.iter().filter_map(|requirement| {
+            let values = match requirement.operator {
+                Operator::In => requirement.values.iter().map(String::as_str).collect(),
+                Operator::Exists => BTreeSet::from([ANY_VALUE]),
+                Operator::NotIn | Operator::DoesNotExist => return None,
+            };
+            let key = &*requirement.key;
+            let count = values
+                .iter()
+                .map(|value| self.under(key, value).len())
+                .sum();
+            Some((count, key, values))
+        });
+        required.min_by_key(|(count, ..)| *count)
+    }
+
+    fn under(&self, key: &str, value: &str) -> &[T] {
+        let items = self.filed.get(key).and_then(|by_value| by_value.get(value));
+        items.map_or(&[], Vec::as_slice)
     }
 
     /// Every item whose selector may match these labels.
-    pub fn near<'a>(&'a self, labels: &Labels) -> impl Iterator<Item = &'a T> {
-        let filed = labels
-            .iter()
-            .filter_map(|(key, value)| self.filed.get(key)?.get(value));
-        filed.flatten().chain(&self.unfiled)
+    pub fn near<'l>(
+        &self,
+        labels: impl Iterator<Item = (&'l str, &'l str)>,
+    ) -> impl Iterator<Item = &T> {
+        let filed = labels.filter_map(|(key, value)| Some((self.filed.get(key)?, value)));
+        let filed =
+            filed.flat_map(|(by_value, value)| [value, ANY_VALUE].map(|it| by_value.get(it)));
+        filed.flatten().flatten().chain(&self.unfiled)
     }
 }

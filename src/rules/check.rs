@@ -1,6 +1,6 @@
 //! The shape of every rule, and how a list of them is run.
 
-use crate::model::findings::{Nature, Report, Rule, RuleRef, Violation};
+use crate::model::findings::{Nature, Report, Rule, RuleRef, Sink};
 
 /// A rule's entry in the reference, with its logic. `F` is `fn(&Case, &mut Report)`, where `Case`
 /// is what its family gives its rules to read.
@@ -10,11 +10,11 @@ pub struct Check<F> {
 }
 
 impl<F> Check<F> {
-    pub fn run<Case>(&'static self, case: &Case, found: &mut Vec<Violation>)
+    pub fn run<Case>(&'static self, case: &Case, found: &mut dyn Sink)
     where
         F: Fn(&Case, &mut Report),
     {
-        (self.check)(case, &mut Report::new(&self.rule, found));
+        Report::run(&self.rule, found, |report| (self.check)(case, report));
     }
 }
 
@@ -27,7 +27,7 @@ pub fn rules_of<F>(checks: &[&'static Check<F>]) -> Vec<RuleRef> {
 }
 
 /// Runs the rules of a list that fill in defaults.
-pub fn fill<Case, F>(checks: &[&'static Check<F>], case: &Case, found: &mut Vec<Violation>)
+pub fn fill<Case, F>(checks: &[&'static Check<F>], case: &Case, found: &mut dyn Sink)
 where
     F: Fn(&Case, &mut Report),
 {
@@ -40,7 +40,7 @@ where
 }
 
 /// Runs the other rules of a list.
-pub fn judge<Case, F>(checks: &[&'static Check<F>], case: &Case, found: &mut Vec<Violation>)
+pub fn judge<Case, F>(checks: &[&'static Check<F>], case: &Case, found: &mut dyn Sink)
 where
     F: Fn(&Case, &mut Report),
 {

@@ -4,7 +4,7 @@
 use super::need::Need;
 use super::terms::Terms;
 use crate::model::facts::{Answers, Question};
-use crate::model::findings::{Rule, RuleRef, Violation};
+use crate::model::findings::{Rule, RuleRef, Sink, Violation};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::{Authorship, Pod, Request, Target};
@@ -122,21 +122,38 @@ pub struct Context<'a> {
     pub catalog: &'a [RuleRef],
 }
 
-/// What hooks answer.
+/// Takes what hooks answer.
+pub struct Found<'a> {
+    sink: &'a mut dyn Sink,
+    pub selection: Selection,
+}
+
+/// What the `psp` family answers beside violations.
 #[derive(Default)]
-pub struct Found {
-    pub violations: Vec<Violation>,
+pub struct Selection {
     /// The PodSecurityPolicy that admits the pod.
     pub chosen: Option<String>,
     /// What the API server should confirm before the answer is final.
     pub question: Option<Question>,
 }
 
-impl Found {
-    pub fn only(violation: Violation) -> Self {
+impl<'a> Found<'a> {
+    pub fn new(sink: &'a mut dyn Sink) -> Self {
         Self {
-            violations: vec![violation],
-            ..Self::default()
+            sink,
+            selection: Selection::default(),
         }
+    }
+
+    pub fn extend(&mut self, violations: impl IntoIterator<Item = Violation>) {
+        for violation in violations {
+            self.add(violation);
+        }
+    }
+}
+
+impl Sink for Found<'_> {
+    fn add(&mut self, violation: Violation) {
+        self.sink.add(violation);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::family::{Context, Phase};
 use super::terms::{Stake, Terms};
-use crate::model::findings::{Action, Leniency, Nature, Report, Rule, RuleRef, Violation};
+use crate::model::findings::{Action, Leniency, Nature, Report, Rule, RuleRef, Sink, Violation};
 use crate::model::kind::Kind;
 use crate::model::views::Origin;
 
@@ -29,7 +29,7 @@ pub fn run<Case, F>(
     checks: &[&'static Optional<F>],
     case: &Case,
     context: &Context,
-    found: &mut Vec<Violation>,
+    found: &mut dyn Sink,
 ) where
     F: Fn(&Case, &mut Report),
 {
@@ -50,11 +50,11 @@ pub fn run<Case, F>(
         {
             continue;
         }
-        let earlier = found.len();
-        check(case, &mut Report::new(rule, found));
-        for violation in &mut found[earlier..] {
+        let mut amend = |mut violation: Violation| {
             violation.lenient_if(is_hygiene && is_owned, Leniency::ControllerOwned);
             violation.is_foreseen = is_template && terms.stake == Stake::Security;
-        }
+            found.add(violation);
+        };
+        Report::run(rule, &mut amend, |report| check(case, report));
     }
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 
+use super::refusal::Refusal;
 use super::review::{Malformed, Review};
 use super::route::Route;
 use super::server::Server;
@@ -12,48 +13,67 @@ use crate::cluster;
 use crate::engine::{self, Outcome, Snapshot};
 use crate::model::facts::{Answers, Namespace};
 use crate::model::views::Request;
+use crate::model::work::{self, Limit};
 
-/// `Err` is for a body so malformed that it has no uid to answer.
-pub(super) async fn answer(server: &Server, route: Route, body: &[u8]) -> Result<Vec<u8>, String> {
+/// `None` if judging it would pass the limit. Nothing has then been logged or counted.
+pub(super) async fn answer(
+    server: &Server,
+    route: Route,
+    body: &[u8],
+    limit: &Limit,
+) -> Result<Option<Vec<u8>>, Refusal> {
     let text = simdutf8::compat::from_utf8(body);
-    let text = text.map_err(|error| format!("the body is not UTF-8: {error}"))?;
+    let text =
+        text.map_err(|error| Refusal::Malformed(format!("the body is not UTF-8: {error}")))?;
     let mut review = match Review::parse(text) {
         Ok(review) => review,
-        Err(Malformed { uid: None, cause }) => return Err(cause),
+        Err(Malformed { uid: None, cause }) => return Err(Refusal::Malformed(cause)),
         Err(Malformed {
             uid: Some(uid),
             cause,
         }) => {
             server.metrics.reject("malformed");
-            return Ok(response::refusal(&uid, cause));
+            return Ok(Some(response::refusal(&uid, cause)));
         }
     };
     if !review.kind.is_built_in() {
         review.redefine(&server.store.config());
     }
     let outcome = match review.request() {
-        Some(request) => judge(server, route, &request).await,
-        None => Outcome::default(),
+        Some(request) => judge(server, route, &request, limit).await,
+        None => Some(Outcome::default()),
     };
+    let Some(outcome) = outcome else {
+        return Ok(None);
+    };
+    if !route.is_reported() {
+        return Ok(Some(response::bare_verdict(&review, &outcome)));
+    }
     server.metrics.count(route, &review, &outcome);
     if let Some(line) = decisions::line(route, &review, &outcome) {
         server.log.decision(line);
     }
-    Ok(response::answer(&review, &outcome))
+    Ok(Some(response::answer(&review, &outcome)))
 }
 
-async fn judge(server: &Server, route: Route, request: &Request<'_>) -> Outcome {
+async fn judge(
+    server: &Server,
+    route: Route,
+    request: &Request<'_>,
+    limit: &Limit,
+) -> Option<Outcome> {
     let arrived = Instant::now();
     server.store.note_sighting(request.kind());
     let namespace = fetch_if_unknown(server, request).await;
     let mut answers = Answers::default();
     // Each round settles at least one policy, or fails, so this ends.
     loop {
-        let outcome = evaluate(server, route, request, &namespace, &answers);
+        let evaluation = || evaluate(server, route, request, &namespace, &answers, limit);
+        let outcome = work::within(limit, evaluation)?;
         let (Some(cluster), Some(question), None) =
             (&server.cluster, &outcome.question, &answers.failure)
         else {
-            return outcome;
+            return Some(outcome);
         };
         let settling = cluster.authorizer.settle(
             request.user,
@@ -65,7 +85,7 @@ async fn judge(server: &Server, route: Route, request: &Request<'_>) -> Outcome 
         // Boxed, so that the usual request does not carry this future's size.
         let differs_from_assumed = Box::pin(settling).await;
         if !differs_from_assumed {
-            return outcome;
+            return Some(outcome);
         }
     }
 }
@@ -88,18 +108,30 @@ async fn fetch_if_unknown(server: &Server, request: &Request<'_>) -> Fetched {
     Box::pin(fetching).await.map_err(|error| error.to_string())
 }
 
-/// Holds the store's lock, so it must not wait for anything.
 fn evaluate(
     server: &Server,
     route: Route,
     request: &Request,
     namespace: &Fetched,
     answers: &Answers,
+    limit: &Limit,
 ) -> Outcome {
     let config = server.store.config();
-    let facts = server.store.facts();
-    let mut snapshot = Snapshot::new(&config, &facts, &server.excluded, Timestamp::now());
+    let (locked, copy);
+    let facts = match limit {
+        Limit::Steps(_) => {
+            locked = server.store.facts();
+            &*locked
+        }
+        // A watch would wait for the lock, and every other review behind the watch.
+        Limit::Until(_) => {
+            copy = server.store.facts().clone();
+            &copy
+        }
+    };
+    let mut snapshot = Snapshot::new(&config, facts, &server.excluded, Timestamp::now());
     snapshot.answers = answers;
+    snapshot.most_listed = response::MOST_LISTED;
     match namespace {
         Ok(fetched) => snapshot.fetched_namespace = fetched.as_ref(),
         Err(cause) => snapshot.policy_unread = Some(cause),

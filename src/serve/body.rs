@@ -1,68 +1,49 @@
-//! Reads request bodies within a fixed budget of memory. Large and small ones have separate shares,
-//! so that neither can starve the other.
+//! Reads request bodies within a fixed budget of memory. Ordinary ones need none of it, and medium
+//! and large ones have separate shares, so that no size can starve a smaller one.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use http_body_util::BodyExt;
-use hyper::StatusCode;
 use hyper::body::{Body as _, Bytes, Incoming};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use memmap2::MmapMut;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
+use super::refusal::Refusal;
+
+/// The limit on connections bounds what all of these take.
+const ORDINARY: usize = 32 << 10;
+const MEDIUM: usize = 256 << 10;
 /// Real reviews reach 19 MB: two objects, with every `<` escaped to six bytes.
 const LARGEST: usize = 32 << 20;
-const SMALL: usize = 256 << 10;
+const MEDIUM_SHARE: usize = 16 << 20;
 const LARGE_SHARE: usize = 64 << 20;
-const SMALL_SHARE: usize = 16 << 20;
-/// The API server sends a body at once, and waits ten seconds at most by default.
-const DEADLINE: Duration = Duration::from_secs(5);
 
-/// A sender that stalls must soon give back what it holds of the budget.
-const STALL: Duration = Duration::from_secs(1);
-
-/// Why a body was not read.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-pub enum Refusal {
-    #[error("the body is larger than 32 MiB")]
-    TooLarge,
-    #[error("too many bodies are in flight; try again")]
-    Busy,
-    #[error("the body stalled for a second, or took more than five")]
-    Slow,
-    #[error("the body was cut short")]
-    Broken,
-}
-
-impl Refusal {
-    /// The status, and the metric's `reason`.
-    pub fn classify(self) -> (StatusCode, &'static str) {
-        match self {
-            Refusal::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
-            Refusal::Busy => (StatusCode::TOO_MANY_REQUESTS, "busy"),
-            Refusal::Slow => (StatusCode::REQUEST_TIMEOUT, "slow"),
-            Refusal::Broken => (StatusCode::BAD_REQUEST, "malformed"),
-        }
-    }
-}
-
-/// The memory that all bodies in flight may take, at one permit for each byte.
+/// The memory that all bodies in flight may take.
 pub struct Budget {
-    small: Semaphore,
-    large: Semaphore,
-    /// Held while a large body is judged, which takes long enough to need a thread of its own.
-    pub large_turn: Semaphore,
+    medium: Share,
+    large: Share,
+}
+
+/// One permit for each byte.
+struct Share {
+    free: Arc<Semaphore>,
+    /// The number of bodies that wait for it.
+    waiting: AtomicUsize,
 }
 
 /// A whole body, which holds its share of the budget until it is dropped.
-pub struct Body<'a> {
+pub struct Body {
     pub bytes: Bytes,
-    _share: Option<SemaphorePermit<'a>>,
+    share: Option<OwnedSemaphorePermit>,
 }
 
-impl Body<'_> {
-    /// Whether it must wait for [`Budget::large_turn`] to be judged.
+impl Body {
+    /// Whether merely reading it would hold up other reviews.
     pub fn is_large(&self) -> bool {
-        self.bytes.len() > SMALL
+        self.bytes.len() > MEDIUM
     }
 }
 
@@ -70,14 +51,13 @@ impl Budget {
     /// With nothing spent.
     pub fn new() -> Self {
         Self {
-            small: Semaphore::new(SMALL_SHARE),
-            large: Semaphore::new(LARGE_SHARE),
-            large_turn: Semaphore::new(1),
+            medium: Share::new(MEDIUM_SHARE),
+            large: Share::new(LARGE_SHARE),
         }
     }
 
     /// Reads a body to its end, waiting for room in the budget if it must.
-    pub async fn read(&self, incoming: Incoming) -> Result<Body<'_>, Refusal> {
+    pub async fn read(&self, incoming: Incoming, deadline: Duration) -> Result<Body, Refusal> {
         let declared = incoming
             .size_hint()
             .exact()
@@ -88,15 +68,62 @@ impl Budget {
         let mut upload = Upload {
             budget: self,
             declared,
-            buffer: Vec::new(),
+            buffer: Buffer::Heap(Vec::new()),
+            room: ORDINARY,
             share: None,
             is_queued: false,
         };
-        match timeout(DEADLINE, upload.collect(incoming)).await {
+        match timeout(deadline, upload.collect(incoming)).await {
             Ok(outcome) => outcome,
             Err(_) if upload.is_queued => Err(Refusal::Busy),
             Err(_) => Err(Refusal::Slow),
         }
+    }
+
+    /// Readies a body for a long wait, in which such bodies must not fill the medium share.
+    pub fn set_aside(&self, body: &mut Body) -> Result<(), Refusal> {
+        let is_medium = body.share.is_some() && !body.is_large();
+        if is_medium && self.medium.free.available_permits() < MEDIUM_SHARE / 2 {
+            let large = self.large.free.clone();
+            let permit = large.try_acquire_many_owned(body.bytes.len() as u32);
+            body.share = Some(permit.map_err(|_| Refusal::Busy)?);
+        }
+        Ok(())
+    }
+}
+
+impl Share {
+    fn new(bytes: usize) -> Self {
+        Self {
+            free: Arc::new(Semaphore::new(bytes)),
+            waiting: AtomicUsize::new(0),
+        }
+    }
+
+    async fn take(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
+        let _waiter = Waiter::join(&self.waiting);
+        let permit = self.free.clone().acquire_many_owned(bytes as u32).await;
+        permit.map_err(|_| Refusal::Busy)
+    }
+
+    fn is_awaited(&self) -> bool {
+        self.waiting.load(Ordering::Relaxed) > 0
+    }
+}
+
+/// Counts as waiting until it is dropped, which may be at a deadline.
+struct Waiter<'a>(&'a AtomicUsize);
+
+impl<'a> Waiter<'a> {
+    fn join(count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, Ordering::Relaxed);
+        Self(count)
+    }
+}
+
+impl Drop for Waiter<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
@@ -105,49 +132,47 @@ struct Upload<'a> {
     budget: &'a Budget,
     /// The length that the sender promised.
     declared: Option<usize>,
-    buffer: Vec<u8>,
-    share: Option<SemaphorePermit<'a>>,
+    buffer: Buffer,
+    /// The length that it has paid for.
+    room: usize,
+    share: Option<OwnedSemaphorePermit>,
     /// Whether it waits for the budget, so that a missed deadline is not the sender's fault.
     is_queued: bool,
 }
 
-impl<'a> Upload<'a> {
-    async fn collect(&mut self, mut incoming: Incoming) -> Result<Body<'a>, Refusal> {
+impl Upload<'_> {
+    async fn collect(&mut self, mut incoming: Incoming) -> Result<Body, Refusal> {
         while let Some(data) = self.next_data(&mut incoming).await? {
             // Most reviews arrive in one piece, and are judged where they lie.
-            if self.declared == Some(data.len()) && data.len() <= SMALL {
+            if self.declared == Some(data.len()) && data.len() <= ORDINARY {
                 return Ok(Body {
                     bytes: data,
-                    _share: None,
+                    share: None,
                 });
             }
-            let length = self.buffer.len() + data.len();
-            if length > LARGEST {
-                return Err(Refusal::TooLarge);
+            let length = self.buffer.filled().len() + data.len();
+            if length > self.room {
+                self.make_room(length).await?;
             }
-            let was_small = self.buffer.len() <= SMALL;
-            if length <= SMALL {
-                self.pay_for_piece(data.len()).await?;
-            } else if was_small {
-                self.pay_for_whole().await?;
-            }
-            self.buffer.extend_from_slice(&data);
+            self.buffer.append(&data);
         }
+        let buffer = std::mem::replace(&mut self.buffer, Buffer::Heap(Vec::new()));
         Ok(Body {
-            bytes: std::mem::take(&mut self.buffer).into(),
-            _share: self.share.take(),
+            bytes: Bytes::from_owner(buffer),
+            share: self.share.take(),
         })
     }
 
     /// The next piece, passing over trailers. `None` at the end.
     async fn next_data(&self, incoming: &mut Incoming) -> Result<Option<Bytes>, Refusal> {
         loop {
-            let frame = if self.share.is_some() {
-                timeout(STALL, incoming.frame())
-                    .await
-                    .map_err(|_| Refusal::Slow)?
-            } else {
-                incoming.frame().await
+            let frame = match self.patience() {
+                None => incoming.frame().await,
+                Some(patience) => match timeout(patience, incoming.frame()).await {
+                    Ok(frame) => frame,
+                    Err(_) if self.budget.large.is_awaited() => return Err(Refusal::Stalled),
+                    Err(_) => continue,
+                },
             };
             let Some(frame) = frame else {
                 return Ok(None);
@@ -159,44 +184,68 @@ impl<'a> Upload<'a> {
         }
     }
 
-    /// A small body pays as it arrives, so that a bare promise of one costs nothing.
-    async fn pay_for_piece(&mut self, length: usize) -> Result<(), Refusal> {
-        let more = self.acquire(&self.budget.small, length).await?;
-        match &mut self.share {
-            Some(share) => share.merge(more),
-            None => self.share = Some(more),
-        }
-        let expected = self.declared.unwrap_or(0).min(SMALL);
-        self.buffer
-            .reserve(expected.saturating_sub(self.buffer.len()));
-        Ok(())
+    /// How long its sender may be silent while others wait: a second if it holds room for the
+    /// largest body, and longer for less. A busy API server does pause for seconds.
+    fn patience(&self) -> Option<Duration> {
+        let seconds = LARGEST as f64 / self.room as f64;
+        (self.room > MEDIUM).then(|| Duration::from_secs_f64(seconds))
     }
 
-    /// Once large, a body waits for all that it may need: bodies that each held a part could wait
-    /// for each other.
-    async fn pay_for_whole(&mut self) -> Result<(), Refusal> {
-        let Budget { small, large, .. } = self.budget;
-        let whole = self.declared.unwrap_or(LARGEST);
-        let must_queue = large.available_permits() < whole;
-        // Those in the queue may hold only half of the small share.
-        if must_queue && small.available_permits() < SMALL_SHARE / 2 {
-            return Err(Refusal::Busy);
+    /// A body waits for all that it may need: bodies that each held a part could wait for each
+    /// other.
+    async fn make_room(&mut self, length: usize) -> Result<(), Refusal> {
+        let guess = if length <= MEDIUM { MEDIUM } else { LARGEST };
+        let whole = self.declared.unwrap_or(guess);
+        if length > whole {
+            return Err(Refusal::TooLarge);
         }
-        // This gives back what it held of the small share.
-        self.share = Some(self.acquire(large, whole).await?);
-        self.buffer
-            .reserve_exact(whole.saturating_sub(self.buffer.len()));
-        Ok(())
-    }
-
-    async fn acquire(
-        &mut self,
-        share: &'a Semaphore,
-        bytes: usize,
-    ) -> Result<SemaphorePermit<'a>, Refusal> {
+        let is_large = whole > MEDIUM;
+        let Budget { medium, large } = self.budget;
+        let share = if is_large { large } else { medium };
         self.is_queued = true;
-        let permit = share.acquire_many(bytes as u32).await;
+        self.share = Some(share.take(whole).await?);
         self.is_queued = false;
-        permit.map_err(|_| Refusal::Busy)
+        self.room = whole;
+
+        let mut roomier = match is_large {
+            true => Buffer::Mapped(MmapMut::map_anon(whole).map_err(|_| Refusal::Busy)?, 0),
+            false => Buffer::Heap(Vec::with_capacity(whole)),
+        };
+        roomier.append(self.buffer.filled());
+        self.buffer = roomier;
+        Ok(())
+    }
+}
+
+enum Buffer {
+    Heap(Vec<u8>),
+    /// With the length in use. The allocator would keep freed room of this size for each thread,
+    /// while a mapping goes back to the system.
+    Mapped(MmapMut, usize),
+}
+
+impl Buffer {
+    fn filled(&self) -> &[u8] {
+        match self {
+            Buffer::Heap(bytes) => bytes,
+            Buffer::Mapped(room, length) => &room[..*length],
+        }
+    }
+
+    /// A mapped one must have the room.
+    fn append(&mut self, data: &[u8]) {
+        match self {
+            Buffer::Heap(bytes) => bytes.extend_from_slice(data),
+            Buffer::Mapped(room, length) => {
+                room[*length..][..data.len()].copy_from_slice(data);
+                *length += data.len();
+            }
+        }
+    }
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        self.filled()
     }
 }

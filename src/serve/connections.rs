@@ -1,15 +1,17 @@
-//! Keeps open connections below the limit on file descriptors, by closing the least useful one to
-//! admit a new one.
+//! Bounds open connections, by closing the least useful one to admit a new one. That keeps them
+//! below the limit on file descriptors, and bounds the requests in flight, each with its buffers.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustix::process::{Resource, getrlimit};
 use tokio::sync::Notify;
 
 const FEWEST_CONNECTIONS: u64 = 8;
-const MOST_CONNECTIONS: u64 = 1024;
+const MOST_REQUESTS: usize = 1024;
+/// The requests that an HTTP/2 connection may carry at once. It counts for that many.
+pub const STREAMS: usize = 16;
 /// For watches, API calls and files.
 const RESERVED_DESCRIPTORS: u64 = 64;
 
@@ -26,7 +28,23 @@ pub struct Connections {
 struct Activity {
     /// The tick of the last request answered, or zero.
     answered: AtomicU64,
+    is_http2: AtomicBool,
     evicted: Notify,
+}
+
+impl Activity {
+    fn is_http2(&self) -> bool {
+        self.is_http2.load(Ordering::Relaxed)
+    }
+}
+
+/// The means to close one connection.
+pub struct Eviction(Arc<Activity>);
+
+impl Eviction {
+    pub fn carry_out(&self) {
+        self.0.evicted.notify_one();
+    }
 }
 
 /// Holds one connection's place until it is dropped.
@@ -41,7 +59,7 @@ impl Connections {
     pub fn new() -> Arc<Self> {
         let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
         let available = descriptors.saturating_sub(RESERVED_DESCRIPTORS);
-        let limit = available.clamp(FEWEST_CONNECTIONS, MOST_CONNECTIONS) as usize;
+        let limit = available.clamp(FEWEST_CONNECTIONS, MOST_REQUESTS as u64) as usize;
         Arc::new(Self {
             open: Mutex::default(),
             limit,
@@ -64,41 +82,73 @@ impl Connections {
 
     /// A new connection's ticket, and whether another connection had to go.
     pub fn admit(self: &Arc<Self>) -> (Ticket, bool) {
-        let is_full = self.count() >= self.limit;
-        let evicted = is_full && self.evict();
+        let lacks_descriptor = self.count() >= self.limit;
+        let evicted = lacks_descriptor && self.evict();
         let ticket = Ticket {
             connections: self.clone(),
             id: self.tick(),
             activity: Arc::default(),
         };
         self.open().insert(ticket.id, ticket.activity.clone());
-        (ticket, evicted)
+        (ticket, evicted || self.make_room() > 0)
+    }
+
+    /// Closes connections until all their requests would fit. Returns how many.
+    fn make_room(&self) -> usize {
+        let mut open = self.open();
+        let mut evicted = 0;
+        loop {
+            let of_http2 = open.values().filter(|it| it.is_http2()).count();
+            if open.len() + of_http2 * (STREAMS - 1) <= MOST_REQUESTS {
+                return evicted;
+            }
+            // Else a flood of them would push out sixteen others each.
+            let only_http2 = of_http2 * STREAMS > MOST_REQUESTS / 2;
+            evict_among(&mut open, |activity| activity.is_http2() || !only_http2);
+            evicted += 1;
+        }
     }
 
     /// Closes the least useful connection. Returns whether there was one.
     pub fn evict(&self) -> bool {
-        let mut open = self.open();
-        let Some(victim) = least_useful(&open).and_then(|id| open.remove(&id)) else {
-            return false;
-        };
-        victim.evicted.notify_one();
-        true
+        evict_among(&mut self.open(), |_| true)
     }
+}
+
+fn evict_among(
+    open: &mut HashMap<u64, Arc<Activity>>,
+    is_candidate: impl Fn(&Activity) -> bool,
+) -> bool {
+    let candidates = open.iter().filter(|(_, activity)| is_candidate(activity));
+    let Some(victim) = least_useful(candidates.collect()).and_then(|id| open.remove(&id)) else {
+        return false;
+    };
+    Eviction(victim).carry_out();
+    true
 }
 
 /// The oldest connection that never got an answer, or else the one that has been idle longest. The
 /// newest quarter is spared, since a handshake takes a moment.
-fn least_useful(open: &HashMap<u64, Arc<Activity>>) -> Option<u64> {
-    let mut oldest_first: Vec<_> = open.iter().collect();
-    oldest_first.sort_unstable_by_key(|(id, _)| **id);
+fn least_useful(mut open: Vec<(&u64, &Arc<Activity>)>) -> Option<u64> {
+    open.sort_unstable_by_key(|(id, _)| **id);
     let spared = open.len() / 4;
-    let candidates = oldest_first.into_iter().take(open.len() - spared);
+    let candidates = open.iter().take(open.len() - spared);
     let (id, _) =
         candidates.min_by_key(|(_, activity)| activity.answered.load(Ordering::Relaxed))?;
-    Some(*id)
+    Some(**id)
 }
 
 impl Ticket {
+    /// Makes room for its streams. Returns how many connections had to go.
+    pub fn note_http2(&self) -> usize {
+        self.activity.is_http2.store(true, Ordering::Relaxed);
+        self.connections.make_room()
+    }
+
+    pub fn eviction(&self) -> Eviction {
+        Eviction(self.activity.clone())
+    }
+
     /// Marks the connection as useful just now.
     pub fn note_answer(&self) {
         let now = self.connections.tick();

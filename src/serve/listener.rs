@@ -16,7 +16,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use super::connections::{Connections, Ticket};
+use super::connections::{Connections, STREAMS, Ticket};
 use super::error::Error;
 use super::routes;
 use super::server::Server;
@@ -30,6 +30,11 @@ const LAST_CALL: Duration = Duration::from_millis(500);
 const DRAIN_DEADLINE: Duration = Duration::from_secs(15);
 /// Bounds what a connection can make us buffer, headers included.
 const READ_BUFFER: usize = 32 << 10;
+/// What an HTTP/2 stream may send unasked. Every stream can fill its own, so one that waits for
+/// room never holds up another.
+const STREAM_WINDOW: u32 = 64 << 10;
+/// Bounds the encrypted copy of an answer that its client does not read.
+const WRITE_BUFFER: usize = 16 << 10;
 
 /// Opens a port, or fails with an error that names it.
 pub async fn bind(address: SocketAddr) -> Result<TcpListener, Error> {
@@ -149,9 +154,15 @@ impl Port {
             return Box::pin(self.speak(stream, false, ticket)).await;
         };
         match timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await {
-            Ok(Ok(stream)) => {
-                let (_, session) = stream.get_ref();
+            Ok(Ok(mut stream)) => {
+                let (_, session) = stream.get_mut();
+                session.set_buffer_limit(Some(WRITE_BUFFER));
                 let is_http2 = session.alpn_protocol() == Some(b"h2");
+                if is_http2 {
+                    for _ in 0..ticket.note_http2() {
+                        self.server.metrics.reject("too_many_connections");
+                    }
+                }
                 Box::pin(self.speak(stream, is_http2, ticket)).await;
             }
             _ => self.server.metrics.reject("handshake"),
@@ -170,7 +181,7 @@ impl Port {
             let server = server.clone();
             let ticket = ticket.clone();
             async move {
-                let response = routes::respond(&server, request, is_webhook).await;
+                let response = routes::respond(&server, request, is_webhook, &ticket).await;
                 if response.status().is_success() {
                     ticket.note_answer();
                 }
@@ -221,6 +232,8 @@ fn http2_settings() -> http2::Builder<TokioExecutor> {
     builder
         .timer(TokioTimer::new())
         .keep_alive_interval(IDLE_TIMEOUT)
-        .max_concurrent_streams(100);
+        .max_concurrent_streams(STREAMS as u32)
+        .initial_stream_window_size(STREAM_WINDOW)
+        .initial_connection_window_size(STREAMS as u32 * STREAM_WINDOW);
     builder
 }

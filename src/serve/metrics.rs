@@ -26,13 +26,14 @@ const BUCKETS: [f64; 16] = [
     25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
     1.0, 2.5,
 ];
-const REJECTIONS: [&str; 6] = [
+const REJECTIONS: [&str; 7] = [
     "malformed",
     "too_large",
     "busy",
     "slow",
     "handshake",
     "too_many_connections",
+    "unread",
 ];
 
 pub struct Metrics {
@@ -47,6 +48,10 @@ pub struct Metrics {
     certificate_expiry: IntGauge,
     policy_errors: IntGaugeVec,
     cache_synced: IntGaugeVec,
+    in_force: IntGaugeVec,
+    ready: IntGauge,
+    ca_bundle_errors: IntGauge,
+    slow_reviews: IntCounter,
     dropped_log_lines: IntCounter,
     with_series: Mutex<WithSeries>,
 }
@@ -101,7 +106,7 @@ impl Metrics {
                 "Reviews answered.",
                 &["route", "kind", "operation", "decision"],
             )?,
-            durations: Route::ALL.map(|route| durations.with_label_values(&[route.name()])),
+            durations: Route::REPORTED.map(|route| durations.with_label_values(&[route.name()])),
             findings: counters("findings_total", "Findings reported.", &["rule", "action"])?,
             rejected: counters(
                 "rejected_total",
@@ -132,6 +137,20 @@ impl Metrics {
                 "1 while the records of a resource are current.",
                 &["resource"],
             )?,
+            in_force: gauges(
+                "resources_in_force",
+                "Policies, Rules, Exceptions and PodSecurityPolicies in force, from any source.",
+                &["resource"],
+            )?,
+            ready: gauge("ready", "1 while /readyz says so.")?,
+            ca_bundle_errors: gauge(
+                "ca_bundle_errors",
+                "1 while the managed certificate's CA cannot be published.",
+            )?,
+            slow_reviews: counter(
+                "slow_reviews_total",
+                "Reviews that were large or took much work, and so waited their turn.",
+            )?,
             dropped_log_lines: counter(
                 "dropped_log_lines_total",
                 "Log lines dropped because the output was too slow.",
@@ -155,7 +174,19 @@ impl Metrics {
     }
 
     pub fn observe(&self, route: Route, duration: Duration) {
-        self.durations[route as usize].observe(duration.as_secs_f64());
+        if route.is_reported() {
+            self.durations[route as usize].observe(duration.as_secs_f64());
+        }
+    }
+
+    pub fn note_slow_review(&self, route: Route) {
+        if route.is_reported() {
+            self.slow_reviews.inc();
+        }
+    }
+
+    pub fn set_ready(&self, is_ready: bool) {
+        self.ready.set(is_ready.into());
     }
 
     pub fn count(&self, route: Route, review: &Review, outcome: &Outcome) {
@@ -174,6 +205,10 @@ impl Metrics {
         for finding in &outcome.findings {
             let labels = [finding.violation.rule.id(), finding.effect.name()];
             self.findings.with_label_values(&labels).inc();
+        }
+        for (rule, effect, count) in &outcome.unlisted {
+            let series = self.findings.with_label_values(&[rule.id(), effect.name()]);
+            series.inc_by(*count as u64);
         }
         let used = outcome
             .excused
@@ -198,6 +233,8 @@ impl Metrics {
         for kind in Kind::OWN {
             let errors = self.policy_errors.with_label_values(&[kind.plural()]);
             errors.set(store.invalid_resources(kind) as i64);
+            let in_force = self.in_force.with_label_values(&[kind.plural()]);
+            in_force.set(config.count(kind) as i64);
         }
         // Some kinds are watched only for as long as a Policy asks.
         self.cache_synced.reset();
@@ -208,6 +245,8 @@ impl Metrics {
         }
         self.certificate_expiry
             .set(certificate.expiry().unwrap_or(0));
+        self.ca_bundle_errors
+            .set(certificate.is_unpublished().into());
         self.dropped_log_lines.inc_by(log.take_dropped());
         TextEncoder::new()
             .encode_to_string(&self.registry.gather())

@@ -10,12 +10,15 @@ mod listener;
 mod logging;
 mod metrics;
 mod options;
+mod outbox;
 mod policy_files;
+mod refusal;
 mod response;
 mod review;
 mod route;
 mod routes;
 mod server;
+mod slow_lane;
 
 pub use error::Error;
 pub use options::Options;
@@ -97,6 +100,8 @@ async fn serve(
         metrics,
         log,
         bodies: body::Budget::new(),
+        outbox: outbox::Outbox::default(),
+        slow_lane: slow_lane::SlowLane::start()?,
         stopping: false.into(),
     });
     let listeners = Listeners::start(&server, webhook, tls, probes);

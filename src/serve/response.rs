@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::review::{Operation, Review, VERSIONS};
 use crate::engine::{Excused, Finding, Outcome};
 use crate::model::findings::{Effect, Violation};
-use crate::model::words::{clip, counted, listed};
+use crate::model::words::{clip, counted, listed, listed_of};
 
 /// Controllers copy a denial into events and conditions, which have limits of their own.
-const MOST_DENIALS: usize = 100;
+pub const MOST_LISTED: usize = 100;
 /// Past 4,096 characters the API server cuts every warning short.
 const WARNING_CHARACTERS: usize = 3900;
 
@@ -55,6 +55,18 @@ pub fn refusal(uid: &str, cause: String) -> Vec<u8> {
         ..Response::default()
     };
     encode(VERSIONS[0], response)
+}
+
+/// Without warnings and annotations, which another entry has already given.
+pub fn bare_verdict(review: &Review, outcome: &Outcome) -> Vec<u8> {
+    let is_denied = outcome.has(Effect::Deny);
+    let response = Response {
+        uid: &review.uid,
+        allowed: !is_denied,
+        status: is_denied.then(|| forbidden(denial(review, outcome))),
+        ..Response::default()
+    };
+    encode(review.api_version, response)
 }
 
 pub fn answer(review: &Review, outcome: &Outcome) -> Vec<u8> {
@@ -112,7 +124,10 @@ fn audit_annotations(outcome: &Outcome) -> BTreeMap<&'static str, String> {
         };
         annotations.insert(
             "findings",
-            listed(outcome.with(Effect::Audit).map(describe)),
+            listed_of(
+                outcome.with(Effect::Audit).map(describe),
+                outcome.count(Effect::Audit),
+            ),
         );
     }
     if !outcome.excused.is_empty() {
@@ -148,7 +163,7 @@ fn line(finding: &Finding) -> String {
 /// A short first line, then one for each problem. It must stand alone: Helm and events show nothing
 /// else.
 fn denial(review: &Review, outcome: &Outcome) -> String {
-    let count = outcome.with(Effect::Deny).count();
+    let count = outcome.count(Effect::Deny);
     let mut message = match review.operation {
         Operation::Connect => format!("This {} to Pod", clip(&review.call.subresource, 20)),
         _ => review.kind.to_string(),
@@ -157,14 +172,14 @@ fn denial(review: &Review, outcome: &Outcome) -> String {
         message += &format!(" {:?}", clip(review.name(), 253));
     }
     message += &format!(" has {}:", counted(count, "problem"));
-    for finding in outcome.with(Effect::Deny).take(MOST_DENIALS) {
+    for finding in outcome.with(Effect::Deny).take(MOST_LISTED) {
         message += &format!("\n  - {}", line(finding));
         for shown in finding.violation.excerpt.iter().flat_map(|lines| &**lines) {
             message += &format!("\n      {shown}");
         }
     }
-    if count > MOST_DENIALS {
-        message += &format!("\n  {}", and_more(count - MOST_DENIALS));
+    if count > MOST_LISTED {
+        message += &format!("\n  {}", and_more(count - MOST_LISTED));
     }
     message + &whom_to_ask(outcome)
 }
@@ -191,15 +206,16 @@ fn whom_to_ask(outcome: &Outcome) -> String {
 fn warnings(outcome: &Outcome) -> Vec<String> {
     let mut warnings = Vec::new();
     let mut characters = 0;
-    for warning in outcome.with(Effect::Warn).map(line) {
+    for warning in outcome.with(Effect::Warn).take(MOST_LISTED).map(line) {
         characters += warning.len();
         if characters > WARNING_CHARACTERS {
-            warnings.push(and_more(
-                outcome.with(Effect::Warn).count() - warnings.len(),
-            ));
             break;
         }
         warnings.push(warning);
+    }
+    let unlisted = outcome.count(Effect::Warn) - warnings.len();
+    if unlisted > 0 {
+        warnings.push(and_more(unlisted));
     }
     warnings
 }

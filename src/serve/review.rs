@@ -6,11 +6,14 @@ use serde::de::IgnoredAny;
 use crate::model::json::{FieldError, Members, Path, Text, try_decode, view};
 use crate::model::kind::{Kind, Scope};
 use crate::model::views::{Call, Object, Origin, Request, Target, User};
+use crate::model::words::printable;
 use crate::policy::Config;
 use crate::policy::custom::CONNECTIONS;
 
 /// The first is for answering a review whose own is unknown.
 pub const VERSIONS: [&str; 2] = ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"];
+/// The answer repeats it. The API server's has 36.
+const LONGEST_UID: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -92,14 +95,24 @@ view! {
     }
 }
 
+/// The namespace of a review that has not been read yet, for its place in a queue. The API server
+/// writes it near the start. Empty if it is not there.
+pub fn namespace_in(body: &[u8]) -> &str {
+    let start = &body[..body.len().min(4096)];
+    let text = start.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let (_, rest) = text.split_once(r#""namespace":""#).unwrap_or_default();
+    rest.split_once('"').unwrap_or_default().0
+}
+
 impl<'a> Review<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Malformed> {
         let envelope = Envelope::read(text).map_err(|error| error.to_string());
         envelope.and_then(Self::new).map_err(|cause| {
             let uid = try_decode::<OnlyUid>(text).unwrap_or_default().request.uid;
+            let answerable = uid.non_empty().filter(|uid| uid.len() <= LONGEST_UID);
             Malformed {
-                uid: uid.non_empty().map(str::to_owned),
-                cause: format!("not a valid AdmissionReview: {cause}"),
+                uid: answerable.map(str::to_owned),
+                cause: printable(format!("not a valid AdmissionReview: {cause}")),
             }
         })
     }
@@ -121,6 +134,9 @@ impl<'a> Review<'a> {
         let operation = fields.operation.ok_or("request.operation is missing")?;
         if let Some(field) = fields.first_missing(operation) {
             return Err(format!("request.{field} is missing"));
+        }
+        if fields.uid.len() > LONGEST_UID {
+            return Err(format!("request.uid is longer than {LONGEST_UID} bytes"));
         }
         let kind = fields.kind.to_kind();
         Ok(Self {

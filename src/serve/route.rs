@@ -1,4 +1,4 @@
-//! The two routes that the API server calls.
+//! The routes that the API server calls.
 
 use crate::engine::Phase;
 
@@ -6,22 +6,30 @@ use crate::engine::Phase;
 pub enum Route {
     Mutate,
     Validate,
+    /// The verdict of `Validate` again, for outage mode's second entry.
+    Confirm,
 }
 
 impl Route {
-    pub const ALL: [Route; 2] = [Route::Mutate, Route::Validate];
+    /// Those that are logged and counted, and that warn.
+    pub const REPORTED: [Route; 2] = [Route::Mutate, Route::Validate];
+
+    pub fn is_reported(self) -> bool {
+        Self::REPORTED.contains(&self)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
             Route::Mutate => "mutate",
             Route::Validate => "validate",
+            Route::Confirm => "confirm",
         }
     }
 
     pub fn phase(self) -> Phase {
         match self {
             Route::Mutate => Phase::Mutate,
-            Route::Validate => Phase::Validate,
+            Route::Validate | Route::Confirm => Phase::Validate,
         }
     }
 }

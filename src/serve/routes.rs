@@ -1,26 +1,41 @@
 //! The HTTP routes of both ports.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{ALLOW, CONNECTION, CONTENT_TYPE, HeaderName, HeaderValue};
-use hyper::{Method, Request, StatusCode, Version};
+use hyper::{Method, Request, StatusCode, Uri, Version};
+use tokio::runtime::Handle;
+use tokio::time::timeout;
 
-use super::admission;
+use super::body::Body;
+use super::connections::Ticket;
+use super::refusal::Refusal;
 use super::route::Route;
 use super::server::Server;
+use super::{admission, review};
 use crate::model::kind::Kind;
 use crate::model::words::listed;
+use crate::model::work::Limit;
 
-type Response = hyper::Response<Full<Bytes>>;
+type Response = hyper::Response<Vec<u8>>;
+
+/// About four milliseconds. A typical pod takes a hundredth of it.
+const QUICK: Limit = Limit::Steps(100_000);
+/// The time for a body, unless its sender says that it waits longer.
+const SHORTEST_WAIT: Duration = Duration::from_secs(5);
+/// No API server waits longer for a webhook.
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 pub(super) async fn respond(
-    server: &Server,
+    server: &Arc<Server>,
     request: Request<Incoming>,
     is_webhook: bool,
-) -> Response {
+    connection: &Ticket,
+) -> hyper::Response<Full<Bytes>> {
     let is_http1 = request.version() < Version::HTTP_2;
     let mut response = if is_webhook {
         webhook(server, request).await
@@ -32,26 +47,43 @@ pub(super) async fn respond(
     if is_http1 && server.stopping.load(Ordering::Relaxed) {
         set_header(&mut response, CONNECTION, "close");
     }
-    response
+    response.map(|body| {
+        let (bytes, evicted) = server.outbox.admit(body, connection);
+        (0..evicted).for_each(|_| server.metrics.reject("unread"));
+        Full::new(bytes)
+    })
 }
 
-async fn webhook(server: &Server, request: Request<Incoming>) -> Response {
+async fn webhook(server: &Arc<Server>, request: Request<Incoming>) -> Response {
     let route = match request.uri().path() {
         "/mutate" => Route::Mutate,
         "/validate" => Route::Validate,
-        _ => return not_found("POST /mutate and POST /validate"),
+        "/confirm" => Route::Confirm,
+        _ => return not_found("POST /mutate, POST /validate and POST /confirm"),
     };
     if request.method() != Method::POST {
         let mut response = plain(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview");
         set_header(&mut response, ALLOW, "POST");
         return response;
     }
-    admit(server, route, request.into_body()).await
+    let arrived = Instant::now();
+    match admit(server, route, request).await {
+        Ok(json) => {
+            server.metrics.observe(route, arrived.elapsed());
+            with_type(StatusCode::OK, "application/json", json)
+        }
+        Err(refusal) => {
+            let (status, reason) = refusal.classify();
+            server.metrics.reject(reason);
+            plain(status, refusal)
+        }
+    }
 }
 
 fn probe(server: &Server, path: &str) -> Response {
     match path {
         "/metrics" => {
+            server.metrics.set_ready(why_unready(server).is_none());
             let text = server
                 .metrics
                 .render(&server.store, &server.certificate, &server.log);
@@ -83,32 +115,48 @@ fn why_unready(server: &Server) -> Option<String> {
     None
 }
 
-async fn admit(server: &Server, route: Route, body: Incoming) -> Response {
-    let arrived = Instant::now();
-    let body = match server.bodies.read(body).await {
-        Ok(body) => body,
-        Err(refusal) => {
-            let (status, reason) = refusal.classify();
-            server.metrics.reject(reason);
-            return plain(status, refusal);
-        }
-    };
-    let answering = admission::answer(server, route, &body.bytes);
-    let answer = if body.is_large() {
-        // Large bodies are judged one at a time and off the workers, so that small ones never wait.
-        let _turn = server.bodies.large_turn.acquire().await;
-        tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(answering))
-    } else {
-        answering.await
-    };
-    server.metrics.observe(route, arrived.elapsed());
-    match answer {
-        Ok(json) => with_type(StatusCode::OK, "application/json", json),
-        Err(cause) => {
-            server.metrics.reject("malformed");
-            plain(StatusCode::BAD_REQUEST, cause)
-        }
+async fn admit(
+    server: &Arc<Server>,
+    route: Route,
+    request: Request<Incoming>,
+) -> Result<Vec<u8>, Refusal> {
+    let deadline = stated_wait(request.uri()).unwrap_or_default();
+    let deadline = deadline.clamp(SHORTEST_WAIT, LONGEST_WAIT);
+    let body = server.bodies.read(request.into_body(), deadline).await?;
+    if !body.is_large()
+        && let Some(answer) = admission::answer(server, route, &body.bytes, &QUICK).await?
+    {
+        return Ok(answer);
     }
+    // Boxed, so that the usual request does not carry this future's size.
+    let answering = Box::pin(timeout(LONGEST_WAIT, admit_slowly(server, route, body)));
+    answering.await.unwrap_or(Err(Refusal::Busy))
+}
+
+/// The API server says how long it waits, as in `?timeout=10s`.
+fn stated_wait(uri: &Uri) -> Option<Duration> {
+    let mut parameters = uri.query()?.split('&');
+    let value = parameters.find_map(|it| it.strip_prefix("timeout="))?;
+    Some(Duration::from_secs(value.strip_suffix('s')?.parse().ok()?))
+}
+
+/// Judges from the start, however long that takes.
+async fn admit_slowly(
+    server: &Arc<Server>,
+    route: Route,
+    mut body: Body,
+) -> Result<Vec<u8>, Refusal> {
+    server.metrics.note_slow_review(route);
+    server.bodies.set_aside(&mut body)?;
+    let namespace = review::namespace_in(&body.bytes).to_owned();
+    let (shared, runtime) = (server.clone(), Handle::current());
+    let review = move |limit| {
+        // All of it moves here, so that it holds its share for as long as it is read.
+        let body = body;
+        runtime.block_on(admission::answer(&shared, route, &body.bytes, &limit))
+    };
+    let answer = server.slow_lane.run(&namespace, review).await;
+    answer.ok_or(Refusal::Busy)??.ok_or(Refusal::Busy)
 }
 
 fn not_found(served: &str) -> Response {
@@ -122,8 +170,8 @@ fn plain(status: StatusCode, text: impl std::fmt::Display) -> Response {
     with_type(status, "text/plain; charset=utf-8", format!("{text}\n"))
 }
 
-fn with_type(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response {
-    let mut response = Response::new(Full::new(body.into()));
+fn with_type(status: StatusCode, content_type: &'static str, body: impl Into<Vec<u8>>) -> Response {
+    let mut response = Response::new(body.into());
     *response.status_mut() = status;
     set_header(&mut response, CONTENT_TYPE, content_type);
     response

@@ -6,6 +6,8 @@ use std::sync::atomic::AtomicBool;
 use super::body;
 use super::logging::Log;
 use super::metrics::Metrics;
+use super::outbox::Outbox;
+use super::slow_lane::SlowLane;
 use crate::certs::Served;
 use crate::cluster::{Authorizer, Store};
 
@@ -18,6 +20,8 @@ pub struct Server {
     pub metrics: Metrics,
     pub log: Log,
     pub bodies: body::Budget,
+    pub outbox: Outbox,
+    pub slow_lane: SlowLane,
     pub stopping: AtomicBool,
 }
 

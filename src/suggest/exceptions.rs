@@ -17,6 +17,8 @@ use crate::report::{Judged, Placed};
 pub struct Exceptions {
     objects: Vec<Value>,
     names: BTreeSet<String>,
+    /// By the stem of a name, the last number that was tried after it.
+    last_numbers: BTreeMap<String, usize>,
     specs: BTreeSet<String>,
 }
 
@@ -34,12 +36,20 @@ struct Group {
 
 impl Exceptions {
     pub fn add(&mut self, denied: &Judged, denials: &[&Placed]) {
-        let mut groups: BTreeMap<Group, Vec<&Placed>> = BTreeMap::new();
+        // All of a pod's images are gathered and compared once, however many faults it has.
+        let mut by_cause: BTreeMap<_, Vec<&Placed>> = BTreeMap::new();
         for denial in denials {
-            groups
-                .entry(Group::of(denial, denied))
-                .or_default()
-                .push(denial);
+            let cause = (
+                &denial.image,
+                lacks_value(denial),
+                denial.is_apart_from_pods,
+            );
+            by_cause.entry(cause).or_default().push(denial);
+        }
+        let mut groups: BTreeMap<Group, Vec<&Placed>> = BTreeMap::new();
+        for alike in by_cause.into_values() {
+            let group = Group::of(alike[0], denied);
+            groups.entry(group).or_default().extend(alike);
         }
         let itself = Subject::itself(denied);
         let by_pods = Subject::all_of(denied);
@@ -73,13 +83,17 @@ impl Exceptions {
             "" => format!("{PREFIX}{}", slug(&subject)),
             _ => format!("{PREFIX}{namespace}.{}", slug(&subject)),
         };
-        let mut name = stem.clone();
-        let mut number = 1;
-        while !self.names.insert(name.clone()) {
-            number += 1;
-            name = format!("{stem}-{number}");
+        let number = self.last_numbers.entry(stem.clone()).or_default();
+        loop {
+            *number += 1;
+            let name = match *number {
+                1 => stem.clone(),
+                _ => format!("{stem}-{number}"),
+            };
+            if self.names.insert(name.clone()) {
+                return name;
+            }
         }
-        name
     }
 }
 
@@ -93,10 +107,14 @@ impl Group {
         let patterns: Option<_> = images.into_iter().map(image::any_version).collect();
         Self {
             images: patterns.unwrap_or_default(),
-            lacks_value: denial.rule.nature() == Nature::CheckValues && denial.value.is_none(),
+            lacks_value: lacks_value(denial),
             is_apart_from_pods: denial.is_apart_from_pods,
         }
     }
+}
+
+fn lacks_value(denial: &Placed) -> bool {
+    denial.rule.nature() == Nature::CheckValues && denial.value.is_none()
 }
 
 fn spec(

@@ -51,7 +51,13 @@ pub fn describe(policy: &SecurityPolicy) -> Vec<String> {
 fn shortfalls(pod: &Value, level: Level) -> Vec<Violation> {
     let json = pod.to_string();
     let object: PodObject = decode(&json).unwrap_or_default();
-    pss::shortfalls(Pod::new(&object, &Kind::Pod), Standard::latest(level))
+    let mut found = Vec::new();
+    pss::shortfalls(
+        Pod::new(&object, &Kind::Pod),
+        Standard::latest(level),
+        &mut found,
+    );
+    found
 }
 
 /// Hardly any policy limited these, so counting them would make every one privileged.

@@ -73,8 +73,6 @@ impl Budget {
 }
 
 impl Record for Budget {
-    const ANY_ONE_TAG: bool = true;
-
     fn is_kept_of(kind: &Kind) -> bool {
         *kind == Kind::PodDisruptionBudget
     }
@@ -99,15 +97,15 @@ impl Record for Budget {
         }))
     }
 
-    fn tags(&self, namespace: &str) -> Vec<Tag> {
+    fn tag_sets(&self, namespace: &str) -> Vec<Vec<Tag>> {
         let Some(selector) = &self.selector else {
             return Vec::new();
         };
-        let tags = Workload::tags_required_by(selector, namespace);
-        if tags.is_empty() {
-            return vec![Self::broad_tag(namespace)];
+        let sets = Workload::tags_required_by(selector, namespace);
+        if sets.is_empty() {
+            return vec![vec![Self::broad_tag(namespace)]];
         }
-        tags
+        sets
     }
 }
 

@@ -3,7 +3,9 @@
 
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use super::memo::Memo;
 use super::registration::Registration;
 use super::table::{Record, Table};
 use crate::model::json::FieldError;
@@ -12,9 +14,13 @@ use crate::model::views::Object;
 
 /// The records of every kind that some family needs. Each record's file adds the method that
 /// reads its table.
-#[derive(Default)]
+///
+/// A clone shares the tables until one side changes them.
+#[derive(Clone, Default)]
 pub struct Facts {
-    tables: BTreeMap<Kind, Box<dyn AnyTable>>,
+    tables: BTreeMap<Kind, Arc<dyn AnyTable>>,
+    /// What rules have worked out from the tables as they are now.
+    pub memo: Memo,
     /// Kinds that a cluster has but that could not be read, or not yet.
     pub unknown: BTreeSet<Kind>,
     /// For kinds that are read one namespace at a time, the namespaces that have been.
@@ -112,19 +118,24 @@ impl Facts {
                     .tables
                     .entry(kind.clone())
                     .or_insert_with(|| record.empty_table());
-                table.insert(namespace, name, record);
+                change(table, |table| table.insert(namespace, name, record));
             }
             None => {
-                if let Some(table) = self.tables.get_mut(kind) {
-                    table.remove(namespace, name);
-                }
+                // Most events are of objects without a record, such as a Deployment's ReplicaSets.
+                let table = self.tables.get_mut(kind);
+                let Some(table) = table.filter(|table| table.has(namespace, name)) else {
+                    return;
+                };
+                change(table, |table| table.remove(namespace, name));
             }
         }
+        self.memo.clear();
     }
 
     /// Drops all records of one kind.
     pub fn forget(&mut self, kind: &Kind) {
         self.tables.remove(kind);
+        self.memo.clear();
     }
 
     /// Exchanges all records of one kind with `other`'s, in constant time.
@@ -134,6 +145,8 @@ impl Facts {
         self.tables
             .extend(theirs.map(|table| (kind.clone(), table)));
         other.tables.extend(ours.map(|table| (kind.clone(), table)));
+        self.memo.clear();
+        other.memo.clear();
     }
 
     /// Takes `other`'s records of one kind in one namespace, in place of those that it had there.
@@ -154,20 +167,13 @@ impl Facts {
     }
 }
 
-impl Clone for Facts {
-    fn clone(&self) -> Self {
-        let tables = self
-            .tables
-            .iter()
-            .map(|(kind, table)| (kind.clone(), table.copy()));
-        Self {
-            tables: tables.collect(),
-            unknown: self.unknown.clone(),
-            known_within: self.known_within.clone(),
-            live: self.live,
-            registration: self.registration.clone(),
-            whole: self.whole.clone(),
-        }
+/// Copies the table first, if a clone of the facts shares it.
+fn change(table: &mut Arc<dyn AnyTable>, edit: impl FnOnce(&mut dyn AnyTable)) {
+    if Arc::get_mut(table).is_none() {
+        *table = table.copy();
+    }
+    if let Some(own) = Arc::get_mut(table) {
+        edit(own);
     }
 }
 
@@ -176,19 +182,20 @@ fn as_table<T: Record>(table: &dyn AnyTable) -> Option<&Table<T>> {
 }
 
 trait AnyRecord: Any + Send {
-    fn empty_table(&self) -> Box<dyn AnyTable>;
+    fn empty_table(&self) -> Arc<dyn AnyTable>;
 }
 
 impl<T: Record> AnyRecord for T {
-    fn empty_table(&self) -> Box<dyn AnyTable> {
-        Box::new(Table::<T>::new())
+    fn empty_table(&self) -> Arc<dyn AnyTable> {
+        Arc::new(Table::<T>::new())
     }
 }
 
 trait AnyTable: Any + Send + Sync {
     fn insert(&mut self, namespace: &str, name: &str, record: Box<dyn AnyRecord>);
     fn remove(&mut self, namespace: &str, name: &str);
-    fn copy(&self) -> Box<dyn AnyTable>;
+    fn has(&self, namespace: &str, name: &str) -> bool;
+    fn copy(&self) -> Arc<dyn AnyTable>;
     fn copies_within(&self, namespace: &str) -> Vec<(String, Fact)>;
 }
 
@@ -204,8 +211,12 @@ impl<T: Record> AnyTable for Table<T> {
         Table::remove(self, namespace, name);
     }
 
-    fn copy(&self) -> Box<dyn AnyTable> {
-        Box::new(self.clone())
+    fn has(&self, namespace: &str, name: &str) -> bool {
+        self.get(namespace, name).is_some()
+    }
+
+    fn copy(&self) -> Arc<dyn AnyTable> {
+        Arc::new(self.clone())
     }
 
     fn copies_within(&self, namespace: &str) -> Vec<(String, Fact)> {

@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::Object;
+use crate::model::work;
 
 /// A hash of what a record can be looked up by. Tags may collide, so callers check what they get.
 pub type Tag = u64;
@@ -20,9 +21,6 @@ pub fn tag(namespace: &str, key: &str, value: &str) -> Tag {
 
 /// What is remembered of an object: no more than rules read, since caches hold tens of thousands.
 pub trait Record: Clone + Send + Sync + 'static {
-    /// Whether the record needs finding by only one of its tags, whichever is rarest.
-    const ANY_ONE_TAG: bool = false;
-
     /// Whether objects of this kind become such records.
     fn is_kept_of(kind: &Kind) -> bool;
 
@@ -32,7 +30,15 @@ pub trait Record: Clone + Send + Sync + 'static {
     fn tags(&self, _namespace: &str) -> Vec<Tag> {
         Vec::new()
     }
+
+    /// Sets of tags, any one of which is enough to find it by. It is filed under a rare one.
+    fn tag_sets(&self, namespace: &str) -> Vec<Vec<Tag>> {
+        vec![self.tags(namespace)]
+    }
 }
+
+/// In filing a record, tags with more records than this all count as common.
+const COMMON: usize = 32;
 
 /// Every operation takes time in proportion to its result and the logarithm of the table, never to
 /// the cluster. Cluster-scoped records have an empty namespace.
@@ -60,12 +66,10 @@ impl<T: Record> Table<T> {
     pub(super) fn insert(&mut self, namespace: &str, name: &str, record: T) {
         self.remove(namespace, name);
         let key: Arc<str> = key(namespace, name).into();
-        let mut tags = record.tags(namespace);
-        if T::ANY_ONE_TAG {
-            tags = Vec::from_iter(self.rarest(&tags));
-        }
+        let sets = record.tag_sets(namespace);
+        let rare = self.rarest_within(&sets, COMMON).unwrap_or_default();
         self.index
-            .extend(tags.into_iter().map(|tag| (tag, key.clone())));
+            .extend(rare.iter().map(|&tag| (tag, key.clone())));
         self.records.insert(key, record);
     }
 
@@ -73,7 +77,7 @@ impl<T: Record> Table<T> {
         let Some((key, record)) = self.records.remove_entry(&*key(namespace, name)) else {
             return;
         };
-        for tag in record.tags(namespace) {
+        for tag in record.tag_sets(namespace).into_iter().flatten() {
             self.index.remove(&(tag, key.clone()));
         }
     }
@@ -86,6 +90,12 @@ impl<T: Record> Table<T> {
         self.records.get(&*key(namespace, name))
     }
 
+    /// A record, with the table's own copy of its name.
+    pub fn named(&self, namespace: &str, name: &str) -> Option<(&str, &T)> {
+        let (key, record) = self.records.get_key_value(&*key(namespace, name))?;
+        Some((&key[namespace.len() + 1..], record))
+    }
+
     /// The names and records of one namespace.
     pub fn within<'a>(
         &'a self,
@@ -96,12 +106,16 @@ impl<T: Record> Table<T> {
         let end = [namespace, "0"].concat();
         let bounds = (Bound::Included(&*prefix), Bound::Excluded(&*end));
         let range = self.records.range::<str, _>(bounds);
-        range.map(move |(key, record)| (&key[prefix.len()..], record))
+        range.map(move |(key, record)| {
+            work::count(work::FOR_A_RECORD);
+            (&key[prefix.len()..], record)
+        })
     }
 
     /// Every namespace, name and record.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str, &T)> {
         self.records.iter().filter_map(|(key, record)| {
+            work::count(work::FOR_A_RECORD);
             let (namespace, name) = key.split_once('/')?;
             Some((namespace, name, record))
         })
@@ -132,31 +146,40 @@ impl<T: Record> Table<T> {
         let after = self.index.range(first(beyond)..);
         let entries = before.chain(after.take_while(move |(found, _)| *found == tag));
         entries.filter_map(|(_, key)| {
+            work::count(work::FOR_A_RECORD);
             let (namespace, name) = key.split_once('/')?;
             Some((namespace, name, self.records.get(key)?))
         })
     }
 
-    /// The tag that the fewest records carry, found by walking all of them in step until one runs
-    /// out.
-    pub fn rarest(&self, tags: &[Tag]) -> Option<Tag> {
-        if tags.len() < 2 {
-            return tags.first().copied();
+    /// The set of tags that the fewest records carry.
+    pub fn rarest<'s>(&self, sets: &'s [Vec<Tag>]) -> Option<&'s [Tag]> {
+        self.rarest_within(sets, usize::MAX)
+    }
+
+    /// Walks the records of all sets in step, until one runs out or `most_steps` are taken.
+    fn rarest_within<'s>(&self, sets: &'s [Vec<Tag>], most_steps: usize) -> Option<&'s [Tag]> {
+        let first = sets.first()?;
+        if sets.len() == 1 {
+            return Some(first);
         }
-        let mut walks: Vec<_> = tags.iter().map(|&tag| (tag, self.keys(tag))).collect();
-        loop {
-            for (tag, keys) in &mut walks {
+        let walk = |set: &'s Vec<Tag>| (set, set.iter().flat_map(|&tag| self.keys(tag)));
+        let mut walks: Vec<_> = sets.iter().map(walk).collect();
+        for _ in 0..most_steps {
+            for (set, keys) in &mut walks {
                 if keys.next().is_none() {
-                    return Some(*tag);
+                    return Some(set);
                 }
             }
         }
+        Some(first)
     }
 
     fn keys(&self, tag: Tag) -> impl Iterator<Item = &str> {
         let from_tag = self.index.range((tag, Arc::default())..);
         from_tag
             .take_while(move |(found, _)| *found == tag)
+            .inspect(|_| work::count(work::FOR_A_RECORD))
             .map(|(_, key)| &**key)
     }
 }

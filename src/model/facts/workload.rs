@@ -5,9 +5,12 @@ use super::store::Facts;
 use super::table::{Record, Table, Tag, tag};
 use crate::model::json::{FieldError, Map, decode};
 use crate::model::kind::{Count, Kind};
-use crate::model::labels::{Labels, Selector};
+use crate::model::labels::{Labels, Operator, Requirement, Selector};
 use crate::model::stamps::{Stamp, Stamps, differs_by_pod};
 use crate::model::views::{AnyObject, Authorship, Object, Owner, WorkloadObject};
+
+/// No label can have this value.
+const ANY_VALUE: &str = "*";
 
 /// How many pods a workload keeps running.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,22 +88,31 @@ impl Record for Workload {
         if let Some(lender) = &self.lender {
             return vec![Self::lender_tag(namespace, &lender.name)];
         }
-        self.pod_labels
-            .iter()
-            .map(|(key, value)| tag(namespace, key, value))
-            .collect()
+        Self::tags_of(&self.pod_labels, namespace).collect()
     }
 }
 
 impl Workload {
-    /// The tags that every workload with a matching pod has.
-    pub fn tags_required_by(selector: &Selector, namespace: &str) -> Vec<Tag> {
-        let shared = selector
-            .required_labels()
-            .filter(|(key, _)| !differs_by_pod(key));
-        shared
-            .map(|(key, value)| tag(namespace, key, value))
-            .collect()
+    /// One for each label, and one for each key.
+    pub fn tags_of(labels: &Labels, namespace: &str) -> impl Iterator<Item = Tag> {
+        let both = move |(key, value)| [value, ANY_VALUE].map(|value| tag(namespace, key, value));
+        labels.iter().flat_map(both)
+    }
+
+    /// Sets of tags, of each of which every workload with a matching pod has one.
+    pub fn tags_required_by(selector: &Selector, namespace: &str) -> Vec<Vec<Tag>> {
+        let set_of = |Requirement {
+                          key,
+                          operator,
+                          values,
+                      }: &Requirement| match operator {
+            Operator::In if !differs_by_pod(key) => {
+                Some(values.iter().map(|it| tag(namespace, key, it)).collect())
+            }
+            Operator::Exists if !is_stamp(key) => Some(vec![tag(namespace, key, ANY_VALUE)]),
+            _ => None,
+        };
+        selector.0.iter().filter_map(set_of).collect()
     }
 
     /// The tag of the workloads that use the template of one with this name.
@@ -133,6 +145,14 @@ impl Workload {
             dns_server: None,
         }))
     }
+}
+
+/// Whether some controller gives its pods this label, which their template then lacks.
+fn is_stamp(key: &str) -> bool {
+    let of_kinds = Kind::BUILT_IN.iter().filter_map(Kind::pods);
+    of_kinds
+        .flat_map(|pods| pods.stamps)
+        .any(|(own, _)| *own == key)
 }
 
 fn pod_labels(

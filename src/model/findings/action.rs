@@ -23,7 +23,7 @@ impl fmt::Display for Action {
 }
 
 /// What one finding does to its request. Ordered from strongest to weakest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effect {
     Deny,
     Warn,

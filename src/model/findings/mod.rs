@@ -4,10 +4,12 @@ mod action;
 mod example;
 mod report;
 mod rule;
+mod sink;
 mod violation;
 
 pub use action::{Action, Effect};
 pub use example::Example;
 pub use report::Report;
 pub use rule::{Nature, Rule, RuleRef};
+pub use sink::{Existing, Sink};
 pub use violation::{Cause, Grounds, Leniency, Purpose, UNSET, Violation};

@@ -3,20 +3,33 @@
 use serde_json::Value;
 
 use super::rule::RuleRef;
+use super::sink::Sink;
 use super::violation::Violation;
 use crate::model::json::Path;
 
-/// Collects one rule's violations. A passing object costs no path and no message.
+/// Takes one rule's violations. A passing object costs no path and no message.
 pub struct Report<'a> {
     rule: RuleRef,
-    found: &'a mut Vec<Violation>,
+    /// The rule may still amend it.
+    latest: Option<Violation>,
+    sink: &'a mut dyn Sink,
 }
 
-impl<'a> Report<'a> {
-    pub fn new(rule: impl Into<RuleRef>, found: &'a mut Vec<Violation>) -> Self {
-        Self {
+impl Report<'_> {
+    /// Runs a rule's logic, and passes on what it reports.
+    pub fn run(rule: impl Into<RuleRef>, sink: &mut dyn Sink, check: impl FnOnce(&mut Report)) {
+        let mut report = Report {
             rule: rule.into(),
-            found,
+            latest: None,
+            sink,
+        };
+        check(&mut report);
+        report.pass_on();
+    }
+
+    fn pass_on(&mut self) {
+        if let Some(violation) = self.latest.take() {
+            self.sink.add(violation);
         }
     }
 
@@ -27,8 +40,9 @@ impl<'a> Report<'a> {
         message: impl Into<String>,
         fix: impl Into<String>,
     ) -> &mut Violation {
-        self.found
-            .push_mut(Violation::new(&self.rule, path, message, fix))
+        self.pass_on();
+        self.latest
+            .insert(Violation::new(&self.rule, path, message, fix))
     }
 
     /// Reports an unset field, with the value to give it.

@@ -1,7 +1,6 @@
 //! What rules report: what is wrong, where, and in which circumstances. Whether that denies,
 //! patches or warns is for `Scope::decide`.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -12,6 +11,7 @@ use crate::model::json::Path;
 use crate::model::json::patch::Edit;
 use crate::model::views::Holder;
 use crate::model::words::printable;
+use crate::model::work;
 
 /// The value of a violation for a missing setting, where its rule also reports bolder ones.
 pub const UNSET: &str = "unset";
@@ -124,6 +124,7 @@ impl Violation {
         message: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
+        work::count(work::FOR_A_VIOLATION);
         Self {
             rule: rule.into(),
             path,
@@ -234,21 +235,5 @@ impl Violation {
         others
             .iter()
             .any(|other| other.rule == self.rule && other.path == self.path)
-    }
-
-    /// Marks the violations that were there before an update.
-    pub fn spare_existing(after: &mut [Violation], before: &[Violation]) {
-        let existing: HashSet<_> = before.iter().map(Violation::key).collect();
-        for violation in after {
-            violation.lenient_if(existing.contains(&violation.key()), Leniency::AlreadyThere);
-        }
-    }
-
-    fn key(&self) -> (RuleRef, String) {
-        let identity = self
-            .identity
-            .clone()
-            .unwrap_or_else(|| self.path.to_string());
-        (self.rule.clone(), identity)
     }
 }

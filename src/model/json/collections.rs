@@ -87,21 +87,56 @@ impl<'a, T: Deserialize<'a>> Deserialize<'a> for List<T> {
 pub struct Map<'a, V = Text<'a>> {
     pub present: bool,
     entries: Vec<(Text<'a>, V)>,
+    /// For a large map, the positions of its entries in the order of their keys.
+    sorted: Box<[usize]>,
 }
+
+/// Up to this size a map is searched entry by entry.
+const SMALL_MAP: usize = 32;
 
 impl<V> Default for Map<'_, V> {
     fn default() -> Self {
         Self {
             present: false,
             entries: Vec::new(),
+            sorted: Box::default(),
         }
     }
 }
 
-impl<V> Map<'_, V> {
+impl<'a, V> Map<'a, V> {
+    fn new(entries: Vec<(Text<'a>, V)>) -> Self {
+        let mut sorted = Vec::new();
+        if entries.len() > SMALL_MAP {
+            sorted.extend(0..entries.len());
+            sorted.sort_by_key(|&position| &*entries[position].0);
+        }
+        Self {
+            present: true,
+            entries,
+            sorted: sorted.into(),
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&V> {
-        self.iter()
-            .find_map(|(name, value)| (name == key).then_some(value))
+        if self.sorted.is_empty() {
+            return self
+                .iter()
+                .find_map(|(name, value)| (name == key).then_some(value));
+        }
+        let is_earlier = |&position: &usize| &*self.entries[position].0 < key;
+        let position = self.sorted.get(self.sorted.partition_point(is_earlier))?;
+        let (name, value) = &self.entries[*position];
+        (*name == key).then_some(value)
+    }
+
+    /// The value of the key that these two make.
+    pub fn get_joined(&self, prefix: &str, rest: &str) -> Option<&V> {
+        if !self.sorted.is_empty() {
+            return self.get(&[prefix, rest].concat());
+        }
+        let mut entries = self.iter();
+        entries.find_map(|(key, value)| (key.strip_prefix(prefix) == Some(rest)).then_some(value))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &V)> {
@@ -125,10 +160,7 @@ impl<'a, V: Deserialize<'a> + Default> Deserialize<'a> for Map<'a, V> {
                     spend::<(Text, V), M::Error>()?;
                     entries.push((key, value.unwrap_or_default()));
                 }
-                Ok(Map {
-                    present: true,
-                    entries,
-                })
+                Ok(Map::new(entries))
             }
         }
         deserializer.deserialize_map(Entries(PhantomData))

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use super::error::FieldError;
 use super::path::Path;
+use crate::model::work;
 
 /// What the lists of one decoded document may take. A `{}` of two bytes can become a view of
 /// hundreds.
@@ -28,6 +29,7 @@ pub(super) fn spend<T, E: de::Error>() -> Result<(), E> {
 
 /// Decodes without tracking paths, for callers that have no use for the cause.
 pub fn try_decode<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
+    work::count_bytes(json.len());
     VIEW_BYTES_LEFT.set(VIEW_BYTES);
     serde_json::from_str(json)
 }

@@ -72,7 +72,8 @@ pub fn apply<'a>(edits: impl IntoIterator<Item = &'a Edit>, object: &mut Value) 
     }
 }
 
-fn set(target: &mut Value, path: &[Segment], value: &Value) {
+/// Carries out one edit.
+pub fn set(target: &mut Value, path: &[Segment], value: &Value) {
     let Some((segment, rest)) = path.split_first() else {
         *target = value.clone();
         return;

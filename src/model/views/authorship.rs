@@ -12,6 +12,7 @@ use super::metadata::LAST_APPLIED_ANNOTATION;
 use super::object::Object;
 use crate::model::json::patch::Edit;
 use crate::model::json::{Find, Lookup, Path, Segment, refuse_too_wide, text_at, try_decode};
+use crate::model::work;
 
 /// Maps that server-side apply replaces whole, as it does lists.
 const ATOMIC_MAPS: [&str; 1] = ["nodeSelector"];
@@ -23,6 +24,7 @@ pub struct Authorship<'a> {
     file_text: Option<&'a str>,
     file: OnceCell<Option<Value>>,
     managers: OnceCell<Vec<Manager>>,
+    may_have_appliers: OnceCell<bool>,
 }
 
 /// One entry of `managedFields`. Ownership is recorded before admission.
@@ -51,6 +53,7 @@ impl<'a> Authorship<'a> {
             file_text: object.metadata().annotation(LAST_APPLIED_ANNOTATION),
             file: OnceCell::new(),
             managers: OnceCell::new(),
+            may_have_appliers: OnceCell::new(),
         }
     }
 
@@ -123,7 +126,8 @@ impl<'a> Authorship<'a> {
     /// Those who use server-side apply.
     fn appliers(&self) -> impl Iterator<Item = &Manager> {
         // Most pods have none, and a search of the text spares them the decoding.
-        let managers = if self.object.json().contains("\"Apply\"") {
+        let search = || self.object.json().contains("\"Apply\"");
+        let managers = if *self.may_have_appliers.get_or_init(search) {
             self.managers()
         } else {
             &[]
@@ -190,7 +194,10 @@ impl<'a> Authorship<'a> {
     ) -> Option<&'f Value> {
         let name = self.container_name(list, index)?;
         let mut earlier = in_file.as_array()?.iter().take(index + 1).rev();
-        earlier.find(|container| container["name"].as_str().unwrap_or_default() == name)
+        earlier.find(|container| {
+            work::count(1);
+            container["name"].as_str().unwrap_or_default() == name
+        })
     }
 
     /// No default lies in an item of any other list.

@@ -8,6 +8,7 @@ use super::volume::Volume;
 use super::writable::WritableVolumes;
 use crate::model::json::{FieldError, List, Path, decode_at};
 use crate::model::kind::Kind;
+use crate::model::work;
 
 /// A pod that knows its place in a Pod, Deployment or CronJob, and which containers are judged.
 #[derive(Clone, Copy)]
@@ -71,8 +72,14 @@ impl<'a> Pod<'a> {
             let Some(existing) = existing else {
                 return true;
             };
-            let is_new = existing.iter().all(|old| old.name != container.name);
-            container.role == Role::Ephemeral && is_new
+            let is_same = |old: &ContainerSpec| {
+                work::count(1);
+                old.name == container.name
+            };
+            // An old one is at its old place, or has moved back behind new ones.
+            let (ahead, behind) = existing.split_at(existing.len().min(container.index + 1));
+            let mut likeliest_first = ahead.iter().rev().chain(behind);
+            container.role == Role::Ephemeral && !likeliest_first.any(is_same)
         })
     }
 
@@ -144,9 +151,11 @@ impl<'a> Pod<'a> {
 
     /// The annotation that names a profile for one container.
     pub fn container_annotation(&self, prefix: &str, container: &Container) -> Option<&'a str> {
-        let mut annotations = self.metadata.annotations.iter();
-        let found = annotations.find(|(key, _)| key.strip_prefix(prefix) == Some(&container.name));
-        found.map(|(_, value)| &**value)
+        let found = self
+            .metadata
+            .annotations
+            .get_joined(prefix, &container.name);
+        found.map(|value| &**value)
     }
 
     /// The container that is CoreDNS itself. The label alone also fits kube-dns, and the name alone

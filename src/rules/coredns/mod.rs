@@ -49,7 +49,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::model::facts::{Autoscaler, Budget, ConfigFiles, DnsService, Node};
-use crate::model::findings::Violation;
+use crate::model::findings::{Sink, Violation};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Request};
@@ -232,6 +232,6 @@ fn answer(violations: Vec<Violation>, context: &Context, found: &mut Found) {
         if violation.policy.is_none() {
             violation.under(configuring.as_ref());
         }
-        found.violations.push(violation);
+        found.add(violation);
     }
 }

@@ -4,7 +4,7 @@ use super::{
     broken_rollout, corefile_invalid, forward_loop, hidden_names, no_kubernetes, port_mismatch,
     probe_mismatch,
 };
-use crate::model::findings::{Leniency, Violation};
+use crate::model::findings::{Existing, Leniency, Sink, Violation};
 
 /// `before` are the findings of the stored object. `starts_rollout` says whether new pods will
 /// replace those that run.
@@ -15,7 +15,9 @@ pub fn spare(after: &mut [Violation], mut before: Vec<Violation>, starts_rollout
     if starts_rollout {
         before.retain(|old| old.rule != broken_rollout::RULE.rule);
     }
-    Violation::spare_existing(after, &before);
+    let mut existing = Existing::default();
+    before.into_iter().for_each(|old| existing.add(old));
+    after.iter_mut().for_each(|new| existing.spare(new));
     let could_deny = |new: &&mut Violation| new.leniency.is_none() && !is_crash(new);
     for new in after.iter_mut().filter(could_deny) {
         new.lenient_if(is_repair, Leniency::Repairing);

@@ -1,13 +1,18 @@
 //! Judges by one Rule.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
+
+use serde_json::value::RawValue;
 
 use super::case::{Case, Shown};
 use super::messages;
 use crate::expression::{Data, Evaluation, Input, Program};
-use crate::model::findings::{Leniency, Violation};
-use crate::model::json::{Path, text_at};
+use crate::model::digest::Digest;
+use crate::model::findings::{Leniency, Sink, Violation};
+use crate::model::json::{List, Path, Raw, decode, text_at};
 use crate::model::words::clip;
+use crate::model::work;
 use crate::policy::custom::{Checks, CustomRule, Validation};
 
 /// Each list of containers, and what one of them is called.
@@ -25,24 +30,16 @@ pub struct Before<'a> {
     pub is_scaled: bool,
 }
 
-/// A validation that is false, or an expression that fails.
-struct Breach {
-    violation: Violation,
-    /// `None` for what never counts as already there.
-    identity: Option<Identity>,
-}
+/// What tells a validation that is false from every other, across an update.
+type Identity = [u8; 16];
 
-#[derive(PartialEq, Eq, Hash)]
-struct Identity {
-    validation: usize,
-    /// The container's name, if it is of one.
-    holder: String,
-    /// What tells one offending value from another.
-    offence: String,
-}
+/// Takes each violation, with its identity if one was asked for and it can count as already there.
+type Visit<'v> = &'v mut dyn FnMut(Violation, Option<Identity>);
 
 struct Container<'a> {
     data: Data<'a>,
+    /// Its text, if it was asked for.
+    json: &'a str,
     path: Path,
     name: String,
     image: String,
@@ -53,45 +50,38 @@ pub fn judge<'a>(
     custom: &'a CustomRule,
     case: &Case<'a>,
     before: Option<Before<'a>>,
-) -> Vec<Violation> {
-    let mut found = breaches(custom, case);
-    if let Some(before) = before.filter(|_| found.iter().any(|it| it.identity.is_some())) {
-        let earlier = breaches(custom, &case.keeping(before.stored));
-        spare_existing(&mut found, earlier, before.is_scaled);
-    }
-    found.into_iter().map(|breach| breach.violation).collect()
+    found: &mut dyn Sink,
+) {
+    let existing = LazyCell::new(|| before.map(|it| existing(custom, case, it)));
+    breaches(custom, case, before, &mut |mut violation, identity| {
+        let was_there = identity.is_some_and(|it| existing.iter().any(|all| all.contains(&it)));
+        violation.lenient_if(was_there, Leniency::AlreadyThere);
+        found.add(violation);
+    });
 }
 
-fn spare_existing(found: &mut [Breach], earlier: Vec<Breach>, is_scaled: bool) {
-    let compared = |mut identity: Identity| {
-        // A message may well quote the number, and scaling adds no violation.
-        if is_scaled {
-            identity.offence.clear();
-        }
-        identity
-    };
-    let earlier = earlier.into_iter().filter_map(|breach| breach.identity);
-    let existing: HashSet<_> = earlier.map(compared).collect();
-    for breach in found {
-        let identity = breach.identity.take().map(compared);
-        let was_there = identity.is_some_and(|it| existing.contains(&it));
-        breach
-            .violation
-            .lenient_if(was_there, Leniency::AlreadyThere);
-    }
+fn existing<'a>(custom: &'a CustomRule, case: &Case<'a>, before: Before<'a>) -> HashSet<Identity> {
+    let mut existing = HashSet::new();
+    let stored = case.keeping(before.stored);
+    breaches(custom, &stored, Some(before), &mut |_, identity| {
+        existing.extend(identity)
+    });
+    existing
 }
 
-fn breaches<'a>(custom: &'a CustomRule, case: &Case<'a>) -> Vec<Breach> {
+/// Visits each validation that is false, and each expression that fails.
+fn breaches<'a>(custom: &'a CustomRule, case: &Case<'a>, before: Option<Before<'a>>, visit: Visit) {
     if !case.is_selected(&custom.constraints) {
-        return Vec::new();
+        return;
     }
     let checks = match &custom.checks {
         Ok(checks) => checks,
         Err(error) => {
             let message = format!("the Rule is invalid, so this cannot be judged: {error}");
             let fix = format!("correct or delete Rule {:?}", custom.name());
-            let violation = Violation::new(&custom.rule, case.place.clone(), message, fix);
-            return vec![Breach::of_error(violation)];
+            let mut violation = Violation::new(&custom.rule, case.place.clone(), message, fix);
+            violation.is_error = true;
+            return visit(violation, None);
         }
     };
     let mut run = Run {
@@ -99,29 +89,35 @@ fn breaches<'a>(custom: &'a CustomRule, case: &Case<'a>) -> Vec<Breach> {
         checks,
         case,
         evaluation: case.evaluation(&checks.variables, checks.inputs, &custom.params),
-        found: Vec::new(),
+        before,
+        visit,
+        has_failed_whole: false,
     };
     match messages::conditions_hold(&checks.conditions, &mut run.evaluation) {
         Ok(false) => {}
         Ok(true) if custom.is_for_each_container => {
-            containers(case).for_each(|it| run.validate(Some(&it)))
+            containers(case, before.is_some()).for_each(|it| run.validate(Some(&it)))
         }
         Ok(true) => run.validate(None),
         Err(message) => run.fail(Path::default(), message, None),
     }
-    run.found
 }
 
-fn containers<'a>(case: &Case<'a>) -> impl Iterator<Item = Container<'a>> {
+/// Finding their texts takes a pass over the object, which only an update has a use for.
+fn containers<'a>(case: &Case<'a>, with_texts: bool) -> impl Iterator<Item = Container<'a>> {
     let lists = CONTAINERS.iter().filter(|_| case.kind.pods().is_some());
-    lists.flat_map(|&(list, noun)| {
+    lists.flat_map(move |&(list, noun)| {
         let list = case.kind.pod_path().join(list);
         let items = case.object.data.at(&list).map(|it| it.items());
+        let json = with_texts.then(|| text_at(case.object.json, list.segments()));
+        let json = json.and_then(|found| found.ok()?);
+        let texts: List<Raw> = json.and_then(|it| decode(it).ok()).unwrap_or_default();
         items
             .into_iter()
             .flatten()
             .enumerate()
             .map(move |(index, data)| {
+                let json = texts.get(index).copied().flatten();
                 let text = |field| {
                     data.get(field)
                         .and_then(|it| it.as_text().map(str::to_owned))
@@ -130,6 +126,7 @@ fn containers<'a>(case: &Case<'a>) -> impl Iterator<Item = Container<'a>> {
                     path: list.clone().index(index),
                     name: text("name").unwrap_or_default(),
                     image: text("image").unwrap_or_default(),
+                    json: json.map_or("", RawValue::get),
                     noun,
                     data,
                 }
@@ -142,7 +139,10 @@ struct Run<'r, 'a> {
     checks: &'a Checks,
     case: &'r Case<'a>,
     evaluation: Evaluation<'a>,
-    found: Vec<Breach>,
+    before: Option<Before<'a>>,
+    visit: Visit<'r>,
+    /// Whether the last finding was an error, and of no one container.
+    has_failed_whole: bool,
 }
 
 impl<'a> Run<'_, 'a> {
@@ -154,7 +154,7 @@ impl<'a> Run<'_, 'a> {
         for (position, validation) in self.checks.validations.iter().enumerate() {
             let was_spent = self.evaluation.is_spent();
             // One finding says so. It names no image, so no Exception for one excuses the rest.
-            if was_spent && self.found.last().is_some_and(Breach::is_error_of_whole) {
+            if was_spent && self.has_failed_whole {
                 return;
             }
             let holder = container.map_or(Path::default(), |it| it.path.clone());
@@ -176,13 +176,21 @@ impl<'a> Run<'_, 'a> {
         message: String,
         container: Option<&Container>,
     ) {
-        let identity = self.is_about_object(&validation.test).then(|| Identity {
-            validation: position,
-            holder: container.map_or(String::new(), |it| it.name.clone()),
-            offence: format!(
-                "{message}\n{}",
-                self.offending_values(validation, &path, container)
-            ),
+        let compared = self
+            .before
+            .filter(|_| self.is_about_object(&validation.test));
+        let identity = compared.map(|before| {
+            let holder = container.map_or("", |it| &it.name);
+            // A message may well quote the number, and scaling adds no violation.
+            let offence = match before.is_scaled {
+                true => String::new(),
+                false => format!(
+                    "{message}\n{}",
+                    self.offending_values(validation, container)
+                ),
+            };
+            work::count_bytes(offence.len());
+            Digest::of([&position.to_string(), holder, &offence]).first_half()
         });
         let message = match container {
             // It ends a sentence, unless it starts one.
@@ -194,10 +202,8 @@ impl<'a> Run<'_, 'a> {
         };
         let fix = validation.fix.clone().unwrap_or_else(|| self.usual_fix());
         let violation = self.violation(path, message, fix, container);
-        self.found.push(Breach {
-            violation,
-            identity,
-        });
+        self.has_failed_whole = false;
+        (self.visit)(violation, identity);
     }
 
     fn fail(&mut self, path: Path, message: String, container: Option<&Container>) {
@@ -209,8 +215,10 @@ impl<'a> Run<'_, 'a> {
         let fix = format!(
             "give the object what the expression reads, or have Rule {name:?} read it with .?"
         );
-        let violation = self.violation(path, message, fix, container);
-        self.found.push(Breach::of_error(violation));
+        let mut violation = self.violation(path, message, fix, container);
+        violation.is_error = true;
+        self.has_failed_whole = container.is_none();
+        (self.visit)(violation, None);
     }
 
     fn violation(
@@ -250,20 +258,12 @@ impl<'a> Run<'_, 'a> {
 
     /// The value at its `field`, and the images and debug containers if it reads those. Another
     /// forbidden image is another violation, though the message be the same.
-    fn offending_values(
-        &self,
-        validation: &Validation,
-        path: &Path,
-        container: Option<&Container>,
-    ) -> String {
-        let at = |path: &Path| {
-            text_at(self.case.object.json, path.segments())
-                .ok()
-                .flatten()
-        };
+    fn offending_values(&self, validation: &Validation, container: Option<&Container>) -> String {
+        let json = container.map_or(self.case.object.json, |it| it.json);
+        let at = |path: &Path| text_at(json, path.segments()).ok().flatten();
         let mut values = String::new();
-        if validation.field.is_some() {
-            values += at(path).unwrap_or_default();
+        if let Some(field) = &validation.field {
+            values += at(field).unwrap_or_default();
         }
         let reads_images = validation.test.selects("image");
         match container {
@@ -271,7 +271,7 @@ impl<'a> Run<'_, 'a> {
             Some(_) => {}
             None => {
                 if reads_images {
-                    values.extend(containers(self.case).map(|it| it.image + "\n"));
+                    values.extend(containers(self.case, false).map(|it| it.image + "\n"));
                 }
                 if validation.test.selects("ephemeralContainers") {
                     values += at(&"spec.ephemeralContainers".into()).unwrap_or_default();
@@ -279,20 +279,6 @@ impl<'a> Run<'_, 'a> {
             }
         }
         values
-    }
-}
-
-impl Breach {
-    fn of_error(mut violation: Violation) -> Self {
-        violation.is_error = true;
-        Self {
-            violation,
-            identity: None,
-        }
-    }
-
-    fn is_error_of_whole(&self) -> bool {
-        self.identity.is_none() && !self.violation.is_of_container()
     }
 }
 

@@ -44,7 +44,7 @@ fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError
                 *default = conflicting_default::notice(default, &denial, context.scope);
             }
         }
-        found.violations.append(&mut defaults);
+        found.extend(defaults);
     }
     Ok(())
 }
@@ -55,6 +55,6 @@ fn judge(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldErro
         object: context.request.object,
         scope: context.scope,
     };
-    check::judge(CHECKS, &case, &mut found.violations);
+    check::judge(CHECKS, &case, found);
     Ok(())
 }

@@ -72,12 +72,9 @@ pub(super) fn denial_caused_by(default: &Violation, case: &Case) -> Option<Viola
         return None;
     }
     let mut found = Vec::new();
-    scan(
-        case,
-        configured,
-        None,
-        &mut Report::new(&RULE.rule, &mut found),
-    );
+    Report::run(&RULE.rule, &mut found, |report| {
+        scan(case, configured, None, report)
+    });
     found
         .into_iter()
         .find(|violation| case.scope.enforces(violation))

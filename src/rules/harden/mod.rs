@@ -6,6 +6,7 @@ mod privilege_escalation;
 mod run_as_non_root;
 mod seccomp;
 
+use crate::model::findings::{Sink, Violation};
 use crate::model::json::FieldError;
 use crate::model::views::Pod;
 use crate::rules::check;
@@ -39,12 +40,11 @@ fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError
     if pod.spec.runs_on_windows() {
         return Ok(());
     }
-    let mut defaults = Vec::new();
     let author = context.author;
-    check::fill(CHECKS, &Case { pod, scope, author }, &mut defaults);
-    for default in &mut defaults {
+    let mut attribute = |mut default: Violation| {
         default.under(switch.origin());
-    }
-    found.violations.append(&mut defaults);
+        found.add(default);
+    };
+    check::fill(CHECKS, &Case { pod, scope, author }, &mut attribute);
     Ok(())
 }

@@ -26,6 +26,6 @@ pub static FAMILY: Family = Family {
 
 fn run(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
     let case = Case::of(pod, context.scope);
-    optional::run(CHECKS, &case, context, &mut found.violations);
+    optional::run(CHECKS, &case, context, found);
     Ok(())
 }

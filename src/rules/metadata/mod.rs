@@ -24,7 +24,7 @@ pub static FAMILY: Family = Family {
 
 fn judge_object(context: &Context, found: &mut Found) -> Result<(), FieldError> {
     let case = Case::of_object(context);
-    optional::run(CHECKS, &case, context, &mut found.violations);
+    optional::run(CHECKS, &case, context, found);
     Ok(())
 }
 
@@ -32,7 +32,7 @@ fn judge_object(context: &Context, found: &mut Found) -> Result<(), FieldError> 
 fn judge_template(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
     if pod.is_template() {
         let case = Case::of_template(pod, context);
-        optional::run(CHECKS, &case, context, &mut found.violations);
+        optional::run(CHECKS, &case, context, found);
     }
     Ok(())
 }

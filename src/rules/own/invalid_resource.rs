@@ -21,7 +21,11 @@ pub static RULE: Rule = Rule {
 
 /// Refuses an invalid object of Plimsoll's own before it is stored.
 pub(super) fn judge(context: &Context, found: &mut Found) -> Result<(), FieldError> {
-    let mut report = Report::new(&RULE, &mut found.violations);
+    Report::run(&RULE, found, |report| check(context, report));
+    Ok(())
+}
+
+fn check(context: &Context, report: &mut Report) {
     let object = context.request.object;
     let parsed = match blank_in_file(context) {
         Some(error) => Err(error),
@@ -57,7 +61,6 @@ pub(super) fn judge(context: &Context, found: &mut Found) -> Result<(), FieldErr
                 .excerpt = error.excerpt;
         }
     }
-    Ok(())
 }
 
 /// Client-side apply drops a blank value before we see it, which would widen a selector or an

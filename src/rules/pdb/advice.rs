@@ -2,7 +2,6 @@
 
 use super::case::Side;
 use super::covered::Covered;
-use super::member::Member;
 use crate::model::facts::Limit;
 use crate::model::stamps::JOB_NAME;
 use crate::model::views::Amount;
@@ -10,11 +9,10 @@ use crate::model::views::Amount;
 /// For a budget that blocks a drain, for whichever cause.
 pub fn unblock(covered: &Covered, side: Side) -> String {
     let lasting = covered.without_jobs();
-    if lasting.running().next().is_none() || !covered.running().any(Member::is_job) {
+    if lasting.counts().running == 0 || !covered.has_running_job() {
         return new_limit(covered, side);
     }
-    let mut jobs = covered.running().filter(|member| member.is_job());
-    let mut fix = if jobs.all(|job| job.is_stamped_with(JOB_NAME)) {
+    let mut fix = if covered.only_jobs().counts().without_job_name == 0 {
         format!(
             "leave out Jobs' pods, by adding {{key: {JOB_NAME}, operator: DoesNotExist}} to the \
              budget's matchExpressions"
@@ -35,7 +33,7 @@ fn new_limit(covered: &Covered, side: Side) -> String {
     } else {
         " in the budget"
     };
-    let means = if covered.running().any(Member::is_autoscaled) {
+    let means = if covered.counts().autoscaled > 0 {
         " (raise the autoscaler's minimum)"
     } else {
         ""
@@ -51,10 +49,10 @@ fn new_limit(covered: &Covered, side: Side) -> String {
     // Only an integer minAvailable counts the pods themselves.
     match covered.running_pods() {
         pods @ 2.. => format!("use minAvailable: {}{place}", pods - 1),
-        _ if covered.running().all(Member::is_job) => {
+        _ if covered.without_jobs().counts().running == 0 => {
             "delete the budget, which can only hold up a drain until the Job ends".to_owned()
         }
-        _ if covered.running().any(Member::is_on_each_node) => {
+        _ if covered.counts().on_each_node > 0 => {
             "give the DaemonSet's pods labels that the budget does not select: a drain leaves \
              them alone"
                 .to_owned()

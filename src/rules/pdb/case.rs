@@ -33,6 +33,8 @@ pub enum Side<'a> {
 /// One namespace, seen from the object being judged.
 pub struct Case<'a> {
     pub world: &'a World<'a>,
+    /// The namespace without the write.
+    pub before: &'a World<'a>,
     pub scope: &'a Scope<'a>,
     request: &'a Request<'a>,
     pub side: Side<'a>,
@@ -44,8 +46,8 @@ pub struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    /// Takes in the budgets over the object in both `states`: a workload that leaves a budget can
-    /// strand the rest.
+    /// Takes in the budgets over the object in both `states`, before and after: a workload that
+    /// leaves a budget can strand the rest.
     pub fn new(world: &'a World<'a>, states: [&'a World<'a>; 2], context: &Context<'a>) -> Self {
         let side = match world.change {
             Some(Change::Budget(..)) => Side::Budget,
@@ -62,6 +64,7 @@ impl<'a> Case<'a> {
         let cover = |(name, budget)| Covered::new(name, budget, world);
         Self {
             world,
+            before: states[0],
             scope: context.scope,
             request: context.request,
             side,
@@ -96,19 +99,27 @@ impl<'a> Case<'a> {
         })
     }
 
-    /// Whether a fault of this one workload is the judged object's to answer for.
-    pub fn concerns(&self, member: &Member) -> bool {
-        let is_same = |subject: &Member| subject.kind == member.kind && subject.name == member.name;
-        match self.side {
-            Side::Budget => true,
-            Side::Workload(_) => self.subjects.iter().any(is_same),
-            Side::Autoscaler => false,
-        }
+    /// The running pods under a budget whose faults are the judged object's to answer for.
+    pub fn concerned(&self, covered: &Covered) -> Vec<Member<'a>> {
+        let Some(selector) = &covered.budget.selector else {
+            return Vec::new();
+        };
+        let mut members = match self.side {
+            Side::Budget => self.world.selected_by(selector),
+            Side::Workload(_) => {
+                let picked =
+                    |it: &Member| self.world.member_named(it.kind, it.name)?.under(selector);
+                self.subjects.iter().filter_map(picked).collect()
+            }
+            Side::Autoscaler => Vec::new(),
+        };
+        members.retain(Member::is_running);
+        members
     }
 
     /// The judged object's field that sets a number of pods.
     pub fn count_path(&self, covered: &Covered) -> Path {
-        let is_covered = || covered.running().any(|member| self.concerns(member));
+        let is_covered = || !self.concerned(covered).is_empty();
         match self.side {
             Side::Budget => covered.budget.limit.path(),
             // More replicas are no cure where the workload has left the budget.

@@ -1,11 +1,12 @@
 //! Judges a namespace before and after one write, so that only what the write adds can deny it.
 
+use std::cell::LazyCell;
+
 use super::case::{Case, Check};
 use super::world::{Change, World};
 use crate::model::facts::{Autoscaler, Budget, Record, Workload};
-use crate::model::findings::{Action, Violation};
+use crate::model::findings::{Action, Existing, Sink, Violation};
 use crate::model::kind::Kind;
-use crate::policy::Scope;
 use crate::rules::family::Context;
 
 /// A record whose change can make a budget block a drain.
@@ -36,9 +37,10 @@ pub(super) fn judge<T: Changed>(
     before: Option<T>,
     after: Option<T>,
     context: &Context,
-) -> Vec<Violation> {
+    found: &mut dyn Sink,
+) {
     if before == after {
-        return Vec::new();
+        return;
     }
     let Context { request, scope, .. } = context;
     let name = request.object.metadata().display_name();
@@ -47,29 +49,23 @@ pub(super) fn judge<T: Changed>(
     };
     let before = world_with(before.as_ref());
     let after = world_with(after.as_ref());
-    let mut violations = run(
-        checks,
-        &Case::new(&after, [&before, &after], context),
-        scope,
-    );
-    if !violations.is_empty() {
-        let existing = run(
-            checks,
-            &Case::new(&before, [&before, &after], context),
-            scope,
-        );
-        Violation::spare_existing(&mut violations, &existing);
-    }
-    violations
+    let case_of = |world| Case::new(world, [&before, &after], context);
+    let existing = LazyCell::new(|| {
+        let mut existing = Existing::default();
+        run(checks, &case_of(&before), &mut existing);
+        existing
+    });
+    run(checks, &case_of(&after), &mut |mut violation: Violation| {
+        existing.spare(&mut violation);
+        found.add(violation);
+    });
 }
 
-fn run(checks: &[&'static Check], case: &Case, scope: &Scope) -> Vec<Violation> {
-    let mut violations = Vec::new();
+fn run(checks: &[&'static Check], case: &Case, found: &mut dyn Sink) {
     for check in checks {
         // These rules search the namespace, which is too much work for a finding nobody asked for.
-        if scope.settings.action(&check.rule) != Action::Skip {
-            check.run(case, &mut violations);
+        if case.scope.settings.action(&check.rule) != Action::Skip {
+            check.run(case, found);
         }
     }
-    violations
 }

@@ -1,38 +1,49 @@
 //! One budget with the pods that it selects, and the disruption controller's arithmetic for them.
 
-use super::member::Member;
+use super::census::{Census, Counts};
+use super::member::{Member, is_job};
 use super::world::World;
 use crate::model::facts::{Budget, Limit};
 use crate::model::findings::{Leniency, Report, Violation};
 use crate::model::json::Path;
 use crate::model::kind::Kind;
+use crate::model::words::listed_of;
 
 /// A budget, with the pods that it selects.
 #[derive(Clone)]
 pub struct Covered<'a> {
     pub name: &'a str,
     pub budget: &'a Budget,
-    pub members: Vec<Member<'a>>,
+    census: Census<'a>,
 }
 
 impl<'a> Covered<'a> {
     pub fn new(name: &'a str, budget: &'a Budget, world: &World<'a>) -> Self {
-        let members = match &budget.selector {
-            Some(selector) => world.selected_by(selector),
-            None => Vec::new(),
+        let census = match &budget.selector {
+            Some(selector) => Census::take(world, selector),
+            None => Census::default(),
         };
         Self {
             name,
             budget,
-            members,
+            census,
         }
     }
 
     /// What it selects once every Job has ended.
     pub fn without_jobs(&self) -> Self {
-        let mut lasting = self.clone();
-        lasting.members.retain(|member| !member.is_job());
-        lasting
+        Self {
+            census: self.census.only(|kind| !is_job(kind)),
+            ..*self
+        }
+    }
+
+    /// The pods that end by themselves.
+    pub fn only_jobs(&self) -> Self {
+        Self {
+            census: self.census.only(is_job),
+            ..*self
+        }
     }
 
     /// Reports a fault of this budget.
@@ -47,18 +58,26 @@ impl<'a> Covered<'a> {
         violation.lenient_if(self.budget.operator_owned, Leniency::OperatorOwned)
     }
 
-    pub fn running(&self) -> impl Iterator<Item = &Member<'a>> {
-        self.members.iter().filter(|member| member.is_running())
+    pub fn counts(&self) -> Counts {
+        self.census.sum(|_| true)
+    }
+
+    pub fn has_running_job(&self) -> bool {
+        self.census.sum(is_job).running > 0
+    }
+
+    /// The workloads that run, for a message.
+    pub fn names(&self) -> String {
+        listed_of(self.census.first_running(), self.counts().running as usize)
     }
 
     pub fn running_pods(&self) -> u64 {
-        self.members.iter().map(Member::count).sum()
+        self.counts().pods
     }
 
     /// The controller expects all replicas of each owner with a scale, selected or not.
     pub fn expected_pods(&self) -> u64 {
-        let scalable = self.running().filter(|member| member.kind.has_scale());
-        scalable.map(Member::replicas).sum()
+        self.census.sum(Kind::has_scale).replicas
     }
 
     /// How many pods must stay.
@@ -74,7 +93,7 @@ impl<'a> Covered<'a> {
     /// Whether it has pods, and needs them all. False where their number is not known.
     pub fn needs_every_pod(&self) -> bool {
         let healthy = self.running_pods();
-        let is_counted = !self.running().any(Member::is_on_each_node);
+        let is_counted = self.counts().on_each_node == 0;
         is_counted && healthy > 0 && healthy <= self.desired_healthy()
     }
 
@@ -85,16 +104,16 @@ impl<'a> Covered<'a> {
         }
         // The controller passes over bare pods, so they matter only when they are alone.
         let is_bare = |member: &Member| *member.kind == Kind::Pod;
-        if self.running().all(is_bare) {
-            return self.running().next();
+        let mut running = self.census.first_running();
+        if self.census.first_running().all(is_bare) {
+            return running.next();
         }
-        self.running()
-            .find(|member| !member.kind.has_scale() && !is_bare(member))
+        running.find(|member| !member.kind.has_scale() && !is_bare(member))
     }
 
     /// Whether `maxUnavailable: 1` would let exactly one pod go.
     pub fn suits_max_unavailable(&self) -> bool {
-        self.running()
-            .all(|member| member.kind.has_scale() && member.is_whole())
+        let without_scale = self.census.sum(|kind| !kind.has_scale());
+        without_scale.running == 0 && self.counts().partly_picked == 0
     }
 }

@@ -130,13 +130,6 @@ impl<'a> Member<'a> {
         self.count() == self.replicas()
     }
 
-    /// Whether its pods end by themselves.
-    pub fn is_job(&self) -> bool {
-        self.kind
-            .pods()
-            .is_some_and(|pods| matches!(pods.count, Count::Parallelism | Count::AtTimes))
-    }
-
     /// Whether its pods carry a label that the controller adds.
     pub fn is_stamped_with(&self, key: &str) -> bool {
         self.stamp(key).is_some()
@@ -146,6 +139,12 @@ impl<'a> Member<'a> {
     pub fn awaits_autoscaler(&self) -> bool {
         self.workload.is_count_defaulted && self.floor.is_none()
     }
+}
+
+/// Whether the pods of such a workload end by themselves.
+pub fn is_job(kind: &Kind) -> bool {
+    let pods = kind.pods();
+    pods.is_some_and(|pods| matches!(pods.count, Count::Parallelism | Count::AtTimes))
 }
 
 impl Ordinals {

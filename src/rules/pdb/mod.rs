@@ -3,6 +3,7 @@
 
 mod advice;
 mod case;
+mod census;
 mod changes;
 mod covered;
 mod default_unhealthy_policy;
@@ -22,7 +23,7 @@ mod zero_budget;
 pub use world::World;
 
 use crate::model::facts::{Autoscaler, Budget, CustomResource, PodCount, Workload};
-use crate::model::findings::{Leniency, RuleRef};
+use crate::model::findings::{Leniency, RuleRef, Sink, Violation};
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::{Origin, Pod, ScaleObject};
@@ -83,7 +84,7 @@ fn fill(context: &Context, found: &mut Found) -> Result<(), FieldError> {
     };
     // Under a policy that is not known, a patch could be one that its author switched off.
     if context.scope.policy_unread.is_none() {
-        check::fill(FILLS, &budget, &mut found.violations);
+        check::fill(FILLS, &budget, found);
     }
     Ok(())
 }
@@ -93,9 +94,7 @@ fn judge_record<T: Changed>(context: &Context, found: &mut Found) -> Result<(), 
     let read = |object| T::read(object, context.scope.namespace);
     let before = context.request.old.map(read).transpose()?.flatten();
     let after = read(context.request.object)?;
-    found
-        .violations
-        .extend(changes::judge(CHECKS, before, after, context));
+    changes::judge(CHECKS, before, after, context, found);
     Ok(())
 }
 
@@ -125,9 +124,16 @@ fn judge_scale(context: &Context, found: &mut Found) -> Result<(), FieldError> {
         ..cached.clone()
     };
     let before = at(old.decode::<ScaleObject>()?.spec.replicas);
-    for mut violation in changes::judge(CHECKS, Some(before), Some(at(replicas)), context) {
+    let mut spare = |mut violation: Violation| {
         violation.lenient(Leniency::Scaling);
-        found.violations.push(violation);
-    }
+        found.add(violation);
+    };
+    changes::judge(
+        CHECKS,
+        Some(before),
+        Some(at(replicas)),
+        context,
+        &mut spare,
+    );
     Ok(())
 }

@@ -1,11 +1,10 @@
 use super::case::{Case, Check, Side};
 use super::covered::Covered;
-use super::member::Member;
 use super::{advice, examples};
 use crate::model::facts::Limit;
 use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
 use crate::model::views::Amount;
-use crate::model::words::{counted, listed};
+use crate::model::words::counted;
 
 pub(super) static RULE: Check = Check {
     rule: Rule {
@@ -37,11 +36,11 @@ fn check(case: &Case, report: &mut Report) {
         let message = format!(
             "budget {:?} allows no eviction of {}: {}",
             covered.name,
-            listed(covered.running()),
+            covered.names(),
             arithmetic(covered)
         );
         let fix = advice::unblock(covered, case.side);
-        let may_grow = !limit.is_zero() && covered.running().any(Member::awaits_autoscaler);
+        let may_grow = !limit.is_zero() && covered.counts().awaiting_autoscaler > 0;
         case.add(report, covered, case.count_path(covered), message, fix)
             .identity(covered.name)
             .lenient_if(may_grow, Leniency::Uncertain);

@@ -3,8 +3,11 @@ use std::collections::BTreeSet;
 use indoc::indoc;
 
 use super::case::{Case, Check};
+use super::covered::Covered;
 use super::examples;
 use super::member::Member;
+use super::world::World;
+use crate::model::facts::Budget;
 use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
 
 pub(super) static RULE: Check = Check {
@@ -32,38 +35,63 @@ pub(super) static RULE: Check = Check {
     check,
 };
 
+/// Each budget is paired with one other, since all pairs would be the square of their number.
 fn check(case: &Case, report: &mut Report) {
     let mut seen = BTreeSet::new();
     for covered in &case.budgets {
-        for member in covered.running().filter(|member| case.concerns(member)) {
-            for (other_name, other) in case.world.budgets_over_member(member) {
-                // The pair is named in one order, so that either budget finds the same fault.
-                let first = covered.name.min(other_name);
-                let second = covered.name.max(other_name);
-                let shared = other
-                    .selector
-                    .as_ref()
-                    .and_then(|selector| member.under(selector));
-                let Some(member) = shared.filter(Member::is_running) else {
-                    continue;
-                };
-                if first == second {
-                    continue;
-                }
-                let identity = format!("{first}/{second}/{}/{}", member.kind, member.name);
-                if !seen.insert(identity.clone()) {
-                    continue;
-                }
-                let message = format!(
-                    "budgets {first:?} and {second:?} both select {member}, so no eviction can \
-                     succeed"
-                );
-                let fix = "narrow one selector, or delete one budget";
-                case.add(report, covered, case.selection_path(), message, fix)
-                    .identity(&identity)
-                    .lenient_if(other.operator_owned, Leniency::OperatorOwned)
-                    .cause = case.cause(&identity);
+        for member in case.concerned(covered) {
+            let Some((other_name, other)) = rival(covered, &member, case.world) else {
+                continue;
+            };
+            let Some(member) = shared(&member, other) else {
+                continue;
+            };
+            // The pair is named in one order, so that either budget finds the same fault.
+            let first = covered.name.min(other_name);
+            let second = covered.name.max(other_name);
+            let identity = format!("{first}/{second}/{}/{}", member.kind, member.name);
+            if !seen.insert(identity.clone()) {
+                continue;
             }
+            let message = format!(
+                "budgets {first:?} and {second:?} both select {member}, so no eviction can succeed"
+            );
+            let fix = "narrow one selector, or delete one budget";
+            let was_there = overlap_in(case.before, [first, second], &member).is_some();
+            case.add(report, covered, case.selection_path(), message, fix)
+                .identity(&identity)
+                .lenient_if(other.operator_owned, Leniency::OperatorOwned)
+                .lenient_if(was_there, Leniency::AlreadyThere)
+                .cause = case.cause(&identity);
         }
     }
+}
+
+/// The first other budget over some of these pods. One that can draw a denial goes ahead.
+fn rival<'a>(own: &Covered, pods: &Member, world: &World<'a>) -> Option<(&'a str, &'a Budget)> {
+    let first_where = |is_wanted: fn(&Budget) -> bool| {
+        world.first_budget(pods.labels, |name, other| {
+            name != own.name && is_wanted(other) && shared(pods, other).is_some()
+        })
+    };
+    let first = first_where(|_| true)?;
+    if own.budget.operator_owned || !first.1.operator_owned {
+        return Some(first);
+    }
+    first_where(|other| !other.operator_owned).or(Some(first))
+}
+
+/// Those of these pods that a budget selects, if any run.
+fn shared<'a>(pods: &Member<'a>, budget: &Budget) -> Option<Member<'a>> {
+    let picked = pods.under(budget.selector.as_ref()?)?;
+    picked.is_running().then_some(picked)
+}
+
+/// The pods of one workload that two budgets share in another state of the namespace.
+fn overlap_in<'a>(world: &World<'a>, budgets: [&str; 2], workload: &Member) -> Option<Member<'a>> {
+    let mut pods = world.member_named(workload.kind, workload.name)?;
+    for name in budgets {
+        pods = shared(&pods, world.budget_named(name)?)?;
+    }
+    Some(pods)
 }

@@ -36,7 +36,7 @@ fn check(case: &Case, report: &mut Report) {
         own.add(report, "spec.selector".into(), message, FIX);
         return;
     };
-    if !own.members.is_empty() || selector.is_empty() || case.unknown.is_some() {
+    if own.counts().selected > 0 || selector.is_empty() || case.unknown.is_some() {
         return;
     }
     let has_counted_pods = case

@@ -1,10 +1,9 @@
 use indoc::indoc;
 
 use super::case::{Case, Check};
-use super::member::Member;
+use super::member::is_job;
 use super::{advice, examples};
 use crate::model::findings::{Action, Example, Leniency, Nature, Report, Rule};
-use crate::model::words::listed;
 
 pub(super) static RULE: Check = Check {
     rule: Rule {
@@ -34,11 +33,11 @@ const GIVEN: &str = examples::web_deployment!(indoc! {"
 
 fn check(case: &Case, report: &mut Report) {
     // A Job only hides the fault for a while, and cannot cure it.
-    if case.subjects.iter().any(Member::is_job) {
+    if case.subjects.iter().any(|subject| is_job(subject.kind)) {
         return;
     }
     for covered in &case.budgets {
-        let has_job = covered.running().any(Member::is_job);
+        let has_job = covered.has_running_job();
         let is_explained = covered.needs_every_pod() || covered.unscalable().is_some();
         if !has_job || is_explained {
             continue;
@@ -50,11 +49,11 @@ fn check(case: &Case, report: &mut Report) {
         let message = format!(
             "budget {:?} allows an eviction of {} only while {} runs",
             covered.name,
-            listed(lasting.running()),
-            listed(covered.running().filter(|member| member.is_job()))
+            lasting.names(),
+            covered.only_jobs().names()
         );
         let fix = advice::unblock(covered, case.side);
-        let may_grow = lasting.running().any(Member::awaits_autoscaler);
+        let may_grow = lasting.counts().awaiting_autoscaler > 0;
         case.add(report, covered, case.count_path(covered), message, fix)
             .identity(covered.name)
             .lenient_if(may_grow, Leniency::Uncertain);

@@ -1,7 +1,7 @@
 //! One namespace's budgets, workloads and autoscalers, with one object taken as changed.
 
 use super::member::Member;
-use crate::model::facts::{Autoscaler, Budget, Facts, PodCount, Record, Workload, tag};
+use crate::model::facts::{Autoscaler, Budget, Facts, PodCount, Record, Tag, Workload};
 use crate::model::kind::Kind;
 use crate::model::labels::{Labels, Selector};
 use crate::model::views::Owner;
@@ -16,13 +16,15 @@ pub enum Change<'a> {
 
 /// Answers which budgets and workloads select each other.
 pub struct World<'a> {
-    facts: &'a Facts,
-    namespace: &'a str,
+    pub(super) facts: &'a Facts,
+    pub(super) namespace: &'a str,
     pub(super) change: Option<Change<'a>>,
+    affected: Option<Vec<Key<'a>>>,
 }
 
-/// Workloads, each by its kind and name.
-type Workloads<'a> = Vec<((&'a Kind, &'a str), &'a Workload)>;
+/// A workload's kind and name.
+type Key<'a> = (&'a Kind, &'a str);
+type Workloads<'a> = Vec<(Key<'a>, &'a Workload)>;
 
 impl<'a> World<'a> {
     pub fn new(facts: &'a Facts, namespace: &'a str) -> Self {
@@ -30,14 +32,122 @@ impl<'a> World<'a> {
             facts,
             namespace,
             change: None,
+            affected: Some(Vec::new()),
         }
     }
 
     pub(super) fn with(self, change: Change<'a>) -> Self {
         Self {
             change: Some(change),
+            affected: self.affected_by(change),
             ..self
         }
+    }
+
+    /// The namespace as the facts have it.
+    pub(super) fn unchanged(&self) -> Self {
+        Self::new(self.facts, self.namespace)
+    }
+
+    /// The only workloads whose pods can differ from what the facts say. `None` if any can.
+    pub(super) fn affected(&self) -> Option<&[Key<'a>]> {
+        self.affected.as_deref()
+    }
+
+    fn affected_by(&self, change: Change<'a>) -> Option<Vec<Key<'a>>> {
+        match change {
+            Change::Budget(..) => Some(Vec::new()),
+            Change::Workload(kind, name, _) => {
+                let is_recorded = self
+                    .facts
+                    .workloads(kind)
+                    .get(self.namespace, name)
+                    .is_some();
+                // A new Rollout takes the place of whichever ReplicaSets name it.
+                (is_recorded || !can_stand_in(kind)).then(|| vec![(kind, name)])
+            }
+            Change::Autoscaler(kind, name, state) => {
+                let recorded = self.facts.table(kind).get(self.namespace, name);
+                let targets = [state, recorded].into_iter().flatten().map(|it| &it.target);
+                let mut scaled: Vec<_> = targets.flat_map(|it| self.scaled_through(it)).collect();
+                scaled.sort();
+                scaled.dedup();
+                Some(scaled)
+            }
+        }
+    }
+
+    /// An autoscaler's target, and the ReplicaSets of it that count by themselves.
+    fn scaled_through(&self, target: &'a Owner) -> Vec<Key<'a>> {
+        let mut scaled = vec![(&target.kind, &*target.name)];
+        let stands_for_its_sets = target.kind == Kind::Deployment
+            || can_stand_in(&target.kind) && self.workload(target).is_some();
+        if !stands_for_its_sets {
+            scaled.extend(
+                self.sets_of(target)
+                    .map(|(name, _)| (&Kind::ReplicaSet, name)),
+            );
+        }
+        scaled
+    }
+
+    fn sets_of(&self, owner: &'a Owner) -> impl Iterator<Item = (&'a str, &'a Workload)> {
+        let sets = self
+            .facts
+            .workloads(&Kind::ReplicaSet)
+            .within(self.namespace);
+        sets.filter(move |(_, set)| set.owner.as_deref() == Some(owner))
+    }
+
+    /// The facts' own copy of a kind of workload.
+    pub(super) fn recorded_kind(&self, kind: &Kind) -> Option<&'a Kind> {
+        let mut kinds = self.facts.tables::<Workload>().map(|(own, _)| own);
+        kinds.find(|own| *own == kind)
+    }
+
+    /// All pods of one workload. `None` where it is absent, or its owner stands for it.
+    pub(super) fn member_named(&self, kind: &Kind, name: &str) -> Option<Member<'a>> {
+        let (kind, name, workload) = match self.change {
+            Some(Change::Workload(own_kind, own_name, state))
+                if own_kind == kind && own_name == name =>
+            {
+                (own_kind, own_name, state?)
+            }
+            _ => {
+                let (name, workload) = self.facts.workloads(kind).named(self.namespace, name)?;
+                (self.recorded_kind(kind)?, name, workload)
+            }
+        };
+        if self.is_counted_by_owner(workload) {
+            return None;
+        }
+        self.member(kind, name, workload)
+    }
+
+    pub(super) fn budget_named(&self, name: &str) -> Option<&'a Budget> {
+        match self.change {
+            Some(Change::Budget(own, state)) if own == name => state,
+            _ => self.facts.budgets().get(self.namespace, name),
+        }
+    }
+
+    /// Of the recorded budgets that may select these labels, the first by name that is wanted.
+    pub(super) fn first_budget(
+        &self,
+        labels: &Labels,
+        is_wanted: impl Fn(&str, &Budget) -> bool,
+    ) -> Option<(&'a str, &'a Budget)> {
+        let first_with = |tag| {
+            let mut by_name = self.facts.budgets().tagged(self.namespace, tag);
+            by_name.find(|(name, budget)| is_wanted(name, budget))
+        };
+        let firsts = self.budget_tags(labels).filter_map(first_with);
+        firsts.min_by_key(|(name, _)| *name)
+    }
+
+    /// Every budget that selects these labels is filed under one of them.
+    fn budget_tags(&self, labels: &Labels) -> impl Iterator<Item = Tag> {
+        Workload::tags_of(labels, self.namespace).chain([Budget::broad_tag(self.namespace)])
     }
 
     /// The budgets that select a pod with exactly these labels, by name.
@@ -55,10 +165,7 @@ impl<'a> World<'a> {
         labels: &Labels,
         selects: impl Fn(&Selector) -> bool,
     ) -> Vec<(&'a str, &'a Budget)> {
-        let label_tags = labels
-            .iter()
-            .map(|(key, value)| tag(self.namespace, key, value));
-        let tags = label_tags.chain([Budget::broad_tag(self.namespace)]);
+        let tags = self.budget_tags(labels);
         let table = self.facts.budgets();
         let mut budgets: Vec<_> = tags
             .flat_map(|tag| table.tagged(self.namespace, tag))
@@ -92,7 +199,12 @@ impl<'a> World<'a> {
         for (kind, table) in self.facts.tables::<Workload>() {
             let with_kind = |(name, workload)| ((kind, name), workload);
             match table.rarest(&tags) {
-                Some(tag) => workloads.extend(table.tagged(self.namespace, tag).map(with_kind)),
+                Some(rare) => {
+                    let tagged = rare
+                        .iter()
+                        .flat_map(|&tag| table.tagged(self.namespace, tag));
+                    workloads.extend(tagged.map(with_kind));
+                }
                 None => workloads.extend(table.within(self.namespace).map(with_kind)),
             }
         }
@@ -122,10 +234,7 @@ impl<'a> World<'a> {
             }
             _ => false,
         };
-        // A kind that a Policy names has records only if it has a scale.
-        let can_stand_in =
-            owner.kind.is_add_on() && owner.kind.has_scale() || !owner.kind.is_built_in();
-        can_stand_in && (is_changed || self.workload(owner).is_some())
+        can_stand_in(&owner.kind) && (is_changed || self.workload(owner).is_some())
     }
 
     fn workload(&self, named: &Owner) -> Option<&'a Workload> {
@@ -169,11 +278,8 @@ impl<'a> World<'a> {
             return Vec::new();
         }
         // An operator's resource is known only through the ReplicaSets that it owns.
-        let kind = &Kind::ReplicaSet;
-        let sets = self.facts.workloads(kind).within(self.namespace);
-        let owned = sets.filter(|(_, set)| set.owner.as_deref() == Some(target));
-        owned
-            .filter_map(|(name, set)| self.member(kind, name, set))
+        self.sets_of(target)
+            .filter_map(|(name, set)| self.member(&Kind::ReplicaSet, name, set))
             .collect()
     }
 
@@ -208,6 +314,12 @@ impl<'a> World<'a> {
             .map(|(_, autoscaler)| autoscaler.floor)
             .min()
     }
+}
+
+/// Whether a record of this kind stands for what it owns. A kind that a Policy names has records
+/// only if it has a scale.
+fn can_stand_in(kind: &Kind) -> bool {
+    kind.is_add_on() && kind.has_scale() || !kind.is_built_in()
 }
 
 /// Puts the changed object's state in place of what the facts say of it.

@@ -1,7 +1,7 @@
 use indoc::indoc;
 
 use super::examples;
-use crate::model::findings::{Action, Example, Nature, Report, Rule, Violation};
+use crate::model::findings::{Action, Example, Nature, Report, Rule, Sink};
 use crate::model::views::Pod;
 use crate::rules::family::{Context, Phase};
 
@@ -39,17 +39,18 @@ pub(super) fn recorded<'a>(pod: Pod<'a>) -> Option<&'a str> {
     pod.metadata.annotation(KEY)
 }
 
-pub(super) fn record(policy: &str, pod: Pod, context: &Context, found: &mut Vec<Violation>) {
+pub(super) fn record(policy: &str, pod: Pod, context: &Context, found: &mut dyn Sink) {
     // It records one admission, so it has no place in a file or a template.
     let is_admission = context.phase == Phase::Mutate && !pod.is_template() && pod.is_whole();
     // Nobody is asked to write it by hand, so it never warns.
     let is_enforced = context.scope.settings.action(&RULE) == Action::Enforce;
     if is_admission && is_enforced && recorded(pod) != Some(policy) {
         let message = format!("PodSecurityPolicy {policy:?} admits the pod");
-        let mut report = Report::new(&RULE, found);
-        // A value that the author copied from another pod would be a false record.
-        report
-            .fill(pod.annotation_path(KEY), message, policy)
-            .may_overwrite = true;
+        Report::run(&RULE, found, |report| {
+            // A value that the author copied from another pod would be a false record.
+            report
+                .fill(pod.annotation_path(KEY), message, policy)
+                .may_overwrite = true;
+        });
     }
 }

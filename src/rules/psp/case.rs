@@ -13,6 +13,7 @@ use crate::rules::check;
 pub type Check = check::Check<fn(&Case, &mut Report)>;
 
 /// One pod against one policy.
+#[derive(Clone, Copy)]
 pub struct Case<'a> {
     pub pod: Pod<'a>,
     pub policy: &'a SecurityPolicy,

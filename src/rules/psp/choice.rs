@@ -1,17 +1,15 @@
 //! Chooses the policy that admits a pod.
 
-use std::mem::take;
 use std::sync::Arc;
 
 use super::case::{Case, Check};
 use super::grants::Grants;
 use super::trial::{Fit, Trial};
-use super::{annotation, conflicts, defaults, no_policy};
-use crate::model::facts::Question;
-use crate::model::findings::{Rule, Violation};
+use super::{annotation, defaults, no_policy};
+use crate::model::findings::{Rule, Sink, Violation};
 use crate::model::views::{Container, Origin, Pod};
 use crate::policy::psp::SecurityPolicy;
-use crate::rules::family::Context;
+use crate::rules::family::{Context, Selection};
 
 const MOST_FAILURES_EXPLAINED: usize = 100;
 const TOKEN_MOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -23,12 +21,6 @@ pub(super) struct Choice<'a> {
     checks: &'static [&'static Check],
     grants: Grants<'a>,
     gains_token_volume: bool,
-}
-
-pub(super) struct Decision {
-    pub violations: Vec<Violation>,
-    pub chosen: Option<String>,
-    pub question: Option<Question>,
 }
 
 impl<'a> Choice<'a> {
@@ -44,30 +36,30 @@ impl<'a> Choice<'a> {
 
     /// The defaults of the chosen policy. A pod that none admits gets none, and is denied when it
     /// is judged.
-    pub fn fill(&self) -> Decision {
+    pub fn fill(&self, found: &mut dyn Sink) -> Selection {
         let Some(trial) = self.earlier_choice().or_else(|| self.best(Self::trial)) else {
-            return self.refuse(Vec::new(), self.wanted());
+            return self.refuse(self.wanted());
         };
-        let mut patches = trial.defaults;
-        patches.extend(trial.copies);
-        patches.extend(trial.notices);
-        annotation::record(&trial.policy.name, self.pod, self.context, &mut patches);
-        self.admit(trial.policy, patches)
+        trial.report_patches(found);
+        annotation::record(&trial.policy().name, self.pod, self.context, found);
+        self.admit(trial.policy())
     }
 
     /// After all patches, the pod must pass some usable policy as it stands.
-    pub fn judge(&self) -> Decision {
+    pub fn judge(&self, found: &mut dyn Sink) -> Selection {
         // The policy that gave the defaults nearly always passes, and spares trying the others.
         if let Some(policy) = self.recorded()
-            && self.trial_as_it_stands(policy).failures.is_empty()
+            && !self.trial_as_it_stands(policy).has_failures()
         {
-            return self.admit(policy, Vec::new());
+            return self.admit(policy);
         }
         if let Some(trial) = self.best(Self::trial_as_it_stands) {
-            return self.admit(trial.policy, trial.failures);
+            trial.report_failures(found);
+            return self.admit(trial.policy());
         }
         let wanted = self.wanted();
-        self.refuse(self.explain(&wanted), wanted)
+        self.explain(&wanted, found);
+        self.refuse(wanted)
     }
 
     fn policies(&self) -> impl Iterator<Item = &'a SecurityPolicy> + use<'a> {
@@ -99,40 +91,11 @@ impl<'a> Choice<'a> {
             author: self.context.author,
             gains_token_volume: self.gains_token_volume,
         };
-        let mut trial = Trial::run(self.checks, &case);
-        for default in take(&mut trial.defaults) {
-            match conflicts::notice(&default, self.context) {
-                Some(notice) => trial.notices.push(notice),
-                None => trial.defaults.push(default),
-            }
-        }
-        trial
+        Trial::run(self.checks, case, self.context)
     }
 
-    /// A trial in which it is too late for defaults, so that lacking one is a failure.
     fn trial_as_it_stands(&self, policy: &'a SecurityPolicy) -> Trial<'a> {
-        let Context { request, scope, .. } = self.context;
-        let mut trial = self.trial(policy);
-        trial.counts_as_changed = false;
-        let mut lacking = take(&mut trial.defaults);
-        // The fields of a running pod cannot change, so an annotation must do.
-        let is_running = !request.is_create() && self.pod.is_whole() && !self.pod.is_template();
-        if !is_running {
-            lacking.append(&mut trial.copies);
-        }
-        // Defaults are only worth naming for a policy that would otherwise admit the pod.
-        let is_denied = trial.failures.iter().any(|failure| scope.enforces(failure));
-        let could_get_them = request.origin != Origin::Stored && !request.is_mirror_pod();
-        if is_denied || !could_get_them {
-            return trial;
-        }
-        for mut default in lacking {
-            if scope.enforces(&default) {
-                default.edits.clear();
-                trial.failures.push(default);
-            }
-        }
-        trial
+        self.trial(policy).too_late_for_defaults()
     }
 
     /// When we are called again, after a sidecar was injected, the defaults of a second policy must
@@ -145,15 +108,7 @@ impl<'a> Choice<'a> {
         let trial = self.trial(self.recorded()?);
         // Anyone can write the annotations, so the pod must also show the policy's work, in all but
         // its new containers.
-        let has_defaults = |container: Container| {
-            let place = container.path("");
-            let is_of_another = |default: &Violation| {
-                default.is_of_container() && !default.path.starts_with(&place)
-            };
-            trial.defaults.iter().all(is_of_another)
-        };
-        let is_genuine = self.pod.containers().any(has_defaults);
-        (is_genuine && trial.fit(self.context.scope).is_some()).then_some(trial)
+        (trial.shows_its_defaults() && trial.fit().is_some()).then_some(trial)
     }
 
     fn best(&self, try_policy: fn(&Self, &'a SecurityPolicy) -> Trial<'a>) -> Option<Trial<'a>> {
@@ -163,7 +118,7 @@ impl<'a> Choice<'a> {
             if trial.is_perfect() {
                 return Some(trial);
             }
-            let Some(fit) = trial.fit(self.context.scope) else {
+            let Some(fit) = trial.fit() else {
                 continue;
             };
             if best.as_ref().is_none_or(|(best_fit, _)| fit < *best_fit) {
@@ -178,17 +133,16 @@ impl<'a> Choice<'a> {
         let others = self
             .policies()
             .filter(|policy| !self.grants.may_use(&policy.name));
-        let with_fit = |policy| Some((self.trial(policy).fit(self.context.scope)?, &policy.name));
+        let with_fit = |policy| Some((self.trial(policy).fit()?, &policy.name));
         let mut fitting: Vec<_> = others.filter_map(with_fit).collect();
         fitting.sort();
         fitting.into_iter().map(|(_, name)| name.clone()).collect()
     }
 
     /// Why no policy admits the pod.
-    fn explain(&self, wanted: &[String]) -> Vec<Violation> {
-        let mut violations = Vec::new();
+    fn explain(&self, wanted: &[String], found: &mut dyn Sink) {
         if self.usable().next().is_none() || self.context.answers.failure.is_some() {
-            violations.push(no_policy::refusal(
+            found.add(no_policy::refusal(
                 self.pod,
                 self.context,
                 &self.grants,
@@ -196,29 +150,41 @@ impl<'a> Choice<'a> {
             ));
         }
         for policy in self.usable() {
-            // Every policy can repeat every fault, so each gives only its first, those that deny
-            // ahead of the others.
-            let mut failures = self.trial_as_it_stands(policy).failures;
-            failures.sort_by_cached_key(|failure| !self.context.scope.enforces(failure));
-            failures.truncate(MOST_FAILURES_EXPLAINED);
-            violations.append(&mut failures);
+            for failure in self.first_failures(policy) {
+                found.add(failure);
+            }
         }
-        violations
     }
 
-    fn admit(&self, policy: &SecurityPolicy, violations: Vec<Violation>) -> Decision {
+    /// Every policy can repeat every fault, so each gives only its first, those that deny ahead of
+    /// the others.
+    fn first_failures(&self, policy: &'a SecurityPolicy) -> impl Iterator<Item = Violation> {
+        let (mut denying, mut others) = (Vec::new(), Vec::new());
+        let mut sort = |failure: Violation| {
+            let alike = match self.context.scope.enforces(&failure) {
+                true => &mut denying,
+                false => &mut others,
+            };
+            if alike.len() < MOST_FAILURES_EXPLAINED {
+                alike.push(failure);
+            }
+        };
+        self.trial_as_it_stands(policy).report_failures(&mut sort);
+        let in_order = denying.into_iter().chain(others);
+        in_order.take(MOST_FAILURES_EXPLAINED)
+    }
+
+    fn admit(&self, policy: &SecurityPolicy) -> Selection {
         let name = &policy.name;
         let needs_grant = !self.grants.is_listed(name);
-        Decision {
-            violations,
+        Selection {
             chosen: Some(name.clone()),
             question: needs_grant.then(|| self.grants.question(Some(name.clone()), Vec::new())),
         }
     }
 
-    fn refuse(&self, violations: Vec<Violation>, wanted: Vec<String>) -> Decision {
-        Decision {
-            violations,
+    fn refuse(&self, wanted: Vec<String>) -> Selection {
+        Selection {
             chosen: None,
             question: Some(self.grants.question(None, wanted)),
         }

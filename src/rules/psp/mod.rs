@@ -35,15 +35,15 @@ mod volume_drivers;
 mod volume_types;
 
 use crate::model::facts::{Account, Binding, Record, Role};
-use crate::model::findings::{Action, Leniency, RuleRef};
+use crate::model::findings::{Action, Leniency, RuleRef, Sink, Violation};
 use crate::model::json::FieldError;
 use crate::model::views::Pod;
 use crate::policy::{Config, Settings};
 use crate::rules::check;
-use crate::rules::family::{Context, Family, Found, Hook, Phase, Reach};
+use crate::rules::family::{Context, Family, Found, Hook, Phase, Reach, Selection};
 use crate::rules::need::Need;
 use case::Check;
-use choice::{Choice, Decision};
+use choice::Choice;
 
 static CHECKS: &[&Check] = &[
     &privileged::RULE,
@@ -103,47 +103,35 @@ fn is_enabled(settings: &Settings) -> bool {
 }
 
 fn fill(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
-    if is_enabled(context.scope.settings) {
-        answer(
-            Choice::new(pod, context, CHECKS).fill(),
-            pod,
-            context,
-            found,
-        );
-    }
+    choose(pod, context, found, |choice, sink| choice.fill(sink));
     Ok(())
 }
 
 fn judge(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldError> {
-    if is_enabled(context.scope.settings) {
-        answer(
-            Choice::new(pod, context, CHECKS).judge(),
-            pod,
-            context,
-            found,
-        );
-    }
+    choose(pod, context, found, |choice, sink| choice.judge(sink));
     Ok(())
 }
 
-fn answer(decision: Decision, pod: Pod, context: &Context, found: &mut Found) {
-    let policy = context
-        .scope
-        .settings
-        .spec
-        .pod_security_policy
-        .enabled
-        .origin();
+fn choose(
+    pod: Pod,
+    context: &Context,
+    found: &mut Found,
+    select: fn(&Choice, &mut dyn Sink) -> Selection,
+) {
+    let switch = &context.scope.settings.spec.pod_security_policy.enabled;
+    if !switch.is_on() {
+        return;
+    }
     // Which policies count for a template depends on a requester who is not known yet.
     let is_guess = pod.is_template() && context.phase == Phase::Validate;
-    for mut violation in decision.violations {
+    let mut amend = |mut violation: Violation| {
         violation
-            .under(policy)
+            .under(switch.origin())
             .lenient_if(is_guess, Leniency::Uncertain);
-        found.violations.push(violation);
-    }
+        found.add(violation);
+    };
+    let selection = select(&Choice::new(pod, context, CHECKS), &mut amend);
     if !pod.is_template() {
-        found.chosen = decision.chosen;
-        found.question = decision.question;
+        found.selection = selection;
     }
 }

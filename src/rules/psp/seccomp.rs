@@ -1,6 +1,6 @@
 use super::case::{Case, Check, default};
 use super::{examples, profile};
-use crate::model::findings::{Action, Example, Nature, Report, Rule, Violation};
+use crate::model::findings::{Action, Example, Nature, Report, Rule};
 use crate::model::json::Path;
 use crate::model::views::{
     Holder, Pod, Profile, SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION, Security,
@@ -82,10 +82,8 @@ fn annotation_path(pod: Pod, holder: Holder) -> Path {
     pod.annotation_path(SECCOMP_POD_ANNOTATION)
 }
 
-/// The profiles that only an annotation names, as fields.
-pub(super) fn copies(case: &Case) -> Vec<Violation> {
-    let mut copies = Vec::new();
-    let mut report = Report::new(&RULE.rule, &mut copies);
+/// Reports the profiles that only an annotation names, as fields.
+pub(super) fn copy_annotations(case: &Case, report: &mut Report) {
     for (holder, source) in sources(case.pod) {
         if let Source::Annotation(name) = source
             && let Some(field) = profile::field(name)
@@ -96,7 +94,6 @@ pub(super) fn copies(case: &Case) -> Vec<Violation> {
             report.fill(path, message, field).of(holder);
         }
     }
-    copies
 }
 
 /// The plugin copied the pod's field to the annotation, and that counted as a change when it chose

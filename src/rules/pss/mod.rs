@@ -22,7 +22,7 @@ mod volume_types;
 
 use std::collections::HashSet;
 
-use crate::model::findings::{Action, Violation};
+use crate::model::findings::{Action, Sink, Violation};
 use crate::model::json::FieldError;
 use crate::model::views::{Origin, Pod};
 use crate::policy::level::{Level, Standard};
@@ -68,7 +68,7 @@ fn judge(pod: Pod, context: &Context, found: &mut Found) -> Result<(), FieldErro
     if is_from_api_server && !pod.is_template() {
         demands.retain(|demand| !demand.is_enforced_by_kubernetes());
     }
-    found.violations.extend(violations(pod, demands));
+    apply(&demands, pod, found);
     Ok(())
 }
 
@@ -82,7 +82,8 @@ pub fn enforces_a_level(context: &Context) -> bool {
 
 /// What we or Kubernetes would deny this pod for.
 pub fn denials(pod: Pod, context: &Context) -> Vec<Violation> {
-    let mut found = violations(pod, demands(context));
+    let mut found = Vec::new();
+    apply(&demands(context), pod, &mut found);
     found.retain(|violation| context.scope.enforces(violation));
     found
 }
@@ -96,29 +97,28 @@ fn demands(context: &Context) -> Vec<Demand> {
     )
 }
 
-/// Each fault once, under the strongest demand that it breaks.
-fn violations(pod: Pod, demands: Vec<Demand>) -> Vec<Violation> {
+/// Reports each fault once, under the strongest demand that it breaks.
+fn apply(demands: &[Demand], pod: Pod, found: &mut dyn Sink) {
     let mut seen = HashSet::new();
-    let mut found = Vec::new();
     for demand in demands {
-        for mut violation in shortfalls(pod, demand.standard) {
-            if seen.insert((violation.rule.clone(), violation.path.clone())) {
+        shortfalls(pod, demand.standard, &mut |mut violation: Violation| {
+            if seen.insert((violation.rule.clone(), violation.path.pointer())) {
                 demand.explain(&mut violation);
-                found.push(violation);
+                found.add(violation);
             }
-        }
+        });
     }
-    found
 }
 
-/// Every way in which a pod falls short of one standard.
-pub fn shortfalls(pod: Pod, standard: Standard) -> Vec<Violation> {
-    let mut found = Vec::new();
-    if standard.level != Level::Privileged {
-        check::judge(CHECKS, &Case { pod, standard }, &mut found);
+/// Reports every way in which a pod falls short of one standard.
+pub fn shortfalls(pod: Pod, standard: Standard, found: &mut dyn Sink) {
+    if standard.level == Level::Privileged {
+        return;
     }
-    if !pod.is_whole() {
-        found.retain(Violation::is_of_container);
-    }
-    found
+    let mut keep_if_judged = |violation: Violation| {
+        if pod.is_whole() || violation.is_of_container() {
+            found.add(violation);
+        }
+    };
+    check::judge(CHECKS, &Case { pod, standard }, &mut keep_if_judged);
 }

@@ -18,7 +18,7 @@ mod unknown_class;
 use crate::model::facts::{
     PersistentVolume, SnapshotClass, StorageClass, StoredClaim, VolumeSnapshot,
 };
-use crate::model::findings::{Leniency, Violation};
+use crate::model::findings::{Leniency, Sink, Violation};
 use crate::model::json::{FieldError, Path, peek};
 use crate::model::kind::Kind;
 use crate::model::views::{Claim, EphemeralSource, Object, Origin, Pod, Request};
@@ -65,16 +65,10 @@ pub static FAMILY: Family = Family {
 fn fill(context: &Context, found: &mut Found) -> Result<(), FieldError> {
     let claim: Claim = context.request.object.decode()?;
     if !claim.is_tied() {
-        check::fill(
-            CHECKS,
-            &Case::of_claim(&claim, None, context),
-            &mut found.violations,
-        );
+        check::fill(CHECKS, &Case::of_claim(&claim, None, context), found);
     }
     // Without the built-in defaults the API server might refuse the claim, so it gets those.
-    found
-        .violations
-        .extend(cannot_judge::policy_unavailable(context.scope));
+    found.extend(cannot_judge::policy_unavailable(context.scope));
     Ok(())
 }
 
@@ -90,7 +84,7 @@ fn judge_claim(context: &Context, found: &mut Found) -> Result<(), FieldError> {
     if context.request.origin == Origin::Stored && case.is_bound() {
         violations.iter_mut().for_each(explain_immutable);
     }
-    found.violations.append(&mut violations);
+    found.extend(violations);
     Ok(())
 }
 
@@ -160,7 +154,7 @@ fn judge_template(case: Case, place: Path, found: &mut Found) {
         violations
     };
     let Some(class) = default_class::for_template(&as_written) else {
-        return found.violations.extend(judge(&as_written));
+        return found.extend(judge(&as_written));
     };
     let with_class = judge(&Case {
         later_class: Some(class),
@@ -174,13 +168,13 @@ fn judge_template(case: Case, place: Path, found: &mut Found) {
     match with_class.iter().find(is_ours) {
         Some(denial) => {
             let default = default_class::supposed(&as_written);
-            found.violations.push(conflicting_default::notice(
+            found.add(conflicting_default::notice(
                 &default,
                 denial,
                 as_written.scope,
             ));
-            found.violations.extend(without);
+            found.extend(without);
         }
-        None => found.violations.extend(with_class),
+        None => found.extend(with_class),
     }
 }

@@ -30,6 +30,6 @@ pub static FAMILY: Family = Family {
 
 fn run(context: &Context, found: &mut Found) -> Result<(), FieldError> {
     let case = Case::of(context)?;
-    optional::run(CHECKS, &case, context, &mut found.violations);
+    optional::run(CHECKS, &case, context, found);
     Ok(())
 }

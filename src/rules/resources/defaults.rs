@@ -109,9 +109,11 @@ fn fill(
 
     if settings.max.get(resource).is_some_and(|most| amount > most) {
         let mut denials = Vec::new();
-        let mut trial = Report::new(&max::RULE.rule, &mut denials);
-        let denial = max::add(&mut trial, case, size, (bound, resource), amount.as_str());
-        if case.scope.enforces(denial) && case.scope.enforces(default) {
+        Report::run(&max::RULE.rule, &mut denials, |trial| {
+            max::add(trial, case, size, (bound, resource), amount.as_str());
+        });
+        let denial = denials.iter().find(|denial| case.scope.enforces(denial));
+        if let Some(denial) = denial.filter(|_| case.scope.enforces(default)) {
             *default = conflicting_default::notice(default, denial, case.scope);
         }
     }

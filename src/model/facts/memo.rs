@@ -1,0 +1,46 @@
+//! Results that took a walk over many records, kept until any record changes.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::model::digest::Digest;
+
+/// Tenants decide what is asked, so the number of answers kept needs a bound.
+const MOST_KEPT: usize = 1024;
+
+type Answers = HashMap<[u8; 16], Arc<dyn Any + Send + Sync>>;
+
+/// Answers, each by the digest of its question.
+#[derive(Default)]
+pub struct Memo(Mutex<Answers>);
+
+impl Memo {
+    fn answers(&self) -> MutexGuard<'_, Answers> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn get<T: Any + Send + Sync>(&self, question: Digest) -> Option<Arc<T>> {
+        let answer = self.answers().get(&question.first_half())?.clone();
+        answer.downcast().ok()
+    }
+
+    pub fn keep(&self, question: Digest, answer: impl Any + Send + Sync) {
+        let mut answers = self.answers();
+        if answers.len() >= MOST_KEPT {
+            answers.clear();
+        }
+        answers.insert(question.first_half(), Arc::new(answer));
+    }
+
+    pub(super) fn clear(&mut self) {
+        *self = Self::default();
+    }
+}
+
+/// A clone starts empty, since its records may come to differ.
+impl Clone for Memo {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}

@@ -1,0 +1,165 @@
+//! Finds the Exceptions that may match an object, without trying every one in its namespace.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::by_stem::{ByStem, stem};
+use super::exception::Exception;
+use super::image::normalised;
+use super::selector::ByLabel;
+use crate::model::labels::Labels;
+
+/// So few are as quickly tried one by one.
+const MOST_UNFILED: usize = 8;
+
+/// What one violation of one object offers to the criteria of Exceptions.
+pub(super) trait Clues {
+    /// Its own, and those of the workloads whose Exceptions it may share.
+    fn names(&self) -> Vec<&str>;
+    /// An image that an Exception with `images` would have to list.
+    fn image(&self) -> Option<&str>;
+    fn labels(&self) -> impl Iterator<Item = (&str, &str)>;
+    /// Those of its service account, its requester and the requester's groups.
+    fn identities(&self) -> impl Iterator<Item = &str>;
+}
+
+/// Exceptions by where they apply.
+#[derive(Default)]
+pub(super) struct ExceptionIndex {
+    of_cluster: Shelf,
+    by_namespace: HashMap<String, Shelf>,
+    /// One for each namespace selector in use.
+    selected: Vec<Shelf>,
+    positions_in_selected: ByLabel<usize>,
+}
+
+/// The Exceptions of one place. Each is filed under the criterion that it shares with the fewest.
+#[derive(Default)]
+struct Shelf {
+    unfiled: Vec<Arc<Exception>>,
+    filed: Option<Box<Filed>>,
+}
+
+#[derive(Default)]
+struct Filed {
+    by_name: ByStem<Arc<Exception>>,
+    by_image: ByStem<Arc<Exception>>,
+    by_identity: ByStem<Arc<Exception>>,
+    by_label: ByLabel<Arc<Exception>>,
+}
+
+impl ExceptionIndex {
+    pub fn new(exceptions: &[Arc<Exception>]) -> Self {
+        let mut index = Self::default();
+        let mut positions = HashMap::new();
+        for exception in exceptions {
+            if exception.is_for_cluster {
+                index.of_cluster.insert(exception);
+            } else if exception.namespaces.is_empty() {
+                let selector = &exception.namespace_selector;
+                let position = *positions.entry(selector).or_insert_with(|| {
+                    let position = index.selected.len();
+                    index.selected.push(Shelf::default());
+                    index.positions_in_selected.insert(selector, position);
+                    position
+                });
+                index.selected[position].insert(exception);
+            }
+            for namespace in &exception.namespaces {
+                let shelf = index.by_namespace.entry(namespace.clone());
+                shelf.or_default().insert(exception);
+            }
+        }
+        index
+    }
+
+    /// Those that may apply to an object in a namespace.
+    pub fn near(
+        &self,
+        namespace: &str,
+        labels: &Labels,
+        clues: &impl Clues,
+    ) -> Vec<&Arc<Exception>> {
+        let positions = self.positions_in_selected.near(labels.iter());
+        let selected = positions.map(|&position| &self.selected[position]);
+        let shelves = self.by_namespace.get(namespace).into_iter().chain(selected);
+        shelves.flat_map(|shelf| shelf.near(clues)).collect()
+    }
+
+    /// Likewise for an object in none. `own_name` is that of a Namespace.
+    pub fn of_cluster(&self, own_name: &str, clues: &impl Clues) -> Vec<&Arc<Exception>> {
+        let shelves = self
+            .by_namespace
+            .get(own_name)
+            .into_iter()
+            .chain([&self.of_cluster]);
+        shelves.flat_map(|shelf| shelf.near(clues)).collect()
+    }
+}
+
+impl Shelf {
+    fn insert(&mut self, exception: &Arc<Exception>) {
+        if self.unfiled.len() < MOST_UNFILED {
+            self.unfiled.push(exception.clone());
+        } else {
+            self.filed.get_or_insert_default().insert(exception);
+        }
+    }
+
+    fn near<'a>(&'a self, clues: &impl Clues) -> impl Iterator<Item = &'a Arc<Exception>> {
+        let filed = self.filed.as_ref().map(|filed| filed.near(clues));
+        self.unfiled.iter().chain(filed.unwrap_or_default())
+    }
+}
+
+impl Filed {
+    fn insert(&mut self, exception: &Arc<Exception>) {
+        let names: Vec<_> = exception.names.iter().map(|glob| glob.pattern()).collect();
+        let identities = [
+            &exception.service_accounts,
+            &exception.users,
+            &exception.groups,
+        ];
+        let identities = identities.into_iter().find(|listed| !listed.is_empty());
+        let criteria: [(_, Vec<&str>); 3] = [
+            (&mut self.by_name, names.iter().map(|it| stem(it)).collect()),
+            (&mut self.by_image, exception.images.stems().collect()),
+            (
+                &mut self.by_identity,
+                identities
+                    .into_iter()
+                    .flatten()
+                    .map(String::as_str)
+                    .collect(),
+            ),
+        ];
+        let stated = criteria.into_iter().filter(|(_, stems)| !stems.is_empty());
+        let with_crowding = stated.map(|(filed, stems)| {
+            let crowding: usize = stems.iter().map(|stem| filed.crowding(stem)).sum();
+            (crowding, filed, stems)
+        });
+        let by_label = self.by_label.crowding(&exception.selector);
+        match with_crowding.min_by_key(|(crowding, ..)| *crowding) {
+            Some((crowding, filed, stems)) if by_label.is_none_or(|other| crowding <= other) => {
+                for stem in stems {
+                    filed.insert(stem, exception.clone());
+                }
+            }
+            _ => self.by_label.insert(&exception.selector, exception.clone()),
+        }
+    }
+
+    fn near(&self, clues: &impl Clues) -> Vec<&Arc<Exception>> {
+        let mut near: Vec<_> = self.by_label.near(clues.labels()).collect();
+        for name in clues.names() {
+            near.extend(self.by_name.near(name));
+        }
+        if let Some(image) = clues.image() {
+            near.extend(self.by_image.near(&normalised(image)));
+        }
+        for identity in clues.identities() {
+            near.extend(self.by_identity.near(identity));
+        }
+        near
+    }
+}

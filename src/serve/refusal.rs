@@ -1,0 +1,32 @@
+//! Why a request gets an HTTP error, and no verdict.
+
+use hyper::StatusCode;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("the body is larger than 32 MiB")]
+    TooLarge,
+    #[error("too many large or slow reviews are in flight; try again")]
+    Busy,
+    #[error("the body did not arrive in time")]
+    Slow,
+    #[error("the body stalled while others waited for its room")]
+    Stalled,
+    #[error("the body was cut short")]
+    Broken,
+    /// It has no uid that a denial could answer.
+    #[error("{0}")]
+    Malformed(String),
+}
+
+impl Refusal {
+    /// The status, and the metric's `reason`.
+    pub fn classify(&self) -> (StatusCode, &'static str) {
+        match self {
+            Refusal::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
+            Refusal::Busy => (StatusCode::TOO_MANY_REQUESTS, "busy"),
+            Refusal::Slow | Refusal::Stalled => (StatusCode::REQUEST_TIMEOUT, "slow"),
+            Refusal::Broken | Refusal::Malformed(_) => (StatusCode::BAD_REQUEST, "malformed"),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The one thread for reviews that take long, which keeps them off those that answer the rest.
+//! Being one, it also bounds their memory to that of the largest.
+
+use std::collections::HashMap;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak, mpsc};
+
+use tokio::sync::{Semaphore, oneshot};
+
+use crate::model::work::Limit;
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// Namespaces take turns, so that one tenant's backlog delays another by a single review.
+pub struct SlowLane {
+    jobs: mpsc::Sender<Job>,
+    turn: Arc<Semaphore>,
+    /// Only the review that holds its namespace's permit may wait for the turn.
+    namespaces: Mutex<HashMap<String, Weak<Semaphore>>>,
+}
+
+impl SlowLane {
+    pub fn start() -> io::Result<Self> {
+        let (jobs, queue) = mpsc::channel::<Job>();
+        let work = move || {
+            for job in queue {
+                // As on the other threads, a panic must end one review only.
+                let _ = catch_unwind(AssertUnwindSafe(job));
+            }
+        };
+        std::thread::Builder::new()
+            .name("slow-reviews".to_owned())
+            .spawn(work)?;
+        Ok(Self {
+            jobs,
+            turn: Arc::new(Semaphore::new(1)),
+            namespaces: Mutex::default(),
+        })
+    }
+
+    /// Runs `review` in its turn. The limit that it gets is reached once this future is dropped,
+    /// as it is when the caller hangs up. `None` if it panicked.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        namespace: &str,
+        review: impl FnOnce(Limit) -> T + Send + 'static,
+    ) -> Option<T> {
+        let place = self.queue_of(namespace).acquire_owned().await.ok()?;
+        let turn = self.turn.clone().acquire_owned().await.ok()?;
+
+        let interest = Interest::default();
+        let limit = Limit::Until(interest.is_lost.clone());
+        let (sender, result) = oneshot::channel();
+        let job = move || {
+            let _ = sender.send(review(limit));
+            drop((turn, place));
+        };
+        self.jobs.send(Box::new(job)).ok()?;
+        result.await.ok()
+    }
+
+    fn queue_of(&self, namespace: &str) -> Arc<Semaphore> {
+        let mut queues = self
+            .namespaces
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(queue) = queues.get(namespace).and_then(Weak::upgrade) {
+            return queue;
+        }
+        queues.retain(|_, queue| queue.strong_count() > 0);
+        let queue = Arc::new(Semaphore::new(1));
+        queues.insert(namespace.to_owned(), Arc::downgrade(&queue));
+        queue
+    }
+}
+
+/// Somebody's wait for a result.
+#[derive(Default)]
+struct Interest {
+    is_lost: Arc<AtomicBool>,
+}
+
+impl Drop for Interest {
+    fn drop(&mut self) {
+        self.is_lost.store(true, Ordering::Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::future::join_all;
+
+    use super::*;
+    use crate::model::work;
+
+    #[tokio::test]
+    async fn namespaces_take_turns() {
+        let lane = SlowLane::start().unwrap();
+        let order = Arc::new(Mutex::new(String::new()));
+        let (open, gate) = mpsc::channel();
+        let gate = Arc::new(Mutex::new(gate));
+        let reviews = ["a", "a", "a", "b", "b", "c"].map(|namespace| {
+            let (order, gate) = (order.clone(), gate.clone());
+            lane.run(namespace, move |_| {
+                gate.lock().unwrap().recv().unwrap();
+                order.lock().unwrap().push_str(namespace);
+            })
+        });
+        // By the time this runs, all of them are in line.
+        let open_gate = async { (0..6).for_each(|_| open.send(()).unwrap()) };
+        futures::future::join(join_all(reviews), open_gate).await;
+        assert!(order.lock().unwrap().starts_with("abc"));
+    }
+
+    #[tokio::test]
+    async fn a_review_ends_when_nobody_waits_for_it() {
+        let lane = SlowLane::start().unwrap();
+        let (started, has_started) = oneshot::channel();
+        let endless = lane.run("a", |limit| {
+            started.send(()).unwrap();
+            work::within(&limit, || std::iter::repeat(1).for_each(work::count))
+        });
+        tokio::select! {
+            _ = endless => unreachable!(),
+            _ = has_started => {}
+        }
+        assert_eq!(lane.run("a", |_| "next").await, Some("next"));
+    }
+}
