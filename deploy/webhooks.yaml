@@ -7,6 +7,8 @@ metadata:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    plimsoll.dev/certificate-source: self
 webhooks:
   - name: mutate-pods.plimsoll.dev
     admissionReviewVersions: [v1]
@@ -125,6 +127,8 @@ metadata:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    plimsoll.dev/certificate-source: self
 webhooks:
   - name: pods.plimsoll.dev
     admissionReviewVersions: [v1]

@@ -15,6 +15,7 @@ mod drain;
 mod engine;
 mod expression;
 mod flags;
+mod interrupts;
 mod load;
 mod manifest;
 mod migrate;

@@ -2,6 +2,8 @@
 //! run them. Linux only.
 
 mod api;
+mod growth;
+mod hostile;
 mod measure;
 mod noop;
 mod opa;
@@ -50,7 +52,11 @@ fn main() {
     if wants("scan") {
         scan::large_cluster();
     }
-    if arguments == ["scan"] {
+    if wants("hostile") {
+        hostile::loads();
+    }
+    let needs_no_cluster = |part: &String| ["scan", "hostile"].contains(&part.as_str());
+    if !arguments.is_empty() && arguments.iter().all(needs_no_cluster) {
         return;
     }
     let mut cluster = Cluster::take("shop");
@@ -66,6 +72,9 @@ fn main() {
     }
     if wants("check") {
         scale::check();
+    }
+    if wants("growth") {
+        growth::measure(&cluster);
     }
     if wants("scale") {
         scale::large_cluster(&mut cluster, &reviews);

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::support::Process;
 use crate::support::http::Connection;
+pub use crate::support::memory;
 use crate::support::server::Server;
 
 const ROUNDS: usize = 7;
@@ -57,16 +58,8 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (work(), started.elapsed().as_secs_f64())
 }
 
-/// `VmRSS` or its peak, `VmHWM`, in MiB.
-pub fn memory(pid: u32, field: &str) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-    let kibibytes: f64 = line.split_whitespace().nth(1).unwrap().parse().unwrap();
-    kibibytes / 1024.0
-}
-
 /// Of all threads, in user and kernel mode.
-fn cpu_nanoseconds(pid: u32) -> f64 {
+pub fn cpu_nanoseconds(pid: u32) -> f64 {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task"))
         .unwrap()
         .flatten();

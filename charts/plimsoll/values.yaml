@@ -23,6 +23,10 @@ coreDNSNamespaces: [kube-system]
 # Policy enforces a security rule. All else always fails open.
 failurePolicy: Fail
 
+# baseline or restricted: while no replica answers, pods that provably meet that level still start, and nothing else
+# about them is checked or filled in. Empty refuses every new pod.
+outageMode: ""
+
 webhook:
   # False installs everything but the webhook configurations.
   enabled: true
@@ -49,6 +53,9 @@ certificate:
   # For secret: a kubernetes.io/tls Secret in the release's namespace, and its CA in PEM.
   secretName: ""
   caBundle: ""
+  # CAs in PEM to go on trusting while the source changes. Only for tools that render the chart without the cluster, such
+  # as Argo CD: Helm finds them itself.
+  earlierCABundle: ""
   # A CA in PEM. If set, only clients with a certificate that it signed can connect.
   clientCA: ""
 

@@ -4,13 +4,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use kube::Client;
-use kube::api::{Patch, PatchParams, PostParams};
+use kube::api::PostParams;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::error::Error as CertificateError;
+use super::publication::publish;
 use super::rotation::{BUNDLE, Data, NEXT, Rotation, SERVING, field};
 use super::served::Served;
 use crate::cluster::{self, RawObject, api, call};
@@ -119,9 +119,8 @@ impl Manager {
         }
         let data = self.advance_secret().await?;
 
-        let was_current = self
-            .publish_to_all(configurations, field(&data, BUNDLE))
-            .await;
+        let bundle = field(&data, BUNDLE);
+        let was_current = self.publish_to_all(configurations, bundle).await;
         let next_certificate = field(&data, NEXT.certificate);
         match was_current {
             Ok(true) if self.published_since(next_certificate).is_some() => {}
@@ -252,7 +251,8 @@ impl Manager {
         for (kind, found) in configurations {
             match found {
                 Ok(Some(configuration)) => {
-                    outcomes.push(self.publish(kind, &configuration, bundle).await);
+                    let published = publish(&self.client, kind, &configuration, bundle).await;
+                    outcomes.push(published.map_err(Error::from));
                 }
                 Ok(None) => {}
                 Err(error) => outcomes.push(Err(error)),
@@ -264,46 +264,4 @@ impl Manager {
         }
         Ok(all_were_current)
     }
-
-    /// Returns whether every entry had this bundle already.
-    async fn publish(
-        &self,
-        kind: &Kind,
-        configuration: &Value,
-        bundle: &[u8],
-    ) -> Result<bool, Error> {
-        let name = &self.installation.name;
-        let webhooks = patches_for_stale_entries(configuration, name, bundle);
-        if webhooks.is_empty() {
-            return Ok(true);
-        }
-        let patch = Patch::Strategic(json!({
-            "metadata": {"resourceVersion": configuration["metadata"]["resourceVersion"]},
-            "webhooks": webhooks,
-        }));
-        let parameters = PatchParams {
-            field_manager: Some("plimsoll".to_owned()),
-            ..Default::default()
-        };
-        let configurations = api(&self.client, kind, None);
-        let action = || format!("publish the CA bundle in {kind} {name}");
-        let request = configurations.patch(name, &parameters, &patch);
-        call(action, DEADLINE, request).await?;
-        tracing::info!(%kind, "published the CA bundle");
-        Ok(false)
-    }
-}
-
-/// A patch for each entry that calls our Service with another bundle. Entries that go by URL are
-/// not ours to serve.
-fn patches_for_stale_entries(configuration: &Value, service: &str, bundle: &[u8]) -> Vec<Value> {
-    let encoded = BASE64_STANDARD.encode(bundle);
-    let mut patches = Vec::new();
-    for entry in configuration["webhooks"].as_array().into_iter().flatten() {
-        let client = &entry["clientConfig"];
-        if client["service"]["name"] == service && client["caBundle"] != encoded {
-            patches.push(json!({"name": entry["name"], "clientConfig": {"caBundle": encoded}}));
-        }
-    }
-    patches
 }

@@ -4,6 +4,7 @@ mod error;
 mod files;
 mod issue;
 mod manager;
+mod publication;
 mod rotation;
 mod served;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use similar::{DiffOp, DiffTag, TextDiff};
 
 use crate::manifest::{Location, Source};
+use crate::model::words::is_deceptive;
 
 /// The changes of some files, by their names.
 #[derive(Default)]
@@ -34,7 +35,8 @@ impl Unwritten {
             operations: diff.ops().to_vec(),
         };
         self.0.insert(old.name.clone(), change);
-        diff.unified_diff().header(&old.name, &new.name).to_string()
+        let name = quoted_if_needed(&old.name);
+        diff.unified_diff().header(&name, &name).to_string()
     }
 
     /// Moves a place to the same line of the file, or to the line that a new one would follow.
@@ -46,6 +48,19 @@ impl Unwritten {
             *location = restored;
         }
     }
+}
+
+/// A file's name as `patch` and `git apply` read it, with no control character left raw.
+fn quoted_if_needed(name: &str) -> String {
+    if !name.contains(|it: char| it.is_control() || is_deceptive(it)) {
+        return name.to_owned();
+    }
+    let escaped = name.bytes().map(|byte| match byte {
+        b'"' | b'\\' => format!("\\{}", char::from(byte)),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    });
+    format!("\"{}\"", String::from_iter(escaped))
 }
 
 /// A diff applies only if its first line is the file's own.

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
+use crate::interrupts;
 use crate::manifest::Source;
 
 /// Writes through any link, and keeps the file's owner, permissions, encoding and other names.
@@ -24,6 +25,7 @@ pub fn write_back(path: &Path, old: &Source, new: &Source) -> io::Result<()> {
     if present != old.to_bytes() {
         return Err(io::Error::other("the file changed after it was read"));
     }
+    let _deferral = interrupts::defer();
     // A new file takes its place in one step, but is not the file that its other names lead to.
     if metadata.nlink() == 1
         && let Ok(mut twin) = empty_twin(&path, &metadata)

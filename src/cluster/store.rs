@@ -15,11 +15,13 @@ use crate::load::{Loaded, Resources};
 use crate::model::facts::{Facts, Registration};
 use crate::model::kind::Kind;
 use crate::policy::Config;
-use crate::rules::table;
+use crate::policy::level::Level;
+use crate::rules::{outage, table};
 
 const LONGEST_BATCH: Duration = Duration::from_millis(500);
 
 pub struct Store {
+    pub outage_level: Option<Level>,
     facts: RwLock<Facts>,
     config: ArcSwap<Config>,
     sources: Mutex<Sources>,
@@ -51,7 +53,7 @@ fn watched_kinds() -> impl Iterator<Item = &'static Kind> {
 
 impl Store {
     /// `live` says whether watches will fill it.
-    pub fn new(live: bool) -> Self {
+    pub fn new(live: bool, outage_level: Option<Level>) -> Self {
         let mut facts = Facts::default();
         let mut sources = Sources::default();
         if live {
@@ -66,6 +68,7 @@ impl Store {
         }
         let add_ons = watched_kinds().filter(|kind| kind.is_add_on());
         Self {
+            outage_level,
             facts: RwLock::new(facts),
             config: ArcSwap::default(),
             sources: Mutex::new(sources),
@@ -154,6 +157,13 @@ impl Store {
     pub fn set_files(&self, loaded: Loaded) {
         if !self.facts().live {
             *self.facts_mut() = loaded.facts;
+        }
+        // No webhook sees a file being applied.
+        if let Some(level) = self.outage_level
+            && let Some(shortfall) =
+                outage::shortfall(&Config::new(loaded.resources.values()), level)
+        {
+            tracing::warn!("{shortfall}");
         }
         self.change_sources(|sources| sources.files = loaded.resources);
     }

@@ -14,6 +14,7 @@ use crate::model::views::{Object, Request};
 use crate::policy::{Config, Resource};
 use crate::rules::demand::Demand;
 use crate::rules::family::{Context, Found, Hook, Phase};
+use crate::rules::outage;
 use crate::rules::own::{cannot_judge, not_enforced};
 use crate::rules::table::CATALOG;
 
@@ -89,7 +90,11 @@ pub(super) fn shortfalls(run: &Run) -> Vec<Violation> {
         return Vec::new();
     }
     let resource = Resource::parse(object.kind(), object.json(), &CATALOG);
-    let demand = Demand::of(&Config::new(&resource));
-    let shortfalls = demand.shortfalls(run.snapshot.facts.registration.as_ref());
-    shortfalls.into_iter().map(not_enforced::notice).collect()
+    let alone = Config::new(&resource);
+    let unsent = Demand::of(&alone).shortfalls(run.snapshot.facts.registration.as_ref());
+    let in_outage = (run.snapshot.outage_level).and_then(|level| outage::shortfall(&alone, level));
+    let notices = unsent.into_iter().map(not_enforced::notice);
+    notices
+        .chain(in_outage.map(not_enforced::outage_notice))
+        .collect()
 }

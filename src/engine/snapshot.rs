@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use crate::model::facts::{Answers, Facts, Namespace};
 use crate::policy::Config;
+use crate::policy::level::Level;
 
 /// The cluster and its configuration, at one moment.
 #[derive(Clone, Copy)]
@@ -20,6 +21,8 @@ pub struct Snapshot<'a> {
     pub answers: &'a Answers,
     /// How many findings of each effect the caller can show. The rest are only counted.
     pub most_listed: usize,
+    /// The level whose pods the API server admits by itself while no replica answers.
+    pub outage_level: Option<Level>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -38,6 +41,7 @@ impl<'a> Snapshot<'a> {
             policy_unread: None,
             answers: Answers::NONE,
             most_listed: usize::MAX,
+            outage_level: None,
         }
     }
 }

@@ -6,7 +6,8 @@ use std::ops::Range;
 use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle};
 use serde_json::Value;
 
-use super::scalar;
+use super::dialect::Dialect;
+use super::scalar::Tag;
 use super::tree::{Content, Entry, Fault, Node};
 
 const DEEPEST: usize = 100;
@@ -20,6 +21,8 @@ pub struct Builder {
     allowance: usize,
     /// A key that the last document wrote twice. The later value won.
     pub repeated_key: Option<Fault>,
+    /// That of the last document.
+    pub(super) dialect: Dialect,
 }
 
 impl Builder {
@@ -28,14 +31,17 @@ impl Builder {
         Self {
             allowance: (16 << 20) + 100 * file_size,
             repeated_key: None,
+            dialect: Dialect::default(),
         }
     }
 
     /// Parses `text[range]`. `None` means that it holds only comments.
     pub fn parse(&mut self, text: &str, range: Range<usize>) -> Result<Option<Node>, Fault> {
         self.repeated_key = None;
+        self.dialect = Dialect::default();
         let mut options = Options::default();
         options.set_emit_comments(false);
+        options.emit_anchor_events = true;
         let mut tree = PartialTree {
             file: self,
             open: Vec::new(),
@@ -49,6 +55,9 @@ impl Builder {
                 Some(span) => range.start + span.start..range.start + span.end,
                 None => tree.last_end..tree.last_end,
             };
+            let is_in_flow = tree.open.last().is_some_and(|open| open.node.flow);
+            let dialect = &mut tree.file.dialect;
+            dialect.observe(text, &event, &span_in_file, is_in_flow);
             tree.read(event, span_in_file)?;
         }
         let is_null = |root: &Node| matches!(root.content, Content::Scalar(Value::Null));
@@ -93,18 +102,11 @@ impl PartialTree<'_> {
                 ..
             } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
-                let is_merge_key = is_plain && value == "<<";
-                let is_typed = match tag {
-                    Some(tag) => {
-                        matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null"))
-                    }
-                    None => is_plain,
-                };
-                let value = if is_typed {
-                    scalar::resolve(&value).map_err(|cause| fault(at, cause))?
-                } else {
-                    Value::from(&*value)
-                };
+                let tag = Tag::of(tag.as_deref());
+                let is_merge_key = value == "<<" && tag.can_merge(is_plain);
+                let value = tag
+                    .value(&value, is_plain)
+                    .map_err(|cause| fault(at, cause))?;
                 let mut node = self.scalar(value, style, span);
                 self.remember_anchor(anchor_id, &mut node, at)?;
                 self.attach(node, is_merge_key)

@@ -73,6 +73,16 @@ impl Unpacker<'_> {
                 };
                 self.unpack_list(root, (!of_items.kind.is_empty()).then_some(&of_items));
             }
+            None if let Some(items) = root.entry("items")
+                && matches!(items.value.content, Content::List(_)) =>
+            {
+                let cause = format!(
+                    "kubectl would send what is under items, in place of this {}; remove the \
+                     field, or write kind: List",
+                    name.kind
+                );
+                self.refuse(items.key_span.start, &cause);
+            }
             _ => self.add(root, name),
         }
     }

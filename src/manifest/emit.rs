@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::scalar;
-use crate::model::words::printable;
+use crate::model::words::{is_deceptive, printable};
 
 /// Lists of scalars up to this long stay on one line.
 const LONGEST_FLOW: usize = 80;
@@ -27,12 +27,10 @@ fn can_be_plain(text: &str) -> bool {
 
 /// JSON leaves alone some characters that YAML takes for line breaks or refuses.
 fn escape_for_yaml(character: char) -> String {
-    match character {
-        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
-            format!("\\u{:04x}", u32::from(character))
-        }
-        _ => character.to_string(),
+    if is_deceptive(character) || character == '\u{feff}' {
+        return format!("\\u{:04x}", u32::from(character));
     }
+    character.to_string()
 }
 
 /// A value on one line.

@@ -55,14 +55,14 @@ pub struct Build {
 
 /// Adds the documents and errors of one file to `inputs`.
 pub fn parse(source: &Arc<Source>, role: Role, inputs: &mut Inputs) {
-    let results = parse_documents(source);
+    let parsed = parse_documents(source, role);
     let may_be_skipped = source.walked && role != Role::Configuration;
-    let is_other_file = may_be_skipped && !is_manifest(&source.text, &results);
-    if is_other_file || describes_a_build(source, &results) {
+    let is_other_file = may_be_skipped && !is_manifest(&source.text, &parsed);
+    if is_other_file || describes_a_build(source, &parsed) {
         inputs.skipped += 1;
         return;
     }
-    for result in results {
+    for result in parsed.results {
         match result {
             Ok(document) if is_kustomization(&document) => {}
             Ok(document) if role == Role::Manifests => add_if_rendered(document, inputs),
@@ -84,14 +84,14 @@ pub fn parse_trees(source: &Arc<Source>) -> Result<Vec<Node>, InputError> {
 }
 
 /// A shell pattern names these files too. Flux's Kustomizations are objects, whatever their file.
-fn describes_a_build(source: &Source, results: &[Result<Document, InputError>]) -> bool {
+fn describes_a_build(source: &Source, parsed: &Parsed) -> bool {
     let name = source.file_name();
     let has_such_a_name = name == CHART_FILE || KUSTOMIZATION_FILES.contains(&name);
     let is_object = |result: &Result<Document, InputError>| match result {
         Ok(document) => !is_kustomization(document),
         Err(_) => looks_like_a_manifest(&source.text),
     };
-    has_such_a_name && !results.iter().any(is_object)
+    has_such_a_name && !parsed.results.iter().any(is_object)
 }
 
 fn add_if_rendered(document: Document, inputs: &mut Inputs) {
@@ -108,20 +108,53 @@ fn add_if_rendered(document: Document, inputs: &mut Inputs) {
     inputs.documents.push(document);
 }
 
-fn parse_documents(source: &Arc<Source>) -> Vec<Result<Document, InputError>> {
-    let mut builder = Builder::new(source.text.len());
-    let mut results = Vec::new();
-    for range in split::documents(&source.text) {
-        match builder.parse(&source.text, range.clone()) {
+/// The documents of one file.
+#[derive(Default)]
+struct Parsed {
+    results: Vec<Result<Document, InputError>>,
+    /// Whether one that could not be read may be an object.
+    has_broken_object: bool,
+}
+
+fn parse_documents(source: &Arc<Source>, role: Role) -> Parsed {
+    let text = &source.text;
+    let mut builder = Builder::new(text.len());
+    let mut parsed = Parsed::default();
+    for range in split::documents(text) {
+        let mut tree = builder.parse(text, range.clone());
+        // Only manifests are sent to kubectl.
+        if role == Role::Manifests
+            && tree.is_ok()
+            && let Some(fault) = builder.dialect.ambiguity(text, range.clone())
+        {
+            tree = Err(fault);
+        }
+        match tree {
             Ok(Some(root)) => {
+                let is_typed = root.entry("apiVersion").is_some() && root.entry("kind").is_some();
                 let repeated_key = builder.repeated_key.as_ref();
-                results.extend(document::unpack(source, root, repeated_key));
+                let results = document::unpack(source, root, repeated_key);
+                parsed.has_broken_object |= is_typed && results.iter().any(Result::is_err);
+                parsed.results.extend(results);
             }
             Ok(None) => {}
-            Err(fault) => results.push(Err(syntax_error(source, range, fault))),
+            Err(fault) => {
+                parsed.has_broken_object |= may_be_object(&text[range.clone()]);
+                parsed.results.push(Err(syntax_error(source, range, fault)));
+            }
         }
     }
-    results
+    parsed
+}
+
+/// For a text with a syntax error, which may be in any style, and may have lost a colon.
+fn may_be_object(text: &str) -> bool {
+    let has = |key: &str| {
+        let mut words = text.split(|it: char| !it.is_ascii_alphanumeric());
+        words.any(|word| word == key)
+    };
+    let keys = ["apiVersion", "kind", "metadata"];
+    keys.into_iter().filter(|key| has(key)).count() >= 2
 }
 
 /// A kustomization has a version and a kind, but is never sent to a cluster.
@@ -129,11 +162,14 @@ fn is_kustomization(document: &Document) -> bool {
     document.api_version.starts_with("kustomize.config.k8s.io/")
 }
 
-fn is_manifest(text: &str, results: &[Result<Document, InputError>]) -> bool {
-    if !results.iter().any(Result::is_ok) {
+fn is_manifest(text: &str, parsed: &Parsed) -> bool {
+    if parsed.has_broken_object {
+        return true;
+    }
+    if !parsed.results.iter().any(Result::is_ok) {
         return looks_like_a_manifest(text);
     }
-    let mut documents = results.iter().flatten();
+    let mut documents = parsed.results.iter().flatten();
     documents.any(|document| !is_kustomization(document))
 }
 

@@ -1,6 +1,7 @@
 //! Reads manifests as kubectl does, and remembers where each value was written.
 
 mod builder;
+mod dialect;
 mod document;
 pub mod emit;
 mod files;

@@ -1,6 +1,52 @@
-//! Plain scalars as kubectl types them, which is YAML 1.1 and not 1.2.
+//! Scalars as kubectl types them, which is YAML 1.1 and not 1.2.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Number, Value};
+
+/// What a scalar's tag means to kubectl.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tag {
+    None,
+    /// `!!int`, `!!float`, `!!bool` or `!!null`.
+    Typed,
+    Binary,
+    /// `!!merge`, or a bare `!`.
+    Merge,
+    Text,
+}
+
+impl Tag {
+    pub fn of(written: Option<&granit_parser::Tag>) -> Self {
+        let Some(tag) = written else {
+            return Tag::None;
+        };
+        match tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref() {
+            Some("int" | "float" | "bool" | "null") => Tag::Typed,
+            Some("binary") => Tag::Binary,
+            Some("merge") => Tag::Merge,
+            _ if [tag.handle(), tag.suffix()].concat() == "!" => Tag::Merge,
+            _ => Tag::Text,
+        }
+    }
+
+    /// Whether the key `<<` merges, with this tag.
+    pub fn can_merge(self, is_plain: bool) -> bool {
+        self == Tag::Merge || self == Tag::None && is_plain
+    }
+
+    pub fn value(self, text: &str, is_plain: bool) -> Result<Value, String> {
+        match self {
+            Tag::None if is_plain => resolve(text),
+            Tag::Typed => resolve(text),
+            Tag::Binary => {
+                let bytes = BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
+                let bytes = bytes.map_err(|_| "the value after !!binary is not base64")?;
+                Ok(String::from_utf8_lossy(&bytes).into())
+            }
+            Tag::None | Tag::Merge | Tag::Text => Ok(text.into()),
+        }
+    }
+}
 
 /// The value of an unquoted scalar. `Err` for infinity and NaN, which JSON cannot hold.
 pub fn resolve(text: &str) -> Result<Value, String> {

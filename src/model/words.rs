@@ -1,5 +1,6 @@
 //! Helpers for messages that quote users' text.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 const LONGEST_MESSAGE: usize = 1000;
@@ -17,14 +18,43 @@ pub fn printable_up_to(text: String, limit: usize) -> String {
     }
     let mut line = String::new();
     for character in clip(&text, limit).chars() {
-        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders || matches!(character, '\u{fffe}' | '\u{ffff}') {
+        if character.is_control() || is_deceptive(character) {
             line.extend(character.escape_default());
         } else {
             line.push(character);
         }
     }
     line
+}
+
+/// The characters beyond JSON's own escapes that a terminal obeys, or that reorder or break a line.
+pub fn is_deceptive(character: char) -> bool {
+    matches!(
+        character,
+        '\u{7f}'..='\u{9f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}'
+            | '\u{fffe}'
+            | '\u{ffff}'
+    )
+}
+
+/// Writes such characters as `\u009b`, which JSON and YAML read back as they were.
+pub fn escape_deceptive(text: &[u8]) -> Cow<'_, [u8]> {
+    if text.iter().all(|&byte| byte < 0x7f) {
+        return text.into();
+    }
+    let mut escaped = Vec::with_capacity(text.len());
+    for chunk in text.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match is_deceptive(character) {
+                true => escaped.extend(format!("\\u{:04x}", u32::from(character)).bytes()),
+                false => escaped.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+            }
+        }
+        escaped.extend(chunk.invalid());
+    }
+    escaped.into()
 }
 
 /// With one space for each run of blanks and line ends.

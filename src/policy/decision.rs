@@ -119,7 +119,7 @@ impl Settings {
         self.mode() < self.uncapped_action(rule)
     }
 
-    pub(super) fn mode(&self) -> Action {
+    pub fn mode(&self) -> Action {
         self.spec.mode.value().map_or(Action::Enforce, Action::from)
     }
 

@@ -68,16 +68,13 @@ impl Clues for Accused<'_> {
 
     fn labels(&self) -> impl Iterator<Item = (&str, &str)> {
         let labels = labelled(&self.scope.subject).labels.iter();
-        labels
-            .map(|(key, value)| (key, &**value))
-            .inspect(|_| work::count(1))
+        labels.map(|(key, value)| (key, &**value))
     }
 
     fn identities(&self) -> impl Iterator<Item = &str> {
         let subject = &self.scope.subject;
         let groups = subject.user.groups.iter().map(|group| &**group);
-        let identities = groups.chain([&*subject.user.name]).chain(account(subject));
-        identities.inspect(|_| work::count(1))
+        groups.chain([&*subject.user.name]).chain(account(subject))
     }
 }
 

@@ -72,7 +72,7 @@ impl Prospects {
         with_setting.map(at_most).max().unwrap_or(Action::Skip)
     }
 
-    fn all(&self) -> impl Iterator<Item = &Settings> {
+    pub fn all(&self) -> impl Iterator<Item = &Settings> {
         let selected = self.selected.iter().map(|(_, settings)| settings);
         selected.chain([&self.everywhere])
     }

@@ -4,13 +4,11 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::{flag, low_level};
+
+use crate::interrupts;
 
 const MEBIBYTE: u64 = 1 << 20;
 const PAUSE: Duration = Duration::from_millis(2);
@@ -47,7 +45,9 @@ pub fn output(command: &mut Command, limits: Limits) -> Result<Vec<u8>, Error> {
         .stdout(stdout.try_clone()?)
         .stderr(stderr.try_clone()?)
         .process_group(0);
-    let status = SIGNALS.defer(|| supervise(command, [&stdout, &stderr], limits))?;
+    // A group of its own keeps Ctrl-C from the child, so we must outlive the signal to end it.
+    let _deferral = interrupts::defer();
+    let status = supervise(command, [&stdout, &stderr], limits)?;
     if !status.success() {
         let said = read(&mut stderr, LONGEST_COMPLAINT)?;
         return Err(Error::Failed(complaint(&said, status)));
@@ -78,7 +78,7 @@ fn watch(child: &Child, [stdout, stderr]: [&File; 2], limits: Limits) -> Result<
         if stdout.metadata()?.len() + stderr.metadata()?.len() > limits.mebibytes * MEBIBYTE {
             return Err(Error::TooLarge(limits.mebibytes));
         }
-        if has_ended || SIGNALS.received().is_some() {
+        if has_ended || interrupts::received().is_some() {
             return Ok(());
         }
         if Instant::now() >= deadline {
@@ -111,43 +111,6 @@ fn complaint(stderr: &[u8], status: ExitStatus) -> String {
         .strip_prefix("Error: ")
         .or(line.strip_prefix("error: "));
     cause.unwrap_or(&line).to_owned()
-}
-
-/// A group of its own keeps Ctrl-C from a child, so we must outlive the signal to end it.
-struct Signals {
-    is_idle: Arc<AtomicBool>,
-    received: Arc<AtomicUsize>,
-}
-
-static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
-    let signals = Signals {
-        is_idle: Arc::new(true.into()),
-        received: Arc::default(),
-    };
-    for signal in [SIGINT, SIGTERM] {
-        // Registering fails only for signals that cannot be caught.
-        let _ = flag::register_conditional_default(signal, signals.is_idle.clone());
-        let _ = flag::register_usize(signal, signals.received.clone(), signal as usize);
-    }
-    signals
-});
-
-impl Signals {
-    /// Lets a signal end this process only once `action` has returned.
-    fn defer<T>(&self, action: impl FnOnce() -> T) -> T {
-        self.is_idle.store(false, Ordering::SeqCst);
-        let result = action();
-        self.is_idle.store(true, Ordering::SeqCst);
-        if let Some(signal) = self.received() {
-            let _ = low_level::emulate_default_handler(signal);
-        }
-        result
-    }
-
-    fn received(&self) -> Option<i32> {
-        let signal = self.received.load(Ordering::SeqCst);
-        (signal != 0).then_some(signal as i32)
-    }
 }
 
 #[cfg(test)]

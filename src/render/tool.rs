@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::process::{self, Error, Limits};
+use crate::interrupts;
 
 const LIMITS: Limits = Limits {
     seconds: 60,
@@ -40,6 +41,7 @@ pub fn run(command: &mut Command, allow_remote: bool) -> Result<Vec<u8>, Error> 
             command.env_remove(name);
         }
     }
+    let _deferral = interrupts::defer();
     let empty = tempfile::tempdir()?;
     command
         .env("KUBECONFIG", "/dev/null")

@@ -15,6 +15,7 @@ mod metadata;
 pub mod need;
 mod network;
 mod optional;
+pub mod outage;
 pub mod own;
 pub mod pdb;
 pub mod psp;

@@ -11,6 +11,8 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 
+use crate::model::words::escape_deceptive;
+
 const MOST_QUEUED: usize = 1024;
 const FLUSH_DEADLINE: Duration = Duration::from_secs(2);
 
@@ -87,10 +89,10 @@ fn write_messages(messages: Receiver<Message>) {
     for message in messages {
         match message {
             Message::Decision(line) => {
-                let _ = io::stdout().write_all(&line);
+                let _ = io::stdout().write_all(&escape_deceptive(&line));
             }
             Message::Event(line) => {
-                let _ = io::stderr().write_all(&line);
+                let _ = io::stderr().write_all(&escape_deceptive(&line));
             }
             Message::Flush(done) => {
                 let _ = done.send(());

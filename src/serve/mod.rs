@@ -66,7 +66,7 @@ async fn serve(
 ) -> Result<(), Error> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
-    let store = Arc::new(Store::new(!options.no_cluster));
+    let store = Arc::new(Store::new(!options.no_cluster, options.outage_mode));
     let metrics = Metrics::new()?;
     policy_files::follow(policy_paths, store.clone(), metrics.file_errors())
         .map_err(Error::Policy)?;

@@ -8,6 +8,7 @@ use crate::certs::Installation;
 use crate::cluster::Connection;
 use crate::flags::{address, duration};
 use crate::model::words::{is_dns_label, is_dns_subdomain};
+use crate::policy::level::Level;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -34,6 +35,9 @@ pub struct Options {
     /// --manage-certs]
     #[arg(long, value_name = "NAME", value_parser = object_name, conflicts_with = "no_cluster")]
     webhook_configuration: Option<String>,
+    /// The chart's outageMode, baseline or restricted, so as to warn of what it does not uphold
+    #[arg(long, value_name = "LEVEL", value_parser = outage_level)]
+    pub(super) outage_mode: Option<Level>,
     /// Admit only clients with a certificate signed by this CA
     #[arg(long, value_name = "FILE")]
     pub(super) client_ca: Option<PathBuf>,
@@ -85,6 +89,11 @@ fn lifetime(text: &str) -> Result<Duration, &'static str> {
         return Err("it must be from 10s to 87600h");
     }
     Ok(lifetime)
+}
+
+fn outage_level(text: &str) -> Result<Level, &'static str> {
+    let level = Level::parse(text).filter(|level| *level > Level::Privileged);
+    level.ok_or("write baseline or restricted")
 }
 
 fn object_name(text: &str) -> Result<String, &'static str> {

@@ -120,7 +120,11 @@ mod tests {
         let (started, has_started) = oneshot::channel();
         let endless = lane.run("a", |limit| {
             started.send(()).unwrap();
-            work::within(&limit, || std::iter::repeat(1).for_each(work::count))
+            work::within(&limit, || {
+                loop {
+                    work::count(1)
+                }
+            })
         });
         tokio::select! {
             _ = endless => unreachable!(),

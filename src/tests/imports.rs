@@ -28,7 +28,7 @@ const LAYERS: [&[&str]; 13] = [
     &["rules"],
     &["policy"],
     &["corefile", "expression"],
-    &["model", "flags"],
+    &["model", "flags", "interrupts"],
 ];
 
 #[test]

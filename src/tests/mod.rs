@@ -3,3 +3,4 @@
 mod chart;
 mod imports;
 mod sources;
+mod yaml;

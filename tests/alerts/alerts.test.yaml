@@ -71,3 +71,35 @@ tests:
           - {labels: '{alertname="PlimsollDrainBlocked"}', value: 1}
           - {labels: '{alertname="PlimsollAuditStale"}', value: 1}
           - {labels: '{alertname="PlimsollExceptionExpiring", exception="agent"}', value: 1}
+  - name: a restart, a short failure and old or foreign failed calls fire nothing
+    interval: 1m
+    input_series:
+      - {series: plimsoll_build_info, values: 1x60}
+      - {series: 'plimsoll_ready{instance="a"}', values: 1x30 0x2 1x27}
+      - {series: 'plimsoll_resources_in_force{instance="a", resource="policies"}', values: 3x30 0x2 2x27}
+      - {series: 'plimsoll_resources_in_force{instance="a", resource="rules"}', values: 0x60}
+      - {series: 'plimsoll_resources_in_force{instance="a", resource="exceptions"}', values: 5x30 0x30}
+      - {series: plimsoll_ca_bundle_errors, values: 0x30 1x2 0x27}
+      - {series: 'apiserver_admission_webhook_fail_open_count{name="pods.plimsoll.dev"}', values: 7x60}
+      - {series: 'apiserver_admission_webhook_fail_open_count{name="pods.example.com"}', values: 0+1x60}
+    promql_expr_test:
+      - {expr: 'max_over_time(ALERTS{alertstate="firing"}[40m])', eval_time: 60m, exp_samples: []}
+  - name: each silent failure fires its alert
+    interval: 1m
+    input_series:
+      - {series: plimsoll_build_info, values: 1x60}
+      - {series: 'plimsoll_ready{instance="a"}', values: 1x60}
+      - {series: 'plimsoll_ready{instance="b"}', values: 0x60}
+      - {series: 'plimsoll_resources_in_force{instance="a", resource="policies"}', values: 3x30 0x30}
+      - {series: plimsoll_ca_bundle_errors, values: 1x60}
+      - {series: 'apiserver_admission_webhook_fail_open_count{name="pods.plimsoll.dev"}', values: 7x35 8x25}
+      - {series: 'apiserver_admission_webhook_fail_open_count{name="advice.plimsoll.dev"}', values: _x36 1x24}
+    promql_expr_test:
+      - expr: count by (alertname, instance, resource, name) (ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{alertname="PlimsollUnready", instance="b"}', value: 1}
+          - {labels: '{alertname="PlimsollPoliciesGone", resource="policies"}', value: 1}
+          - {labels: '{alertname="PlimsollCABundleUnpublished"}', value: 1}
+          - {labels: '{alertname="PlimsollFailingOpen", name="pods.plimsoll.dev"}', value: 1}
+          - {labels: '{alertname="PlimsollFailingOpen", name="advice.plimsoll.dev"}', value: 1}

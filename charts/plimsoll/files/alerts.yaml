@@ -6,6 +6,21 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "No Plimsoll replica can be scraped, so new pods and claims may be refused."}
+      - alert: PlimsollUnready
+        expr: plimsoll_ready == 0
+        for: 3m
+        labels: {severity: warning}
+        annotations: {summary: "Plimsoll's replica {{ $labels.instance }} is not ready. Its /readyz says why."}
+      - alert: PlimsollFailingOpen
+        # The API server's own counter. It has no series before the first such call.
+        expr: |
+          sum by (name) (
+            increase(apiserver_admission_webhook_fail_open_count{name=~".+[.]plimsoll[.]dev"}[10m]) > 0
+            or apiserver_admission_webhook_fail_open_count{name=~".+[.]plimsoll[.]dev"} > 0
+              unless last_over_time(apiserver_admission_webhook_fail_open_count[1h] offset 10m)
+          )
+        labels: {severity: warning}
+        annotations: {summary: "Calls to {{ $labels.name }} failed, and the API server let those writes through unjudged."}
       - alert: PlimsollErrors
         expr: |
           sum(rate(plimsoll_rejected_total{reason!="handshake"}[5m])) > 0.05
@@ -24,9 +39,24 @@ groups:
         for: 10m
         labels: {severity: critical}
         annotations: {summary: "Plimsoll's certificate expires within a week and has not been replaced."}
+      - alert: PlimsollCABundleUnpublished
+        expr: max(plimsoll_ca_bundle_errors) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Plimsoll cannot publish its CA, so the API server may stop trusting it. Its log says why."}
+      - alert: PlimsollPoliciesGone
+        # A replica that is not ready has yet to read them.
+        expr: |
+          min by (resource) (
+            plimsoll_resources_in_force{resource=~"policies|rules"} and ignoring (resource) plimsoll_ready == 1
+          ) == 0
+          and max by (resource) (max_over_time(plimsoll_resources_in_force[1d])) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "Plimsoll had {{ $labels.resource }} within the last day, and now has none."}
       - alert: PlimsollCacheStale
         expr: min by (resource) (plimsoll_cache_synced) == 0
-        for: 10m
+        for: 5m
         labels: {severity: warning}
         annotations: {summary: "Plimsoll cannot watch {{ $labels.resource }}."}
       - alert: PlimsollPolicyErrors

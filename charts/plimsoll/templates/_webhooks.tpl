@@ -18,9 +18,12 @@ An error in such a condition would refuse the write, so every optional field is 
             && o.data.exists(key, key.matches('(?i:corefile)|[.](server|override|conf)$')))
         : %s || request.kind.kind == 'DaemonSet'
           && object.spec.template.spec.containers.exists(c, c.image.contains('dns-node-cache')))` $labelled -}}
+{{- $startsContainer := `oldObject == null || ['containers', 'initContainers', 'ephemeralContainers'].exists(list,
+      object.spec[?list].orValue([]).map(c, c.image) != oldObject.spec[?list].orValue([]).map(c, c.image))` -}}
+{{- $outageLevel := include "plimsoll.outageLevel" . -}}
 mutate:
   - name: pods
-    closed: true
+    closed: {{ not $outageLevel }}
     rules:
       - {apiGroups: [""], operations: [CREATE], resources: [pods]}
       - {apiGroups: [""], operations: [UPDATE], resources: [pods/ephemeralcontainers]}
@@ -38,11 +41,17 @@ mutate:
     when: {{ regexReplaceAll "\\s+" $patched " " | quote }}
 validate:
   - name: pods
-    closed: true
+    closed: {{ not $outageLevel }}
     rules: [{apiGroups: [""], resources: [pods, pods/ephemeralcontainers]}]
-    when: >-
-      oldObject == null || ['containers', 'initContainers', 'ephemeralContainers'].exists(list,
-      object.spec[?list].orValue([]).map(c, c.image) != oldObject.spec[?list].orValue([]).map(c, c.image))
+    when: {{ regexReplaceAll "\\s+" $startsContainer " " | quote }}
+  {{- with $outageLevel }}
+  - name: unproven-pods
+    closed: true
+    route: confirm
+    rules: [{apiGroups: [""], resources: [pods, pods/ephemeralcontainers]}]
+    when: {{ regexReplaceAll "\\s+" $startsContainer " " | quote }}
+    unless: {{ include "plimsoll.meetsLevel" . | quote }}
+  {{- end }}
   - name: claims
     closed: true
     rules: [{apiGroups: [""], resources: [persistentvolumeclaims]}]

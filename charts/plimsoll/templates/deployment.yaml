@@ -69,6 +69,9 @@ spec:
             - --cert-dir=/etc/plimsoll-tls
             - --webhook-configuration={{ $name }}
             {{- end }}
+            {{- with include "plimsoll.outageLevel" . }}
+            - --outage-mode={{ . }}
+            {{- end }}
             {{- if $certificate.clientCA }}
             - --client-ca=/etc/plimsoll/client-ca.crt
             {{- end }}

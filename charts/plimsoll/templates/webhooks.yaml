@@ -2,6 +2,14 @@
 {{- $entries := include "plimsoll.entries" . | fromYaml }}
 {{- $_ := set $entries "validate" (concat $entries.validate (include "plimsoll.furtherEntries" . | fromYamlArray)) }}
 {{- range $route, $kind := dict "mutate" "Mutating" "validate" "Validating" }}
+{{- $source := $.Values.certificate.source }}
+{{- $handover := include "plimsoll.handover" (dict "root" $ "kind" (printf "%sWebhookConfiguration" $kind)) | fromJson }}
+{{- $bundle := $handover.keep }}
+{{- if or $.Values.webhook.url (eq $source "secret") }}
+{{- $bundle = required "certificate.caBundle must hold your CA in PEM" $.Values.certificate.caBundle }}
+{{- with $handover.earlier }}{{ $bundle = printf "%s\n%s" (trim $bundle) (b64dec .) }}{{ end }}
+{{- $bundle = b64enc $bundle }}
+{{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: {{ $kind }}WebhookConfiguration
@@ -9,15 +17,17 @@ metadata:
   name: {{ include "plimsoll.name" $ }}
   labels: {{- include "plimsoll.labels" $ | nindent 4 }}
   {{- $annotations := deepCopy ($.Values.webhook.annotations | default dict) }}
-  {{- if eq $.Values.certificate.source "cert-manager" }}
+  {{- $_ := set $annotations "plimsoll.dev/certificate-source" $source }}
+  {{- with $handover.earlier }}
+  {{- $_ := set $annotations "plimsoll.dev/earlier-ca-bundle" . }}
+  {{- end }}
+  {{- if eq $source "cert-manager" }}
   {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" $.Release.Namespace (include "plimsoll.name" $)) }}
   {{- end }}
   {{- if eq $route "validate" }}
   {{- $annotations = merge $annotations (include "plimsoll.furtherAnnotations" $ | fromYaml) }}
   {{- end }}
-  {{- with $annotations }}
-  annotations: {{- toYaml . | nindent 4 }}
-  {{- end }}
+  annotations: {{- toYaml $annotations | nindent 4 }}
 webhooks:
   {{- range get $entries $route }}
   {{- if or (not .coreDNS) $.Values.coreDNSNamespaces }}
@@ -32,16 +42,16 @@ webhooks:
     {{- end }}
     clientConfig:
       {{- if $.Values.webhook.url }}
-      url: {{ printf "%s/%s" (trimSuffix "/" $.Values.webhook.url) $route | quote }}
+      url: {{ printf "%s/%s" (trimSuffix "/" $.Values.webhook.url) (.route | default $route) | quote }}
       {{- else }}
       service:
         name: {{ include "plimsoll.name" $ }}
         namespace: {{ $.Release.Namespace | quote }}
         port: {{ $.Values.service.port }}
-        path: /{{ $route }}
+        path: /{{ .route | default $route }}
       {{- end }}
-      {{- if or $.Values.webhook.url (eq $.Values.certificate.source "secret") }}
-      caBundle: {{ required "certificate.caBundle must hold your CA in PEM" $.Values.certificate.caBundle | b64enc }}
+      {{- with $bundle }}
+      caBundle: {{ . }}
       {{- end }}
     namespaceSelector:
       matchExpressions:
@@ -66,6 +76,10 @@ webhooks:
       {{- end }}
       - name: judged
         expression: {{ quote .when }}
+      {{- with .unless }}
+      - name: not-proven-safe
+        expression: {{ printf "!%s" . | quote }}
+      {{- end }}
     {{- end }}
   {{- end }}
   {{- end }}

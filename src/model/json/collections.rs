@@ -8,6 +8,17 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::decode::spend;
 use super::text::Text;
+use crate::model::work;
+
+/// Up to this size a collection is searched item by item, at no cost worth counting.
+const SMALL: usize = 32;
+
+/// Whoever looks at a large collection may walk it, so no rule need count that itself.
+fn count_walk(length: usize) {
+    if length > SMALL {
+        work::count(length as u64 / 2);
+    }
+}
 
 /// A list that knows whether it was written.
 #[derive(Debug)]
@@ -38,6 +49,7 @@ impl<T> Deref for List<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
+        count_walk(self.items.len());
         &self.items
     }
 }
@@ -91,9 +103,6 @@ pub struct Map<'a, V = Text<'a>> {
     sorted: Box<[usize]>,
 }
 
-/// Up to this size a map is searched entry by entry.
-const SMALL_MAP: usize = 32;
-
 impl<V> Default for Map<'_, V> {
     fn default() -> Self {
         Self {
@@ -107,7 +116,7 @@ impl<V> Default for Map<'_, V> {
 impl<'a, V> Map<'a, V> {
     fn new(entries: Vec<(Text<'a>, V)>) -> Self {
         let mut sorted = Vec::new();
-        if entries.len() > SMALL_MAP {
+        if entries.len() > SMALL {
             sorted.extend(0..entries.len());
             sorted.sort_by_key(|&position| &*entries[position].0);
         }
@@ -140,6 +149,7 @@ impl<'a, V> Map<'a, V> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &V)> {
+        count_walk(self.entries.len());
         self.entries.iter().map(|(key, value)| (&**key, value))
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::chart::{Chart, Supply};
 use super::contents::Contents;
 use super::stage;
+use crate::interrupts;
 use crate::manifest::{Document, InputError, Inputs, Origin, Source};
 use crate::model::apis;
 use crate::render::files::{Files, parse_output};
@@ -53,6 +54,7 @@ fn render(chart: &Chart, options: &Options, namespace: &str) -> Result<Vec<u8>, 
     if let Some(error) = contents.link_loop {
         return Err(error);
     }
+    let _deferral = interrupts::defer();
     let scratch = tempfile::tempdir().map_err(|error| refuse(format!("no scratch: {error}")))?;
     let folder = with_dependencies(chart, options, scratch.path())?;
 

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use super::kustomization::Kustomization;
 use super::references::References;
 use super::trace::Tracer;
+use crate::interrupts;
 use crate::manifest::{Document, InputError, Inputs, KUSTOMIZATION_FILES, Origin};
 use crate::render::files::{Files, folder_of, parse_output};
 use crate::render::options::Options;
@@ -50,6 +51,7 @@ pub fn build(
     let refuse =
         |error| InputError::in_file(&root.source.name, format!("{program} {verb} {error}"));
 
+    let _deferral = interrupts::defer();
     let wrapper = wrap(&root.folder).map_err(|error| refuse(error.into()))?;
     let (output, built_in) = match run(wrapper.path()) {
         // Without the wrapper it may work, or else will complain only of the user's own files.

@@ -4,9 +4,10 @@ pub static RULE: Rule = Rule {
     id: "plimsoll/not-enforced",
     built_in: Action::Warn,
     nature: Nature::Check,
-    summary: "A Policy or Rule asks for something that the webhook is not sent.",
-    why: "What was not judged must not look enforced. Its Ready condition says the same, \
-          and check and audit still apply all of it.",
+    summary: "A Policy or Rule asks for something that the webhook is not sent, or that outage \
+              mode does not uphold.",
+    why: "What was not judged must not look enforced. Its Ready condition names what is not \
+          sent, and check and audit still apply all of it.",
     example: Example::new(
         "apiVersion: plimsoll.dev/v1\nkind: Policy\nmetadata: {name: teams}\nspec:\n  ",
         "metadata: {labels: {team: {kinds: [Node]}}}",
@@ -15,7 +16,17 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn notice(shortfall: String) -> Violation {
-    let fix = "see which kinds reach the webhook, in docs/webhook.md";
+    with_fix(
+        shortfall,
+        "see which kinds reach the webhook, in docs/webhook.md",
+    )
+}
+
+pub fn outage_notice(shortfall: String) -> Violation {
+    with_fix(shortfall, "accept that, or change the chart's outageMode")
+}
+
+fn with_fix(shortfall: String, fix: &str) -> Violation {
     let mut notice = Violation::new(&RULE, "spec".into(), shortfall, fix);
     notice.on_grounds(Grounds::Notice);
     notice

@@ -1,7 +1,9 @@
+use std::collections::HashMap;
+
 use super::case::{Case, Check};
 use super::examples;
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
-use crate::model::views::Pod;
+use crate::model::views::{Container, Pod};
 use crate::model::words::listed;
 use crate::rules::frames;
 
@@ -31,6 +33,7 @@ fn check(case: &Case, report: &mut Report) {
         return;
     }
     let mut writable = None;
+    let mut mounts = None;
     for (index, volume) in case.pod.spec.volumes.iter().enumerate() {
         let Some(host_path) = volume.host_path() else {
             continue;
@@ -51,25 +54,38 @@ fn check(case: &Case, report: &mut Report) {
                 .value(&host_path)
                 .read_only_if(!writable.includes(&name));
         } else if matching.all(|entry| entry.read_only) {
-            require_read_only(case.pod, &name, &host_path, report);
+            let mounts = mounts.get_or_insert_with(|| writable_mounts(case.pod));
+            let of_volume = mounts.get(&*name).map_or(&[][..], Vec::as_slice);
+            require_read_only(of_volume, &host_path, report);
         }
     }
 }
 
-fn require_read_only(pod: Pod, volume: &str, host_path: &str, report: &mut Report) {
+/// A container, and the position of one of its mounts.
+type Mount<'a> = (Container<'a>, usize);
+
+/// By the name of their volume.
+fn writable_mounts(pod: Pod<'_>) -> HashMap<String, Vec<Mount<'_>>> {
+    let mut by_volume: HashMap<_, Vec<_>> = HashMap::new();
     for container in pod.containers() {
         for (index, mount) in container.mounts().iter().enumerate() {
-            if mount.name != volume || mount.read_only {
-                continue;
+            if !mount.read_only {
+                let mounts = by_volume.entry(mount.name.to_string()).or_default();
+                mounts.push((container, index));
             }
-            let path = container.path("volumeMounts").index(index).key("readOnly");
-            let message = format!("{container} can write to the node's {host_path:?}");
-            let fix = "set readOnly: true";
-            report
-                .add(path, message, fix)
-                .of(container)
-                .value(host_path);
         }
+    }
+    by_volume
+}
+
+fn require_read_only(mounts: &[Mount], host_path: &str, report: &mut Report) {
+    for &(container, index) in mounts {
+        let path = container.path("volumeMounts").index(index).key("readOnly");
+        let message = format!("{container} can write to the node's {host_path:?}");
+        report
+            .add(path, message, "set readOnly: true")
+            .of(container)
+            .value(host_path);
     }
 }
 

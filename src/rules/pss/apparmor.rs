@@ -1,6 +1,9 @@
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use super::case::{Case, Check};
 use crate::model::findings::{Action, Example, Nature, Report, Rule};
-use crate::model::views::{APPARMOR_ANNOTATION_PREFIX, Holder, Pod};
+use crate::model::views::{APPARMOR_ANNOTATION_PREFIX, Container, Holder, Pod};
 use crate::rules::frames;
 
 pub static RULE: Check = Check {
@@ -39,6 +42,7 @@ fn check_fields(pod: Pod, report: &mut Report) {
 }
 
 fn check_annotations(pod: Pod, report: &mut Report) {
+    let by_name = LazyCell::new(|| containers_by_name(pod));
     for (key, profile) in pod.metadata.annotations.iter() {
         let Some(name) = key.strip_prefix(APPARMOR_ANNOTATION_PREFIX) else {
             continue;
@@ -47,7 +51,7 @@ fn check_annotations(pod: Pod, report: &mut Report) {
             continue;
         }
         // Kubernetes judges the annotation even where no container has that name.
-        let container = pod.containers().find(|container| container.name == name);
+        let container = by_name.get(name).copied();
         let holder = container.map_or(pod.holder(), Holder::from);
         let path = pod.annotation_path(key);
         let message =
@@ -55,4 +59,12 @@ fn check_annotations(pod: Pod, report: &mut Report) {
         let fix = "use runtime/default or localhost/NAME";
         report.add(path, message, fix).of(holder);
     }
+}
+
+fn containers_by_name(pod: Pod<'_>) -> HashMap<&str, Container<'_>> {
+    let mut by_name = HashMap::new();
+    for container in pod.containers() {
+        by_name.entry(&*container.spec.name).or_insert(container);
+    }
+    by_name
 }

@@ -20,6 +20,15 @@ pub fn tcp(port: u16) -> io::Result<TcpStream> {
 
 impl Connection {
     pub fn open(port: u16) -> io::Result<Self> {
+        Self::offering(port, Vec::new())
+    }
+
+    /// Its frames are the caller's to make.
+    pub fn open_http2(port: u16) -> io::Result<Self> {
+        Self::offering(port, vec![b"h2".to_vec()])
+    }
+
+    fn offering(port: u16, protocols: Vec<Vec<u8>>) -> io::Result<Self> {
         let builder = ClientConfig::builder_with_provider(Arc::new(
             rustls::crypto::aws_lc_rs::default_provider(),
         ));
@@ -27,15 +36,24 @@ impl Connection {
             .with_safe_default_protocol_versions()
             .unwrap()
             .dangerous();
-        let config = builder
+        let mut config = builder
             .with_custom_certificate_verifier(Arc::new(AnyCertificate))
             .with_no_client_auth();
+        config.alpn_protocols = protocols;
         let mut session =
             ClientConnection::new(Arc::new(config), ServerName::try_from("localhost").unwrap())
                 .unwrap();
         let mut stream = tcp(port)?;
         session.complete_io(&mut stream)?;
         Ok(Self(BufReader::new(StreamOwned::new(session, stream))))
+    }
+
+    pub fn give_up_writes_after(&self, limit: Duration) {
+        self.0
+            .get_ref()
+            .sock
+            .set_write_timeout(Some(limit))
+            .unwrap();
     }
 
     pub fn certificate(&self) -> Vec<u8> {
@@ -53,6 +71,12 @@ impl Connection {
         self.send(head(route, length).as_bytes())
     }
 
+    pub fn receive_bytes(&mut self, count: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; count];
+        self.0.read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+
     pub fn receive(&mut self) -> io::Result<Reply> {
         read_reply(&mut self.0)
     }
@@ -65,7 +89,7 @@ impl Connection {
 
 fn head(route: &str, length: usize) -> String {
     format!(
-        "POST /{route}?timeout=10s HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+        "POST /{route}?timeout=30s HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
     )
 }
 

@@ -6,8 +6,10 @@ pub mod coredns;
 pub mod dice;
 pub mod expressions;
 pub mod file_server;
+pub mod hostile;
 pub mod http;
 pub mod objects;
+pub mod relay;
 pub mod released;
 pub mod repository;
 pub mod sarif;
@@ -24,7 +26,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_plimsoll");
+/// `scripts/bench` names the static one that the image holds.
+pub const BINARY: &str = match option_env!("PLIMSOLL_BINARY") {
+    Some(path) => path,
+    None => env!("CARGO_BIN_EXE_plimsoll"),
+};
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -133,6 +139,14 @@ impl Drop for Process {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
+}
+
+/// A field of a process's status, such as `VmRSS` or its peak, `VmHWM`, in MiB.
+pub fn memory(pid: u32, field: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+    let kibibytes: f64 = line.split_whitespace().nth(1).unwrap().parse().unwrap();
+    kibibytes / 1024.0
 }
 
 /// A port that nothing uses, below the range that the kernel hands out, and never the same one

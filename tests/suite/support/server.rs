@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::http::{self, Connection};
 use super::objects::merged;
-use super::{BINARY, Folder, assert_has, eventually, run, stream};
+use super::{BINARY, Folder, assert_has, eventually, memory, run, stream};
 
 pub struct Server {
     pub process: Child,
@@ -104,6 +104,11 @@ impl Server {
                 .parse()
                 .ok()
         })
+    }
+
+    /// A field of the process's status, such as `VmRSS` or its peak, `VmHWM`, in MiB.
+    pub fn memory(&self, field: &str) -> f64 {
+        memory(self.process.id(), field)
     }
 
     pub fn reconfigure(&self, configuration: &[Value]) {

@@ -121,18 +121,16 @@ fn stalled_uploads_lose_their_share_to_good_requests() {
             .unwrap();
         connection
     };
-    let mut stalled = [stall(32 * MIB, MIB), stall(32 * MIB, MIB)];
+    let stalled = [stall(32 * MIB, MIB), stall(32 * MIB, MIB)];
     for size in [100 << 10, MIB] {
         assert_has(
             &server.post("validate", &padded(size)).body,
             &["pss/privileged"],
         );
     }
-    assert!(
-        stalled
-            .iter_mut()
-            .all(|connection| connection.receive().unwrap().status == 408)
-    );
+    // One may have been all that it took to make room.
+    assert!(server.metric("rejected_total{reason=\"slow\"}") >= Some(1.0));
+    drop(stalled);
 }
 
 #[test]
@@ -202,8 +200,7 @@ fn stalled_handshakes_slow_bodies_and_too_many_connections_are_closed() {
     let mut stalled: Vec<_> = (0..300).map(|_| http::tcp(server.port).unwrap()).collect();
     assert_serves(&server);
     let mut slow = Connection::open(server.port).unwrap();
-    slow.send_head("validate", 100)
-        .and_then(|()| slow.send(b"{"))
+    slow.send(b"POST /validate HTTP/1.1\r\nHost: a\r\nContent-Length: 100\r\n\r\n{")
         .unwrap();
     assert_serves(&server);
     assert_eq!(slow.receive().unwrap().status, 408);

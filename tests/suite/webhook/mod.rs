@@ -1,6 +1,7 @@
 //! `serve --no-cluster`, over its own TLS.
 
 mod custom_rules;
+mod hostile;
 mod limits;
 mod operations;
 pub mod patches;

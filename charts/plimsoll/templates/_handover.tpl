@@ -1,0 +1,57 @@
+{{/*
+A change of certificate.source. Until the rollout ends, replicas serve certificates of two CAs, so both stay trusted.
+Takes the root and a kind of webhook configuration. Gives, in base64, the `earlier` CAs to go on trusting, and the bundle
+to `keep` where the chart would otherwise write none. Without a cluster to look at, it gives only what the values say.
+*/}}
+{{- define "plimsoll.handover" -}}
+{{- $root := .root }}
+{{- $name := include "plimsoll.name" $root }}
+{{- $source := $root.Values.certificate.source }}
+{{- $handover := dict "earlier" ($root.Values.certificate.earlierCABundle | default "" | b64enc) }}
+{{- $live := lookup "admissionregistration.k8s.io/v1" .kind "" $name }}
+{{- $deployment := lookup "apps/v1" "Deployment" $root.Release.Namespace $name }}
+{{- if and $live $deployment (not $root.Values.webhook.url) }}
+{{- $annotations := $live.metadata.annotations | default dict }}
+{{- $bundle := (first $live.webhooks).clientConfig.caBundle | default "" }}
+{{- $pod := $deployment.spec.template.spec }}
+
+{{- $before := get $annotations "plimsoll.dev/certificate-source" }}
+{{- if not $before }}
+{{- $before = ternary "cert-manager" "secret" (hasKey $annotations "cert-manager.io/inject-ca-from") }}
+{{- if contains "--manage-certs" (toJson $pod.containers) }}{{ $before = "self" }}{{ end }}
+{{- end }}
+
+{{- $status := $deployment.status | default dict }}
+{{- $isRollingOut := or
+  (lt (int $status.updatedReplicas) (int $status.replicas))
+  (lt (int $status.observedGeneration) (int $deployment.metadata.generation)) }}
+
+{{- if ne $before $source }}
+{{- include "plimsoll.refuseUnsafeHandover" (dict "live" $live "pod" $pod "name" $name "before" $before "source" $source) }}
+{{- /* A last line that lacks its end would run into the next certificate. */}}
+{{- $handover = dict "earlier" (printf "%s\n" ($bundle | b64dec | trim) | b64enc) "keep" $bundle }}
+{{- else if and $isRollingOut (not $handover.earlier) }}
+{{- $_ := set $handover "earlier" (get $annotations "plimsoll.dev/earlier-ca-bundle") }}
+{{- end }}
+{{- end }}
+{{- toJson $handover }}
+{{- end }}
+
+{{/* Fails before anything is applied, where the upgrade would fail half way or leave replicas untrusted. */}}
+{{- define "plimsoll.refuseUnsafeHandover" -}}
+{{- $help := "see Changing the source, in docs/certificates.md" }}
+{{- if eq .source "cert-manager" }}
+{{- if not (contains (printf `"secretName":"%s-tls"` .name) (toJson .pod.volumes)) }}
+{{- fail (printf "cert-manager's injector would stop trusting the replicas that run now. Go by way of certificate.source=secret with its Secret; %s" $help) }}
+{{- end }}
+{{- else if eq .source "secret" }}
+{{- if eq .before "cert-manager" }}
+{{- fail (printf "cert-manager's injector owns caBundle. Go by way of certificate.source=self; %s" $help) }}
+{{- end }}
+{{- range .live.metadata.managedFields }}
+{{- if and (eq .manager "plimsoll") (contains "f:caBundle" (toJson .fieldsV1)) }}
+{{- fail (printf "the running replicas still own caBundle. Upgrade without changing certificate.source first; %s" $help) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,73 @@
+//! What outage mode gives up. While no replica answers, it admits every pod that meets one level.
+
+use super::psp;
+use super::table::OPTIONAL;
+use super::terms::{Sees, Stake};
+use crate::model::findings::{Action, RuleRef};
+use crate::policy::custom::{Operation, ResourceRule};
+use crate::policy::level::{Level, Standard};
+use crate::policy::spec::PolicySpec;
+use crate::policy::{Config, Prospects};
+
+/// The chart's condition lets pass what the standards allow from this minor version on.
+const OLDEST_UPHELD: u32 = 32;
+
+/// Says what this configuration enforces on pods, and that level does not.
+pub fn shortfall(config: &Config, level: Level) -> Option<String> {
+    let prospects = Prospects::of(config);
+    let is_enforced = |rule: &RuleRef, is_set: fn(&PolicySpec) -> bool| {
+        prospects.strongest_action(rule, is_set) == Action::Enforce
+    };
+    let mut lost = Vec::from_iter(stricter_standard(&prospects, level).map(|it| it.to_string()));
+    if prospects.all().any(psp::is_enforced) {
+        lost.push("PodSecurityPolicies".to_owned());
+    }
+    for optional in OPTIONAL.iter() {
+        let (rule, terms) = (RuleRef::from(optional.rule), optional.terms);
+        let guards_pods =
+            terms.stake == Stake::Security && matches!(terms.sees, Sees::Pods | Sees::PodsAnd(_));
+        if guards_pods && is_enforced(&rule, terms.is_set) {
+            lost.push(rule.id().to_owned());
+        }
+    }
+    for custom in config.custom_rules.iter() {
+        if custom.constraints.rules.iter().any(takes_new_containers)
+            && is_enforced(&custom.rule, |_| true)
+        {
+            lost.push(custom.rule.id().to_owned());
+        }
+    }
+    (!lost.is_empty()).then(|| {
+        format!(
+            "while no replica answers, outage mode admits any pod that meets {}, and does not \
+             uphold {}",
+            level.name(),
+            lost.join(", ")
+        )
+    })
+}
+
+/// Whether it names a write that can start a container.
+fn takes_new_containers(rule: &ResourceRule) -> bool {
+    let is_of_pods = |(plural, subresource)| {
+        ["pods", "*"].contains(&plural) && ["", "*", "ephemeralcontainers"].contains(&subresource)
+    };
+    let is_write = rule.has_operation(Operation::Create) || rule.has_operation(Operation::Update);
+    is_write && rule.has_group("") && rule.split_resources().any(is_of_pods)
+}
+
+/// An enforced standard that denies some pod which meets the level.
+fn stricter_standard(prospects: &Prospects, level: Level) -> Option<Standard> {
+    let enforcing = prospects.all().filter(|it| it.mode() == Action::Enforce);
+    let mut standards = enforcing.filter_map(|settings| {
+        let configured = &settings.spec.pod_security;
+        Some(Standard {
+            level: configured.enforce.value()?,
+            version: configured.version.value()?,
+        })
+    });
+    standards.find(|standard| {
+        let is_older = standard.level > Level::Privileged && !standard.since(OLDEST_UPHELD);
+        standard.level > level || is_older
+    })
+}
