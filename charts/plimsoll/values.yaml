@@ -53,9 +53,6 @@ certificate:
   # For secret: a kubernetes.io/tls Secret in the release's namespace, and its CA in PEM.
   secretName: ""
   caBundle: ""
-  # CAs in PEM to go on trusting while the source changes. Only for tools that render the chart without the cluster, such
-  # as Argo CD: Helm finds them itself.
-  earlierCABundle: ""
   # A CA in PEM. If set, only clients with a certificate that it signed can connect.
   clientCA: ""
 

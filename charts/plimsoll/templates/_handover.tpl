@@ -1,13 +1,13 @@
 {{/*
 A change of certificate.source. Until the rollout ends, replicas serve certificates of two CAs, so both stay trusted.
 Takes the root and a kind of webhook configuration. Gives, in base64, the `earlier` CAs to go on trusting, and the bundle
-to `keep` where the chart would otherwise write none. Without a cluster to look at, it gives only what the values say.
+to `keep` where the chart would otherwise write none. Without a cluster to look at, it gives neither.
 */}}
 {{- define "plimsoll.handover" -}}
 {{- $root := .root }}
 {{- $name := include "plimsoll.name" $root }}
 {{- $source := $root.Values.certificate.source }}
-{{- $handover := dict "earlier" ($root.Values.certificate.earlierCABundle | default "" | b64enc) }}
+{{- $handover := dict }}
 {{- $live := lookup "admissionregistration.k8s.io/v1" .kind "" $name }}
 {{- $deployment := lookup "apps/v1" "Deployment" $root.Release.Namespace $name }}
 {{- if and $live $deployment (not $root.Values.webhook.url) }}
@@ -30,7 +30,7 @@ to `keep` where the chart would otherwise write none. Without a cluster to look 
 {{- include "plimsoll.refuseUnsafeHandover" (dict "live" $live "pod" $pod "name" $name "before" $before "source" $source) }}
 {{- /* A last line that lacks its end would run into the next certificate. */}}
 {{- $handover = dict "earlier" (printf "%s\n" ($bundle | b64dec | trim) | b64enc) "keep" $bundle }}
-{{- else if and $isRollingOut (not $handover.earlier) }}
+{{- else if $isRollingOut }}
 {{- $_ := set $handover "earlier" (get $annotations "plimsoll.dev/earlier-ca-bundle") }}
 {{- end }}
 {{- end }}

@@ -17,7 +17,8 @@ pub(super) static RULE: Check = Check {
         nature: Nature::Check,
         summary: "A pod falls under two budgets, so its eviction fails.",
         why: "The eviction API answers 500 for such a pod, even if both budgets allow everything. \
-              Selectors that could intersect but share no pod block nothing.",
+              Selectors that could intersect but share no pod block nothing. Of many budgets over \
+              one pod, each is reported once, with the first other.",
         example: Example::new(
             examples::BUDGET,
             "selector: {matchLabels: {app: web}}\nmaxUnavailable: 1",
