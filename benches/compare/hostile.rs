@@ -47,6 +47,8 @@ fn run(load: &Load, clients: usize) -> (f64, Vec<f64>) {
     let is_over = AtomicBool::new(false);
     std::thread::scope(|scope| {
         scope.spawn(|| {
+            // Real clients have processors of their own. Their threads inherit this.
+            rustix::process::nice(19).unwrap();
             let _open = load.apply(&server, clients);
             std::thread::sleep(LINGER);
             is_over.store(true, Ordering::SeqCst);

@@ -25,7 +25,10 @@ pub(super) async fn answer(
     let text = simdutf8::compat::from_utf8(body);
     let text =
         text.map_err(|error| Refusal::Malformed(format!("the body is not UTF-8: {error}")))?;
-    let mut review = match Review::parse(text) {
+    let Some(parsed) = work::within(limit, || Review::parse(text)) else {
+        return Ok(None);
+    };
+    let mut review = match parsed {
         Ok(review) => review,
         Err(Malformed { uid: None, cause }) => return Err(Refusal::Malformed(cause)),
         Err(Malformed {

@@ -21,6 +21,11 @@ const LARGEST: usize = 32 << 20;
 const MEDIUM_SHARE: usize = 16 << 20;
 const LARGE_SHARE: usize = 64 << 20;
 
+/// The time for a body, unless its sender says that it waits longer.
+const SHORTEST_WAIT: Duration = Duration::from_secs(5);
+/// No API server waits longer for a webhook.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
 /// The memory that all bodies in flight may take.
 pub struct Budget {
     medium: Share,
@@ -57,7 +62,8 @@ impl Budget {
     }
 
     /// Reads a body to its end, waiting for room in the budget if it must.
-    pub async fn read(&self, incoming: Incoming, deadline: Duration) -> Result<Body, Refusal> {
+    pub async fn read(&self, incoming: Incoming, stated_wait: Duration) -> Result<Body, Refusal> {
+        let deadline = stated_wait.clamp(SHORTEST_WAIT, LONGEST_WAIT);
         let declared = incoming
             .size_hint()
             .exact()

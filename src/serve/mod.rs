@@ -1,5 +1,5 @@
-//! `plimsoll serve`. A request passes from `listener` through `routes` to `admission`, which reads
-//! it with `review`, asks the engine, and writes the `response`.
+//! `plimsoll serve`. A request passes from `listener` through `routes` and `triage` to
+//! `admission`, which reads it with `review`, asks the engine, and writes the `response`.
 
 mod admission;
 mod body;
@@ -19,6 +19,8 @@ mod route;
 mod routes;
 mod server;
 mod slow_lane;
+mod triage;
+mod turns;
 
 pub use error::Error;
 pub use options::Options;
@@ -101,6 +103,7 @@ async fn serve(
         log,
         bodies: body::Budget::new(),
         outbox: outbox::Outbox::default(),
+        moderate_turns: turns::Turns::new(),
         slow_lane: slow_lane::SlowLane::start()?,
         stopping: false.into(),
     });

@@ -8,27 +8,16 @@ use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{ALLOW, CONNECTION, CONTENT_TYPE, HeaderName, HeaderValue};
 use hyper::{Method, Request, StatusCode, Uri, Version};
-use tokio::runtime::Handle;
-use tokio::time::timeout;
 
-use super::body::Body;
 use super::connections::Ticket;
 use super::refusal::Refusal;
 use super::route::Route;
 use super::server::Server;
-use super::{admission, review};
+use super::triage;
 use crate::model::kind::Kind;
 use crate::model::words::listed;
-use crate::model::work::Limit;
 
 type Response = hyper::Response<Vec<u8>>;
-
-/// About four milliseconds. A typical pod takes a hundredth of it.
-const QUICK: Limit = Limit::Steps(100_000);
-/// The time for a body, unless its sender says that it waits longer.
-const SHORTEST_WAIT: Duration = Duration::from_secs(5);
-/// No API server waits longer for a webhook.
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 pub(super) async fn respond(
     server: &Arc<Server>,
@@ -120,17 +109,9 @@ async fn admit(
     route: Route,
     request: Request<Incoming>,
 ) -> Result<Vec<u8>, Refusal> {
-    let deadline = stated_wait(request.uri()).unwrap_or_default();
-    let deadline = deadline.clamp(SHORTEST_WAIT, LONGEST_WAIT);
-    let body = server.bodies.read(request.into_body(), deadline).await?;
-    if !body.is_large()
-        && let Some(answer) = admission::answer(server, route, &body.bytes, &QUICK).await?
-    {
-        return Ok(answer);
-    }
-    // Boxed, so that the usual request does not carry this future's size.
-    let answering = Box::pin(timeout(LONGEST_WAIT, admit_slowly(server, route, body)));
-    answering.await.unwrap_or(Err(Refusal::Busy))
+    let wait = stated_wait(request.uri()).unwrap_or_default();
+    let body = server.bodies.read(request.into_body(), wait).await?;
+    triage::answer(server, route, body).await
 }
 
 /// The API server says how long it waits, as in `?timeout=10s`.
@@ -138,25 +119,6 @@ fn stated_wait(uri: &Uri) -> Option<Duration> {
     let mut parameters = uri.query()?.split('&');
     let value = parameters.find_map(|it| it.strip_prefix("timeout="))?;
     Some(Duration::from_secs(value.strip_suffix('s')?.parse().ok()?))
-}
-
-/// Judges from the start, however long that takes.
-async fn admit_slowly(
-    server: &Arc<Server>,
-    route: Route,
-    mut body: Body,
-) -> Result<Vec<u8>, Refusal> {
-    server.metrics.note_slow_review(route);
-    server.bodies.set_aside(&mut body)?;
-    let namespace = review::namespace_in(&body.bytes).to_owned();
-    let (shared, runtime) = (server.clone(), Handle::current());
-    let review = move |limit| {
-        // All of it moves here, so that it holds its share for as long as it is read.
-        let body = body;
-        runtime.block_on(admission::answer(&shared, route, &body.bytes, &limit))
-    };
-    let answer = server.slow_lane.run(&namespace, review).await;
-    answer.ok_or(Refusal::Busy)??.ok_or(Refusal::Busy)
 }
 
 fn not_found(served: &str) -> Response {

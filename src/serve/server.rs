@@ -8,6 +8,7 @@ use super::logging::Log;
 use super::metrics::Metrics;
 use super::outbox::Outbox;
 use super::slow_lane::SlowLane;
+use super::turns::Turns;
 use crate::certs::Served;
 use crate::cluster::{Authorizer, Store};
 
@@ -21,6 +22,7 @@ pub struct Server {
     pub log: Log,
     pub bodies: body::Budget,
     pub outbox: Outbox,
+    pub moderate_turns: Turns,
     pub slow_lane: SlowLane,
     pub stopping: AtomicBool,
 }

@@ -1,24 +1,21 @@
 //! The one thread for reviews that take long, which keeps them off those that answer the rest.
 //! Being one, it also bounds their memory to that of the largest.
 
-use std::collections::HashMap;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak, mpsc};
+use std::sync::{Arc, mpsc};
 
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::oneshot;
 
+use super::turns::Turns;
 use crate::model::work::Limit;
 
 type Job = Box<dyn FnOnce() + Send>;
 
-/// Namespaces take turns, so that one tenant's backlog delays another by a single review.
 pub struct SlowLane {
     jobs: mpsc::Sender<Job>,
-    turn: Arc<Semaphore>,
-    /// Only the review that holds its namespace's permit may wait for the turn.
-    namespaces: Mutex<HashMap<String, Weak<Semaphore>>>,
+    turns: Turns,
 }
 
 impl SlowLane {
@@ -35,8 +32,7 @@ impl SlowLane {
             .spawn(work)?;
         Ok(Self {
             jobs,
-            turn: Arc::new(Semaphore::new(1)),
-            namespaces: Mutex::default(),
+            turns: Turns::new(),
         })
     }
 
@@ -47,32 +43,16 @@ impl SlowLane {
         namespace: &str,
         review: impl FnOnce(Limit) -> T + Send + 'static,
     ) -> Option<T> {
-        let place = self.queue_of(namespace).acquire_owned().await.ok()?;
-        let turn = self.turn.clone().acquire_owned().await.ok()?;
-
+        let turn = self.turns.wait(namespace).await?;
         let interest = Interest::default();
         let limit = Limit::Until(interest.is_lost.clone());
         let (sender, result) = oneshot::channel();
         let job = move || {
             let _ = sender.send(review(limit));
-            drop((turn, place));
+            drop(turn);
         };
         self.jobs.send(Box::new(job)).ok()?;
         result.await.ok()
-    }
-
-    fn queue_of(&self, namespace: &str) -> Arc<Semaphore> {
-        let mut queues = self
-            .namespaces
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        if let Some(queue) = queues.get(namespace).and_then(Weak::upgrade) {
-            return queue;
-        }
-        queues.retain(|_, queue| queue.strong_count() > 0);
-        let queue = Arc::new(Semaphore::new(1));
-        queues.insert(namespace.to_owned(), Arc::downgrade(&queue));
-        queue
     }
 }
 
@@ -90,6 +70,8 @@ impl Drop for Interest {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Mutex;
+
     use futures::future::join_all;
 
     use super::*;

@@ -124,7 +124,9 @@ impl Violation {
         message: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
+        let message = message.into();
         work::count(work::FOR_A_VIOLATION);
+        work::count_bytes(message.len());
         Self {
             rule: rule.into(),
             path,

@@ -22,6 +22,7 @@ thread_local! {
 
 /// Charges one more `T` to the document that is being decoded.
 pub(super) fn spend<T, E: de::Error>() -> Result<(), E> {
+    work::count(1 + size_of::<T>() as u64 / 128);
     let left = VIEW_BYTES_LEFT.get().checked_sub(size_of::<T>());
     VIEW_BYTES_LEFT.set(left.ok_or_else(|| E::custom(TOO_MANY))?);
     Ok(())

@@ -1,5 +1,6 @@
 //! `serve --no-cluster`, over its own TLS.
 
+mod crowds;
 mod custom_rules;
 mod hostile;
 mod limits;

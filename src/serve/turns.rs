@@ -1,0 +1,52 @@
+//! Lets one review at a time do something costly. Namespaces take turns, so that one tenant's
+//! backlog delays another by a single review.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+pub struct Turns {
+    turn: Arc<Semaphore>,
+    /// Only the review that holds its namespace's permit may wait for the turn.
+    namespaces: Mutex<HashMap<String, Weak<Semaphore>>>,
+}
+
+/// It lasts until it is dropped.
+pub struct Turn {
+    _turn: OwnedSemaphorePermit,
+    _place: OwnedSemaphorePermit,
+}
+
+impl Turns {
+    pub fn new() -> Self {
+        Self {
+            turn: Arc::new(Semaphore::new(1)),
+            namespaces: Mutex::default(),
+        }
+    }
+
+    /// Never `None`, since no queue is ever closed.
+    pub async fn wait(&self, namespace: &str) -> Option<Turn> {
+        let place = self.queue_of(namespace).acquire_owned().await.ok()?;
+        let turn = self.turn.clone().acquire_owned().await.ok()?;
+        Some(Turn {
+            _turn: turn,
+            _place: place,
+        })
+    }
+
+    fn queue_of(&self, namespace: &str) -> Arc<Semaphore> {
+        let mut queues = self
+            .namespaces
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(queue) = queues.get(namespace).and_then(Weak::upgrade) {
+            return queue;
+        }
+        queues.retain(|_, queue| queue.strong_count() > 0);
+        let queue = Arc::new(Semaphore::new(1));
+        queues.insert(namespace.to_owned(), Arc::downgrade(&queue));
+        queue
+    }
+}
