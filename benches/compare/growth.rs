@@ -20,13 +20,15 @@ type Input = (Vec<Value>, Vec<Value>);
 type Shape = (&'static str, &'static str, usize, fn(usize) -> Input);
 
 #[rustfmt::skip]
-const SHAPES: [Shape; 9] = [
+const SHAPES: [Shape; 11] = [
     ("budgets over one workload", "check", 500, budgets_over_one),
     ("workloads, each with a selector with `In`", "check", 500, selectors_with_in),
     ("workloads, each with a selector with `Exists`", "check", 500, selectors_with_exists),
+    ("StatefulSets, each with a selector of one pod", "check", 500, selectors_of_one_pod),
     ("workloads under one budget", "check", 500, one_budget_over_all),
     ("workloads, each with an Exception in one namespace", "check", 500, exceptions_by_name),
     ("the same, by image", "check", 500, exceptions_by_image),
+    ("the same, by host path", "check", 500, exceptions_by_value),
     ("the same, by name", "suggest", 500, exceptions_by_name),
     ("images and host paths of one pod", "suggest", 400, many_images),
     ("reverse zones in a Corefile", "check", 2500, zones),
@@ -124,6 +126,15 @@ fn each_with_a_selector(count: usize, expression: fn(&str) -> Value) -> Input {
     (Vec::new(), (0..count).map(app).flat_map(pair).collect())
 }
 
+fn selectors_of_one_pod(count: usize) -> Input {
+    let pair = |name: String| {
+        let labels = json!({"statefulset.kubernetes.io/pod-name": format!("{name}-0")});
+        let budget = budget_with(&name, json!({"matchLabels": labels}));
+        [workload("StatefulSet", &name, json!({})), budget]
+    };
+    (Vec::new(), (0..count).map(app).flat_map(pair).collect())
+}
+
 fn one_budget_over_all(count: usize) -> Input {
     let workloads = (0..count).map(|number| deployment(&app(number), 3));
     (
@@ -135,6 +146,7 @@ fn one_budget_over_all(count: usize) -> Input {
 fn excusing(number: usize, criterion: &str) -> Value {
     let value = match criterion {
         "images" => format!("example.com/{}:*", app(number)),
+        "values" => format!("/{}", app(number)),
         _ => app(number),
     };
     let place = json!({"namespaceSelector": null, "namespaces": ["default"]});
@@ -169,6 +181,18 @@ fn exceptions_by_name(count: usize) -> Input {
 
 fn exceptions_by_image(count: usize) -> Input {
     excused(count, "images")
+}
+
+fn exceptions_by_value(count: usize) -> Input {
+    let agent = |name: String| {
+        let volume = json!({"name": "a", "hostPath": {"path": format!("/{name}")}});
+        workload("Deployment", &name, json!({"volumes": [volume]}))
+    };
+    let exceptions = (0..count).map(|number| excusing(number, "values"));
+    (
+        exceptions.collect(),
+        (0..count).map(app).map(agent).collect(),
+    )
 }
 
 fn many_images(count: usize) -> Input {

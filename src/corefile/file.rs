@@ -32,7 +32,7 @@ impl Corefile {
         keys::check(&parsed.blocks, surroundings.default_port, &mut faults);
         Self {
             blocks: parsed.blocks,
-            obstacles: verdict::obstacles(faults, surroundings.build),
+            obstacles: verdict::obstacles(faults.kept, surroundings.build),
             imports_files: parsed.imports_files,
             has_unseen_blocks: parsed.has_unseen_blocks,
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use wildmatch::WildMatch;
 
 use super::disk::{Disk, Presence, folder_of, resolve};
-use super::fault::{Doubt, Fault};
+use super::fault::{Doubt, Fault, Faults};
 use super::lexer::{self, Token};
 use crate::model::words::nearest;
 
@@ -80,7 +80,7 @@ impl<'a> Imports<'a> {
     }
 
     /// What `import TARGET` stands for. A fault after which parsing can go on is added to `faults`.
-    pub fn expand(&mut self, target: &Token, faults: &mut Vec<Fault>) -> Result<Imported, Fault> {
+    pub fn expand(&mut self, target: &Token, faults: &mut Faults) -> Result<Imported, Fault> {
         let imported = match self.snippets.get(&target.text) {
             Some(snippet) => Imported {
                 words: snippet.body.clone(),
@@ -101,7 +101,7 @@ impl<'a> Imports<'a> {
         Ok(imported)
     }
 
-    fn import_files(&mut self, target: &Token, faults: &mut Vec<Fault>) -> Result<Imported, Fault> {
+    fn import_files(&mut self, target: &Token, faults: &mut Faults) -> Result<Imported, Fault> {
         let importer = self.disk.path_of(target.place.file);
         let pattern = resolve(folder_of(importer), &target.text);
         if has_too_many_wildcards(&pattern) {

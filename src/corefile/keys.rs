@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::block::{Block, Plugin};
-use super::fault::Fault;
+use super::fault::{Fault, Faults};
 use super::lexer::Token;
 use super::release::{Releases, since};
 use super::zone::Zone;
@@ -30,7 +30,7 @@ impl Served<'_> {
 }
 
 /// Adds a fault for each key that is no zone, or repeats one.
-pub(super) fn check(blocks: &[Block], dns_port: Option<u16>, faults: &mut Vec<Fault>) {
+pub(super) fn check(blocks: &[Block], dns_port: Option<u16>, faults: &mut Faults) {
     let mut served: HashMap<Zone, Vec<Served>> = HashMap::new();
     for block in blocks {
         let addresses = Rc::new(HashSet::from_iter(block.bound_addresses()));
@@ -53,7 +53,9 @@ pub(super) fn check(blocks: &[Block], dns_port: Option<u16>, faults: &mut Vec<Fa
                 continue;
             }
             let span = zone.span();
-            let siblings = served.entry(span.parent.clone()).or_default();
+            let siblings = served
+                .entry(span.parent.clone())
+                .or_insert_with(|| Vec::with_capacity(1));
             work::count(siblings.len() as u64);
             let clash = siblings.iter().find_map(|earlier| {
                 let name = span.first_shared(&earlier.labels)?;

@@ -1,18 +1,24 @@
 //! Groups words into server blocks and plugins, expanding snippets and imports.
 
 use super::block::{Block, Plugin};
-use super::fault::Fault;
+use super::fault::{Doubt, Fault, Faults};
 use super::imports::{Imported, Imports};
 use super::lexer::{self, Place, Token};
 use super::surroundings::Surroundings;
 use super::zone::Zone;
 use super::{names, unknown};
+use crate::model::work;
+
+/// Each takes hundreds of bytes once it is parsed.
+const MOST_WORDS: usize = 200_000;
+/// For reading it, and for checking it in each release.
+const STEPS_FOR_A_WORD: u64 = 50;
 
 /// The structure of a Corefile, before its arguments and zones are checked.
 #[derive(Default)]
 pub(super) struct Parsed {
     pub blocks: Vec<Block>,
-    pub faults: Vec<Fault>,
+    pub faults: Faults,
     /// Whether it imports files that we cannot see, outside any block.
     pub has_unseen_blocks: bool,
     pub imports_files: bool,
@@ -20,6 +26,9 @@ pub(super) struct Parsed {
 
 /// Reads up to the end, or to the first fault after which the structure cannot be trusted.
 pub(super) fn parse(text: &str, surroundings: &Surroundings) -> Parsed {
+    if text.split_whitespace().nth(MOST_WORDS).is_some() {
+        return too_long();
+    }
     let tokens = lexer::tokens(text, None);
     let unclosed_quote = tokens
         .last()
@@ -45,6 +54,21 @@ pub(super) fn parse(text: &str, surroundings: &Surroundings) -> Parsed {
     parser.parsed
 }
 
+fn too_long() -> Parsed {
+    let start = Token {
+        place: Place::START,
+        ..Token::default()
+    };
+    let message = format!("it has more than {MOST_WORDS} words, so it is not judged");
+    let fault = Fault::at(&start, message, "keep records in files of their own");
+    let mut parsed = Parsed {
+        has_unseen_blocks: true,
+        ..Parsed::default()
+    };
+    parsed.faults.push(fault.unless(Doubt::UnseenFile));
+    parsed
+}
+
 struct Parser<'a> {
     /// In reverse, so that an import's words are pushed in front of the rest.
     pending: Vec<Token>,
@@ -58,6 +82,7 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn next_if(&mut self, wanted: impl FnOnce(&Token) -> bool) -> Option<Token> {
         let token = self.pending.pop_if(|token| wanted(token))?;
+        work::count(STEPS_FOR_A_WORD);
         self.last = token.clone();
         Some(token)
     }
@@ -111,6 +136,10 @@ impl Parser<'_> {
         let zone = |key| Zone::parse(key, self.surroundings.default_port).ok()?;
         block.zones = block.keys.iter().filter_map(zone).collect();
         if !block.keys.is_empty() {
+            // There may be tens of thousands, most with one of each.
+            block.keys.shrink_to_fit();
+            block.zones.shrink_to_fit();
+            block.plugins.shrink_to_fit();
             self.parsed.blocks.push(block);
         }
     }
@@ -265,6 +294,7 @@ impl Parser<'_> {
                 "add a } on a line of its own",
             ));
         }
+        rest.shrink_to_fit();
         Ok(Plugin { name, rest })
     }
 

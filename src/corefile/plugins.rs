@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::arguments::first_fit;
 use super::block::{Block, Plugin};
-use super::fault::{Checked, Fault};
+use super::fault::{Checked, Fault, Faults};
 use super::lexer::{Token, on_this_line};
 use super::reading::{Reading, in_every_release};
 use super::surroundings::Surroundings;
@@ -16,7 +16,7 @@ use super::{names, table};
 const MOST_FAULTS_OF_A_PLUGIN: usize = 50;
 
 /// Adds the faults of the block's plugins. The parser has dealt with names that no release has.
-pub(super) fn check(block: &Block, surroundings: &Surroundings, faults: &mut Vec<Fault>) {
+pub(super) fn check(block: &Block, surroundings: &Surroundings, faults: &mut Faults) {
     let mut by_name: BTreeMap<&str, Vec<&Plugin>> = BTreeMap::new();
     for plugin in &block.plugins {
         by_name.entry(&plugin.name.text).or_default().push(plugin);

@@ -43,7 +43,7 @@ pub(super) fn judge(run: &Run) -> Result<Outcome, FieldError> {
             existing.spare(&mut violation);
         }
         // Nobody can do anything about those of a running pod.
-        let is_old = violation.leniency == Some(Leniency::AlreadyThere);
+        let is_old = old.is_some() && violation.leniency == Some(Leniency::AlreadyThere);
         if !is_old && !run.overrules_author(&violation) {
             sorter.add(violation);
         }

@@ -142,7 +142,7 @@ impl Formula {
         let holds = |requirement: &Requirement| {
             let label = format!("{object}.?metadata.?labels[?{}]", quoted(&requirement.key));
             let is_set = Self::Term(format!("{label}.hasValue()"));
-            let values = requirement.values.iter().map(String::as_str);
+            let values = requirement.values().iter().map(String::as_str);
             // No label's value is a blank.
             let is_listed = Self::is_one_of(&format!("{label}.orValue(' ')"), values);
             match requirement.operator {

@@ -134,14 +134,44 @@ impl Find<'_> for Operator {}
 pub struct Requirement {
     pub key: String,
     pub operator: Operator,
-    pub values: Vec<String>,
+    /// As written, unless there are so many that they are sorted.
+    values: Vec<String>,
 }
 
 impl Requirement {
+    /// Up to this many values are searched one by one.
+    pub const FEW_VALUES: usize = 32;
+
+    pub fn new(key: String, operator: Operator, mut values: Vec<String>) -> Self {
+        if values.len() > Self::FEW_VALUES {
+            values.sort_unstable();
+        }
+        Self {
+            key,
+            operator,
+            values,
+        }
+    }
+
+    pub fn values(&self) -> &[String] {
+        &self.values
+    }
+
+    pub fn lists(&self, value: &str) -> bool {
+        work::count(2);
+        match self.values.len() {
+            ..=Self::FEW_VALUES => self.values.iter().any(|one| one == value),
+            _ => self
+                .values
+                .binary_search_by(|one| one.as_str().cmp(value))
+                .is_ok(),
+        }
+    }
+
     /// `value` is that of the label with its key, if there is one.
     pub fn admits(&self, value: Option<&str>) -> bool {
-        work::count(1 + self.values.len() as u64 / 8);
-        let is_listed = || value.is_some_and(|value| self.values.iter().any(|one| one == value));
+        work::count(1);
+        let is_listed = || value.is_some_and(|value| self.lists(value));
         match self.operator {
             Operator::In => is_listed(),
             Operator::NotIn => !is_listed(),
@@ -185,10 +215,13 @@ impl From<&SelectorView<'_>> for Selector {
             .match_labels
             .iter()
             .map(|(key, value)| Requirement::equals(key, value));
-        let expressions = view.match_expressions.iter().map(|expression| Requirement {
-            key: expression.key.to_string(),
-            operator: expression.operator.unwrap_or(Operator::In),
-            values: expression.values.to_strings(),
+        let expressions = view.match_expressions.iter().map(|expression| {
+            let operator = expression.operator.unwrap_or(Operator::In);
+            Requirement::new(
+                expression.key.to_string(),
+                operator,
+                expression.values.to_strings(),
+            )
         });
         Self(labels.chain(expressions).collect())
     }

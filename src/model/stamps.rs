@@ -19,8 +19,8 @@ use Stamp::{Name, Ordinal, PodName, Unknown};
 
 /// Every pod of a Job has it, unless the Job has a manual selector.
 pub const JOB_NAME: &str = "batch.kubernetes.io/job-name";
-const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
-const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
+pub const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
+pub const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
 
 pub const DEPLOYMENT: Stamps = &[("pod-template-hash", Unknown)];
 pub const STATEFUL_SET: Stamps = &[
@@ -57,8 +57,3 @@ pub const CLONE_SET: Stamps = &[
     ("pod-template-hash", Unknown),
 ];
 pub const DEPLOYMENT_CONFIG: Stamps = &[("deploymentconfig", Name), ("deployment", Unknown)];
-
-/// Whether the pods of one workload differ in this label, so that no index of workloads has it.
-pub fn differs_by_pod(key: &str) -> bool {
-    key == POD_NAME || key == POD_INDEX
-}

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::by_stem::{ByStem, stem};
-use super::exception::Exception;
+use super::by_literal::{ByLiteral, Literal};
+use super::exception::{Exception, READ_ONLY};
 use super::image::normalised;
 use super::selector::ByLabel;
 use crate::model::labels::Labels;
@@ -21,6 +21,8 @@ pub(super) trait Clues {
     fn labels(&self) -> impl Iterator<Item = (&str, &str)>;
     /// Those of its service account, its requester and the requester's groups.
     fn identities(&self) -> impl Iterator<Item = &str>;
+    /// Its value, and the ids of its rules that have none.
+    fn values(&self) -> impl Iterator<Item = &str>;
 }
 
 /// Exceptions by where they apply.
@@ -42,10 +44,12 @@ struct Shelf {
 
 #[derive(Default)]
 struct Filed {
-    by_name: ByStem<Arc<Exception>>,
-    by_image: ByStem<Arc<Exception>>,
-    by_identity: ByStem<Arc<Exception>>,
+    by_name: ByLiteral<Arc<Exception>>,
+    by_image: ByLiteral<Arc<Exception>>,
+    by_identity: ByLiteral<Arc<Exception>>,
     by_label: ByLabel<Arc<Exception>>,
+    /// By its values in lower case, and by the rule ids that it excuses whatever the value.
+    by_value: ByLiteral<Arc<Exception>>,
 }
 
 impl ExceptionIndex {
@@ -114,38 +118,60 @@ impl Shelf {
 
 impl Filed {
     fn insert(&mut self, exception: &Arc<Exception>) {
-        let names: Vec<_> = exception.names.iter().map(|glob| glob.pattern()).collect();
+        let names = exception
+            .names
+            .iter()
+            .map(|it| Literal::of_glob(&it.pattern()));
         let identities = [
             &exception.service_accounts,
             &exception.users,
             &exception.groups,
         ];
         let identities = identities.into_iter().find(|listed| !listed.is_empty());
-        let criteria: [(_, Vec<&str>); 3] = [
-            (&mut self.by_name, names.iter().map(|it| stem(it)).collect()),
-            (&mut self.by_image, exception.images.stems().collect()),
-            (
-                &mut self.by_identity,
-                identities
-                    .into_iter()
-                    .flatten()
-                    .map(String::as_str)
-                    .collect(),
-            ),
+        let identities = identities
+            .into_iter()
+            .flatten()
+            .map(|it| Literal::of_word(it));
+        let criteria: [(_, Vec<_>); 3] = [
+            (&mut self.by_name, names.collect()),
+            (&mut self.by_image, exception.images.literals.clone()),
+            (&mut self.by_identity, identities.collect()),
         ];
-        let stated = criteria.into_iter().filter(|(_, stems)| !stems.is_empty());
-        let with_crowding = stated.map(|(filed, stems)| {
-            let crowding: usize = stems.iter().map(|stem| filed.crowding(stem)).sum();
-            (crowding, filed, stems)
+        let stated = criteria.into_iter().filter(|(_, all)| !all.is_empty());
+        let with_crowding = stated.map(|(filed, literals)| {
+            let crowding: usize = literals.iter().map(|it| filed.crowding(it)).sum();
+            (crowding, filed, literals)
         });
         let by_label = self.by_label.crowding(&exception.selector);
+        let by_label = by_label.unwrap_or(usize::MAX);
+        // Values tell Exceptions apart for some rules only, so they are the last resort.
+        let tolerable = if exception.values.is_empty() {
+            usize::MAX
+        } else {
+            MOST_UNFILED
+        };
         match with_crowding.min_by_key(|(crowding, ..)| *crowding) {
-            Some((crowding, filed, stems)) if by_label.is_none_or(|other| crowding <= other) => {
-                for stem in stems {
-                    filed.insert(stem, exception.clone());
+            Some((crowding, filed, literals)) if crowding <= by_label.min(tolerable) => {
+                for literal in literals {
+                    filed.insert(literal, exception.clone());
                 }
             }
-            _ => self.by_label.insert(&exception.selector, exception.clone()),
+            _ if by_label <= tolerable => {
+                self.by_label.insert(&exception.selector, exception.clone())
+            }
+            _ => self.insert_by_value(exception),
+        }
+    }
+
+    fn insert_by_value(&mut self, exception: &Arc<Exception>) {
+        let values = exception
+            .values
+            .iter()
+            .map(|it| it.strip_suffix(READ_ONLY).unwrap_or(it));
+        let ids = exception.rules.iter().filter(|name| name.contains('/'));
+        for word in values.chain(ids.map(String::as_str)) {
+            let literal = Literal::of_word(&word.to_ascii_lowercase());
+            self.by_value.insert(literal, exception.clone());
         }
     }
 
@@ -159,6 +185,9 @@ impl Filed {
         }
         for identity in clues.identities() {
             near.extend(self.by_identity.near(identity));
+        }
+        for value in clues.values() {
+            near.extend(self.by_value.near(&value.to_ascii_lowercase()));
         }
         near
     }

@@ -71,6 +71,14 @@ impl Clues for Accused<'_> {
         labels.map(|(key, value)| (key, &**value))
     }
 
+    fn values(&self) -> impl Iterator<Item = &str> {
+        let rules = [&self.violation.rule, self.violation.check()].into_iter();
+        let without_values = rules.filter(|rule| rule.nature() != Nature::CheckValues);
+        without_values
+            .map(RuleRef::id)
+            .chain(self.violation.value.as_deref())
+    }
+
     fn identities(&self) -> impl Iterator<Item = &str> {
         let subject = &self.scope.subject;
         let groups = subject.user.groups.iter().map(|group| &**group);

@@ -2,7 +2,7 @@
 
 use wildmatch::WildMatch;
 
-use super::by_stem::{ByStem, stem};
+use super::by_literal::{ByLiteral, Literal};
 use crate::model::work;
 
 const DOCKER_HUB: &str = "docker.io";
@@ -44,7 +44,7 @@ pub fn any_version(image: &str) -> Option<String> {
     Some(format!("{registry}/{}*", &rest[..=separator]))
 }
 
-/// A reference as `ImageGlobs::stems` would start it.
+/// A reference as the literals of `ImageGlobs` spell it.
 pub(super) fn normalised(image: &str) -> String {
     let Reference { registry, rest } = Reference::normalise(image);
     format!("{registry}/{rest}")
@@ -52,7 +52,11 @@ pub(super) fn normalised(image: &str) -> String {
 
 /// The `images` of an Exception.
 #[derive(Debug)]
-pub struct ImageGlobs(ByStem<Glob>);
+pub struct ImageGlobs {
+    globs: ByLiteral<Glob>,
+    /// Every image that matches holds one of these, once it is normalised.
+    pub(super) literals: Vec<Literal>,
+}
 
 /// Matches the registry apart from the rest, so that `*.example.com/*` cannot match
 /// `evil.io/a.example.com/b`.
@@ -64,7 +68,8 @@ struct Glob {
 
 impl ImageGlobs {
     pub fn new(patterns: &[String]) -> Self {
-        let mut globs = ByStem::default();
+        let mut globs = ByLiteral::default();
+        let mut literals = Vec::new();
         for pattern in patterns {
             let any_registry = pattern.starts_with('*') && !pattern.contains('/');
             let Reference { registry, rest } = Reference::normalise(pattern);
@@ -73,18 +78,15 @@ impl ImageGlobs {
                 registry: WildMatch::new(registry),
                 rest: WildMatch::new(&rest),
             };
-            globs.insert(stem(&format!("{registry}/{rest}")), glob);
+            let literal = Literal::of_glob(&format!("{registry}/{rest}"));
+            globs.insert(literal.clone(), glob);
+            literals.push(literal);
         }
-        Self(globs)
+        Self { globs, literals }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Every image that matches starts with one of these, once it is normalised.
-    pub(super) fn stems(&self) -> impl Iterator<Item = &str> {
-        self.0.stems()
+        self.literals.is_empty()
     }
 
     pub fn matches(&self, image: &str) -> bool {
@@ -93,7 +95,7 @@ impl ImageGlobs {
             work::count(work::FOR_A_RECORD);
             glob.registry.matches(registry) && glob.rest.matches(&rest)
         };
-        !image.is_empty() && self.0.near(&format!("{registry}/{rest}")).any(matches)
+        !image.is_empty() && self.globs.near(&format!("{registry}/{rest}")).any(matches)
     }
 }
 

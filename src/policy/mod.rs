@@ -1,7 +1,7 @@
 //! What security teams write: Policies, Rules, Exceptions and PodSecurityPolicies, checked and
 //! compiled once. `Scope::decide` says what they make of a violation.
 
-mod by_stem;
+mod by_literal;
 mod catalog;
 mod config;
 pub mod crd;

@@ -41,11 +41,8 @@ impl LabelSelector {
             requirements.push(requirement);
         }
         for (index, expression) in self.match_expressions.into_iter().flatten().enumerate() {
-            let requirement = Requirement {
-                key: expression.key,
-                operator: expression.operator,
-                values: expression.values.unwrap_or_default(),
-            };
+            let values = expression.values.unwrap_or_default();
+            let requirement = Requirement::new(expression.key, expression.operator, values);
             check_requirement(
                 &requirement,
                 Path::from(field).key("matchExpressions").index(index),
@@ -63,11 +60,8 @@ pub fn compile_selector(written: &Value) -> Result<Selector, FieldError> {
 }
 
 pub(super) fn check_requirement(requirement: &Requirement, path: Path) -> Checked {
-    let Requirement {
-        key,
-        operator,
-        values,
-    } = requirement;
+    let Requirement { key, operator, .. } = requirement;
+    let values = requirement.values();
     require(
         is_label_key(key),
         path.clone(),
@@ -134,7 +128,7 @@ impl<T: Clone> ByLabel<T> {
     fn rarest<'s>(&self, selector: &'s Selector) -> Option<(usize, &'s str, BTreeSet<&'s str>)> {
         let required = selector.0.iter().filter_map(|requirement| {
             let values = match requirement.operator {
-                Operator::In => requirement.values.iter().map(String::as_str).collect(),
+                Operator::In => requirement.values().iter().map(String::as_str).collect(),
                 Operator::Exists => BTreeSet::from([ANY_VALUE]),
                 Operator::NotIn | Operator::DoesNotExist => return None,
             };

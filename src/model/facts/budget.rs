@@ -5,6 +5,7 @@ use std::fmt;
 use super::store::Facts;
 use super::table::{Record, Table, Tag, tag};
 use super::workload::Workload;
+use crate::model::digest::Digest;
 use crate::model::json::{FieldError, Path};
 use crate::model::kind::Kind;
 use crate::model::labels::Selector;
@@ -60,6 +61,8 @@ impl fmt::Display for Limit {
 pub struct Budget {
     /// `None` selects no pods.
     pub selector: Option<Selector>,
+    /// The same for equal selectors, which can be long.
+    pub selector_digest: Digest,
     pub limit: Limit,
     pub evicts_unhealthy: bool,
     pub operator_owned: bool,
@@ -89,8 +92,10 @@ impl Record for Budget {
                 return Err(FieldError::new("spec", cause));
             }
         };
+        let selector = selector_of(&budget);
         Ok(Some(Self {
-            selector: selector_of(&budget),
+            selector_digest: Digest::of([format!("{selector:?}")]),
+            selector,
             limit,
             evicts_unhealthy: budget.spec.unhealthy_policy == "AlwaysAllow",
             operator_owned: !object.metadata().owners.is_empty(),

@@ -9,9 +9,9 @@ use crate::model::digest::Digest;
 /// Tenants decide what is asked, so the number of answers kept needs a bound.
 const MOST_KEPT: usize = 1024;
 
-type Answers = HashMap<[u8; 16], Arc<dyn Any + Send + Sync>>;
+type Answers = HashMap<(String, Digest), Arc<dyn Any + Send + Sync>>;
 
-/// Answers, each by the digest of its question.
+/// Answers, each by its namespace and the digest of its question.
 #[derive(Default)]
 pub struct Memo(Mutex<Answers>);
 
@@ -20,17 +20,20 @@ impl Memo {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn get<T: Any + Send + Sync>(&self, question: Digest) -> Option<Arc<T>> {
-        let answer = self.answers().get(&question.first_half())?.clone();
+    pub fn get<T: Any + Send + Sync>(&self, namespace: &str, question: Digest) -> Option<Arc<T>> {
+        let answer = self
+            .answers()
+            .get(&(namespace.to_owned(), question))?
+            .clone();
         answer.downcast().ok()
     }
 
-    pub fn keep(&self, question: Digest, answer: impl Any + Send + Sync) {
+    pub fn keep(&self, namespace: &str, question: Digest, answer: impl Any + Send + Sync) {
         let mut answers = self.answers();
         if answers.len() >= MOST_KEPT {
             answers.clear();
         }
-        answers.insert(question.first_half(), Arc::new(answer));
+        answers.insert((namespace.to_owned(), question), Arc::new(answer));
     }
 
     pub(super) fn clear(&mut self) {

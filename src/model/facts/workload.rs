@@ -6,8 +6,9 @@ use super::table::{Record, Table, Tag, tag};
 use crate::model::json::{FieldError, Map, decode};
 use crate::model::kind::{Count, Kind};
 use crate::model::labels::{Labels, Operator, Requirement, Selector};
-use crate::model::stamps::{Stamp, Stamps, differs_by_pod};
+use crate::model::stamps::{POD_INDEX, POD_NAME, Stamp, Stamps};
 use crate::model::views::{AnyObject, Authorship, Object, Owner, WorkloadObject};
+use crate::model::work;
 
 /// No label can have this value.
 const ANY_VALUE: &str = "*";
@@ -42,6 +43,8 @@ pub struct Workload {
     pub has_manual_selector: bool,
     /// That of a StatefulSet's first pod.
     pub first_ordinal: u32,
+    /// Its name, if that and an ordinal are a label of each pod.
+    pub stem_of_pod_names: Option<Box<str>>,
     /// The workload whose template it uses, in place of one of its own.
     pub lender: Option<Box<Owner>>,
     pub owner: Option<Box<Owner>>,
@@ -78,6 +81,8 @@ impl Record for Workload {
                 && is_count_defaulted(object, workload),
             has_manual_selector: workload.spec.manual_selector,
             first_ordinal: workload.spec.ordinals.start,
+            stem_of_pod_names: (pods.stamps.iter().any(|(key, _)| *key == POD_NAME))
+                .then(|| workload.metadata.display_name().into()),
             lender: lender(workload).map(Box::new),
             owner: owner.map(Box::new),
             dns_server: DnsServer::of(object).map(Box::new),
@@ -85,10 +90,17 @@ impl Record for Workload {
     }
 
     fn tags(&self, namespace: &str) -> Vec<Tag> {
-        if let Some(lender) = &self.lender {
-            return vec![Self::lender_tag(namespace, &lender.name)];
-        }
-        Self::tags_of(&self.pod_labels, namespace).collect()
+        let mut tags = match &self.lender {
+            Some(lender) => vec![Self::lender_tag(namespace, &lender.name)],
+            None => Self::tags_of(&self.pod_labels, namespace).collect(),
+        };
+        tags.extend(self.pod_name_tag(namespace));
+        tags.extend(
+            self.owner
+                .as_ref()
+                .map(|it| Self::owner_tag(namespace, &it.name)),
+        );
+        tags
     }
 }
 
@@ -101,18 +113,40 @@ impl Workload {
 
     /// Sets of tags, of each of which every workload with a matching pod has one.
     pub fn tags_required_by(selector: &Selector, namespace: &str) -> Vec<Vec<Tag>> {
-        let set_of = |Requirement {
-                          key,
-                          operator,
-                          values,
-                      }: &Requirement| match operator {
-            Operator::In if !differs_by_pod(key) => {
-                Some(values.iter().map(|it| tag(namespace, key, it)).collect())
+        let set_of = |requirement: &Requirement| {
+            let (key, values) = (&*requirement.key, requirement.values());
+            work::count(values.len() as u64);
+            let mut words: Vec<_> = values.iter().map(String::as_str).collect();
+            match requirement.operator {
+                Operator::In if key == POD_INDEX => return None,
+                Operator::In if key == POD_NAME => {
+                    let stems = values.iter().filter_map(|name| name.rsplit_once('-'));
+                    words.extend(stems.map(|(stem, _)| stem));
+                }
+                Operator::In => {}
+                Operator::Exists if !is_stamp(key) => words = vec![ANY_VALUE],
+                _ => return None,
             }
-            Operator::Exists if !is_stamp(key) => Some(vec![tag(namespace, key, ANY_VALUE)]),
-            _ => None,
+            words.sort_unstable();
+            words.dedup();
+            Some(
+                words
+                    .into_iter()
+                    .map(|it| tag(namespace, key, it))
+                    .collect(),
+            )
         };
         selector.0.iter().filter_map(set_of).collect()
+    }
+
+    /// The tag that stands for the names of all its pods, if those are a label.
+    pub fn pod_name_tag(&self, namespace: &str) -> Option<Tag> {
+        Some(tag(namespace, POD_NAME, self.stem_of_pod_names.as_ref()?))
+    }
+
+    /// The tag of the workloads whose owner has this name.
+    pub fn owner_tag(namespace: &str, name: &str) -> Tag {
+        tag(namespace, "/owner", name)
     }
 
     /// The tag of the workloads that use the template of one with this name.
@@ -140,6 +174,7 @@ impl Workload {
             is_count_defaulted: false,
             has_manual_selector: false,
             first_ordinal: 0,
+            stem_of_pod_names: None,
             lender: None,
             owner: None,
             dns_server: None,

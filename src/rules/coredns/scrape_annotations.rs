@@ -73,7 +73,8 @@ fn metrics_port(service: &Service) -> Option<u16> {
     if selector.is_empty() || scope.subject.metadata.name.ends_with("-upstream") {
         return None;
     }
-    let members = World::new(scope.facts, scope.namespace).selected_by(&as_selector(selector));
+    let world = World::new(scope.facts, scope.namespace);
+    let members = Vec::from_iter(world.selected_by(&as_selector(selector)));
     if members.is_empty() {
         return looks_like_coredns(json, selector).then_some(USUAL_PORT);
     }

@@ -1,10 +1,12 @@
 //! What the `pdb` rules read: the budgets that a change touches, each with the workloads under it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::covered::Covered;
 use super::member::Member;
 use super::world::{Change, World};
+use crate::model::facts::Budget;
 use crate::model::findings::{Cause, Leniency, Report, Violation};
 use crate::model::json::Path;
 use crate::model::kind::Kind;
@@ -12,6 +14,9 @@ use crate::model::views::{BudgetObject, BudgetStatus, Origin, Request};
 use crate::policy::Scope;
 use crate::rules::check;
 use crate::rules::family::Context;
+
+/// A tenant can put any number of budgets over one workload.
+const MOST_KEPT: usize = 16;
 
 pub type Check = check::Check<fn(&Case, &mut Report)>;
 pub type Fill = check::Check<fn(&NewBudget, &mut Report)>;
@@ -40,7 +45,9 @@ pub struct Case<'a> {
     pub side: Side<'a>,
     /// The workload being judged, or those that the judged autoscaler scales.
     pub subjects: Vec<Member<'a>>,
-    pub budgets: Vec<Covered<'a>>,
+    budgets: Vec<Covered<'a>>,
+    /// Those past the first few, which are counted again for each rule.
+    more_budgets: Vec<(&'a str, &'a Budget)>,
     /// A kind that could not be read, so that the picture may be incomplete.
     pub unknown: Option<&'a Kind>,
 }
@@ -61,6 +68,7 @@ impl<'a> Case<'a> {
         for subject in states.into_iter().flat_map(World::subjects) {
             budgets.extend(world.budgets_over_member(&subject));
         }
+        let mut budgets = budgets.into_iter();
         let cover = |(name, budget)| Covered::new(name, budget, world);
         Self {
             world,
@@ -69,9 +77,17 @@ impl<'a> Case<'a> {
             request: context.request,
             side,
             subjects: world.subjects(),
-            budgets: budgets.into_iter().map(cover).collect(),
+            budgets: budgets.by_ref().take(MOST_KEPT).map(cover).collect(),
+            more_budgets: budgets.collect(),
             unknown: world.unknown_kind(),
         }
+    }
+
+    /// The budgets that the change touches, by name.
+    pub fn budgets(&self) -> impl Iterator<Item = Cow<'_, Covered<'a>>> {
+        let cover = |&(name, budget)| Cow::Owned(Covered::new(name, budget, self.world));
+        let kept = self.budgets.iter().map(Cow::Borrowed);
+        kept.chain(self.more_budgets.iter().map(cover))
     }
 
     /// The budget being judged, if it is one.
@@ -100,26 +116,22 @@ impl<'a> Case<'a> {
     }
 
     /// The running pods under a budget whose faults are the judged object's to answer for.
-    pub fn concerned(&self, covered: &Covered) -> Vec<Member<'a>> {
-        let Some(selector) = &covered.budget.selector else {
-            return Vec::new();
-        };
-        let mut members = match self.side {
-            Side::Budget => self.world.selected_by(selector),
-            Side::Workload(_) => {
-                let picked =
-                    |it: &Member| self.world.member_named(it.kind, it.name)?.under(selector);
-                self.subjects.iter().filter_map(picked).collect()
-            }
-            Side::Autoscaler => Vec::new(),
-        };
-        members.retain(Member::is_running);
-        members
+    pub fn concerned(&self, covered: &Covered<'a>) -> impl Iterator<Item = Member<'a>> {
+        let selector = covered.budget.selector.as_ref();
+        let on_side = |is_it: bool| selector.filter(|_| is_it).into_iter();
+        let all = on_side(self.side == Side::Budget).flat_map(|it| self.world.selected_by(it));
+        let own = on_side(matches!(self.side, Side::Workload(_))).filter_map(|selector| {
+            let subject = self.subjects.first()?;
+            self.world
+                .member_named(subject.kind, subject.name)?
+                .under(selector)
+        });
+        all.chain(own).filter(Member::is_running)
     }
 
     /// The judged object's field that sets a number of pods.
-    pub fn count_path(&self, covered: &Covered) -> Path {
-        let is_covered = || !self.concerned(covered).is_empty();
+    pub fn count_path(&self, covered: &Covered<'a>) -> Path {
+        let is_covered = || self.concerned(covered).next().is_some();
         match self.side {
             Side::Budget => covered.budget.limit.path(),
             // More replicas are no cure where the workload has left the budget.

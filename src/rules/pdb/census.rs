@@ -7,6 +7,7 @@ use std::ops::{Add, Sub};
 use super::member::Member;
 use super::world::World;
 use crate::model::digest::Digest;
+use crate::model::facts::Budget;
 use crate::model::kind::Kind;
 use crate::model::labels::Selector;
 use crate::model::stamps::JOB_NAME;
@@ -49,13 +50,16 @@ pub struct Counts {
 }
 
 impl<'a> Census<'a> {
-    pub fn take(world: &World<'a>, selector: &Selector) -> Self {
+    pub fn take(world: &World<'a>, budget: &Budget) -> Self {
+        let Some(selector) = &budget.selector else {
+            return Self::default();
+        };
         let affected = world.affected().filter(|all| all.len() <= MOST_CORRECTED);
         let Some(affected) = affected else {
             return Self::count(world, selector);
         };
         let unchanged = world.unchanged();
-        let mut census = Self::recall_or_count(&unchanged, selector);
+        let mut census = Self::recall_or_count(&unchanged, selector, budget.selector_digest);
         for &(kind, name) in affected {
             let picked_in = |world: &World<'a>| world.member_named(kind, name)?.under(selector);
             if let Some(member) = picked_in(&unchanged) {
@@ -76,14 +80,20 @@ impl<'a> Census<'a> {
         census
     }
 
-    fn recall_or_count(world: &World<'a>, selector: &Selector) -> Self {
-        let question = Digest::of([world.namespace, &format!("{selector:?}")]);
-        if let Some(remembered) = world.facts.memo.get::<Remembered>(question) {
+    fn recall_or_count(world: &World<'a>, selector: &Selector, question: Digest) -> Self {
+        if let Some(remembered) = world
+            .facts
+            .memo
+            .get::<Remembered>(world.namespace, question)
+        {
             return Self::recall(&remembered, world, selector);
         }
         let census = Self::count(world, selector);
         if census.sum(|_| true).selected >= FEWEST_REMEMBERED {
-            world.facts.memo.keep(question, census.to_remembered());
+            world
+                .facts
+                .memo
+                .keep(world.namespace, question, census.to_remembered());
         }
         census
     }

@@ -19,14 +19,10 @@ pub struct Covered<'a> {
 
 impl<'a> Covered<'a> {
     pub fn new(name: &'a str, budget: &'a Budget, world: &World<'a>) -> Self {
-        let census = match &budget.selector {
-            Some(selector) => Census::take(world, selector),
-            None => Census::default(),
-        };
         Self {
             name,
             budget,
-            census,
+            census: Census::take(world, budget),
         }
     }
 

@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::model::facts::{PodCount, Workload};
+use crate::model::facts::{PodCount, Tag, Workload};
 use crate::model::kind::{Count, Kind};
-use crate::model::labels::{Labels, Operator, Selector};
+use crate::model::labels::{Labels, Operator, Requirement, Selector};
 use crate::model::stamps::Stamp;
 use crate::model::words::counted;
+use crate::model::work;
 
 /// Stands for a value that no selector can name, since no label may hold it.
 const UNNAMEABLE: &str = "?";
+const STEPS_FOR_AN_ORDINAL: u64 = 4;
 
 /// Some pods of one workload, at its lowest count.
 #[derive(Clone)]
@@ -55,15 +57,12 @@ impl<'a> Member<'a> {
     /// Those of these pods that the selector picks. `None` if it could pick none at any count.
     pub fn under(&self, selector: &Selector) -> Option<Self> {
         let mut ordinals = self.ordinals.clone();
+        work::count(work::FOR_A_RECORD);
         for requirement in &selector.0 {
             let written = self.labels.get(&requirement.key);
             match self.stamp(&requirement.key) {
                 Some(stamp @ (Stamp::PodName | Stamp::Ordinal)) => {
-                    let named = requirement
-                        .values
-                        .iter()
-                        .filter_map(|value| self.ordinal_in(value, stamp));
-                    ordinals.narrow(requirement.operator, named.collect());
+                    ordinals.narrow(requirement.operator, self.ordinals_in(requirement, stamp));
                 }
                 Some(_) if requirement.admits(written.or(Some(UNNAMEABLE))) => {}
                 None if requirement.admits(written) => {}
@@ -82,6 +81,37 @@ impl<'a> Member<'a> {
         }
         let mut stamps = self.kind.pods()?.stamps.iter();
         stamps.find_map(|&(own, stamp)| (own == key).then_some(stamp))
+    }
+
+    /// Those that a requirement names. Of a long list only the pods that exist matter, and whether
+    /// it names any at all.
+    fn ordinals_in(&self, requirement: &Requirement, stamp: Stamp) -> BTreeSet<u32> {
+        let values = requirement.values();
+        let named = values.iter().filter_map(|value| {
+            work::count(STEPS_FOR_AN_ORDINAL);
+            self.ordinal_in(value, stamp)
+        });
+        if values.len() as u64 <= self.replicas().max(Requirement::FEW_VALUES as u64) {
+            return named.collect();
+        }
+        let is_listed = |ordinal: &u32| {
+            work::count(STEPS_FOR_AN_ORDINAL);
+            requirement.lists(&match stamp {
+                Stamp::PodName => format!("{}-{ordinal}", self.name),
+                _ => ordinal.to_string(),
+            })
+        };
+        let existing = (self.workload.first_ordinal..=u32::MAX).take(self.replicas() as usize);
+        let mut listed: BTreeSet<_> = existing.filter(is_listed).collect();
+        if listed.is_empty() {
+            listed.extend(named.take(1));
+        }
+        listed
+    }
+
+    /// The tag that stands for the names of all its workload's pods.
+    pub fn pod_name_tag(&self, namespace: &str) -> Option<Tag> {
+        self.workload.pod_name_tag(namespace)
     }
 
     fn ordinal_in(&self, value: &str, stamp: Stamp) -> Option<u32> {
@@ -169,6 +199,8 @@ impl Ordinals {
     }
 
     fn count(&self, first: u64, replicas: u64) -> u64 {
+        let named = self.except.len() + self.only.as_ref().map_or(0, BTreeSet::len);
+        work::count(named as u64 / 4);
         let exists = |ordinal: &&u32| (first..first + replicas).contains(&u64::from(**ordinal));
         match &self.only {
             Some(only) => only.difference(&self.except).filter(exists).count() as u64,

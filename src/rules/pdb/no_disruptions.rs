@@ -25,7 +25,8 @@ pub(super) static RULE: Check = Check {
 };
 
 fn check(case: &Case, report: &mut Report) {
-    for covered in &case.budgets {
+    for covered in case.budgets() {
+        let covered = &*covered;
         let limit = covered.budget.limit;
         // Other rules give the cause in these cases.
         let is_explained =

@@ -39,7 +39,8 @@ pub(super) static RULE: Check = Check {
 /// Each budget is paired with one other, since all pairs would be the square of their number.
 fn check(case: &Case, report: &mut Report) {
     let mut seen = BTreeSet::new();
-    for covered in &case.budgets {
+    for covered in case.budgets() {
+        let covered = &*covered;
         for member in case.concerned(covered) {
             let Some((other_name, other)) = rival(covered, &member, case.world) else {
                 continue;
@@ -71,7 +72,7 @@ fn check(case: &Case, report: &mut Report) {
 /// The first other budget over some of these pods. One that can draw a denial goes ahead.
 fn rival<'a>(own: &Covered, pods: &Member, world: &World<'a>) -> Option<(&'a str, &'a Budget)> {
     let first_where = |is_wanted: fn(&Budget) -> bool| {
-        world.first_budget(pods.labels, |name, other| {
+        world.first_budget(pods, |name, other| {
             name != own.name && is_wanted(other) && shared(pods, other).is_some()
         })
     };

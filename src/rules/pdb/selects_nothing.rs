@@ -77,7 +77,7 @@ fn is_operators(requirement: &Requirement, scope: &Scope) -> bool {
     };
     is_foreign
         || requirement
-            .values
+            .values()
             .iter()
             .take(MOST_VALUES)
             .any(names_resource)

@@ -36,7 +36,8 @@ fn check(case: &Case, report: &mut Report) {
     if case.subjects.iter().any(|subject| is_job(subject.kind)) {
         return;
     }
-    for covered in &case.budgets {
+    for covered in case.budgets() {
+        let covered = &*covered;
         let has_job = covered.has_running_job();
         let is_explained = covered.needs_every_pod() || covered.unscalable().is_some();
         if !has_job || is_explained {

@@ -30,7 +30,8 @@ const JOB: &str = indoc! {"
 "};
 
 fn check(case: &Case, report: &mut Report) {
-    for covered in &case.budgets {
+    for covered in case.budgets() {
+        let covered = &*covered;
         let Some(member) = covered.unscalable() else {
             continue;
         };

@@ -79,23 +79,22 @@ impl<'a> World<'a> {
 
     /// An autoscaler's target, and the ReplicaSets of it that count by themselves.
     fn scaled_through(&self, target: &'a Owner) -> Vec<Key<'a>> {
+        let sets = self
+            .sets_of(target)
+            .map(|(name, _)| (&Kind::ReplicaSet, name));
         let mut scaled = vec![(&target.kind, &*target.name)];
-        let stands_for_its_sets = target.kind == Kind::Deployment
-            || can_stand_in(&target.kind) && self.workload(target).is_some();
-        if !stands_for_its_sets {
-            scaled.extend(
-                self.sets_of(target)
-                    .map(|(name, _)| (&Kind::ReplicaSet, name)),
-            );
+        if !can_stand_in(&target.kind) || self.workload(target).is_none() {
+            scaled.extend(sets);
         }
         scaled
     }
 
     fn sets_of(&self, owner: &'a Owner) -> impl Iterator<Item = (&'a str, &'a Workload)> {
+        let tag = Workload::owner_tag(self.namespace, &owner.name);
         let sets = self
             .facts
             .workloads(&Kind::ReplicaSet)
-            .within(self.namespace);
+            .tagged(self.namespace, tag);
         sets.filter(move |(_, set)| set.owner.as_deref() == Some(owner))
     }
 
@@ -131,18 +130,23 @@ impl<'a> World<'a> {
         }
     }
 
-    /// Of the recorded budgets that may select these labels, the first by name that is wanted.
+    /// Of the recorded budgets that may select these pods, the first by name that is wanted.
     pub(super) fn first_budget(
         &self,
-        labels: &Labels,
+        pods: &Member,
         is_wanted: impl Fn(&str, &Budget) -> bool,
     ) -> Option<(&'a str, &'a Budget)> {
         let first_with = |tag| {
             let mut by_name = self.facts.budgets().tagged(self.namespace, tag);
             by_name.find(|(name, budget)| is_wanted(name, budget))
         };
-        let firsts = self.budget_tags(labels).filter_map(first_with);
+        let firsts = self.budget_tags_of(pods).filter_map(first_with);
         firsts.min_by_key(|(name, _)| *name)
+    }
+
+    fn budget_tags_of(&self, pods: &Member) -> impl Iterator<Item = Tag> {
+        let by_name = pods.pod_name_tag(self.namespace);
+        self.budget_tags(pods.labels).chain(by_name)
     }
 
     /// Every budget that selects these labels is filed under one of them.
@@ -152,20 +156,23 @@ impl<'a> World<'a> {
 
     /// The budgets that select a pod with exactly these labels, by name.
     pub fn budgets_over(&self, labels: &Labels) -> Vec<(&'a str, &'a Budget)> {
-        self.budgets_where(labels, |selector| selector.matches(labels))
+        self.budgets_where(self.budget_tags(labels), |selector| {
+            selector.matches(labels)
+        })
     }
 
     /// The budgets that select some of these pods at some count, by name.
     pub(super) fn budgets_over_member(&self, member: &Member) -> Vec<(&'a str, &'a Budget)> {
-        self.budgets_where(member.labels, |selector| member.under(selector).is_some())
+        self.budgets_where(self.budget_tags_of(member), |selector| {
+            member.under(selector).is_some()
+        })
     }
 
     fn budgets_where(
         &self,
-        labels: &Labels,
+        tags: impl Iterator<Item = Tag>,
         selects: impl Fn(&Selector) -> bool,
     ) -> Vec<(&'a str, &'a Budget)> {
-        let tags = self.budget_tags(labels);
         let table = self.facts.budgets();
         let mut budgets: Vec<_> = tags
             .flat_map(|tag| table.tagged(self.namespace, tag))
@@ -175,11 +182,12 @@ impl<'a> World<'a> {
         }
         budgets.retain(|(_, budget)| budget.selector.as_ref().is_some_and(&selects));
         budgets.sort_by_key(|(name, _)| *name);
+        budgets.dedup_by_key(|(name, _)| *name);
         budgets
     }
 
     /// The pods that match, by their workload's kind and name.
-    pub fn selected_by(&self, selector: &Selector) -> Vec<Member<'a>> {
+    pub fn selected_by(&self, selector: &Selector) -> impl Iterator<Item = Member<'a>> {
         let mut workloads = self.workloads_near(selector);
         workloads.extend(self.borrowers_of(&workloads));
         if let Some(Change::Workload(kind, name, state)) = self.change {
@@ -188,8 +196,11 @@ impl<'a> World<'a> {
         workloads.retain(|(_, workload)| !self.is_counted_by_owner(workload));
         workloads.sort_by_key(|(key, _)| *key);
         workloads.dedup_by_key(|(key, _)| *key);
-        let select = |((kind, name), workload)| self.member(kind, name, workload)?.under(selector);
-        workloads.into_iter().filter_map(select).collect()
+        workloads
+            .into_iter()
+            .filter_map(move |((kind, name), workload)| {
+                self.member(kind, name, workload)?.under(selector)
+            })
     }
 
     /// Those that the selector may match, found by its rarest label.

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::objects::*;
 use crate::support::server::*;
+use crate::support::{assert_has, check, rules};
 
 fn app(number: usize) -> String {
     format!("app-{number:02}")
@@ -123,4 +124,84 @@ fn each_criterion_finds_its_exception_among_many() {
         server.reconfigure(&Vec::from_iter(all));
         assert!(server.allows(&review), "{criteria}");
     }
+}
+
+#[test]
+fn values_find_their_exception_among_many() {
+    let excusing = |name: &str, rule: &str, value: &str| {
+        exception(name, json!({"rules": [rule], "values": [value]}))
+    };
+    let others = (0..20).map(|it| excusing(&app(it), "pss", &format!("/{it}")));
+    let wanted = [
+        excusing("x", "pss", "/Data/:ro"),
+        excusing("y", "pss", "hostPID"),
+        exception(
+            "z",
+            json!({"rules": ["pss/privileged", "pss/sysctls"], "values": ["a"]}),
+        ),
+    ];
+    let server = Server::offline(&Vec::from_iter(others.chain(wanted)));
+    let mounting = |path: &str| json!({"volumes": [{"name": "a", "hostPath": {"path": path}}]});
+    for spec in [mounting("/Data"), json!({"hostPID": true}), privileged()] {
+        assert!(server.allows(&create(&pod(spec.clone()))), "{spec}");
+    }
+    for spec in [
+        mounting("/data"),
+        mounting("/Data/a"),
+        json!({"hostIPC": true}),
+    ] {
+        assert!(!server.allows(&create(&pod(spec.clone()))), "{spec}");
+    }
+}
+
+#[test]
+fn a_long_list_of_ordinals_or_names_picks_the_pods_that_exist() {
+    let set = with_spec(
+        workload("StatefulSet", "db", json!({})),
+        json!({"replicas": 5}),
+    );
+    let server = Server::offline(&[enforcing("pdb/no-disruptions"), set.clone()]);
+    for (key, prefix) in [
+        ("apps.kubernetes.io/pod-index", ""),
+        ("statefulset.kubernetes.io/pod-name", "db-"),
+    ] {
+        let values = Vec::from_iter((3..1000).map(|ordinal| format!("{prefix}{ordinal}")));
+        let keeping = |pods: u32| {
+            let expressions = json!([{"key": key, "operator": "In", "values": values}]);
+            selecting("some", expressions, json!({"minAvailable": pods}))
+        };
+        assert!(server.allows(&create(&keeping(1))));
+        server.assert_denies(&create(&keeping(2)), &["2 of 5 replicas"]);
+        let stored = Server::offline(&[enforcing("pdb/no-disruptions"), keeping(2)]);
+        stored.assert_denies(&create(&set), &["2 of 5 replicas"]);
+    }
+}
+
+#[test]
+fn a_new_bare_pod_hears_of_a_fault_that_its_budget_had_already() {
+    let limit = json!({"minAvailable": 5});
+    let bare = labelled(pod(json!({})), json!({"app": "web"}));
+    let results = check(&[budget("web", limit), deployment("web", 1)], &[bare], "");
+    assert_eq!(rules(&results[0], "warn"), ["pdb/no-disruptions"]);
+}
+
+#[test]
+fn a_corefile_of_very_many_faults_or_words_gets_a_short_answer() {
+    let server = Server::offline(&[]);
+    let review = |text: String| {
+        with(
+            create(&corefile(&text)),
+            json!({"namespace": "kube-system"}),
+        )
+    };
+    let repeated = |count: usize| format!("{}{{\n whoami\n}}\n", "a,\n".repeat(count) + "a ");
+    server.assert_denies(
+        &review(repeated(5000)),
+        &["has 20 problems", "served twice"],
+    );
+    let response = server.ask("validate", &review(repeated(200_000)));
+    assert_has(
+        &response["warnings"].to_string(),
+        &["more than 200000 words"],
+    );
 }
