@@ -29,7 +29,8 @@ thread_local! {
     static LIMIT: RefCell<Option<Limit>> = const { RefCell::new(None) };
 }
 
-/// `None` if the limit ended it. `evaluate` must change nothing that outlives it.
+/// `None` if the limit ended it. `evaluate` must change nothing that outlives it, and no
+/// static `LazyLock` may count steps, since unwinding would poison it.
 pub fn within<T>(limit: &Limit, evaluate: impl FnOnce() -> T) -> Option<T> {
     STEPS_LEFT.set(match limit {
         Limit::Steps(steps) => *steps,

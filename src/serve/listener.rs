@@ -133,9 +133,10 @@ impl Port {
             tokio::spawn(self.clone().serve_until_evicted(stream, ticket));
             if evicted {
                 self.server.metrics.reject("too_many_connections");
-                // Lets the evicted connection give back its descriptor.
-                tokio::task::yield_now().await;
             }
+            // A flood of handshakes then waits in the kernel, and not ahead of reviews. This also
+            // lets an evicted connection give back its descriptor.
+            tokio::task::yield_now().await;
         }
     }
 

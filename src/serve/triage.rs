@@ -25,7 +25,11 @@ pub(super) async fn answer(
     route: Route,
     body: Body,
 ) -> Result<Vec<u8>, Refusal> {
+    // The first tries of a whole flood would add up.
+    let namespace = || review::namespace_in(&body.bytes);
+    let is_behind_others = server.moderate_turns.has_backlog(namespace);
     if !body.is_large()
+        && !is_behind_others
         && let Some(answer) = admission::answer(server, route, &body.bytes, &LIGHT).await?
     {
         return Ok(answer);

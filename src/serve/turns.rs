@@ -2,7 +2,7 @@
 //! backlog delays another by a single review.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -36,11 +36,27 @@ impl Turns {
         })
     }
 
-    fn queue_of(&self, namespace: &str) -> Arc<Semaphore> {
-        let mut queues = self
-            .namespaces
+    /// Whether a review of some namespace has the turn or waits for it. That is only worked out if
+    /// any review does.
+    pub fn has_backlog<'a>(&self, namespace: impl FnOnce() -> &'a str) -> bool {
+        if self.turn.available_permits() > 0 {
+            return false;
+        }
+        let namespace = namespace();
+        let queues = self.queues();
+        queues
+            .get(namespace)
+            .is_some_and(|it| it.strong_count() > 0)
+    }
+
+    fn queues(&self) -> MutexGuard<'_, HashMap<String, Weak<Semaphore>>> {
+        self.namespaces
             .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn queue_of(&self, namespace: &str) -> Arc<Semaphore> {
+        let mut queues = self.queues();
         if let Some(queue) = queues.get(namespace).and_then(Weak::upgrade) {
             return queue;
         }

@@ -126,7 +126,8 @@ impl Violation {
     ) -> Self {
         let message = message.into();
         work::count(work::FOR_A_VIOLATION);
-        work::count_bytes(message.len());
+        // It is made printable, and copied into the answer and the log.
+        work::count_bytes(4 * message.len());
         Self {
             rule: rule.into(),
             path,
