@@ -1,9 +1,12 @@
 //! Shows a request to the Rules and admission policies that it is for.
 
+use std::borrow::Cow;
+
 use super::change::Change;
 use super::outcome::Outcome;
 use super::run::Run;
 use super::{pods, templates};
+use crate::expression::Extent;
 use crate::model::findings::{Leniency, Sink, Violation};
 use crate::model::json::{FieldError, Path, refuse_too_wide};
 use crate::model::kind::Kind;
@@ -41,8 +44,20 @@ fn judge_request(run: &Run, change: Change) -> Result<Outcome, FieldError> {
         return Ok(Outcome::default());
     }
     let json = presentation::object(request, run.snapshot.facts, run.snapshot.now)?;
-    let object = Shown::new(&json)?;
-    let old = request.old.map(|old| Shown::new(old.json())).transpose()?;
+    let extent = match run.matches.admission[..] {
+        [] => run
+            .snapshot
+            .config
+            .custom_rules
+            .sight
+            .of_object(request.kind()),
+        _ => Cow::Borrowed(Extent::whole()),
+    };
+    let object = Shown::new(request.kind(), &json, &extent)?;
+    let old = request
+        .old
+        .map(|old| Shown::new(request.kind(), old.json(), &extent));
+    let old = old.transpose()?;
     let before = old.as_ref().map(|stored| Before {
         stored,
         is_scaled: change == Change::Scaling,
@@ -139,12 +154,16 @@ fn judge_template(run: &Run) -> Result<Outcome, FieldError> {
     let name = &name.to_owned();
     let json = pod.to_string();
     drop(pod);
-    let object = Shown::new(&json)?;
+    let extent = run.snapshot.config.custom_rules.sight.of_object(&Kind::Pod);
+    let object = Shown::new(&Kind::Pod, &json, &extent)?;
     // An old template that cannot be read spares nothing, and must not block its repair.
     let old_json = request
         .old
         .and_then(|old| Some(made_by(old).ok()?.to_string()));
-    let old = old_json.as_deref().map(Shown::new).transpose()?;
+    let old = old_json
+        .as_deref()
+        .map(|json| Shown::new(&Kind::Pod, json, &extent));
+    let old = old.transpose()?;
     let before = old.as_ref().map(|stored| Before {
         stored,
         is_scaled: false,
@@ -195,6 +214,10 @@ fn case<'a>(
         namespace: scope.namespace,
         namespace_labels: scope.namespace_labels,
         stored_namespace: stored.or(run.snapshot.fetched_namespace),
+        request_extent: match run.matches.admission[..] {
+            [] => &run.snapshot.config.custom_rules.sight.request,
+            _ => Extent::whole(),
+        },
         made: Default::default(),
     }
 }

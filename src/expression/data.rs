@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use std::fmt;
 
 use cel::common::types::{CelList, CelMap, CelMapKey, CelNull, CelString};
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::shared::wrap;
+use super::extent::Extent;
+use super::shared::{Size, wrap, wrap_sized};
 use super::value::{self, Value};
 use crate::model::json::{FieldError, Path, Segment, Text, decode};
+use crate::model::work;
 
 /// A JSON value that borrows its strings, and is cheap to clone.
 #[derive(Clone, Debug)]
@@ -20,8 +22,12 @@ impl<'v> Data<'v> {
         Self(Box::new(CelNull))
     }
 
-    pub fn parse(json: &'v str) -> Result<Self, FieldError> {
-        decode(json)
+    /// Leaves out the fields beyond `extent`.
+    pub fn parse(json: &'v str, extent: &Extent) -> Result<Self, FieldError> {
+        work::count_bytes(json.len());
+        let read = Reader(extent).deserialize(&mut serde_json::Deserializer::from_str(json));
+        // Only a failure pays for finding the field at fault.
+        read.map(|(data, _)| data).or_else(|_| decode(json))
     }
 
     /// The field of a map.
@@ -48,79 +54,108 @@ impl<'v> Data<'v> {
     pub fn as_text(&self) -> Option<&str> {
         self.0.downcast_ref::<CelString>().map(CelString::inner)
     }
-
-    fn text(text: Cow<'v, str>) -> Self {
-        Self(wrap(Box::new(CelString::from(text))))
-    }
 }
 
 impl From<serde_json::Value> for Data<'_> {
     fn from(json: serde_json::Value) -> Self {
         // Every JSON value has a form here.
-        Self::deserialize(json).unwrap_or_else(|_| Self::null())
+        de::Deserialize::deserialize(json).unwrap_or_else(|_| Self::null())
     }
 }
 
-impl<'v> Deserialize<'v> for Data<'v> {
+impl<'v> de::Deserialize<'v> for Data<'v> {
     fn deserialize<D: Deserializer<'v>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(DataVisitor)
+        let (data, _) = Reader(Extent::whole()).deserialize(deserializer)?;
+        Ok(data)
     }
 }
 
-struct DataVisitor;
+/// Reads so much of a value, and sums up its size on the way.
+#[derive(Clone, Copy)]
+struct Reader<'e>(&'e Extent);
 
-impl<'v> Visitor<'v> for DataVisitor {
-    type Value = Data<'v>;
+type Read<'v> = (Data<'v>, Size);
+
+fn scalar(value: Value) -> Read {
+    (Data(value), Size::of_bytes(0))
+}
+
+fn text(text: Cow<str>) -> Read {
+    let size = Size::of_bytes(text.len());
+    (Data(wrap(Box::new(CelString::from(text)))), size)
+}
+
+impl<'v> DeserializeSeed<'v> for Reader<'_> {
+    type Value = Read<'v>;
+
+    fn deserialize<D: Deserializer<'v>>(self, deserializer: D) -> Result<Read<'v>, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'v> Visitor<'v> for Reader<'_> {
+    type Value = Read<'v>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("JSON")
     }
 
-    fn visit_unit<E>(self) -> Result<Data<'v>, E> {
-        Ok(Data::null())
+    fn visit_unit<E>(self) -> Result<Read<'v>, E> {
+        Ok(scalar(Box::new(CelNull)))
     }
 
-    fn visit_bool<E>(self, written: bool) -> Result<Data<'v>, E> {
-        Ok(Data(value::boolean(written)))
+    fn visit_bool<E>(self, written: bool) -> Result<Read<'v>, E> {
+        Ok(scalar(value::boolean(written)))
     }
 
-    fn visit_i64<E>(self, written: i64) -> Result<Data<'v>, E> {
-        Ok(Data(value::int(written)))
+    fn visit_i64<E>(self, written: i64) -> Result<Read<'v>, E> {
+        Ok(scalar(value::int(written)))
     }
 
     /// Kubernetes has no unsigned numbers.
-    fn visit_u64<E: de::Error>(self, written: u64) -> Result<Data<'v>, E> {
+    fn visit_u64<E: de::Error>(self, written: u64) -> Result<Read<'v>, E> {
         match i64::try_from(written) {
             Ok(signed) => self.visit_i64(signed),
             Err(_) => self.visit_f64(written as f64),
         }
     }
 
-    fn visit_f64<E>(self, written: f64) -> Result<Data<'v>, E> {
-        Ok(Data(value::double(written)))
+    fn visit_f64<E>(self, written: f64) -> Result<Read<'v>, E> {
+        Ok(scalar(value::double(written)))
     }
 
-    fn visit_borrowed_str<E>(self, written: &'v str) -> Result<Data<'v>, E> {
-        Ok(Data::text(written.into()))
+    fn visit_borrowed_str<E>(self, written: &'v str) -> Result<Read<'v>, E> {
+        Ok(text(written.into()))
     }
 
-    fn visit_str<E>(self, written: &str) -> Result<Data<'v>, E> {
-        Ok(Data::text(written.to_owned().into()))
+    fn visit_str<E>(self, written: &str) -> Result<Read<'v>, E> {
+        Ok(text(written.to_owned().into()))
     }
 
-    fn visit_seq<A: SeqAccess<'v>>(self, mut written: A) -> Result<Data<'v>, A::Error> {
+    fn visit_seq<A: SeqAccess<'v>>(self, mut written: A) -> Result<Read<'v>, A::Error> {
         let mut items = Vec::new();
-        while let Some(Data(item)) = written.next_element()? {
+        let mut size = Size::EMPTY_CONTAINER;
+        let of_items = Reader(self.0.of_items());
+        while let Some((Data(item), its_size)) = written.next_element_seed(of_items)? {
             items.push(item);
+            size.take_in(its_size);
         }
-        Ok(Data(wrap(value::list(items))))
+        Ok((Data(wrap_sized(CelList::from(items), size)), size))
     }
 
-    fn visit_map<A: MapAccess<'v>>(self, mut written: A) -> Result<Data<'v>, A::Error> {
+    fn visit_map<A: MapAccess<'v>>(self, mut written: A) -> Result<Read<'v>, A::Error> {
         let mut entries = HashMap::new();
-        while let Some((key, Data(item))) = written.next_entry::<Text, _>()? {
+        let mut size = Size::EMPTY_CONTAINER;
+        while let Some(key) = written.next_key::<Text>()? {
+            let Some(extent) = self.0.of_field(&key) else {
+                written.next_value::<IgnoredAny>()?;
+                continue;
+            };
+            let (Data(item), its_size) = written.next_value_seed(Reader(extent))?;
+            size.take_in(Size::of_bytes(key.len()));
+            size.take_in(its_size);
             entries.insert(CelMapKey::String(Cow::from(key).into()), item);
         }
-        Ok(Data(wrap(Box::new(CelMap::from(entries)))))
+        Ok((Data(wrap_sized(CelMap::from(entries), size)), size))
     }
 }

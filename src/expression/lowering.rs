@@ -14,10 +14,10 @@ use cel::common::ast::{
 use super::environment::lowered_name;
 use super::inputs::{Input, Inputs};
 use super::library::{self, Pattern, internal};
+use super::names::VARIABLES;
 use super::{budget, names};
 use crate::model::words::{clip, unknown};
 
-const VARIABLES: &str = "variables";
 /// What `transformMap` and `transformMapEntry` step with.
 const MAP_INSERT: &str = "cel.@mapInsert";
 

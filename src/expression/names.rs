@@ -6,6 +6,8 @@ use super::environment::{self, ENVIRONMENT, Signature};
 use super::inputs::Input;
 use crate::model::words::unknown;
 
+pub const VARIABLES: &str = "variables";
+
 /// The API server declares these for its `authorizer`.
 #[rustfmt::skip]
 pub const AUTHORIZER_METHODS: [&str; 14] = [

@@ -6,9 +6,11 @@ use cel::common::ast::{EntryExpr, Expr, IdedExpr};
 use cel::{ParseError, ParseErrors};
 
 use super::environment::ENVIRONMENT;
+use super::extent::Extent;
 use super::inputs::Inputs;
 use super::library::Pattern;
 use super::lowering::{Lowering, Misuse};
+use super::survey::{Parts, Survey};
 use crate::model::words::clip;
 
 const LONGEST: usize = 32 << 10;
@@ -30,6 +32,10 @@ pub struct Program {
     pub(super) patterns: Vec<Pattern>,
     inputs: Inputs,
     words: BTreeSet<String>,
+    /// What it observes of the inputs, each under its name, apart from what its variables do.
+    pub seen: Extent,
+    /// What its value may be, for the expressions that read it as a variable.
+    value: Parts,
 }
 
 /// An expression that later ones read as `variables.NAME`.
@@ -65,6 +71,11 @@ impl Program {
             .error_recovery_limit(1)
             .parse_with_source_info(source);
         let (written, places) = parsed.map_err(|errors| syntax_mistake(source, &errors))?;
+
+        let values = earlier.iter().map(|it| (&*it.name, &it.program.value));
+        let mut survey = Survey::new(values.collect());
+        let value = survey.follow(&written);
+        let seen = survey.seen;
 
         let declared = earlier.iter().map(|variable| &*variable.name);
         let mut lowering = Lowering::new(allowed, declared.collect());
@@ -103,6 +114,8 @@ impl Program {
             patterns: lowering.patterns,
             inputs,
             words,
+            seen,
+            value,
         })
     }
 

@@ -25,6 +25,24 @@ pub struct Size {
     depth: u32,
 }
 
+impl Size {
+    pub const EMPTY_CONTAINER: Self = Self { units: 1, depth: 1 };
+
+    /// That of a value which holds no others.
+    pub fn of_bytes(bytes: usize) -> Self {
+        Self {
+            units: 1 + budget::for_bytes(bytes),
+            depth: 0,
+        }
+    }
+
+    /// Adds a part to a container.
+    pub fn take_in(&mut self, part: Size) {
+        self.units = self.units.saturating_add(part.units);
+        self.depth = self.depth.max(part.depth + 1);
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Shared<'v> {
     value: Arc<dyn Val + 'v>,
@@ -48,10 +66,7 @@ pub fn size_of(value: &dyn Val) -> Size {
     if let Some(optional) = value.downcast_ref::<CelOptional>() {
         return size_around(optional.option());
     }
-    Size {
-        units: 1 + budget::for_bytes(bytes_of(value)),
-        depth: 0,
-    }
+    Size::of_bytes(bytes_of(value))
 }
 
 fn known_size(value: &dyn Val) -> Option<Size> {
@@ -59,11 +74,9 @@ fn known_size(value: &dyn Val) -> Option<Size> {
 }
 
 fn size_around<'p, 'v: 'p>(parts: impl IntoIterator<Item = &'p (dyn Val + 'v)>) -> Size {
-    let mut whole = Size { units: 1, depth: 1 };
+    let mut whole = Size::EMPTY_CONTAINER;
     for part in parts {
-        let size = size_of(part);
-        whole.units = whole.units.saturating_add(size.units);
-        whole.depth = whole.depth.max(size.depth + 1);
+        whole.take_in(size_of(part));
     }
     whole
 }
@@ -86,6 +99,12 @@ pub fn wrap(value: Value) -> Value {
         size: size_of(&*value),
         value: value.into(),
     })
+}
+
+/// Shares a container whose size is known already.
+pub fn wrap_sized<'v>(container: impl Val + 'v, size: Size) -> Value<'v> {
+    let value = Arc::new(container);
+    Box::new(Shared { value, size })
 }
 
 /// Shares what an expression has just made, and charges for its memory.

@@ -4,10 +4,10 @@ use std::cell::Cell;
 
 use serde::de::{self, Deserialize};
 use serde_json::Deserializer;
-use serde_json::value::RawValue;
 
 use super::error::FieldError;
 use super::path::Path;
+use super::verbatim::Verbatim;
 use crate::model::work;
 
 /// What the lists of one decoded document may take. A `{}` of two bytes can become a view of
@@ -61,7 +61,7 @@ fn locate<'a, T: Deserialize<'a>>(json: &'a str, error: &serde_json::Error) -> F
 }
 
 /// A part that few requests need, left undecoded until one does.
-pub type Raw<'a> = Option<&'a RawValue>;
+pub type Raw<'a> = Option<Verbatim<'a>>;
 
 /// Decodes a part that only advice depends on: one that is absent or malformed reads as empty.
 pub fn peek<'a, T: Deserialize<'a> + Default>(raw: Raw<'a>) -> T {

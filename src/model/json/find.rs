@@ -1,12 +1,11 @@
 //! Looks a path up in a view, which spares most requests a second pass over their text.
 
-use serde_json::value::RawValue;
-
 use super::collections::{List, Map};
 use super::decode::{Raw, decode};
 use super::error::FieldError;
 use super::path::{Path, Segment};
 use super::text::Text;
+use super::verbatim::Verbatim;
 
 /// What a view holds at a path.
 pub enum Lookup<'a> {
@@ -34,7 +33,7 @@ impl Find<'_> for i64 {}
 impl Find<'_> for u32 {}
 impl Find<'_> for Text<'_> {}
 
-impl<'a> Find<'a> for &'a RawValue {
+impl<'a> Find<'a> for Verbatim<'a> {
     fn find(&self, path: &[Segment]) -> Lookup<'a> {
         match path {
             [] => Lookup::Text(self.get()),

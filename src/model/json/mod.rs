@@ -8,6 +8,7 @@ mod members;
 pub mod patch;
 mod path;
 mod text;
+mod verbatim;
 mod view;
 
 pub use collections::{List, Map};
@@ -17,4 +18,5 @@ pub use find::{Find, Lookup, text_at};
 pub use members::Members;
 pub use path::{Path, Segment};
 pub use text::Text;
+pub use verbatim::Verbatim;
 pub(crate) use view::view;

@@ -100,6 +100,15 @@ impl Written {
 }
 
 impl Checks {
+    pub fn programs(&self) -> impl Iterator<Item = &Program> {
+        let of_variables = self.variables.iter().map(|variable| &variable.program);
+        let of_validations = self.validations.iter().flat_map(Validation::programs);
+        self.conditions
+            .iter()
+            .chain(of_variables)
+            .chain(of_validations)
+    }
+
     /// Whether their verdict may depend on who asks.
     pub fn read_requester(&self) -> bool {
         let tests = self.validations.iter().map(|validation| &validation.test);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::rule::CustomRule;
+use super::sight::Sight;
 
 #[derive(Default)]
 pub struct RuleIndex {
@@ -11,6 +12,8 @@ pub struct RuleIndex {
     all: Vec<Arc<CustomRule>>,
     /// Positions in `all`, by a plural or `*`.
     by_plural: BTreeMap<String, Vec<usize>>,
+    /// That of all of them together, since an object is decoded once for all.
+    pub sight: Sight,
 }
 
 impl RuleIndex {
@@ -26,7 +29,12 @@ impl RuleIndex {
                     .push(position);
             }
         }
-        Self { all, by_plural }
+        let sight = Sight::of(all.iter().map(|custom| &**custom));
+        Self {
+            all,
+            by_plural,
+            sight,
+        }
     }
 
     pub fn is_empty(&self) -> bool {

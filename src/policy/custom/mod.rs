@@ -7,6 +7,7 @@ mod checks;
 mod constraints;
 mod index;
 mod rule;
+mod sight;
 
 pub use admission::{AdmissionPolicies, AdmissionPolicy, Expressions, VAP_FAMILY};
 pub use admission_binding::Binding;
@@ -15,3 +16,4 @@ pub use checks::{Checks, Validation};
 pub use constraints::{Attempt, Constraints, Operation, ResourceRule};
 pub use index::RuleIndex;
 pub use rule::{CONNECTIONS, CUSTOM_FAMILY, CustomRule, RuleSpec};
+pub use sight::CONTAINERS;

@@ -1,10 +1,11 @@
 //! What expressions are shown.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 
 use serde_json::{Map, Value, json};
 
-use crate::expression::{Data, Evaluation, Input, Inputs, Variable};
+use super::container::Container;
+use crate::expression::{Data, Evaluation, Extent, Input, Inputs, Variable};
 use crate::model::facts::Namespace;
 use crate::model::json::{FieldError, Path, peek, try_decode};
 use crate::model::kind::Kind;
@@ -16,6 +17,8 @@ use crate::policy::custom::{Attempt, Constraints};
 pub struct Shown<'a> {
     pub json: &'a str,
     pub data: Data<'a>,
+    /// Those of its pod or template.
+    pub(super) containers: Vec<Container<'a>>,
 }
 
 /// One request. For a workload it may be that of the pod which it would make.
@@ -32,18 +35,24 @@ pub struct Case<'a> {
     /// Those of its namespace, or of a Namespace itself.
     pub namespace_labels: &'a Labels,
     pub stored_namespace: Option<&'a Namespace>,
+    /// What of `request` may be read.
+    pub request_extent: &'a Extent,
     /// The values of `request` and `namespaceObject`, once something has read them.
     pub made: [OnceCell<Data<'static>>; 2],
 }
 
 impl<'a> Shown<'a> {
-    pub fn new(json: &'a str) -> Result<Self, FieldError> {
-        let data = Data::parse(json)?;
-        Ok(Self { json, data })
+    pub fn new(kind: &Kind, json: &'a str, extent: &Extent) -> Result<Self, FieldError> {
+        let data = Data::parse(json, extent)?;
+        Ok(Self {
+            json,
+            containers: Container::all_in(kind, &data),
+            data,
+        })
     }
 
     fn is_selected(&self, selector: &Selector) -> bool {
-        let labels = self.data.at(&"metadata.labels".into());
+        let labels = LazyCell::new(|| self.data.at(&"metadata.labels".into()));
         selector.0.iter().all(|requirement| {
             let value = labels.as_ref().and_then(|it| it.get(&requirement.key));
             requirement.admits(value.as_ref().and_then(Data::as_text))
@@ -110,22 +119,36 @@ impl<'a> Case<'a> {
             ..
         } = &self.attempt;
         let kind =
-            json!({"group": self.kind.group(), "version": version, "kind": self.kind.name()});
-        let resource = json!({"group": group, "version": version, "resource": plurals.first()});
+            || json!({"group": self.kind.group(), "version": version, "kind": self.kind.name()});
+        let resource = || json!({"group": group, "version": version, "resource": plurals.first()});
         let sent = |part: fn(&Call<'a>) -> &'a str| {
             try_decode(part(self.call?)).ok().filter(Value::is_object)
         };
-        let options = json!({"apiVersion": "meta.k8s.io/v1", "kind": "CreateOptions"});
-        let mut request = json!({
-            "operation": operation.name(),
-            "requestKind": sent(|call| call.request_kind).unwrap_or(kind.clone()),
-            "requestResource": sent(|call| call.request_resource).unwrap_or(resource.clone()),
-            "kind": kind,
-            "resource": resource,
-            "dryRun": self.call.is_some_and(|call| call.is_dry_run),
-            "options": self.call.map_or(options, |_| sent(|call| call.options).into()),
-            "userInfo": self.user_info(),
-        });
+        let options = || match self.call {
+            Some(_) => sent(|call| call.options).into(),
+            None => json!({"apiVersion": "meta.k8s.io/v1", "kind": "CreateOptions"}),
+        };
+        let fields: [(&str, &dyn Fn() -> Value); 8] = [
+            ("operation", &|| operation.name().into()),
+            ("kind", &kind),
+            ("resource", &resource),
+            ("requestKind", &|| {
+                sent(|call| call.request_kind).unwrap_or_else(kind)
+            }),
+            ("requestResource", &|| {
+                sent(|call| call.request_resource).unwrap_or_else(resource)
+            }),
+            ("dryRun", &|| {
+                self.call.is_some_and(|call| call.is_dry_run).into()
+            }),
+            ("options", &options),
+            ("userInfo", &|| self.user_info()),
+        ];
+        let is_read = |field| self.request_extent.of_field(field).is_some();
+        let mut request = json!({});
+        for (field, make) in fields.into_iter().filter(|(field, _)| is_read(field)) {
+            request[field] = make();
+        }
         let namespace = if *self.kind == Kind::Namespace {
             name
         } else {
@@ -139,7 +162,7 @@ impl<'a> Case<'a> {
         ];
         for (field, text) in omitted_if_empty
             .into_iter()
-            .filter(|(_, it)| !it.is_empty())
+            .filter(|(field, text)| is_read(field) && !text.is_empty())
         {
             request[field] = text.into();
         }

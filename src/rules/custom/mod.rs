@@ -5,6 +5,7 @@
 
 pub mod admission;
 mod case;
+mod container;
 pub mod made_pod;
 mod messages;
 pub mod presentation;

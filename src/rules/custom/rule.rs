@@ -1,26 +1,17 @@
 //! Judges by one Rule.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashSet;
 
-use serde_json::value::RawValue;
-
 use super::case::{Case, Shown};
+use super::container::{self, Container};
 use super::messages;
-use crate::expression::{Data, Evaluation, Input, Program};
+use crate::expression::{Evaluation, Input, Program};
 use crate::model::digest::Digest;
 use crate::model::findings::{Leniency, Sink, Violation};
-use crate::model::json::{List, Path, Raw, decode, text_at};
-use crate::model::words::clip;
+use crate::model::json::{Path, text_at};
 use crate::model::work;
 use crate::policy::custom::{Checks, CustomRule, Validation};
-
-/// Each list of containers, and what one of them is called.
-const CONTAINERS: [(&str, &str); 3] = [
-    ("spec.initContainers", "init container"),
-    ("spec.containers", "container"),
-    ("spec.ephemeralContainers", "ephemeral container"),
-];
 
 /// What an update is compared with.
 #[derive(Clone, Copy)]
@@ -35,16 +26,6 @@ type Identity = [u8; 16];
 
 /// Takes each violation, with its identity if one was asked for and it can count as already there.
 type Visit<'v> = &'v mut dyn FnMut(Violation, Option<Identity>);
-
-struct Container<'a> {
-    data: Data<'a>,
-    /// Its text, if it was asked for.
-    json: &'a str,
-    path: Path,
-    name: String,
-    image: String,
-    noun: &'static str,
-}
 
 pub fn judge<'a>(
     custom: &'a CustomRule,
@@ -92,46 +73,18 @@ fn breaches<'a>(custom: &'a CustomRule, case: &Case<'a>, before: Option<Before<'
         before,
         visit,
         has_failed_whole: false,
+        container_texts: OnceCell::new(),
     };
     match messages::conditions_hold(&checks.conditions, &mut run.evaluation) {
         Ok(false) => {}
-        Ok(true) if custom.is_for_each_container => {
-            containers(case, before.is_some()).for_each(|it| run.validate(Some(&it)))
-        }
+        Ok(true) if custom.is_for_each_container => case
+            .object
+            .containers
+            .iter()
+            .for_each(|it| run.validate(Some(it))),
         Ok(true) => run.validate(None),
         Err(message) => run.fail(Path::default(), message, None),
     }
-}
-
-/// Finding their texts takes a pass over the object, which only an update has a use for.
-fn containers<'a>(case: &Case<'a>, with_texts: bool) -> impl Iterator<Item = Container<'a>> {
-    let lists = CONTAINERS.iter().filter(|_| case.kind.pods().is_some());
-    lists.flat_map(move |&(list, noun)| {
-        let list = case.kind.pod_path().join(list);
-        let items = case.object.data.at(&list).map(|it| it.items());
-        let json = with_texts.then(|| text_at(case.object.json, list.segments()));
-        let json = json.and_then(|found| found.ok()?);
-        let texts: List<Raw> = json.and_then(|it| decode(it).ok()).unwrap_or_default();
-        items
-            .into_iter()
-            .flatten()
-            .enumerate()
-            .map(move |(index, data)| {
-                let json = texts.get(index).copied().flatten();
-                let text = |field| {
-                    data.get(field)
-                        .and_then(|it| it.as_text().map(str::to_owned))
-                };
-                Container {
-                    path: list.clone().index(index),
-                    name: text("name").unwrap_or_default(),
-                    image: text("image").unwrap_or_default(),
-                    json: json.map_or("", RawValue::get),
-                    noun,
-                    data,
-                }
-            })
-    })
 }
 
 struct Run<'r, 'a> {
@@ -143,6 +96,8 @@ struct Run<'r, 'a> {
     visit: Visit<'r>,
     /// Whether the last finding was an error, and of no one container.
     has_failed_whole: bool,
+    /// Finding them takes a pass over the object, which only a faulty update has a use for.
+    container_texts: OnceCell<Vec<&'a str>>,
 }
 
 impl<'a> Run<'_, 'a> {
@@ -157,14 +112,16 @@ impl<'a> Run<'_, 'a> {
             if was_spent && self.has_failed_whole {
                 return;
             }
-            let holder = container.map_or(Path::default(), |it| it.path.clone());
-            let path = validation.field.clone().unwrap_or_default().below(&holder);
+            let path = || {
+                let holder = container.map_or(Path::default(), |it| it.path.clone());
+                validation.field.clone().unwrap_or_default().below(&holder)
+            };
             match messages::complaint(validation, &mut self.evaluation) {
                 Ok(None) => {}
                 Ok(Some(message)) => {
-                    self.complain((position, validation), path, message, container)
+                    self.complain((position, validation), path(), message, container)
                 }
-                Err(message) => self.fail(path, message, container.filter(|_| !was_spent)),
+                Err(message) => self.fail(path(), message, container.filter(|_| !was_spent)),
             }
         }
     }
@@ -256,10 +213,16 @@ impl<'a> Run<'_, 'a> {
         !is_of_change && (reads_object || !inputs.has(Input::Request))
     }
 
+    fn text_of(&self, container: &Container) -> &'a str {
+        let find = || container::texts(self.case.kind, self.case.object.json);
+        let texts = self.container_texts.get_or_init(find);
+        texts.get(container.position).copied().unwrap_or_default()
+    }
+
     /// The value at its `field`, and the images and debug containers if it reads those. Another
     /// forbidden image is another violation, though the message be the same.
     fn offending_values(&self, validation: &Validation, container: Option<&Container>) -> String {
-        let json = container.map_or(self.case.object.json, |it| it.json);
+        let json = container.map_or(self.case.object.json, |it| self.text_of(it));
         let at = |path: &Path| text_at(json, path.segments()).ok().flatten();
         let mut values = String::new();
         if let Some(field) = &validation.field {
@@ -271,7 +234,8 @@ impl<'a> Run<'_, 'a> {
             Some(_) => {}
             None => {
                 if reads_images {
-                    values.extend(containers(self.case, false).map(|it| it.image + "\n"));
+                    let containers = self.case.object.containers.iter();
+                    values.extend(containers.flat_map(|it| [&it.image, "\n"]));
                 }
                 if validation.test.selects("ephemeralContainers") {
                     values += at(&"spec.ephemeralContainers".into()).unwrap_or_default();
@@ -279,11 +243,5 @@ impl<'a> Run<'_, 'a> {
             }
         }
         values
-    }
-}
-
-impl Container<'_> {
-    fn title(&self) -> String {
-        format!("{} {:?}", self.noun, clip(&self.name, 100))
     }
 }

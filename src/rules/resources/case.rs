@@ -1,9 +1,7 @@
 //! What the `resources` rules read.
 
-use serde_json::value::RawValue;
-
 use crate::model::findings::Report;
-use crate::model::json::{FieldError, Path, decode, decode_at};
+use crate::model::json::{FieldError, Path, Verbatim, decode, decode_at};
 use crate::model::kind::Kind;
 use crate::model::quantity::Quantity;
 use crate::model::views::{Bound, Container, ContainerRole, Holder, Origin, Pod, Resources};
@@ -111,6 +109,6 @@ impl Size<'_> {
     }
 }
 
-pub fn quantity_of(written: &RawValue) -> Result<Quantity, FieldError> {
+pub fn quantity_of(written: Verbatim) -> Result<Quantity, FieldError> {
     decode(written.get())
 }
