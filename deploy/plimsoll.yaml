@@ -6,7 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 value: 1000000000
 description: For Plimsoll only. No other pod can be created while it is down.
 ---
@@ -18,7 +18,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -36,7 +36,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -46,7 +46,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 data:
   policy.yaml: ""
 ---
@@ -57,7 +57,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [""], resources: [namespaces, replicationcontrollers, persistentvolumes, persistentvolumeclaims], verbs: [list, watch]}
   - {apiGroups: [""], resources: [limitranges, serviceaccounts], verbs: [list, watch]}
@@ -92,7 +92,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 aggregationRule:
   clusterRoleSelectors: [{matchLabels: {plimsoll.dev/aggregate-to-reader: "true"}}]
 ---
@@ -103,7 +103,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: plimsoll}
 subjects: [{kind: ServiceAccount, name: plimsoll, namespace: "plimsoll"}]
 ---
@@ -114,7 +114,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: plimsoll-reader}
 subjects:
   - {kind: ServiceAccount, name: plimsoll, namespace: "plimsoll"}
@@ -127,7 +127,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [""], resources: [secrets], resourceNames: [plimsoll], verbs: [get, list, watch, update]}
   # RBAC cannot limit a create to one name.
@@ -142,7 +142,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [""], resources: [configmaps, services], verbs: [list, watch]}
 ---
@@ -154,7 +154,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: plimsoll}
 subjects: [{kind: ServiceAccount, name: plimsoll, namespace: "plimsoll"}]
 ---
@@ -166,7 +166,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: plimsoll-coredns}
 subjects: [{kind: ServiceAccount, name: plimsoll, namespace: "plimsoll"}]
 ---
@@ -178,7 +178,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: plimsoll
@@ -196,7 +196,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   strategy:
@@ -243,7 +243,7 @@ spec:
               app.kubernetes.io/component: webhook
       containers:
         - name: plimsoll
-          image: "example.com/plimsoll:0.1.0"
+          image: "example.com/plimsoll:0.2.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false

@@ -6,7 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     plimsoll.dev/certificate-source: self
 webhooks:
@@ -126,7 +126,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     plimsoll.dev/certificate-source: self
 webhooks:
@@ -149,12 +149,34 @@ webhooks:
     rules:
       - apiGroups: [""]
         apiVersions: ["v1"]
-        operations: ["CREATE","UPDATE"]
+        operations: ["CREATE"]
+        resources: ["pods"]
+        scope: "Namespaced"
+  - name: pod-updates.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["UPDATE"]
         resources: ["pods","pods/ephemeralcontainers"]
         scope: "Namespaced"
     matchConditions:
       - name: judged
-        expression: "oldObject == null || ['containers', 'initContainers', 'ephemeralContainers'].exists(list, object.spec[?list].orValue([]).map(c, c.image) != oldObject.spec[?list].orValue([]).map(c, c.image))"
+        expression: "['containers', 'initContainers', 'ephemeralContainers'].exists(list, object.spec[?list].orValue([]).map(c, c.image) != oldObject.spec[?list].orValue([]).map(c, c.image))"
   - name: claims.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -174,12 +196,34 @@ webhooks:
     rules:
       - apiGroups: [""]
         apiVersions: ["v1"]
-        operations: ["CREATE","UPDATE"]
+        operations: ["CREATE"]
+        resources: ["persistentvolumeclaims"]
+        scope: "Namespaced"
+  - name: claim-updates.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["v1"]
+        operations: ["UPDATE"]
         resources: ["persistentvolumeclaims"]
         scope: "Namespaced"
     matchConditions:
       - name: judged
-        expression: "oldObject == null || object.spec.resources != oldObject.spec.resources || object.spec.?storageClassName != oldObject.spec.?storageClassName || object.spec.?volumeAttributesClassName != oldObject.spec.?volumeAttributesClassName || object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class'] != oldObject.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']"
+        expression: "object.spec.resources != oldObject.spec.resources || object.spec.?storageClassName != oldObject.spec.?storageClassName || object.spec.?volumeAttributesClassName != oldObject.spec.?volumeAttributesClassName || object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class'] != oldObject.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class']"
   - name: configuration.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -199,12 +243,34 @@ webhooks:
     rules:
       - apiGroups: ["plimsoll.dev"]
         apiVersions: ["v1"]
-        operations: ["CREATE","UPDATE"]
+        operations: ["CREATE"]
+        resources: ["policies","rules","exceptions","podsecuritypolicies"]
+        scope: "Cluster"
+  - name: configuration-updates.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: ["plimsoll.dev"]
+        apiVersions: ["v1"]
+        operations: ["UPDATE"]
         resources: ["policies","rules","exceptions","podsecuritypolicies"]
         scope: "Cluster"
     matchConditions:
       - name: judged
-        expression: "oldObject == null || object.?spec != oldObject.?spec || request.kind.kind == 'PodSecurityPolicy' && object.metadata.?annotations != oldObject.metadata.?annotations"
+        expression: "object.?spec != oldObject.?spec || request.kind.kind == 'PodSecurityPolicy' && object.metadata.?annotations != oldObject.metadata.?annotations"
   - name: workloads.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -279,12 +345,44 @@ webhooks:
     rules:
       - apiGroups: ["policy"]
         apiVersions: ["v1"]
-        operations: ["CREATE","UPDATE"]
+        operations: ["CREATE"]
         resources: ["poddisruptionbudgets"]
         scope: "Namespaced"
       - apiGroups: ["autoscaling"]
         apiVersions: ["v2"]
-        operations: ["CREATE","UPDATE"]
+        operations: ["CREATE"]
+        resources: ["horizontalpodautoscalers"]
+        scope: "Namespaced"
+      - apiGroups: ["keda.sh"]
+        apiVersions: ["v1alpha1"]
+        operations: ["CREATE"]
+        resources: ["scaledobjects"]
+        scope: "Namespaced"
+  - name: budget-updates.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Ignore
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    rules:
+      - apiGroups: ["policy"]
+        apiVersions: ["v1"]
+        operations: ["UPDATE"]
+        resources: ["poddisruptionbudgets"]
+        scope: "Namespaced"
+      - apiGroups: ["autoscaling"]
+        apiVersions: ["v2"]
+        operations: ["UPDATE"]
         resources: ["horizontalpodautoscalers"]
         scope: "Namespaced"
       - apiGroups: [""]
@@ -299,7 +397,7 @@ webhooks:
         scope: "Namespaced"
       - apiGroups: ["keda.sh"]
         apiVersions: ["v1alpha1"]
-        operations: ["CREATE","UPDATE"]
+        operations: ["UPDATE"]
         resources: ["scaledobjects"]
         scope: "Namespaced"
       - apiGroups: ["argoproj.io"]
@@ -319,7 +417,7 @@ webhooks:
         scope: "Namespaced"
     matchConditions:
       - name: judged
-        expression: "oldObject == null || object.?spec != oldObject.?spec"
+        expression: "object.?spec != oldObject.?spec"
   - name: coredns.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None

@@ -31,6 +31,9 @@ webhook:
   # False installs everything but the webhook configurations.
   enabled: true
   timeoutSeconds: 5
+  # False spares the API server a call and a patch for each pod. Pods then get no DNS settings, hardening or default
+  # resources, so write those into your manifests with plimsoll check --fix.
+  mutatePods: true
   # For a Plimsoll that runs outside the cluster, such as https://192.0.2.1:8443. It needs certificate.caBundle.
   url: ""
   # Whether Plimsoll adds the kinds that Policies and Rules need, such as Services, to its own webhook configuration.

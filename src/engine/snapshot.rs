@@ -23,6 +23,8 @@ pub struct Snapshot<'a> {
     pub most_listed: usize,
     /// The level whose pods the API server admits by itself while no replica answers.
     pub outage_level: Option<Level>,
+    /// Whether new pods are sent to be patched, so that a template may count on their defaults.
+    pub are_pods_patched: bool,
 }
 
 impl<'a> Snapshot<'a> {
@@ -42,6 +44,7 @@ impl<'a> Snapshot<'a> {
             answers: Answers::NONE,
             most_listed: usize::MAX,
             outage_level: None,
+            are_pods_patched: true,
         }
     }
 }

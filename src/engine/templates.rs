@@ -152,6 +152,9 @@ fn with_defaults(
     context: &Context,
     is_wanted: fn(&Hook) -> bool,
 ) -> Result<Option<Value>, FieldError> {
+    if !run.snapshot.are_pods_patched {
+        return Ok(None);
+    }
     let hooks = run.hooks(Phase::Fix).filter(|hook| is_wanted(hook));
     let filling = Context {
         phase: Phase::Fix,

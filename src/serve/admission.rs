@@ -135,6 +135,7 @@ fn evaluate(
     let mut snapshot = Snapshot::new(&config, facts, &server.excluded, Timestamp::now());
     snapshot.answers = answers;
     snapshot.outage_level = server.store.outage_level;
+    snapshot.are_pods_patched = server.are_pods_patched;
     snapshot.most_listed = response::MOST_LISTED;
     match namespace {
         Ok(fetched) => snapshot.fetched_namespace = fetched.as_ref(),

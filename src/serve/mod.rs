@@ -98,6 +98,7 @@ async fn serve(
         store,
         cluster,
         excluded,
+        are_pods_patched: !options.no_pod_patches,
         certificate,
         metrics,
         log,

@@ -38,6 +38,9 @@ pub struct Options {
     /// The chart's outageMode, baseline or restricted, so as to warn of what it does not uphold
     #[arg(long, value_name = "LEVEL", value_parser = outage_level)]
     pub(super) outage_mode: Option<Level>,
+    /// Pods are not sent to /mutate, so judge a workload's template without their defaults
+    #[arg(long)]
+    pub(super) no_pod_patches: bool,
     /// Admit only clients with a certificate signed by this CA
     #[arg(long, value_name = "FILE")]
     pub(super) client_ca: Option<PathBuf>,

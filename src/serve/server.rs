@@ -17,6 +17,7 @@ pub struct Server {
     /// `None` with `--no-cluster`.
     pub cluster: Option<Cluster>,
     pub excluded: Vec<String>,
+    pub are_pods_patched: bool,
     pub certificate: Arc<Served>,
     pub metrics: Metrics,
     pub log: Log,

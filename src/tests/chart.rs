@@ -212,8 +212,6 @@ fn sent(configuration: &Value) -> Lines {
             }
         }
     }
-    // The API server has no such request, so it does no harm that one entry matches it.
-    lines.remove("CREATE /pods/ephemeralcontainers");
     lines
 }
 

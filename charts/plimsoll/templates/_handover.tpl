@@ -1,7 +1,8 @@
 {{/*
 A change of certificate.source. Until the rollout ends, replicas serve certificates of two CAs, so both stay trusted.
 Takes the root and a kind of webhook configuration. Gives, in base64, the `earlier` CAs to go on trusting, and the bundle
-to `keep` where the chart would otherwise write none. Without a cluster to look at, it gives neither.
+to `keep` where the chart would otherwise write none. An entry that is not among those `installed` starts with the bundle
+`forNewEntries`, or it would refuse writes until someone filled one in. Without a cluster to look at, it gives nothing.
 */}}
 {{- define "plimsoll.handover" -}}
 {{- $root := .root }}
@@ -33,6 +34,12 @@ to `keep` where the chart would otherwise write none. Without a cluster to look 
 {{- else if $isRollingOut }}
 {{- $_ := set $handover "earlier" (get $annotations "plimsoll.dev/earlier-ca-bundle") }}
 {{- end }}
+
+{{- $installed := list }}
+{{- range $live.webhooks }}{{ $installed = append $installed .name }}{{ end }}
+{{- $_ := set $handover "installed" $installed }}
+{{- /* The blank line makes a replica rewrite it. Were Helm left its owner, the next upgrade would remove it. */}}
+{{- with $bundle }}{{ $_ := set $handover "forNewEntries" (printf "%s\n" (b64dec .) | b64enc) }}{{ end }}
 {{- end }}
 {{- toJson $handover }}
 {{- end }}

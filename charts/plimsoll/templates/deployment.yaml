@@ -72,6 +72,9 @@ spec:
             {{- with include "plimsoll.outageLevel" . }}
             - --outage-mode={{ . }}
             {{- end }}
+            {{- if not (include "plimsoll.mutatesPods" .) }}
+            - --no-pod-patches
+            {{- end }}
             {{- if $certificate.clientCA }}
             - --client-ca=/etc/plimsoll/client-ca.crt
             {{- end }}

@@ -32,7 +32,9 @@ webhooks:
   {{- range get $entries $route }}
   {{- if or (not .coreDNS) $.Values.coreDNSNamespaces }}
   {{- /* An audit annotation's key holds the entry's name, and the API server keeps only the first of a key. */}}
-  - name: {{ if eq $route "mutate" }}mutate-{{ end }}{{ .name }}.plimsoll.dev
+  {{- $name := printf "%s%s.plimsoll.dev" (ternary "mutate-" "" (eq $route "mutate")) .name }}
+  {{- $isNew := not (has $name ($handover.installed | default list)) }}
+  - name: {{ $name }}
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: {{ $.Values.webhook.timeoutSeconds }}
@@ -50,7 +52,7 @@ webhooks:
         port: {{ $.Values.service.port }}
         path: /{{ .route | default $route }}
       {{- end }}
-      {{- with $bundle }}
+      {{- with or $bundle (and $isNew $handover.forNewEntries) }}
       caBundle: {{ . }}
       {{- end }}
     namespaceSelector:

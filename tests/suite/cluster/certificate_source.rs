@@ -1,14 +1,11 @@
 //! Changing `certificate.source` with the real Helm, while pods are being created.
 
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::installation::{CONFIGURATIONS, Release};
-use crate::support::api::{Api, collection};
-use crate::support::objects::pod;
 use crate::support::relay::Relay;
 use crate::support::server::Server;
 use crate::support::{BINARY, Folder, Ran, eventually};
@@ -55,28 +52,6 @@ fn finish_rollout(release: &Release) {
     });
 }
 
-/// Creates pods for as long as `change` runs. Each must be admitted.
-fn without_a_failure(release: &Release, change: impl FnOnce()) {
-    struct Stop<'a>(&'a AtomicBool);
-    impl Drop for Stop<'_> {
-        fn drop(&mut self) {
-            self.0.store(true, Ordering::SeqCst);
-        }
-    }
-    let mut api = Api::connect(&release.cluster);
-    let path = collection(&release.tenant, "v1", "Pod") + "?dryRun=All";
-    let is_over = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            while !is_over.load(Ordering::SeqCst) {
-                api.create(&path, &pod(json!({})));
-            }
-        });
-        let _stop = Stop(&is_over);
-        change();
-    });
-}
-
 #[test]
 fn the_source_changes_there_and_back_and_no_apply_fails() {
     let release = Release::install("handover", "");
@@ -109,7 +84,7 @@ fn the_source_changes_there_and_back_and_no_apply_fails() {
         "--set certificate.source=secret,certificate.secretName=own,webhook.fillRules=true \
          --set-file certificate.caBundle={ca}"
     );
-    without_a_failure(&release, || {
+    release.without_a_failure(|| {
         upgrade(&release, &to_secret).ok();
         upgrade(&release, "").ok();
     });
@@ -121,11 +96,11 @@ fn the_source_changes_there_and_back_and_no_apply_fails() {
     });
     drop(managing);
     finish_rollout(&release);
-    without_a_failure(&release, || drop(upgrade(&release, "").ok()));
+    release.without_a_failure(|| drop(upgrade(&release, "").ok()));
     assert_eq!(trusted(&release), Some(1));
 
     let mut managing = None;
-    without_a_failure(&release, || {
+    release.without_a_failure(|| {
         upgrade(&release, "--set certificate.source=self").ok();
         managing = Some(release.replica(0).ready());
         eventually("both are trusted", || trusted(&release) == Some(2));
@@ -136,7 +111,7 @@ fn the_source_changes_there_and_back_and_no_apply_fails() {
     reach(&managing);
     assert_eq!(managing.metric("ca_bundle_errors"), Some(0.0));
     finish_rollout(&release);
-    without_a_failure(&release, || {
+    release.without_a_failure(|| {
         upgrade(&release, "").ok();
         eventually("the old CA is gone", || trusted(&release) == Some(1));
     });

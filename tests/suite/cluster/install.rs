@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use super::installation::{CONFIGURATIONS, Release};
 use crate::support::cluster::Cluster;
-use crate::support::eventually;
 use crate::support::http::Connection;
 use crate::support::objects::*;
 use crate::support::server::Server;
+use crate::support::{Folder, eventually};
 
 #[test]
 fn replicas_agree_on_one_ca_repair_it_and_leave_nothing_behind() {
@@ -222,6 +222,44 @@ fn with_plimsoll_stopped_only_new_tenant_pods_and_claims_are_refused() {
     eventually("the emergency command has unblocked it", || {
         release.create_pod(json!({})).status == 0
     });
+}
+
+#[test]
+fn a_create_of_a_pod_or_a_claim_evaluates_no_condition() {
+    let release = Release::install("unconditional", "");
+    let _server = release.serve();
+    let evaluations = || {
+        let series = "apiserver_admission_match_condition_evaluation_seconds_count";
+        release.cluster.api_metric(&[series, "\"CREATE\""])
+    };
+    let before = evaluations();
+    release.create_pod(json!({})).quiet();
+    release.try_apply(&claim("data", json!({}))).ok();
+    assert_eq!(evaluations(), before);
+    release.try_apply(&deployment("web", 2)).ok();
+    assert!(evaluations() > before);
+}
+
+#[test]
+fn without_pod_patches_a_template_must_pass_as_it_is_written() {
+    let release = Release::install("unpatched", "--set webhook.mutatePods=false");
+    let _server = release.serve();
+    let create = "create --dry-run=server --output json --filename -";
+    let created = release.in_tenant(create, &pod(json!({}))).json();
+    assert_eq!(created["spec"]["dnsConfig"], Value::Null);
+
+    let hardening = json!({"podSecurity": {"enforce": "restricted", "harden": true}});
+    release.set_policy(hardening.clone()).ok();
+    let user = json!({"securityContext": {"runAsUser": 1000}});
+    let web = workload("Deployment", "web", user);
+    release.await_finding(&web, "pss/seccomp");
+    release.try_apply(&web).failed(1, &["pss/seccomp"]);
+
+    let folder = Folder::new();
+    folder.write("policy.yaml", policy(hardening).to_string());
+    let fixed = folder.plimsoll("check --policy policy.yaml --fix -", &web.to_string());
+    let apply = format!("-n {} apply --dry-run=server --filename -", release.tenant);
+    release.cluster.send(&apply, &fixed.ok()).ok();
 }
 
 #[test]

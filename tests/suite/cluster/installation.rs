@@ -2,9 +2,11 @@
 //! token.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
+use crate::support::api::{Api, collection};
 use crate::support::cluster::Cluster;
 use crate::support::objects::*;
 use crate::support::server::Server;
@@ -20,15 +22,19 @@ pub struct Release {
 }
 
 impl Release {
-    /// No webhook may name the Service until it points at loopback.
     pub fn install(namespace: &'static str, values: &str) -> Self {
+        Self::from_chart(namespace, "charts/plimsoll", values)
+    }
+
+    /// No webhook may name the Service until it points at loopback.
+    pub fn from_chart(namespace: &'static str, chart: &str, values: &str) -> Self {
         let cluster = Cluster::take(namespace);
         let port = free_port();
         let tenant = format!("{namespace}-tenant");
         cluster.add_namespace(&tenant);
         let upgrade = |enabled| {
             let settings = format!("--set service.port={port},webhook.enabled={enabled} {values}");
-            let arguments = format!("upgrade --install plimsoll charts/plimsoll {settings}");
+            let arguments = format!("upgrade --install plimsoll {chart} {settings}");
             cluster.helm(&arguments).ok()
         };
         upgrade(false);
@@ -45,30 +51,26 @@ impl Release {
         );
         upgrade(true);
 
-        let arguments: Vec<String> = serde_json::from_value(
-            cluster.get("deployment plimsoll")["spec"]["template"]["spec"]["containers"][0]["args"]
-                .take(),
-        )
-        .unwrap();
-        let in_pod_only = |flag: &String| {
-            ["serve", "--listen", "--metrics-listen", "--policy"]
-                .iter()
-                .any(|start| flag.starts_with(start))
-        };
-        let mut flags: Vec<_> = arguments
-            .into_iter()
-            .filter(|flag| !in_pod_only(flag))
-            .collect();
-        flags.push(format!(
-            "--kubeconfig={}",
-            cluster.kubeconfig_of("plimsoll")
-        ));
-        Self {
+        let mut release = Self {
             cluster,
             tenant,
             port,
-            flags,
-        }
+            flags: Vec::new(),
+        };
+        release.read_flags();
+        release
+    }
+
+    /// Takes the flags of further replicas from the Deployment as it now is.
+    pub fn read_flags(&mut self) {
+        let mut deployment = self.cluster.get("deployment plimsoll");
+        let arguments = deployment["spec"]["template"]["spec"]["containers"][0]["args"].take();
+        self.flags = serde_json::from_value(arguments).unwrap();
+        let in_pod_only = ["serve", "--listen", "--metrics-listen", "--policy"];
+        self.flags
+            .retain(|flag| !in_pod_only.iter().any(|start| flag.starts_with(start)));
+        let kubeconfig = self.cluster.kubeconfig_of("plimsoll");
+        self.flags.push(format!("--kubeconfig={kubeconfig}"));
     }
 
     /// The Service reaches the replica on its port.
@@ -127,6 +129,28 @@ impl Release {
             self.create_pod(privileged())
                 .stderr
                 .contains("pss/privileged")
+        });
+    }
+
+    /// Creates pods for as long as `change` runs. Each must be admitted.
+    pub fn without_a_failure(&self, change: impl FnOnce()) {
+        struct Stop<'a>(&'a AtomicBool);
+        impl Drop for Stop<'_> {
+            fn drop(&mut self) {
+                self.0.store(true, Ordering::SeqCst);
+            }
+        }
+        let mut api = Api::connect(&self.cluster);
+        let path = collection(&self.tenant, "v1", "Pod") + "?dryRun=All";
+        let is_over = AtomicBool::new(false);
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while !is_over.load(Ordering::SeqCst) {
+                    api.create(&path, &pod(json!({})));
+                }
+            });
+            let _stop = Stop(&is_over);
+            change();
         });
     }
 

@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Value, json};
 
-use super::objects::merged;
+use super::objects::{merged, namespace};
 use super::server::Server;
 use super::{BINARY, Ran, command, eventually, repository, run, stream};
 
@@ -52,7 +52,7 @@ impl Cluster {
     }
 
     pub fn add_namespace(&self, name: &str) {
-        self.kubectl(&format!("create namespace {name}")).ok();
+        self.apply(&[namespace(name, json!({}))]).ok();
         eventually("it has a service account", || {
             self.kubectl(&format!("get serviceaccount default --namespace {name}"))
                 .status

@@ -3,6 +3,7 @@
 mod certificate;
 mod metrics;
 mod resources;
+mod upgrade;
 
 use serde_json::{Value, json};
 

@@ -9,7 +9,7 @@ use crate::support::released::{Release, document, documents, releases, verdict};
 use crate::support::server::{Server, create};
 use crate::support::stream;
 
-fn stored_resources(release: &Release) -> Vec<Value> {
+pub(super) fn stored_resources(release: &Release) -> Vec<Value> {
     let mut resources = Vec::new();
     for kinds in ["policies", "exceptions", "security-policies"] {
         let list = document(&release.read(&format!("stored/{kinds}.yaml")));
