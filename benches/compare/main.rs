@@ -4,9 +4,11 @@
 mod api;
 mod growth;
 mod hostile;
+mod kyverno;
 mod measure;
 mod noop;
 mod opa;
+mod policies;
 mod requests;
 mod scale;
 mod scan;
@@ -55,7 +57,11 @@ fn main() {
     if wants("hostile") {
         hostile::loads();
     }
-    let needs_no_cluster = |part: &String| ["scan", "hostile"].contains(&part.as_str());
+    if wants("check") {
+        scale::check();
+        kyverno::compare();
+    }
+    let needs_no_cluster = |part: &String| ["scan", "hostile", "check"].contains(&part.as_str());
     if !arguments.is_empty() && arguments.iter().all(needs_no_cluster) {
         return;
     }
@@ -65,13 +71,10 @@ fn main() {
         compare_servers(&reviews);
     }
     if wants("starter") {
-        compare_starter(&reviews);
+        policies::compare(&reviews);
     }
     if wants("api") {
-        api::pod_creates(&cluster);
-    }
-    if wants("check") {
-        scale::check();
+        api::pod_creates(&cluster, &reviews);
     }
     if wants("growth") {
         growth::measure(&cluster);
@@ -83,11 +86,10 @@ fn main() {
 
 fn compare_servers(reviews: &requests::Reviews) {
     let tls = Cluster::file("tls");
-    let (noop, noop_start) = measure::timed(|| noop::start(None));
-    let (plimsoll, plimsoll_start) =
-        measure::timed(|| Server::start(&[restricted()], &["--no-cluster", "--cert-dir", &tls]));
-    let (empty, empty_start) = measure::timed(|| opa::start("empty.rego"));
-    let (rego, rego_start) = measure::timed(|| opa::start("restricted.rego"));
+    let plimsoll = Server::start(&[restricted()], &["--no-cluster", "--cert-dir", &tls]);
+    let noop = noop::start(noop::Job::patch_like(&plimsoll, &reviews.unpatched));
+    let empty = opa::start(&["empty.rego"]);
+    let rego = opa::start(&["restricted.rego"]);
     opa::check_verdicts(&rego, &plimsoll);
 
     for (title, route, body) in [
@@ -110,39 +112,13 @@ fn compare_servers(reviews: &requests::Reviews) {
         }
         measure::compare(&format!("/{route}, {title}"), &targets, body);
     }
-    println!("\n| server | memory after the load, MiB | start-up, ms |\n|---|---|---|");
-    for (name, pid, start) in [
-        ("no-op", noop.process.0.id(), noop_start),
-        ("Plimsoll", plimsoll.process.id(), plimsoll_start),
-        ("OPA, no policy", empty.process.0.id(), empty_start),
-        ("OPA, restricted", rego.process.0.id(), rego_start),
+    println!("\n| server | memory after the load, MiB |\n|---|---|");
+    for (name, pid) in [
+        ("no-op", noop.process.0.id()),
+        ("Plimsoll", plimsoll.process.id()),
+        ("OPA, no policy", empty.process.0.id()),
+        ("OPA, restricted", rego.process.0.id()),
     ] {
-        println!(
-            "| {name} | {:.1} | {:.0} |",
-            measure::memory(pid, "VmRSS"),
-            start * 1e3
-        );
-    }
-}
-
-/// What the starter Policy adds to having none.
-fn compare_starter(reviews: &requests::Reviews) {
-    let starter = support::repository("examples/starter.yaml");
-    let without = Server::start(&[], &["--no-cluster"]);
-    let with = Server::start(
-        &[],
-        &["--no-cluster", "--policy", starter.to_str().unwrap()],
-    );
-    for (route, body) in [
-        ("validate", &reviews.typical),
-        ("mutate", &reviews.unpatched),
-    ] {
-        let answer = with.post(route, body).body;
-        assert!(answer.contains("\"allowed\":true"), "{answer}");
-        let targets = [
-            Target::of("no Policy", &without, route),
-            Target::of("the starter", &with, route),
-        ];
-        measure::compare(&format!("/{route}, typical pod"), &targets, body);
+        println!("| {name} | {:.1} |", measure::memory(pid, "VmRSS"));
     }
 }

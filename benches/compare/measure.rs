@@ -7,8 +7,8 @@ use crate::support::http::Connection;
 pub use crate::support::memory;
 use crate::support::server::Server;
 
-const ROUNDS: usize = 7;
-const ROUND: Duration = Duration::from_millis(600);
+const ROUNDS: usize = 15;
+const ROUND: Duration = Duration::from_millis(400);
 const CONNECTIONS: usize = 4;
 
 pub struct Target {

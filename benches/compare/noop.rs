@@ -13,14 +13,31 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use crate::measure::Peer;
 use crate::support::cluster::Cluster;
+use crate::support::server::Server;
 use crate::support::{Process, free_port};
 
-/// With `record`, the last body of each route is saved in that folder.
-pub fn start(record: Option<&str>) -> Peer {
+/// What it does beside admitting.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub enum Job {
+    Admit,
+    /// Saves the last body of each route in this folder.
+    Record(String),
+    /// Answers `/mutate` with this patch, in base64.
+    Patch(String),
+}
+
+impl Job {
+    pub fn patch_like(plimsoll: &Server, review: &[u8]) -> Self {
+        let answer: serde_json::Value = plimsoll.post("mutate", review).body.parse().unwrap();
+        Job::Patch(answer["response"]["patch"].as_str().unwrap().to_owned())
+    }
+}
+
+pub fn start(job: Job) -> Peer {
     let port = free_port();
+    let job = serde_json::to_string(&job).unwrap();
     let child = Command::new(std::env::current_exe().unwrap())
-        .args(["noop", &port.to_string()])
-        .args(record)
+        .args(["noop", &port.to_string(), &job])
         .spawn()
         .unwrap();
     Peer::await_port(Process(child), port)
@@ -39,7 +56,7 @@ pub fn serve(arguments: &[String]) {
         .with_single_cert(vec![certificate], key)
         .unwrap();
     let tls = tokio_rustls::TlsAcceptor::from(Arc::new(config));
-    let record = arguments.get(1).map(|folder| &*folder.clone().leak());
+    let job: &Job = Box::leak(serde_json::from_str(&arguments[1]).unwrap());
     tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .enable_all()
@@ -53,7 +70,7 @@ pub fn serve(arguments: &[String]) {
                 stream.set_nodelay(true).unwrap();
                 let handshake = tls.accept(stream);
                 tokio::spawn(async move {
-                    let service = service_fn(|request| admit(request, record));
+                    let service = service_fn(|request| admit(request, job));
                     hyper::server::conn::http1::Builder::new()
                         .serve_connection(TokioIo::new(handshake.await.ok()?), service)
                         .await
@@ -65,11 +82,18 @@ pub fn serve(arguments: &[String]) {
 
 async fn admit(
     request: hyper::Request<Incoming>,
-    record: Option<&str>,
+    job: &Job,
 ) -> hyper::Result<hyper::Response<Full<Bytes>>> {
-    let file = record.map(|folder| format!("{folder}{}", request.uri().path()));
-    let body = request.into_body().collect().await?.to_bytes();
-    file.inspect(|file| std::fs::write(file, &body).unwrap());
+    let (head, body) = request.into_parts();
+    let body = body.collect().await?.to_bytes();
+    let mut patch = String::new();
+    match (job, head.uri.path()) {
+        (Job::Record(folder), route) => std::fs::write(format!("{folder}{route}"), &body).unwrap(),
+        (Job::Patch(encoded), "/mutate") => {
+            patch = format!(r#","patchType":"JSONPatch","patch":"{encoded}""#);
+        }
+        _ => {}
+    }
     // The API server puts the uid first, and insists on its echo.
     let start = body
         .windows(7)
@@ -80,9 +104,9 @@ async fn admit(
     let answer = format!(
         concat!(
             r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","#,
-            r#""response":{{"uid":"{}","allowed":true}}}}"#
+            r#""response":{{"uid":"{}","allowed":true{}}}}}"#
         ),
-        uid
+        uid, patch
     );
     Ok(hyper::Response::builder()
         .header("content-type", "application/json")

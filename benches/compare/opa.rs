@@ -13,7 +13,7 @@ use crate::support::{Process, command, free_port, repository};
 
 pub const ROUTE: &str = "v0/data/system/main";
 
-pub fn start(policy: &str) -> Peer {
+pub fn start(policies: &[&str]) -> Peer {
     let port = free_port();
     let mut opa = command("opa");
     opa.args([
@@ -29,15 +29,16 @@ pub fn start(policy: &str) -> Peer {
         "--tls-private-key-file",
         &Cluster::file("tls/tls.key"),
     ]);
-    Peer::await_port(
-        Process(
-            opa.arg(repository("benches/compare").join(policy))
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap(),
-        ),
-        port,
-    )
+    let folder = repository("benches/compare");
+    opa.args(policies.iter().map(|file| folder.join(file)));
+    Peer::await_port(Process(opa.stderr(Stdio::null()).spawn().unwrap()), port)
+}
+
+pub fn allows(opa: &Peer, review: &Value) -> bool {
+    let mut connection = Connection::open(opa.port).unwrap();
+    let reply = connection.post(ROUTE, review.to_string().as_bytes());
+    let answer: Value = reply.unwrap().body.parse().unwrap();
+    answer["response"]["allowed"].as_bool().unwrap()
 }
 
 /// The Rego must do the same work as Plimsoll, so each control is tried on each side of its line.
@@ -103,7 +104,6 @@ pub fn check_verdicts(opa: &Peer, plimsoll: &Server) {
             json!({"container.apparmor.security.beta.kubernetes.io/app": "unconfined"}),
         ),
     ];
-    let mut connection = Connection::open(opa.port).unwrap();
     let mut verdicts = Vec::new();
     for (place, change) in contexts
         .into_iter()
@@ -112,19 +112,10 @@ pub fn check_verdicts(opa: &Peer, plimsoll: &Server) {
     {
         let mut pod = typical_pod(1);
         json_patch::merge(pod.pointer_mut(place).unwrap(), &change);
-        let answer: Value = serde_json::from_str(
-            &connection
-                .post(ROUTE, create(&pod).to_string().as_bytes())
-                .unwrap()
-                .body,
-        )
-        .unwrap();
-        assert_eq!(
-            answer["response"]["allowed"],
-            plimsoll.allows(&create(&pod)),
-            "{place}: {change}"
-        );
-        verdicts.push(answer["response"]["allowed"] == true);
+        let review = create(&pod);
+        let is_allowed = allows(opa, &review);
+        assert_eq!(is_allowed, plimsoll.allows(&review), "{place}: {change}");
+        verdicts.push(is_allowed);
     }
     println!(
         "The Rego agrees with Plimsoll on {} pods, of which {} are allowed.",

@@ -12,6 +12,8 @@ pub struct Reviews {
     /// The same pod on its way to `/mutate`.
     pub unpatched: Vec<u8>,
     pub large: Vec<u8>,
+    /// The typical pod, changed so that it meets the ten Rules.
+    pub compliant: Vec<u8>,
 }
 
 /// A restricted pod with an init container, a server and a sidecar.
@@ -73,7 +75,7 @@ pub fn typical_pod(variables: usize) -> Value {
 
 pub fn capture(cluster: &Cluster) -> Reviews {
     let folder = Folder::new();
-    let recorder = noop::start(Some(&folder.path("")));
+    let recorder = noop::start(noop::Job::Record(folder.path("")));
     cluster.register(recorder.port);
     let sent = |object: Value, route| {
         cluster
@@ -81,7 +83,12 @@ pub fn capture(cluster: &Cluster) -> Reviews {
             .ok();
         folder.read(route).into_bytes()
     };
+    let mut compliant = owned_by(typical_pod(4), "apps/v1", "ReplicaSet", "web");
+    compliant["spec"]["volumes"][1]["emptyDir"]["sizeLimit"] = json!("1Gi");
+    // The rules on resources would pass over a pod that has a controller.
+    compliant["metadata"]["ownerReferences"][0]["controller"] = json!(false);
     let reviews = Reviews {
+        compliant: sent(compliant, "validate"),
         typical: sent(typical_pod(4), "validate"),
         unpatched: sent(typical_pod(4), "mutate"),
         large: sent(typical_pod(690), "validate"),

@@ -49,8 +49,9 @@ pub fn large_cluster(cluster: &mut Cluster, reviews: &Reviews) {
     };
     let (small, start) = timed(|| synced(&[restricted()]));
     println!(
-        "\nSmall cluster: {:.1} MiB idle, synced in {:.0} ms.",
-        memory(small.process.id(), "VmRSS"),
+        "\nSmall cluster: {:.1} MiB idle, of which {:.1} is not mapped code; synced in {:.0} ms.",
+        small.memory("VmRSS"),
+        small.memory("RssAnon"),
         start * 1e3
     );
     drop(small);
