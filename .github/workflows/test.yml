@@ -1,0 +1,42 @@
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_call:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
+      # Ubuntu lets no unprivileged program make the namespaces that bubblewrap needs.
+      - run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+      # The runner's own would be found before the versions that the tests are written for.
+      - run: sudo rm -f "$(command -v helm)" "$(command -v kubectl)" "$(command -v kustomize)" "$(command -v shellcheck)"
+      - run: scripts/test
+      - name: Try the action
+        uses: ./
+        with:
+          paths: charts/plimsoll
+          binary: target/debug/plimsoll
+          upload: "false"
+
+  # Apart from the tests, since a new advisory can fail it with no change here.
+  advisories:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+      - run: PATH=$(scripts/tools cargo-deny) cargo deny --locked check advisories

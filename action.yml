@@ -1,0 +1,46 @@
+name: Plimsoll check
+description: Judges Kubernetes manifests, kustomizations and charts, and reports to code scanning.
+branding: {icon: anchor, color: blue}
+
+inputs:
+  paths:
+    description: The files and folders to judge, one a line.
+    default: .
+  policy:
+    description: Files and folders of Policies, Rules and Exceptions, one a line.
+    default: ""
+  flags:
+    description: Further flags of plimsoll check, one a line, such as --fail-on=warn.
+    default: ""
+  sarif:
+    description: Where to write the report.
+    default: plimsoll.sarif
+  upload:
+    description: Whether to send the report to code scanning, which needs the permission security-events write.
+    default: "true"
+  binary:
+    description: A plimsoll to run. By default, the release that this action belongs to is downloaded.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: check
+      shell: bash
+      env:
+        PATHS: ${{ inputs.paths }}
+        POLICY: ${{ inputs.policy }}
+        FLAGS: ${{ inputs.flags }}
+        SARIF: ${{ inputs.sarif }}
+        BINARY: ${{ inputs.binary }}
+        REPOSITORY: ${{ github.action_repository }}
+      run: '"$GITHUB_ACTION_PATH/scripts/action"'
+    - if: inputs.upload == 'true' && steps.check.outputs.reported == 'true'
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ inputs.sarif }}
+        category: plimsoll
+    - shell: bash
+      env:
+        STATUS: ${{ steps.check.outputs.status }}
+      run: exit "$STATUS"
