@@ -45,6 +45,8 @@ pub fn run(command: &mut Command, allow_remote: bool) -> Result<Vec<u8>, Error> 
     let empty = tempfile::tempdir()?;
     command
         .env("KUBECONFIG", "/dev/null")
+        // Without a cluster, kubectl would still ask localhost:8080 for its version.
+        .env("KUBERNETES_MASTER", NO_WAY_OUT)
         .env("KUBERC", "off")
         .env("HELM_PLUGINS", empty.path())
         .env("KUSTOMIZE_PLUGIN_HOME", empty.path())

@@ -1,8 +1,6 @@
 //! Looks into the YAML that configures kustomize and helm.
 
-use serde_json::Value;
-
-use crate::manifest::tree::{Content, Node};
+use crate::manifest::tree::{Content, Node, Scalar};
 
 /// The values at a path of keys separated by dots, through any lists on the way. As in those
 /// programs, the case of a key does not count.
@@ -29,7 +27,7 @@ fn fold(key: &str) -> impl Iterator<Item = char> {
 /// The node's string, unless that is empty.
 pub fn text(node: &Node) -> Option<&str> {
     match &node.content {
-        Content::Scalar(Value::String(text)) if !text.is_empty() => Some(text),
+        Content::Scalar(Scalar::Text(text)) if !text.is_empty() => Some(text),
         _ => None,
     }
 }
