@@ -16,6 +16,11 @@ use crate::policy::Config;
 use crate::report::{Fingerprinter, Judged, Placed, Report, SharedTexts};
 use crate::rules::own::{removed_api, unknown_kind};
 
+/// The request that would create a document, or why there is none.
+type Asked<'a> = Result<&'a Request<'a>, InputError>;
+type Visit<'v, 'd> = &'v mut dyn FnMut(&Snapshot, &'d Document, Asked);
+pub(super) type Defaults<'d> = (&'d Document, Vec<Violation>);
+
 pub struct Checker<'a> {
     pub config: &'a Config,
     /// The facts of the `--policy` files.
@@ -30,23 +35,40 @@ pub struct Checker<'a> {
 
 impl Checker<'_> {
     pub fn report(&self, inputs: &Inputs) -> Report {
+        self.report_and(inputs, &mut |_, _, _| {})
+    }
+
+    /// `also` sees each document that is of no build, while it is decoded and in its context.
+    pub(super) fn report_and<'d>(&self, inputs: &'d Inputs, also: Visit<'_, 'd>) -> Report {
         let mut report = Report {
             errors: inputs.errors.clone(),
             notices: inputs.notices.clone(),
             skipped: inputs.skipped,
             ..Report::default()
         };
-        self.add_to(&mut report, &inputs.documents, None);
+        self.add_to(&mut report, &inputs.documents, None, also);
         for build in &inputs.builds {
-            self.add_to(&mut report, &build.documents, Some(&build.name));
+            self.add_to(
+                &mut report,
+                &build.documents,
+                Some(&build.name),
+                &mut |_, _, _| {},
+            );
         }
         report
     }
 
     /// The documents are context for each other, and for no others.
-    fn add_to(&self, report: &mut Report, documents: &[Document], build: Option<&String>) {
+    fn add_to<'d>(
+        &self,
+        report: &mut Report,
+        documents: &'d [Document],
+        build: Option<&String>,
+        also: Visit<'_, 'd>,
+    ) {
         let documents: Vec<_> = documents.iter().collect();
-        self.each_in_context(&documents, |snapshot, document, request| {
+        self.each_in_context(&documents, &mut |snapshot, document, request| {
+            also(snapshot, document, request.clone());
             match request.and_then(|request| self.judge(snapshot, document, request)) {
                 Ok(judged) => report.objects.push(Judged {
                     build: build.cloned(),
@@ -58,31 +80,25 @@ impl Checker<'_> {
     }
 
     /// Each document, with the defaults that its author could write into it.
-    pub(super) fn defaults<'d>(
-        &self,
-        documents: &[&'d Document],
-    ) -> Vec<(&'d Document, Vec<Violation>)> {
+    pub(super) fn defaults<'d>(&self, documents: &[&'d Document]) -> Vec<Defaults<'d>> {
         let mut found = Vec::new();
-        self.each_in_context(documents, |snapshot, document, request| {
-            let outcome = request.map(|request| engine::evaluate(snapshot, request, Phase::Fix));
-            // A document that cannot be judged stays as it is, and the report then says why.
-            let mut outcome = outcome.unwrap_or_default();
-            outcome.select(self.select);
-            let patches = outcome
-                .findings
-                .into_iter()
-                .filter(|it| it.effect == Effect::Patch);
-            found.push((document, patches.map(|it| it.violation).collect()));
+        self.each_in_context(documents, &mut |snapshot, document, request| {
+            found.push((document, self.defaults_of(snapshot, request)));
         });
         found
     }
 
-    /// Visits each document with the request that would create it, or with why there is none.
-    fn each_in_context<'d>(
-        &self,
-        documents: &[&'d Document],
-        mut visit: impl FnMut(&Snapshot, &'d Document, Result<&Request, InputError>),
-    ) {
+    pub(super) fn defaults_of(&self, snapshot: &Snapshot, request: Asked) -> Vec<Violation> {
+        let outcome = request.map(|request| engine::evaluate(snapshot, request, Phase::Fix));
+        // A document that cannot be judged stays as it is, and the report then says why.
+        let mut outcome = outcome.unwrap_or_default();
+        outcome.select(self.select);
+        let findings = outcome.findings.into_iter();
+        let patches = findings.filter(|it| it.effect == Effect::Patch);
+        patches.map(|it| it.violation).collect()
+    }
+
+    fn each_in_context<'d>(&self, documents: &[&'d Document], visit: Visit<'_, 'd>) {
         // Files have no order, so all are facts before any is judged.
         let mut facts = self.context.clone();
         let record = |document: &&Document| {

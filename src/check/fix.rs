@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::checker::Checker;
+use super::checker::{Checker, Defaults};
 use super::overlays::Overlays;
 use super::splice::{self, Splice};
 use crate::manifest::{self, Document, InputError, Inputs, Location, Role, Source};
@@ -87,16 +87,15 @@ impl Checker<'_> {
         is_changed
     }
 
-    /// The defaults that a first round would try to write.
-    pub(super) fn writable(&self, documents: &[&Document], overlays: &Overlays) -> Vec<Filling> {
-        let drafts = self.drafts(documents, overlays);
-        drafts.iter().flat_map(Plan::fillings).collect()
-    }
-
     fn drafts<'a>(&self, documents: &[&'a Document], overlays: &Overlays) -> Vec<Plan<'a>> {
         let draft = |(document, defaults)| Plan::new(document, defaults, overlays);
         self.defaults(documents).into_iter().map(draft).collect()
     }
+}
+
+/// Those of a document's defaults that a first round would try to write.
+pub(super) fn writable((document, defaults): Defaults, overlays: &Overlays) -> Vec<Filling> {
+    Plan::new(document, defaults, overlays).fillings().collect()
 }
 
 impl<'a> Plan<'a> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::checker::Checker;
-use super::fix::Filling;
+use super::fix::{Filling, writable};
 use super::overlays::Overlays;
 use crate::manifest::{Inputs, Location};
 use crate::model::findings::Effect;
@@ -12,32 +12,43 @@ use crate::model::kind::Kind;
 use crate::report::{Forecast, Report};
 
 impl Checker<'_> {
-    /// By file. `report` is the one made of `inputs`.
-    pub fn forecast(&self, inputs: &Inputs, report: &Report) -> Vec<Forecast> {
-        let shown = shown_patches(report);
-        let mut by_file: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        for Filling { rule, object, .. } in self.rehearse(inputs) {
-            if !shown.contains(&(&*object.source.name, object.span.start, rule.id())) {
-                let rules = by_file.entry(object.source.name.clone()).or_default();
-                rules.insert(rule.id().to_owned());
-            }
-        }
-        let forecast = |(file, rules)| Forecast { file, rules };
-        by_file.into_iter().map(forecast).collect()
-    }
-
-    fn rehearse(&self, inputs: &Inputs) -> Vec<Filling> {
-        let documents: Vec<_> = inputs.documents.iter().chain(&inputs.built_from).collect();
+    pub fn report_with_forecast(&self, inputs: &Inputs) -> Report {
         let overlays = Overlays::of(inputs, self);
-        let mut defaults = self.writable(&documents, &overlays);
+        let documents: Vec<_> = inputs.documents.iter().chain(&inputs.built_from).collect();
+        let mut fillings = Vec::new();
+        let mut note = |defaults| fillings.extend(writable(defaults, &overlays));
+        let mut report = if inputs.built_from.is_empty() {
+            // `--fix` would see the same context, so one decoding serves both.
+            self.report_and(inputs, &mut |snapshot, document, request| {
+                note((document, self.defaults_of(snapshot, request)));
+            })
+        } else {
+            self.defaults(&documents).into_iter().for_each(note);
+            self.report(inputs)
+        };
         // Only a changed Corefile calls for further fixes, and only the real thing can tell which.
-        if defaults.iter().any(|it| it.kind == Kind::ConfigMap) {
+        if fillings.iter().any(|it| it.kind == Kind::ConfigMap) {
             let mut sources: Vec<_> = documents.iter().map(|it| it.source.clone()).collect();
             sources.dedup_by(|left, right| Arc::ptr_eq(left, right));
-            defaults.extend(self.fix(&sources, &overlays).written_later);
+            fillings.extend(self.fix(&sources, &overlays).written_later);
         }
-        defaults
+        report.would_fix = unannounced(fillings, &report);
+        report
     }
+}
+
+/// By file.
+fn unannounced(fillings: Vec<Filling>, report: &Report) -> Vec<Forecast> {
+    let shown = shown_patches(report);
+    let mut by_file: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for Filling { rule, object, .. } in fillings {
+        if !shown.contains(&(&*object.source.name, object.span.start, rule.id())) {
+            let rules = by_file.entry(object.source.name.clone()).or_default();
+            rules.insert(rule.id().to_owned());
+        }
+    }
+    let forecast = |(file, rules)| Forecast { file, rules };
+    by_file.into_iter().map(forecast).collect()
 }
 
 /// The file and offset of each object, with each rule that is reported to patch it.

@@ -94,10 +94,12 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         context: &context,
         ..checker
     };
-    let mut report = checker.report(&inputs);
-    if !is_fixing {
-        report.would_fix = checker.forecast(&inputs, &report);
-    }
+    let mut report = match is_fixing {
+        true => checker.report(&inputs),
+        false => checker.report_with_forecast(&inputs),
+    };
+    // The process is about to end, and need not free every node of every file first.
+    std::mem::forget(inputs);
     for location in report.locations_mut() {
         unwritten.restore(location);
     }

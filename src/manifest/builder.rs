@@ -8,13 +8,15 @@ use serde_json::Value;
 
 use super::dialect::Dialect;
 use super::scalar::Tag;
-use super::tree::{Content, Entry, Fault, Node};
+use super::tree::{Content, Entry, Fault, Node, Scalar};
 
 const DEEPEST: usize = 100;
 /// What a node weighs against the limit on aliases, beside its text.
 const NODE_WEIGHT: usize = 64;
 /// The parser's id for the anchor of a value that has none.
 const NO_ANCHOR: usize = 0;
+/// Up to this many, a map's keys are found faster one by one than by a hash.
+const FEW_KEYS: usize = 24;
 
 /// Builds the trees of one file, whose documents share one allowance for aliases.
 pub struct Builder {
@@ -60,7 +62,7 @@ impl Builder {
             dialect.observe(text, &event, &span_in_file, is_in_flow);
             tree.read(event, span_in_file)?;
         }
-        let is_null = |root: &Node| matches!(root.content, Content::Scalar(Value::Null));
+        let is_null = |root: &Node| matches!(root.content, Content::Scalar(Scalar::Null));
         Ok(tree.root.filter(|root| !is_null(root)))
     }
 
@@ -133,7 +135,7 @@ impl PartialTree<'_> {
         };
         self.last_end = span.end;
         Node {
-            content: Content::Scalar(value),
+            content: Content::Scalar(value.into()),
             span,
             flow: false,
             is_literal_block: matches!(style, ScalarStyle::Literal { .. }),
@@ -195,6 +197,12 @@ impl PartialTree<'_> {
             self.last_end = span.start + bracket_length;
         }
         node.span.end = self.last_end;
+        // Every tree is kept until the report is written.
+        match &mut node.content {
+            Content::List(items) => items.shrink_to_fit(),
+            Content::Map(entries) => entries.shrink_to_fit(),
+            Content::Scalar(_) => {}
+        }
         self.remember_anchor(anchor, &mut node, span.start)?;
         self.attach(node, false)
     }
@@ -228,7 +236,7 @@ struct Open {
     anchor: usize,
     /// In a map, the key whose value comes next.
     key: Option<Key>,
-    /// In a map, where each key is among the entries.
+    /// In a map of more than a few keys, where each is among the entries.
     positions: HashMap<String, usize>,
 }
 
@@ -277,10 +285,18 @@ impl Open {
         let Content::Map(entries) = &mut self.node.content else {
             return None;
         };
-        if let Some(&position) = self.positions.get(&entry.key) {
+        let earlier = match entries.len() <= FEW_KEYS {
+            true => entries.iter().position(|it| it.key == entry.key),
+            false => {
+                let unlisted = entries.iter().enumerate().skip(self.positions.len());
+                self.positions
+                    .extend(unlisted.map(|(position, it)| (it.key.clone(), position)));
+                self.positions.get(&entry.key).copied()
+            }
+        };
+        if let Some(position) = earlier {
             return Some(std::mem::replace(&mut entries[position], entry));
         }
-        self.positions.insert(entry.key.clone(), entries.len());
         entries.push(entry);
         None
     }
@@ -296,8 +312,9 @@ struct Key {
 impl Key {
     fn new(node: Node, is_merge: bool) -> Result<Self, Fault> {
         let text = match node.content {
-            Content::Scalar(Value::String(text)) => text,
-            Content::Scalar(value) if !value.is_null() => value.to_string(),
+            Content::Scalar(Scalar::Text(text)) => text,
+            Content::Scalar(Scalar::Bool(value)) => value.to_string(),
+            Content::Scalar(Scalar::Number(number)) => number.to_string(),
             _ => return Err(fault(node.span.start, "a key must be a string")),
         };
         Ok(Self {
@@ -343,7 +360,8 @@ impl Size {
             height: if is_scalar { 0 } else { 1 },
         };
         match &node.content {
-            Content::Scalar(value) => size.weight += value.as_str().map_or(0, str::len),
+            Content::Scalar(Scalar::Text(text)) => size.weight += text.len(),
+            Content::Scalar(_) => {}
             Content::List(items) => {
                 for item in items {
                     size.add_child(item);

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::origin::{Origin, Traced};
 use super::source::{InputError, Location, Source};
-use super::tree::{Content, Fault, Node};
+use super::tree::{Content, Fault, Node, Scalar};
 use super::written::Written;
 use crate::model::findings::Violation;
 use crate::model::json::{FieldError, Path};
@@ -98,22 +98,19 @@ impl Unpacker<'_> {
                         self.unpack(item, implied);
                     }
                 }
-                Content::Scalar(Value::Null) => {}
+                Content::Scalar(Scalar::Null) => {}
                 _ => self.refuse(root.span.start, "items must be a list"),
             }
         }
     }
 
     fn add(&mut self, root: Node, name: TypeName) {
-        let mut value = root.to_value();
-        value["apiVersion"] = name.api_version.as_str().into();
-        value["kind"] = name.kind.as_str().into();
         let repeated_key = self
             .repeated_key
             .filter(|fault| root.span.contains(&fault.at));
         let document = Document {
             source: self.source.clone(),
-            json: value.to_string(),
+            json: name.json_of(&root),
             root: Arc::new(root),
             origin: None,
             kind: Kind::of(&name.api_version, &name.kind),
@@ -132,6 +129,18 @@ impl Unpacker<'_> {
 }
 
 impl TypeName {
+    /// An item of a typed list gains the version and kind that it lacks.
+    fn json_of(&self, root: &Node) -> String {
+        if Self::of(root, None).is_ok() {
+            // Its keys are strings, so this cannot fail.
+            return serde_json::to_string(root).unwrap_or_default();
+        }
+        let mut value = root.to_value();
+        value["apiVersion"] = self.api_version.as_str().into();
+        value["kind"] = self.kind.as_str().into();
+        value.to_string()
+    }
+
     /// Fails with what the node lacks.
     fn of(node: &Node, implied: Option<&TypeName>) -> Result<Self, &'static str> {
         let api_version = node
@@ -187,7 +196,7 @@ impl Document {
         }
         let lacks = |path: Path| {
             let node = self.root.at(&path);
-            node.is_none_or(|node| matches!(node.content, Content::Scalar(Value::Null)))
+            node.is_none_or(|node| matches!(node.content, Content::Scalar(Scalar::Null)))
         };
         let needs_selector = self.api_version == "apps/v1";
         let has_own_template = lacks("spec.workloadRef".into());

@@ -95,6 +95,9 @@ fn describes_a_build(source: &Source, parsed: &Parsed) -> bool {
 }
 
 fn add_if_rendered(document: Document, inputs: &mut Inputs) {
+    if !template::may_hold_leftover(&document.json) {
+        return inputs.documents.push(document);
+    }
     let report = |at, cause| InputError::at(Location::at(&document.source, at), cause);
     let is_built_in = apis::is_built_in(&document.api_version);
     match template::find_leftover(&document.root, is_built_in) {

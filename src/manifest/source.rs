@@ -43,8 +43,8 @@ impl Source {
             line_starts,
         };
         // The decoder puts U+FFFD where it met malformed bytes.
-        let is_not_text = |character| character == '\0' || (malformed && character == '\u{fffd}');
-        if let Some(at) = source.text.find(is_not_text) {
+        let replaced = malformed.then(|| source.text.find('\u{fffd}')).flatten();
+        if let Some(at) = source.text.find('\0').into_iter().chain(replaced).min() {
             let line = source.line_of(at);
             let cause = format!("line {line} is not UTF-8 text; save the file as UTF-8");
             return Err(InputError::in_file(&source.name, cause));

@@ -1,8 +1,6 @@
 //! Recognises a template that was never rendered.
 
-use serde_json::Value;
-
-use super::tree::{Content, Node};
+use super::tree::{Content, Node, Scalar};
 
 pub(super) const UNRENDERED: &str =
     "this is an unrendered template; render it first, or check the folder of its chart";
@@ -60,6 +58,11 @@ pub(super) enum Leftover {
     Likely(usize),
 }
 
+/// A quick look at an object's JSON, which spares most objects the search.
+pub(super) fn may_hold_leftover(json: &str) -> bool {
+    has_action(json) || json.contains("${")
+}
+
 /// Of a custom kind only the metadata is searched, since its other fields may hold templates.
 pub(super) fn find_leftover(root: &Node, is_built_in: bool) -> Option<Leftover> {
     let has_type = |key| !root.text_at(key).is_some_and(has_action);
@@ -92,7 +95,7 @@ fn find_string(
     matches: &dyn Fn(&str, bool) -> bool,
 ) -> Option<usize> {
     match &node.content {
-        Content::Scalar(Value::String(text)) => matches(text, is_strict).then_some(node.span.start),
+        Content::Scalar(Scalar::Text(text)) => matches(text, is_strict).then_some(node.span.start),
         Content::Scalar(_) => None,
         Content::List(items) => items
             .iter()

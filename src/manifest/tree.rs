@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use serde_json::Value;
+use serde::{Serialize, Serializer};
+use serde_json::{Number, Value};
 
 use crate::model::json::{Path, Segment};
 
@@ -30,9 +31,30 @@ pub struct Node {
 /// What a node holds. Aliases and merges are already expanded.
 #[derive(Clone, Debug)]
 pub enum Content {
-    Scalar(Value),
+    Scalar(Scalar),
     List(Vec<Node>),
     Map(Vec<Entry>),
+}
+
+/// Less than half the size of a `Value`, which counts since every tree is kept.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Scalar {
+    Null,
+    Bool(bool),
+    Number(Number),
+    Text(String),
+}
+
+impl From<Value> for Scalar {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Bool(value) => Scalar::Bool(value),
+            Value::Number(number) => Scalar::Number(number),
+            Value::String(text) => Scalar::Text(text),
+            Value::Null | Value::Array(_) | Value::Object(_) => Scalar::Null,
+        }
+    }
 }
 
 /// A key of a map, and its value.
@@ -54,10 +76,10 @@ impl Node {
 
     /// The value of a key, if it is a string that is not empty.
     pub fn text_at(&self, key: &str) -> Option<&str> {
-        let Content::Scalar(value) = &self.entry(key)?.value.content else {
-            return None;
-        };
-        value.as_str().filter(|text| !text.is_empty())
+        match &self.entry(key)?.value.content {
+            Content::Scalar(Scalar::Text(text)) if !text.is_empty() => Some(text),
+            _ => None,
+        }
     }
 
     /// The child, and the span of its key if it has one.
@@ -79,13 +101,19 @@ impl Node {
 
     /// The value as JSON, without places.
     pub fn to_value(&self) -> Value {
+        // Its keys are strings, so this cannot fail.
+        serde_json::to_value(self).unwrap_or_default()
+    }
+}
+
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.content {
-            Content::Scalar(value) => value.clone(),
-            Content::List(items) => items.iter().map(Node::to_value).collect(),
-            Content::Map(entries) => entries
-                .iter()
-                .map(|entry| (entry.key.clone(), entry.value.to_value()))
-                .collect(),
+            Content::Scalar(value) => value.serialize(serializer),
+            Content::List(items) => serializer.collect_seq(items),
+            Content::Map(entries) => {
+                serializer.collect_map(entries.iter().map(|entry| (&entry.key, &entry.value)))
+            }
         }
     }
 }
