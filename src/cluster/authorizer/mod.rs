@@ -109,13 +109,16 @@ impl Authorizer {
             if answers.by_policy.contains_key(policy) {
                 continue;
             }
-            let mut queries = self.queries(user, namespace, Some(policy));
             // A grant to the pod's service account counts as much as one to the user.
-            if let Some(name) = question.service_account.as_deref() {
-                let queries_for = |account: &User| self.queries(account, namespace, Some(policy));
-                queries.extend(as_service_account(namespace, name, &[], queries_for));
-            }
-            let allowed = self.any_allows(queries, Some(arrived)).await?;
+            let queries_for = |subject: &User| self.queries(subject, namespace, Some(policy));
+            let of_account = match question.service_account.as_deref() {
+                Some(name) => as_service_account(namespace, name, &[], queries_for),
+                None => Vec::new(),
+            };
+            let allowed = self.remembers_a_grant(&of_account) || {
+                let queries = [queries_for(user), of_account].concat();
+                self.any_allows(queries, Some(arrived)).await?
+            };
             answers.by_policy.insert(policy.clone(), allowed);
             changed |= allowed != assumed_allowed;
             if allowed {
@@ -152,6 +155,12 @@ impl Authorizer {
             queries.push(Query { key, hint });
         }
         queries
+    }
+
+    /// The usual case, which spares working out what the user is granted.
+    fn remembers_a_grant(self: &Arc<Self>, queries: &[Query]) -> bool {
+        let mut likely = queries.iter().filter(|query| query.hint == Hint::Granted);
+        likely.any(|query| self.cached(&self.cache.slot(&query.key), query, None) == Some(true))
     }
 
     /// A refusal counts only if it was asked for after `fresh_since`, or without that, while it may

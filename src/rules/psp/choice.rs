@@ -71,15 +71,28 @@ impl<'a> Choice<'a> {
             .map(Arc::as_ref)
     }
 
+    /// They are in the order of their names.
+    fn named(&self, name: &str) -> Option<&'a SecurityPolicy> {
+        let policies = &self.context.scope.config.security_policies;
+        let position = policies.binary_search_by(|policy| policy.name.as_str().cmp(name));
+        Some(&policies[position.ok()?])
+    }
+
     fn usable(&self) -> impl Iterator<Item = &'a SecurityPolicy> {
-        self.policies()
+        // A cluster may have hundreds, of which a pod is granted one.
+        let candidates: Vec<_> = match self.grants.candidates() {
+            Some(names) => names.into_iter().filter_map(|it| self.named(it)).collect(),
+            None => self.policies().collect(),
+        };
+        candidates
+            .into_iter()
             .filter(|policy| self.grants.may_use(&policy.name))
     }
 
     /// The policy in the pod's annotation, if it is usable.
     fn recorded(&self) -> Option<&'a SecurityPolicy> {
         let name = annotation::recorded(self.pod)?;
-        let policy = self.policies().find(|policy| policy.name == name)?;
+        let policy = self.named(name)?;
         self.grants.may_use(name).then_some(policy)
     }
 

@@ -1,5 +1,7 @@
 //! Which policies a pod may use.
 
+use std::collections::BTreeSet;
+
 use super::annotation;
 use crate::model::facts::{Answers, Permit, Question, as_service_account};
 use crate::model::views::{Origin, Pod, Request, User};
@@ -66,6 +68,20 @@ impl<'a> Grants<'a> {
         self.answers.all_allowed
             || self.once_used == Some(policy)
             || self.permits.iter().any(|permit| permit.covers(policy))
+    }
+
+    /// Names, in order, among which are all that may be used. `None` if any may be.
+    pub fn candidates(&self) -> Option<BTreeSet<&'a str>> {
+        let is_unbounded = |permit: &&Permit| permit.policies.is_empty();
+        if self.answers.all_allowed || self.is_listed("*") || self.permits.iter().any(is_unbounded)
+        {
+            return None;
+        }
+        let permitted = self.permits.iter().flat_map(|permit| &permit.policies);
+        let named = permitted
+            .chain(self.listed)
+            .chain(self.answers.by_policy.keys());
+        Some(named.map(String::as_str).chain(self.once_used).collect())
     }
 
     /// What to ask the API server, to confirm these grants.
