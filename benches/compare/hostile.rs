@@ -1,11 +1,12 @@
 //! What each hostile load costs a replica, and an ordinary pod in another namespace.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::json;
 
 use crate::measure::{quantile, timed};
+use crate::support::Process;
 use crate::support::hostile::Load;
 use crate::support::http::Connection;
 use crate::support::objects::pod;
@@ -44,19 +45,29 @@ fn run(load: &Load, clients: usize) -> (f64, Vec<f64>) {
         seconds * 1e3
     };
     let mut latencies = vec![ask()];
-    let is_over = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            // Real clients have processors of their own. Their threads inherit this.
-            rustix::process::nice(19).unwrap();
-            let _open = load.apply(&server, clients);
-            std::thread::sleep(LINGER);
-            is_over.store(true, Ordering::SeqCst);
-        });
-        while !is_over.load(Ordering::SeqCst) {
-            latencies.push(ask());
-            std::thread::sleep(BETWEEN_PODS);
-        }
-    });
+    let mut sender = Command::new(std::env::current_exe().unwrap());
+    sender.args([
+        "send",
+        load.name,
+        &clients.to_string(),
+        &server.port.to_string(),
+    ]);
+    let mut sender = Process(sender.spawn().unwrap());
+    while sender.0.try_wait().unwrap().is_none() {
+        latencies.push(ask());
+        std::thread::sleep(BETWEEN_PODS);
+    }
+    assert!(sender.0.wait().unwrap().success());
     (server.memory("VmHWM"), latencies)
+}
+
+/// In a process of its own and at the lowest priority, since real clients have their own machines.
+pub fn send(arguments: &[String]) {
+    let [name, clients, port] = arguments else {
+        panic!("usage: send LOAD CLIENTS PORT");
+    };
+    rustix::process::nice(19).unwrap();
+    let load = Load::all().into_iter().find(|it| it.name == name).unwrap();
+    let _open = load.apply_to(port.parse().unwrap(), clients.parse().unwrap());
+    std::thread::sleep(LINGER);
 }

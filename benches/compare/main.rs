@@ -37,6 +37,7 @@ fn main() {
         |part: &str| arguments.is_empty() || arguments.iter().any(|argument| argument == part);
     match arguments.first().map(String::as_str) {
         Some("noop") => return noop::serve(&arguments[1..]),
+        Some("send") => return hostile::send(&arguments[1..]),
         Some("soak") => return soak::run(),
         _ => {}
     }

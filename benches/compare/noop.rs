@@ -1,5 +1,5 @@
-//! The floor: the same hyper, rustls and runtime as Plimsoll, reading each body and admitting it
-//! unparsed.
+//! The floor: the same hyper, rustls, runtime and allocator as Plimsoll, reading each body and
+//! admitting it unparsed.
 
 use std::process::Command;
 use std::sync::Arc;
@@ -15,6 +15,9 @@ use crate::measure::Peer;
 use crate::support::cluster::Cluster;
 use crate::support::server::Server;
 use crate::support::{Process, free_port};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// What it does beside admitting.
 #[derive(serde::Serialize, serde::Deserialize)]

@@ -1,6 +1,7 @@
 //! Accepts connections, speaks TLS and HTTP on them, and drains them at shutdown.
 
 use std::convert::Infallible;
+use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use std::time::Duration;
 use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -20,6 +21,7 @@ use super::connections::{Connections, STREAMS, Ticket};
 use super::error::Error;
 use super::routes;
 use super::server::Server;
+use super::settling::Settling;
 
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(5);
 /// Longer than the API server's 90 seconds, so that it is never we who close a connection that it
@@ -33,6 +35,8 @@ const READ_BUFFER: usize = 32 << 10;
 /// What an HTTP/2 stream may send unasked. Every stream can fill its own, so one that waits for
 /// room never holds up another.
 const STREAM_WINDOW: u32 = 64 << 10;
+/// rustls asks for 4 KiB at a time, which would be a system call for each.
+const ENCRYPTED_READ_BUFFER: usize = 16 << 10;
 /// Bounds the encrypted copy of an answer that its client does not read.
 const WRITE_BUFFER: usize = 16 << 10;
 
@@ -154,6 +158,7 @@ impl Port {
         let Some(tls) = self.tls.clone() else {
             return Box::pin(self.speak(stream, false, ticket)).await;
         };
+        let stream = BufReader::with_capacity(ENCRYPTED_READ_BUFFER, stream);
         match timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await {
             Ok(Ok(mut stream)) => {
                 let (_, session) = stream.get_mut();
@@ -209,9 +214,10 @@ impl Port {
         wind_down: impl FnOnce(Pin<&mut C>),
     ) {
         let mut connection = pin!(connection);
+        let settling = Settling::new();
         tokio::select! {
             biased;
-            _ = connection.as_mut() => return,
+            _ = poll_fn(|task| settling.poll(connection.as_mut(), task)) => return,
             () = self.reach(Stage::Closing) => wind_down(connection.as_mut()),
         }
         connection.await;

@@ -18,6 +18,7 @@ mod review;
 mod route;
 mod routes;
 mod server;
+mod settling;
 mod slow_lane;
 mod triage;
 mod turns;

@@ -19,36 +19,46 @@ macro_rules! view {
         // A block of its own keeps these names out of the module that declares the view.
         const _: () = {
             use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
-            use $crate::model::json::{Find, Lookup, Segment, Text};
+            use $crate::model::json::{Find, InPlace, Lookup, Segment, Text};
 
-            struct Reader;
+            struct Filler<'p, V>(&'p mut V);
 
-            impl<'a> Visitor<'a> for Reader {
-                type Value = $name $(<$lifetime>)?;
+            impl<'a> Visitor<'a> for Filler<'_, $name $(<$lifetime>)?> {
+                type Value = ();
 
                 fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
                     formatter.write_str("a map")
                 }
 
-                fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-                    let mut view = $name { present: true, ..Default::default() };
+                fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<(), M::Error> {
+                    let Filler(view) = self;
+                    // Of a repeated key, only the last value counts.
+                    if view.present {
+                        *view = Default::default();
+                    }
+                    view.present = true;
                     while let Some(key) = map.next_key::<Text>()? {
                         match &*key {
-                            $($key => {
-                                view.$field = map.next_value::<Option<_>>()?.unwrap_or_default();
-                            })*
-                            _ => {
-                                map.next_value::<IgnoredAny>()?;
-                            }
+                            $($key => map.next_value_seed(InPlace(&mut view.$field))?,)*
+                            _ => IgnoredAny = map.next_value()?,
                         }
                     }
-                    Ok(view)
+                    Ok(())
                 }
             }
 
             impl<'a> Deserialize<'a> for $name $(<$lifetime>)? {
                 fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-                    deserializer.deserialize_map(Reader)
+                    let mut view = Self::default();
+                    Self::deserialize_in_place(deserializer, &mut view)?;
+                    Ok(view)
+                }
+
+                fn deserialize_in_place<D: Deserializer<'a>>(
+                    deserializer: D,
+                    view: &mut Self,
+                ) -> Result<(), D::Error> {
+                    deserializer.deserialize_map(Filler(view))
                 }
             }
 

@@ -173,8 +173,12 @@ impl Load {
 
     /// Sends it from this many clients at once, and returns their connections, still open.
     pub fn apply(&self, server: &Server, clients: usize) -> Vec<Connection> {
+        self.apply_to(server.port, clients)
+    }
+
+    pub fn apply_to(&self, port: u16, clients: usize) -> Vec<Connection> {
         std::thread::scope(|scope| {
-            let start = |_| scope.spawn(|| self.send(server.port));
+            let start = |_| scope.spawn(|| self.send(port));
             let running: Vec<_> = (0..clients).map(start).collect();
             let ended = running.into_iter().map(|it| it.join().unwrap());
             ended.flatten().collect()
