@@ -1,5 +1,5 @@
 image:
-  # No image is published yet: build the Dockerfile, push it, and name it here.
+  # A release's chart names its own. In a checkout, push what scripts/image makes, and name it here.
   repository: example.com/plimsoll
   # Default: the chart's appVersion.
   tag: ""

@@ -31,6 +31,20 @@ fn the_webhook_entries_are_those_of_the_hooks() {
 }
 
 #[test]
+fn a_create_evaluates_no_condition_where_every_create_is_judged() {
+    let chart = render();
+    let configuration = object(&chart, "ValidatingWebhookConfiguration", "plimsoll");
+    let takes_creates = |rule: &Value| words(&rule["operations"]).any(|it| it == "CREATE");
+    let conditional = items(&configuration["webhooks"])
+        .filter(|entry| items(&entry["rules"]).any(takes_creates))
+        .filter(|entry| !entry["matchConditions"].is_null());
+    assert_eq!(
+        Vec::from_iter(conditional.map(|entry| &entry["name"])),
+        ["workloads.plimsoll.dev", "coredns.plimsoll.dev"]
+    );
+}
+
+#[test]
 fn serve_may_watch_what_the_families_need() {
     let mut needed: Lines = Kind::OWN
         .iter()

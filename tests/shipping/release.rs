@@ -98,7 +98,19 @@ fn assert_files(folder: &Folder, repository: &str) {
         assert_has(&checked, &[&format!("plimsoll-{VERSION}{ending}: OK")]);
     }
     let file = |ending: &str| folder.read(&format!("out/files/plimsoll-{VERSION}{ending}"));
-    assert_has(&file(".yaml"), &[&format!("image: {repository}:{VERSION}")]);
+    assert_has(
+        &file(".yaml"),
+        &[&format!("image: \"{repository}:{VERSION}\"")],
+    );
+    let objects = folder
+        .plimsoll("check --output json -", &file(".yaml"))
+        .json();
+    let kinds = [
+        "Namespace",
+        "CustomResourceDefinition",
+        "ValidatingWebhookConfiguration",
+    ];
+    assert_has(&objects["results"].to_string(), &kinds);
 
     let bill: Value = serde_json::from_str(&file(".spdx.json")).unwrap();
     let packages = bill["packages"].as_array().unwrap();

@@ -225,22 +225,6 @@ fn with_plimsoll_stopped_only_new_tenant_pods_and_claims_are_refused() {
 }
 
 #[test]
-fn a_create_of_a_pod_or_a_claim_evaluates_no_condition() {
-    let release = Release::install("unconditional", "");
-    let _server = release.serve();
-    let evaluations = || {
-        let series = "apiserver_admission_match_condition_evaluation_seconds_count";
-        release.cluster.api_metric(&[series, "\"CREATE\""])
-    };
-    let before = evaluations();
-    release.create_pod(json!({})).quiet();
-    release.try_apply(&claim("data", json!({}))).ok();
-    assert_eq!(evaluations(), before);
-    release.try_apply(&deployment("web", 2)).ok();
-    assert!(evaluations() > before);
-}
-
-#[test]
 fn without_pod_patches_a_template_must_pass_as_it_is_written() {
     let release = Release::install("unpatched", "--set webhook.mutatePods=false");
     let _server = release.serve();

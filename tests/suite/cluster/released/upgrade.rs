@@ -23,15 +23,14 @@ fn an_upgrade_that_reuses_values_fails_no_write_and_keeps_what_is_stored() {
 fn upgrade_from(release: &Release) {
     let version = &release.version;
     let chart = format!("tests/released/{version}/chart/plimsoll-{version}.tgz");
-    let values = "--set image.repository=example.com/own,replicas=3,certificate.lifetime=87600h";
+    let values = "--set image.repository=example.com/own,replicas=3";
     let mut installed = Installed::from_chart(NAMESPACE, &chart, values);
     let secret = restore_secret(&installed.cluster, release);
 
     // The present binary stands in for the release's, and so needs the admin's wider rights.
     let kubeconfig = format!("--kubeconfig={}", Cluster::file("kubeconfig"));
     let certificates = format!("--manage-certs={NAMESPACE}/plimsoll");
-    let flags = [&kubeconfig, &certificates, "--cert-lifetime=87600h"];
-    let old_replica = Server::start(&[], &flags);
+    let old_replica = Server::start(&[], &[&kubeconfig, &certificates]);
     let service = Relay::start(installed.port, old_replica.port);
     installed.await_answers();
     installed.cluster.apply(&release.namespaces()).ok();
