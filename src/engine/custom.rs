@@ -53,7 +53,9 @@ fn judge_request(run: &Run, change: Change) -> Result<Outcome, FieldError> {
             .of_object(request.kind()),
         _ => Cow::Borrowed(Extent::whole()),
     };
-    let object = Shown::new(request.kind(), &json, &extent)?;
+    let shorter = without_unread_managers(request, &extent);
+    let mut object = Shown::new(request.kind(), shorter.as_deref().unwrap_or(&json), &extent)?;
+    object.json = &json;
     let old = request
         .old
         .map(|old| Shown::new(request.kind(), old.json(), &extent));
@@ -113,6 +115,16 @@ fn judge_request(run: &Run, change: Change) -> Result<Outcome, FieldError> {
         unjudged,
         ..sorter.finish_with(by_kubernetes)
     })
+}
+
+/// A text that is quicker to decode, if that comes to the same.
+fn without_unread_managers(request: &Request, extent: &Extent) -> Option<String> {
+    let metadata = extent.of_field("metadata");
+    let is_read = metadata.is_some_and(|it| it.of_field("managedFields").is_some());
+    if is_read || request.origin != Origin::Admission {
+        return None;
+    }
+    request.object.json_without_managers()
 }
 
 fn starts_a_container(request: &Request) -> Result<bool, FieldError> {

@@ -88,6 +88,8 @@ impl<'a> Lowering<'a> {
             Expr::Select(select) => self.select(id, select),
             Expr::Call(call) => self.call(id, call),
             Expr::Comprehension(comprehension) => self.comprehension(*comprehension),
+            // There is nothing in these to share or to pay for.
+            empty if is_empty_container(&empty) => Ok(node(empty)),
             Expr::List(items) => Ok(own(internal::KEEP, [self.list(items)?])),
             Expr::Map(mut map) => {
                 for entry in &mut map.entries {
@@ -291,18 +293,26 @@ impl<'a> Lowering<'a> {
             }
             arguments.push(self.lower(argument)?);
         }
+        if let ("hasValue", [optional]) = (name, &mut arguments[..])
+            && let Some(holder_and_key) = take_look_up(optional)
+        {
+            return Ok(own(internal::HAS, holder_and_key));
+        }
         Ok(provided(lowered_name(name, is_method), arguments))
     }
 
     /// `or` and `orValue` evaluate their argument only if they need it.
     fn alternative(&mut self, name: &str, args: Vec<IdedExpr>) -> Lowered {
         const FIRST: &str = "@first";
-        let cannot_fail = args.last().is_some_and(|last| match &last.expr {
-            Expr::List(items) => items.elements.is_empty(),
-            Expr::Map(map) => map.entries.is_empty(),
-            _ => is_literal(last),
-        });
+        let is_constant = |last: &IdedExpr| is_literal(last) || is_empty_container(&last.expr);
+        let cannot_fail = args.last().is_some_and(is_constant);
         let mut arguments = self.each(args)?;
+        // `a.?b.orValue(c)` is in nearly every Rule, and one call costs half as much as two.
+        if let ("orValue", true, [first, other]) = (name, cannot_fail, &mut arguments[..])
+            && let Some([holder, key]) = take_look_up(first)
+        {
+            return Ok(own(internal::VALUE_OR, [holder, key, take(other)]));
+        }
         let name = lowered_name(name, true);
         let ([first, other], false) = (&mut arguments[..], cannot_fail) else {
             return Ok(provided(name, arguments));
@@ -382,6 +392,23 @@ fn own(name: &str, arguments: impl Into<Vec<IdedExpr>>) -> IdedExpr {
 
 fn is_call_of(lowered: &IdedExpr, name: &str) -> bool {
     matches!(&lowered.expr, Expr::Call(call) if call.func_name == lowered_name(name, false))
+}
+
+/// If it is `holder.?key`, takes those two out of it.
+fn take_look_up(lowered: &mut IdedExpr) -> Option<[IdedExpr; 2]> {
+    let is_look_up = is_call_of(lowered, internal::OPTIONAL);
+    match &mut lowered.expr {
+        Expr::Call(call) if is_look_up => take(&mut call.args).try_into().ok(),
+        _ => None,
+    }
+}
+
+fn is_empty_container(expression: &Expr) -> bool {
+    match expression {
+        Expr::List(items) => items.elements.is_empty(),
+        Expr::Map(map) => map.entries.is_empty(),
+        _ => false,
+    }
 }
 
 fn is_literal(expression: &IdedExpr) -> bool {

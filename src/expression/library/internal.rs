@@ -17,6 +17,7 @@ pub const VARIABLE: &str = "#variable";
 pub const EXISTS: &str = "#exists";
 pub const HAS: &str = "#has";
 pub const OPTIONAL: &str = "#optional";
+pub const VALUE_OR: &str = "#valueOr";
 pub const IS_NONE: &str = "#isNone";
 
 pub const FUNCTIONS: &[Function] = &[
@@ -30,6 +31,10 @@ pub const FUNCTIONS: &[Function] = &[
         .by(|_| Ok(boolean(true))),
     function(HAS, 2).by(|it| Ok(boolean(look_up(it.any(0), it.any(1))?.is_some()))),
     function(OPTIONAL, 2).by(|it| Ok(optional(look_up(it.any(0), it.any(1))?))),
+    function(VALUE_OR, 3).by(|it| {
+        let found = look_up(it.any(0), it.any(1))?;
+        Ok(found.unwrap_or_else(|| it.any(2).clone_as_boxed()))
+    }),
     function(IS_NONE, 1).costing(reads_nothing).by(|it| {
         let held = it.get::<CelOptional>(0).map(CelOptional::option);
         Ok(boolean(matches!(held, Ok(None))))

@@ -117,16 +117,15 @@ impl<'a> Authorship<'a> {
     }
 
     fn managers(&self) -> &[Manager] {
-        // The view of metadata leaves them out, since they are often half of an object.
-        let path = Path::from("metadata.managedFields");
-        let read = || decode_whole(text_at(self.object.json(), path.segments()).ok()??);
+        let read = || decode_whole(self.object.metadata().managed_fields?.get());
         self.managers.get_or_init(|| read().unwrap_or_default())
     }
 
     /// Those who use server-side apply.
     fn appliers(&self) -> impl Iterator<Item = &Manager> {
         // Most pods have none, and a search of the text spares them the decoding.
-        let search = || self.object.json().contains("\"Apply\"");
+        let text = self.object.metadata().managed_fields;
+        let search = || text.is_some_and(|text| text.get().contains("\"Apply\""));
         let managers = if *self.may_have_appliers.get_or_init(search) {
             self.managers()
         } else {

@@ -18,6 +18,7 @@ view! {
         labels: Map<'a> = "labels",
         annotations: Map<'a> = "annotations",
         owners: List<OwnerReference<'a>> = "ownerReferences",
+        managed_fields: Raw<'a> = "managedFields",
         creation_timestamp: Raw<'a> = "creationTimestamp",
         deletion_timestamp: Text<'a> = "deletionTimestamp",
     }

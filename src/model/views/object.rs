@@ -97,6 +97,20 @@ impl<'a> Object<'a> {
         self.json
     }
 
+    /// Its text with null for `managedFields`, which is often half of it.
+    pub fn json_without_managers(&self) -> Option<String> {
+        let managers = self.metadata().managed_fields?.get();
+        let start = managers.as_ptr().addr() - self.json.as_ptr().addr();
+        Some(
+            [
+                &self.json[..start],
+                "null",
+                &self.json[start + managers.len()..],
+            ]
+            .concat(),
+        )
+    }
+
     pub fn ensure_readable(&self) -> Result<(), FieldError> {
         self.fault.clone().map_or(Ok(()), Err)
     }

@@ -35,6 +35,21 @@ fn an_update_is_denied_only_if_it_adds_a_violation() {
 }
 
 #[test]
+fn managed_fields_are_there_however_an_expression_comes_to_them() {
+    let managers = json!({"metadata": {"managedFields": [{"manager": "helm"}]}});
+    let review = create(&merged(pod(json!({})), managers));
+    for expression in [
+        "object.metadata.managedFields[0].manager == 'helm'",
+        "object.metadata.exists(key, key == 'managedFields' && object.metadata[key] != null)",
+        "[object].all(it, size(it.metadata.managedFields) == 1)",
+        "object.spec.containers[0].name == 'app'",
+    ] {
+        let server = Server::offline(&[rule("test", "/pods", expression)]);
+        assert!(server.allows(&review), "{expression}");
+    }
+}
+
+#[test]
 fn an_expression_that_reads_the_old_object_judges_every_update() {
     let expression = "oldObject == null || int(object.data.serial) > int(oldObject.data.serial)";
     let server = Server::offline(&[rule("test", "/configmaps", expression)]);
