@@ -10,7 +10,7 @@ inputs:
     description: Files and folders of Policies, Rules and Exceptions, one a line.
     default: ""
   flags:
-    description: Further flags of plimsoll check, one a line, such as --fail-on=warn.
+    description: Further flags of plimsoll check, one a line and with = before a value, such as --fail-on=warn.
     default: ""
   sarif:
     description: Where to write the report.

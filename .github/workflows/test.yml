@@ -27,7 +27,7 @@ jobs:
       - name: Try the action
         uses: ./
         with:
-          paths: charts/plimsoll
+          paths: examples/shop.yaml
           binary: target/debug/plimsoll
           upload: "false"
 

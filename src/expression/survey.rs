@@ -83,6 +83,10 @@ impl<'a> Survey<'a> {
     }
 
     fn binding(&self, name: &str) -> Option<&Parts> {
+        // To the evaluator a leading dot always means an input, even if a loop has that name.
+        if name.starts_with('.') {
+            return None;
+        }
         let innermost = self.bound.iter().rfind(|(bound, _)| *bound == name);
         innermost.map(|(_, parts)| parts)
     }
@@ -194,6 +198,7 @@ mod tests {
         "{'a': X}", "(has(X.b) ? X : Y)", "X.all(x, has(x.a))", "X.exists(x, x.b == Y)",
         "X.map(x, x.?a)", "X.filter(x, has(x.b))", "X.transformList(i, x, [i, x.b])",
         "X.map(object, object.b)", "X.map(object, .object.a.b)", "X.optMap(x, x.a)",
+        "X.map(.object, .object.a.b)",
         "optional.ofNonZeroValue(X)", "X.first()", "dyn(X)", "type(X)",
     ];
 
@@ -236,6 +241,14 @@ mod tests {
                 "v = {}; {}", variable, source
             );
         }
+    }
+
+    #[test]
+    fn a_leading_dot_means_the_input_whatever_a_loop_binds() {
+        let source = "object.b.all(.object, has(.object.a.b)) ? 'found' : 'lost'";
+        let program = Program::compile(source, Inputs::USUAL, &[]).unwrap();
+        let found = outcome(&program, &[], program.seen.clone().field("object"));
+        assert_eq!(found, Ok(Some("found".to_owned())));
     }
 
     #[test]

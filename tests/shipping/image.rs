@@ -125,9 +125,17 @@ fn the_digest_depends_on_neither_the_time_nor_the_builder() {
 fn what_could_not_run_or_would_be_overwritten_is_refused() {
     let folder = Folder::new();
     folder.write("notes/plan.txt", "mine");
+    let parts = Folder::new();
+    parts.write("part.c", "int part;");
+    run_in(&parts, "cc -c part.c").ok();
+    run_in(&folder, "scripts/image --help").failed(2, &["usage"]);
     for (arguments, cause) in [
         (format!("a {BINARY}"), "needs shared libraries"),
         ("a notes/plan.txt".to_owned(), "no program for Linux"),
+        (
+            format!("a {}", parts.path("part.o")),
+            "no program for Linux",
+        ),
         ("a missing".to_owned(), "no such file"),
         (format!("notes {BINARY}"), "something other than an image"),
     ] {

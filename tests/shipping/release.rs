@@ -41,6 +41,7 @@ fn a_release_is_packaged_pushed_signed_and_can_be_verified() {
 
     let binaries = format!("{} other", static_binary());
     let package = format!("scripts/release/package out {repository} {binaries}");
+    run_in(&folder, &format!("{package}.missing")).failed(1, &["no such file"]);
     run_in(&folder, &package).ok();
     run_in(&folder, &package).failed(1, &["exists"]);
     assert_files(&folder, &repository);
@@ -48,6 +49,8 @@ fn a_release_is_packaged_pushed_signed_and_can_be_verified() {
     cosign(&folder, "cosign generate-key-pair").ok();
     let script = crate::support::repository("scripts/release/publish");
     let publish = format!("{} out {repository} {SIGN}", script.display());
+    let elsewhere = publish.replace("team/", "other/");
+    cosign(&folder, &elsewhere).failed(1, &["for another repository"]);
     let notes = cosign(&folder, &publish).ok();
     assert_has(&notes, &[&format!("Image: {repository}"), "@sha256:"]);
 
