@@ -21,6 +21,8 @@ fn a_new_replica_serves_the_stored_certificate_and_issues_none() {
         assert_serves_its_secret(&cluster, &release);
         cluster.kubectl("delete secret plimsoll").ok();
     }
+    // The test of upgrades installs the chart here.
+    cluster.kubectl("delete service plimsoll").ok();
 }
 
 fn assert_serves_its_secret(cluster: &Cluster, release: &Release) {

@@ -73,6 +73,9 @@ fn upgrade_from(release: &Release) {
         let refusal = installed.try_apply(&pod(privileged())).stderr;
         refusal.contains("privileged") && refusal.contains("(Forbidden)")
     });
+    // Other tests restore the same Secret, and cannot wait for this one to be collected.
+    drop(new_replica);
+    cluster.kubectl("delete secret plimsoll").ok();
 }
 
 fn restore_secret(cluster: &Cluster, release: &Release) -> Value {
