@@ -8,7 +8,7 @@ use crate::support::cluster::Cluster;
 use crate::support::objects::*;
 use crate::support::relay::Relay;
 use crate::support::server::{Server, create};
-use crate::support::{BINARY, assert_has, eventually};
+use crate::support::{BINARY, eventually};
 
 const SYNCED: &str = "cache_synced{resource=\"exceptions\"}";
 
@@ -84,10 +84,13 @@ fn a_broken_watch_resumes_without_a_list_and_misses_nothing() {
     let api_server = relay.fall_silent();
     cluster.kubectl("delete exception all --wait=false").ok();
     let lists = cluster.api_metric(&series);
+    // A watch that can start again at once was never behind, so the first try must fail.
+    relay.close_connections();
+    eventually("it has noticed", || server.metric(SYNCED) == Some(0.0));
     relay.send_to(api_server);
     relay.close_connections();
     eventually("the deletion arrives", || !server.allows(&review));
     eventually("it is current", || server.metric(SYNCED) == Some(1.0));
     assert_eq!(cluster.api_metric(&series), lists);
-    assert_has(&server.log(), &["not synced"]);
+    eventually("that is logged", || server.log().contains("not synced"));
 }
