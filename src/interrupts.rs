@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
@@ -27,17 +27,19 @@ static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
     signals
 });
 
-/// A guard that delays signals. A signal ends the process only once the outermost guard is dropped.
+/// How many guards exist, on all threads.
+static GUARDS: Mutex<usize> = Mutex::new(0);
+
+/// A guard that delays signals. A signal ends the process only once the last guard is dropped.
 /// Create the guard before the resource that it protects, so that the resource is dropped first.
-pub struct Deferral {
-    is_outermost: bool,
-}
+pub struct Deferral(());
 
 /// Delays SIGINT, SIGTERM and, on a terminal, SIGHUP until the returned guard is dropped.
 pub fn defer() -> Deferral {
-    Deferral {
-        is_outermost: SIGNALS.is_idle.swap(false, Ordering::SeqCst),
-    }
+    let mut guards = GUARDS.lock().unwrap_or_else(PoisonError::into_inner);
+    *guards += 1;
+    SIGNALS.is_idle.store(false, Ordering::SeqCst);
+    Deferral(())
 }
 
 /// The signal that has arrived and is being delayed, if there is one.
@@ -48,7 +50,9 @@ pub fn received() -> Option<i32> {
 
 impl Drop for Deferral {
     fn drop(&mut self) {
-        if !self.is_outermost {
+        let mut guards = GUARDS.lock().unwrap_or_else(PoisonError::into_inner);
+        *guards -= 1;
+        if *guards > 0 {
             return;
         }
         SIGNALS.is_idle.store(true, Ordering::SeqCst);

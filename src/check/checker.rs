@@ -5,23 +5,27 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 
 use super::policy_conflicts::PolicyConflicts;
+use super::stand_ins::{Probe, Trial};
 use super::unknown_namespaces::UnknownNamespaces;
 use crate::cluster::Driver;
 use crate::engine::{self, Finding, Outcome, Phase, Snapshot};
 use crate::load;
-use crate::manifest::{Build, Document, InputError, Inputs};
+use crate::manifest::{Build, Caveats, Document, InputError, Inputs};
 use crate::model::facts::Facts;
-use crate::model::findings::{Circumstances, Effect, Violation};
+use crate::model::findings::{Circumstances, Effect, RuleRef, Violation};
 use crate::model::json::Path;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Request, User};
 use crate::policy::Config;
 use crate::report::{CheckedObject, Fingerprinter, Placed, Report, SharedTexts};
-use crate::rules::own::{conflicting_policies, removed_api, unknown_kind};
+use crate::rules::own::{conflicting_policies, removed_api, unknown_kind, unknown_value};
+use crate::rules::table;
 
 /// The admission request that would create a document, or the error that prevents the request.
 type Asked<'a> = Result<&'a Request<'a>, InputError>;
 type Visit<'v, 'd> = &'v mut dyn FnMut(&Snapshot, &'d Document, Asked);
+/// The result for one document, or the error that kept it from being checked.
+type Checked = Result<CheckedObject, InputError>;
 /// A document, and the defaults that `--fix` could write into it.
 pub(super) type Defaults<'d> = (&'d Document, Vec<Violation>);
 
@@ -56,49 +60,69 @@ impl Checker<'_> {
             ..Report::default()
         };
         let mut unknown = UnknownNamespaces::default();
-        self.add_to(&mut report, &mut unknown, &inputs.documents, None, also);
-        for Build { name, documents } in &inputs.builds {
-            self.add_to(
-                &mut report,
-                &mut unknown,
-                documents,
-                Some(name),
-                &mut |_, _, _| {},
-            );
+        let documents = Vec::from_iter(&inputs.documents);
+        report.add(self.check_all(&documents, &[], &mut unknown, also));
+        for build in &inputs.builds {
+            let mut results = self.within(build).check_build(build, &mut unknown);
+            for checked in results.iter_mut().flatten() {
+                checked.build.get_or_insert_with(|| build.name.clone());
+                checked.is_deployed = build.is_deployed;
+            }
+            report.add(results);
         }
+        let unrendered = inputs.unrendered.iter().map(CheckedObject::of_unrendered);
+        report.objects.extend(unrendered);
         report.notices.extend(unknown.into_notices());
         report
     }
 
-    /// Checks some documents and adds them to the report. These documents are context for each
-    /// other, but not for the documents of another call.
-    fn add_to<'d>(
+    /// This checker, with the namespace into which a build is deployed.
+    pub(super) fn within<'b>(&'b self, build: &'b Build) -> Checker<'b> {
+        Checker {
+            namespace: build.namespace.as_deref().unwrap_or(self.namespace),
+            ..*self
+        }
+    }
+
+    fn check_build(&self, build: &Build, unknown: &mut UnknownNamespaces) -> Vec<Checked> {
+        let mut check = |documents: Vec<&Document>| {
+            self.check_all(&documents, &build.namespaces, unknown, &mut |_, _, _| {})
+        };
+        let documents = build.documents.iter();
+        if documents.clone().all(|it| it.caveats.unknown.is_empty()) {
+            return check(documents.collect());
+        }
+        let trials = Vec::from_iter(documents.map(|it| Trial::of(it, self)));
+        let [low, high] =
+            [0, 1].map(|at| check(trials.iter().map(|it| &it.variants[at]).collect()));
+        let results = trials.iter().zip(low).zip(high);
+        results
+            .map(|((trial, low), high)| Ok(trial.conclude(low?, high.ok())))
+            .collect()
+    }
+
+    /// Checks some documents. They and `namespaces` are context for each of them.
+    fn check_all<'d>(
         &self,
-        report: &mut Report,
+        documents: &[&'d Document],
+        namespaces: &[Document],
         unknown: &mut UnknownNamespaces,
-        documents: &'d [Document],
-        build: Option<&String>,
         also: Visit<'_, 'd>,
-    ) {
-        let documents: Vec<_> = documents.iter().collect();
-        let conflicts = PolicyConflicts::new(self.config, &documents);
-        self.each_in_context(&documents, &mut |snapshot, document, request| {
+    ) -> Vec<Checked> {
+        let conflicts = PolicyConflicts::new(self.config, documents);
+        let mut results = Vec::with_capacity(documents.len());
+        self.each_in_context(documents, namespaces, &mut |snapshot, document, request| {
             also(snapshot, document, request.clone());
             let check = |request| self.check(snapshot, document, request, &conflicts, unknown);
-            match request.and_then(check) {
-                Ok(checked) => report.objects.push(CheckedObject {
-                    build: build.cloned(),
-                    ..checked
-                }),
-                Err(error) => report.errors.push(error),
-            }
+            results.push(request.and_then(check));
         });
+        results
     }
 
     /// Each document, with the defaults that its author could write into it.
     pub(super) fn defaults<'d>(&self, documents: &[&'d Document]) -> Vec<Defaults<'d>> {
         let mut found = Vec::new();
-        self.each_in_context(documents, &mut |snapshot, document, request| {
+        self.each_in_context(documents, &[], &mut |snapshot, document, request| {
             found.push((document, self.defaults_of(snapshot, request)));
         });
         found
@@ -115,22 +139,52 @@ impl Checker<'_> {
         patches.map(|it| it.violation).collect()
     }
 
-    fn each_in_context<'d>(&self, documents: &[&'d Document], visit: Visit<'_, 'd>) {
+    fn each_in_context<'d>(
+        &self,
+        documents: &[&'d Document],
+        namespaces: &[Document],
+        visit: Visit<'_, 'd>,
+    ) {
         // Files have no order, so every document is recorded as a fact before any is checked.
         let mut facts = self.context.clone();
+        for namespace in namespaces {
+            // Its own build reports a Namespace that cannot be read.
+            let _ = load::add_fact(&mut facts, namespace, self.config, "");
+        }
         let record = |document: &&Document| {
             load::add_fact(&mut facts, document, self.config, self.namespace)
         };
         let recorded: Vec<_> = documents.iter().map(record).collect();
 
-        let mut snapshot = Snapshot::new(self.config, &facts, self.excluded, Timestamp::now());
-        snapshot.are_pods_patched = self.are_pods_patched;
+        let snapshot = self.snapshot(&facts);
         for (document, recorded) in documents.iter().zip(recorded) {
-            let object = Object::new(self.kind_of(document, &facts), &document.json);
-            let namespace = document.namespace(object.kind(), self.namespace);
-            let request = Request::create(&object, namespace, self.user, Origin::File);
-            visit(&snapshot, document, recorded.map(|()| &request));
+            self.with_request(document, &facts, |request| {
+                visit(&snapshot, document, recorded.map(|()| request));
+            });
         }
+    }
+
+    fn snapshot<'s>(&'s self, facts: &'s Facts) -> Snapshot<'s> {
+        let mut snapshot = Snapshot::new(self.config, facts, self.excluded, Timestamp::now());
+        snapshot.are_pods_patched = self.are_pods_patched;
+        snapshot
+    }
+
+    /// Calls `ask` with the request that would create a document.
+    fn with_request<T>(
+        &self,
+        document: &Document,
+        facts: &Facts,
+        ask: impl FnOnce(&Request) -> T,
+    ) -> T {
+        let object = Object::new(self.kind_of(document, facts), &document.json);
+        let namespace = document.namespace(object.kind(), self.namespace);
+        ask(&Request::create(
+            &object,
+            namespace,
+            self.user,
+            Origin::File,
+        ))
     }
 
     /// A document's kind, completed from its CRD if CEL expressions need the plural and scope.
@@ -169,6 +223,16 @@ impl Checker<'_> {
             why_unchecked(snapshot, document, request)
         };
         let mut warnings = Vec::from_iter(unknown.or_else(|| removed_api::notice(version, kind)));
+        let Caveats {
+            unknown: unknown_values,
+            missing,
+            unrendered,
+            has_error,
+            ..
+        } = &document.caveats;
+        let of_fields = unknown_values.iter();
+        warnings.extend(of_fields.map(|it| unknown_value::of_field(&it.path, &it.cause)));
+        warnings.extend((missing.iter()).map(|it| unknown_value::of_input(&it.path, &it.cause)));
         if document.kind == Kind::Policy {
             // The engine compared this Policy only with the Policies that are already in force.
             outcome
@@ -192,10 +256,11 @@ impl Checker<'_> {
         let is_undecided = !needing.is_empty() && !outcome.has(Effect::Deny);
         let undecided =
             is_undecided.then(|| format!("the labels of namespace {namespace} are unknown"));
-        let unchecked = unchecked.or(undecided);
+        let unchecked = unrendered.clone().or(unchecked).or(undecided);
         let checked = self.describe(document, request.object, outcome)?;
         Ok(CheckedObject {
             unchecked,
+            is_named_as_unchecked: unrendered.is_some() && !has_error,
             ..checked
         })
     }
@@ -216,7 +281,8 @@ impl Checker<'_> {
         excused.retain(|excused| seen.insert((excused.rule.clone(), excused.path.clone())));
         let kind = document.kind.to_string();
         let namespace = document.namespace(object.kind(), self.namespace);
-        let prints = Fingerprinter::new([&kind, namespace, document.display_name()], object);
+        let prints = Fingerprinter::new([&kind, namespace, document.display_name()], object)
+            .ignoring(&document.caveats.random);
         Ok(CheckedObject {
             location: Some(document.locate(&Path::default())),
             api_version: document.api_version.clone(),
@@ -224,17 +290,37 @@ impl Checker<'_> {
             namespace: namespace.to_owned(),
             name: document.display_name().to_owned(),
             generated: document.name().is_empty(),
-            team: None,
-            uid: String::new(),
-            created: None,
             images: outcome.images,
             owners: outcome.owners,
             patch,
             findings: place(outcome.findings, document, &prints),
             excused,
-            build: None,
-            unchecked: None,
+            build: document.address.clone(),
             expected: expected.unwrap_or_default().to_owned(),
+            ..CheckedObject::default()
+        })
+    }
+}
+
+impl Probe for Checker<'_> {
+    fn undecodable(&self, document: &Document) -> Option<Path> {
+        let snapshot = self.snapshot(self.context);
+        let admit = |request: &Request| Driver::default().admit(&snapshot, request);
+        let outcome = self.with_request(document, self.context, admit);
+        Some(outcome.unreadable?.path)
+    }
+
+    fn unrecordable(&self, document: &Document) -> Option<Path> {
+        let kind = load::kind_of(document, self.config);
+        Some(table::fact_of(&kind, &document.json, "").err()?.path)
+    }
+
+    fn expressions_reading(&self, document: &Document) -> Vec<Vec<RuleRef>> {
+        let snapshot = self.snapshot(self.context);
+        self.with_request(document, self.context, |request| {
+            let fields = document.caveats.unknown.iter().map(|it| &it.path);
+            let readers = fields.map(|it| engine::expressions_reading(&snapshot, request, it));
+            readers.collect()
         })
     }
 }

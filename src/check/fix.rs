@@ -11,7 +11,7 @@ use super::splice::{self, Splice};
 use crate::manifest::{self, Document, InputError, InputRole, Inputs, Location, Source};
 use crate::model::findings::{RuleRef, Violation};
 use crate::model::json::patch::{Edit, value_at};
-use crate::model::json::{Path, decode_value, patch};
+use crate::model::json::{Path, patch};
 use crate::model::kind::Kind;
 
 /// One fix can make another possible: a CoreDNS probe is added only once the Corefile has the
@@ -132,7 +132,7 @@ impl<'a> Plan<'a> {
 
     fn work_out(&mut self) {
         let document = self.document;
-        self.expected = value_of(document);
+        self.expected = document.to_value();
         let edits = self.defaults.iter().flat_map(|default| &default.edits);
         let anchored = patch::anchor(edits, |path| value_at(&self.expected, path).is_some());
         patch::apply(&anchored, &mut self.expected);
@@ -160,7 +160,7 @@ impl<'a> Plan<'a> {
     fn abandon(&mut self) {
         self.give_up("its layout allows no safe edit", |_| true);
         self.splices.clear();
-        self.expected = value_of(self.document);
+        self.expected = self.document.to_value();
     }
 
     fn has_work(&self) -> bool {
@@ -174,10 +174,6 @@ fn parse_all(sources: &[Arc<Source>]) -> Inputs {
         manifest::parse(source, InputRole::Manifests, &mut inputs);
     }
     inputs
-}
-
-fn value_of(document: &Document) -> Value {
-    decode_value(&document.json).unwrap_or_default()
 }
 
 /// Returns the source with every plan applied that gives the expected object. A plan that fails is
@@ -202,7 +198,7 @@ fn culprits(plans: &[Plan], reread: &[Document]) -> Option<Vec<usize>> {
     let is_wrong = |&index: &usize| {
         reread
             .get(index)
-            .is_none_or(|document| value_of(document) != plans[index].expected)
+            .is_none_or(|document| document.to_value() != plans[index].expected)
     };
     let mut wrong: Vec<_> = (0..plans.len()).filter(is_wrong).collect();
     if reread.len() != plans.len() {

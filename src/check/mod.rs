@@ -9,6 +9,7 @@ mod lines;
 mod overlays;
 mod policy_conflicts;
 mod splice;
+mod stand_ins;
 mod unknown_namespaces;
 mod write;
 

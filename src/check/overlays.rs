@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::checker::Checker;
-use crate::manifest::{BuildOrigin, Document, Inputs};
+use crate::manifest::{Document, Inputs};
 use crate::model::findings::{RuleRef, Violation};
 use crate::model::kind::Kind;
 
@@ -32,7 +32,7 @@ impl Overlays {
             if !documents.iter().any(|built| key_of_base(built).is_some()) {
                 continue;
             }
-            for (built, defaults) in checker.defaults(&documents) {
+            for (built, defaults) in checker.within(build).defaults(&documents) {
                 overlays.narrow(built, defaults);
             }
         }
@@ -70,9 +70,7 @@ impl Overlays {
 }
 
 fn key_of_base(built: &Document) -> Option<Key> {
-    let Some(BuildOrigin::Patched { base, .. }) = &built.origin else {
-        return None;
-    };
+    let base = built.origin.as_ref()?.base()?;
     let name = base.root.entry("metadata")?.value.text_at("name")?;
     Some((
         base.source.name.clone(),

@@ -12,11 +12,12 @@ use crate::check::{Checker, Overlays, Unwritten};
 use crate::manifest::{self, InputRole, Inputs};
 use crate::model::views::User;
 use crate::policy::Config;
-use crate::render::{self, Repository};
+use crate::render::{self, Rendering, Repository};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Files, folders, or - for standard input. Kustomizations and charts are rendered
+    /// Files, folders, or - for standard input. Kustomizations, charts and what Flux or Argo CD
+    /// deploys are rendered, and Terraform plans in JSON are read
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Write the defaults and hardening into the files, then report the remaining findings. If the
@@ -53,7 +54,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         select: &options.reporting.select,
         are_pods_patched: around.are_pods_patched,
     };
-    let mut repository = Repository::read(&options.paths, &options.rendering);
+    let mut repository = Repository::read(&options.paths, &options.rendering, around.target()?);
     let is_fixing = options.fix || options.diff;
     let mut write_errors = Vec::new();
     let mut unwritten = Unwritten::default();
@@ -62,10 +63,12 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         if !around.errors.is_empty() {
             return Err(around.errors.into());
         }
-        let preview = repository.preview();
-        let sources = &mut repository.manifests;
+        let Rendering {
+            inputs: preview,
+            manifests: mut sources,
+        } = repository.render();
         let mut written = Inputs::default();
-        for source in sources.iter() {
+        for source in &sources {
             manifest::parse(source, InputRole::Manifests, &mut written);
         }
         let (context, _) = around.context(&config, &[&preview, &written])?;
@@ -76,14 +79,18 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         let overlays = Overlays::of(&preview, &checker);
         unwritten = fix::run(
             &checker,
-            sources,
+            &mut sources,
             &overlays,
             options.diff,
             &mut write_errors,
         )?;
+        repository.replace(&sources);
     }
-    let has_standard_input = repository.manifests.iter().any(|it| it.path.is_none());
-    let mut inputs = repository.render(&around.namespace);
+    let Rendering {
+        mut inputs,
+        manifests,
+    } = repository.render();
+    let has_standard_input = manifests.iter().any(|it| it.path.is_none());
     inputs.errors.append(&mut write_errors);
     refuse_empty(&options.paths, &mut inputs);
     let (context, unread) = around.context(&config, &[&inputs])?;

@@ -11,7 +11,7 @@ use crate::load::Loaded;
 use crate::manifest::{InputError, Inputs};
 use crate::model::words::{is_dns_label, printable};
 use crate::policy::custom::{AdmissionObject, AdmissionPolicies};
-use crate::render::{self, Repository};
+use crate::render::{self, Repository, Target};
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -63,9 +63,18 @@ pub fn namespace_name(name: &str) -> Result<String, &'static str> {
     Ok(name.to_owned())
 }
 
+/// What charts are rendered for without a cluster: the CRDs among the `--policy` files.
+pub fn offline_target(loaded: &Loaded, namespace: &str) -> Target {
+    Target {
+        namespace: namespace.to_owned(),
+        kube_version: None,
+        api_versions: loaded.facts.defined_api_versions().collect(),
+    }
+}
+
 /// Reads and renders the manifests under some paths, and prints any notices as warnings.
-pub fn read_manifests(paths: &[PathBuf], rendering: &render::Options, namespace: &str) -> Inputs {
-    let mut inputs = Repository::read(paths, rendering).render(namespace);
+pub fn read_manifests(paths: &[PathBuf], rendering: &render::Options, target: Target) -> Inputs {
+    let mut inputs = Repository::read(paths, rendering, target).render().inputs;
     refuse_empty(paths, &mut inputs);
     warn(&inputs.notices);
     inputs
@@ -74,7 +83,7 @@ pub fn read_manifests(paths: &[PathBuf], rendering: &render::Options, namespace:
 /// Adds an error if the input has no objects, as kubectl does. A failed `helm template` leaves such
 /// an empty input in a pipe.
 pub fn refuse_empty(paths: &[PathBuf], inputs: &mut Inputs) {
-    let has_built = inputs.builds.iter().any(|it| !it.documents.is_empty());
+    let has_built = !inputs.builds.is_empty() || !inputs.unrendered.is_empty();
     if has_built || !inputs.documents.is_empty() || !inputs.errors.is_empty() {
         return;
     }

@@ -61,7 +61,7 @@ fn security_policies(paths: &[PathBuf], options: &Options, common: &Common) -> R
         no_render: true,
         ..render::Options::default()
     };
-    let inputs = read_manifests(paths, &as_written, &options.namespace);
+    let inputs = read_manifests(paths, &as_written, render::Target::default());
     let loaded = Loaded::from_inputs(&inputs, &options.namespace)?;
     let migration = psp::migrate(&inputs.documents, &loaded, &common.exclude_namespace);
     warn(loaded.warnings.iter().chain(&migration.warning));

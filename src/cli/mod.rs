@@ -79,6 +79,10 @@ enum Command {
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
+    if let Err(cause) = crate::render::run_as_helm_guard() {
+        tell(&format!("Error: {}", printable(cause)));
+        return ExitCode::from(2);
+    }
     let Cli { command, common } = parse();
     // This fails only if a crypto provider is already installed.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();

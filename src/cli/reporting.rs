@@ -8,7 +8,7 @@ use crate::model::json::Path;
 use crate::model::words::unknown;
 use crate::policy::custom::{CUSTOM_FAMILY, VAP_FAMILY};
 use crate::policy::{Config, check_rule_name, is_of_family};
-use crate::report::{Baseline, FailOn, Format, Gone, Report, fold_repeats};
+use crate::report::{Baseline, FailOn, Format, Gone, Report, fold_deployments, fold_repeats};
 use crate::rules::table;
 
 #[derive(clap::Args)]
@@ -63,6 +63,7 @@ impl Reporting {
             .iter()
             .any(|it| it == "dns" || is_of_family(it, "dns"));
         fold_repeats(&mut report.objects);
+        fold_deployments(&mut report.objects);
         if let Some(baseline) = baseline {
             self.compare(baseline, report);
         }

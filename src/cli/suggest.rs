@@ -62,7 +62,7 @@ fn check_files(options: &Options, common: &Common) -> Result<Probed, Failure> {
     let flags = surroundings::Options::new(namespace, options.cluster, connection);
     let around = Surroundings::new(&flags, common)?;
     let config = suggest::probe(around.loaded.resources.clone());
-    let mut inputs = read_manifests(&options.paths, &options.rendering, &around.namespace);
+    let mut inputs = read_manifests(&options.paths, &options.rendering, around.target()?);
     inputs.errors.extend_from_slice(&around.errors);
     let (context, unread) = around.context(&config, &[&inputs])?;
     warn(around.notices.iter().chain(&unread));

@@ -6,18 +6,19 @@ use std::collections::BTreeSet;
 use kube::Client;
 use tokio::runtime::Runtime;
 
-use super::common::{Common, namespace_name};
+use super::common::{Common, namespace_name, offline_target};
 use super::failure::Failure;
 use super::output::warn;
 use super::requester::Requester;
 use crate::audit::Context;
-use crate::cluster::{self, Connection, InForce};
+use crate::cluster::{self, ApiGroups, Connection, InForce};
 use crate::load::Loaded;
 use crate::manifest::{InputError, Inputs};
 use crate::model::facts::Facts;
 use crate::model::kind::Kind;
 use crate::model::words::is_dns_label;
 use crate::policy::Config;
+use crate::render::Target;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -131,6 +132,19 @@ impl Surroundings {
         Ok(())
     }
 
+    /// The cluster for which charts are rendered.
+    pub fn target(&self) -> Result<Target, Failure> {
+        let Some((runtime, client)) = &self.cluster else {
+            return Ok(offline_target(&self.loaded, &self.namespace));
+        };
+        let groups = runtime.block_on(ApiGroups::read(client))?;
+        Ok(Target {
+            namespace: self.namespace.clone(),
+            kube_version: Some(runtime.block_on(cluster::kubernetes_version(client))?),
+            api_versions: groups.api_versions().into_iter().collect(),
+        })
+    }
+
     /// Returns the related objects that rules may look up for these inputs, and a notice if some
     /// could not be read from the cluster.
     pub fn context(
@@ -149,11 +163,13 @@ impl Surroundings {
 
     fn namespaces_of(&self, inputs: &[&Inputs]) -> Vec<String> {
         let builds = inputs.iter().flat_map(|it| &it.builds);
-        let built = builds.flat_map(|build| &build.documents);
-        let plain = inputs.iter().flat_map(|it| &it.documents);
-        let homes = plain.chain(built).map(|it| match it.kind {
-            Kind::Namespace => it.name(),
-            _ => it.namespace(&it.kind, &self.namespace),
+        let built = builds.map(|it| (&it.documents, it.namespace.as_ref()));
+        let plain = inputs.iter().map(|it| (&it.documents, None));
+        let homes = plain.chain(built).flat_map(|(documents, default)| {
+            documents.iter().map(move |it| match it.kind {
+                Kind::Namespace => it.name(),
+                _ => it.namespace(&it.kind, default.unwrap_or(&self.namespace)),
+            })
         });
         // Each name goes into a URL, so invalid names are dropped.
         let names = BTreeSet::from_iter(homes.filter(|name| is_dns_label(name)));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::common::{Common, admission_policies, namespace_name, read_manifests};
+use super::common::{Common, admission_policies, namespace_name, offline_target, read_manifests};
 use super::failure::Failure;
 use super::output::{print, print_errors};
 use super::reporting::{require_loaded, rule_name};
@@ -50,7 +50,11 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         select: &options.select,
         are_pods_patched: true,
     };
-    let inputs = read_manifests(&options.paths, &options.rendering, &options.namespace);
+    let inputs = read_manifests(
+        &options.paths,
+        &options.rendering,
+        offline_target(&loaded, &options.namespace),
+    );
     let report = checker.report(&inputs);
     let expectations = Expectations::compare(&report, &config, &options.select);
 

@@ -34,6 +34,23 @@ impl ApiGroups {
         serving?.version.as_deref()
     }
 
+    /// Each served version and each kind in it, as `apps/v1` and `apps/v1/Deployment`.
+    pub fn api_versions(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for group in &self.0 {
+            let name = group.metadata.as_ref().and_then(|it| it.name.as_deref());
+            for served in &group.versions {
+                let version = served.version.as_deref().unwrap_or_default();
+                let version = format!("{}/{version}", name.unwrap_or_default());
+                let kinds = served.resources.iter();
+                let kinds = kinds.filter_map(|it| it.response_kind.as_ref()?.kind.as_ref());
+                names.extend(kinds.map(|kind| format!("{version}/{kind}")));
+                names.push(version);
+            }
+        }
+        names
+    }
+
     /// Whether the server of an aggregated API is down, so that its kinds may not be listed.
     pub fn is_stale(&self, group: &str) -> bool {
         let mut versions = self.named(group).into_iter().flat_map(|it| &it.versions);

@@ -22,7 +22,7 @@ mod subjects;
 mod tests;
 mod writes;
 
-pub use coverage::{exclusion, is_left_to_owner, may_deny};
+pub use coverage::{exclusion, expressions_reading, is_left_to_owner, may_deny};
 pub use outcome::{Excused, Finding, Outcome};
 pub use snapshot::{Snapshot, is_excluded};
 pub use steps::{admit, evaluate};

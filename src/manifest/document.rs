@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use super::origin::{BuildOrigin, Traced};
+use serde_json::Value;
+
+use super::caveats::Caveats;
+use super::origin::BuildOrigin;
+use super::place::Locate;
 use super::source::{InputError, Location, Source};
 use super::source_object::SourceObject;
 use super::template::has_action;
@@ -13,7 +17,7 @@ use crate::model::kind::{Kind, OWN_GROUP, Scope};
 use crate::model::words::{nearest, unknown};
 
 /// One Kubernetes object that was read from a file, as JSON and as a tree with source positions.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Document {
     pub source: Arc<Source>,
     pub root: Arc<Node>,
@@ -21,9 +25,12 @@ pub struct Document {
     /// The `apiVersion` as written, which may be older than the version that `kind` has.
     pub api_version: String,
     pub kind: Kind,
-    /// Set if kustomize or helm built the object. Its locations are then traced to the files that
-    /// it was built from.
+    /// Set if the object was built. Its locations are then traced to the files that it was built
+    /// from.
     pub origin: Option<BuildOrigin>,
+    /// The address of the Terraform resource that manages the object.
+    pub address: Option<String>,
+    pub caveats: Caveats,
     repeated_key: Option<Fault>,
 }
 
@@ -115,6 +122,8 @@ impl Unpacker<'_> {
             json: name.json_of(&root),
             root: Arc::new(root),
             origin: None,
+            address: None,
+            caveats: Caveats::default(),
             kind: Kind::of(&name.api_version, &name.kind),
             api_version: name.api_version,
             repeated_key: repeated_key.cloned(),
@@ -233,7 +242,13 @@ impl Document {
         }
     }
 
-    fn metadata(&self, key: &str) -> Option<&str> {
+    /// The object as a JSON value.
+    pub fn to_value(&self) -> Value {
+        decode_value(&self.json).unwrap_or_default()
+    }
+
+    /// A field of `metadata`, if it is a text that is not empty.
+    pub fn metadata(&self, key: &str) -> Option<&str> {
         self.root.entry("metadata")?.value.text_at(key)
     }
 
@@ -279,21 +294,20 @@ impl Document {
         self.locate_line(&violation.path, violation.line_in_value)
     }
 
-    fn locate_line(&self, path: &Path, line: Option<usize>) -> Location {
-        let Some(origin) = &self.origin else {
-            return self.written().locate(path, line);
-        };
-        match origin.trace(&self.source.text, &self.root, path) {
-            Traced::Field(written, path) => written.locate(&path, line),
-            Traced::Place(location) => location,
-        }
-    }
-
     /// Turns an error at one of the object's fields into an error at a place in a file.
     pub fn error(&self, error: FieldError) -> InputError {
         InputError {
             excerpt: error.excerpt.clone(),
             ..InputError::at(self.locate(&error.path), error)
+        }
+    }
+}
+
+impl Locate for Document {
+    fn locate_line(&self, path: &Path, line: Option<usize>) -> Location {
+        match &self.origin {
+            Some(origin) => origin.trace(&self.written(), path, line),
+            None => self.written().locate_line(path, line),
         }
     }
 }

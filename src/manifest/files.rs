@@ -10,17 +10,28 @@ use walkdir::{DirEntry, WalkDir};
 use super::inputs::{CHART_FILE, InputRole, Inputs, KUSTOMIZATION_FILES, parse};
 use super::source::{InputError, Source};
 
+/// What to do with a file or folder.
+pub enum Visit {
+    Read,
+    /// The caller has dealt with it, or wants it left out.
+    Skip,
+    Refuse(String),
+}
+
+/// Decides on each file and folder before it is read.
+pub type Filter<'a> = &'a mut dyn FnMut(&DirEntry) -> Visit;
+
 /// Reads and parses the documents in files, in folders and, for `-`, on standard input.
 pub fn read(paths: &[PathBuf], role: InputRole) -> Inputs {
     let mut inputs = Inputs::default();
-    for source in read_sources(paths, &mut inputs) {
+    for source in read_sources(paths, &mut |_| Visit::Read, &mut inputs) {
         parse(&source, role, &mut inputs);
     }
     inputs
 }
 
 /// Reads files, folders at any depth and `-`. What fails or is skipped is noted in `inputs`.
-pub fn read_sources(paths: &[PathBuf], inputs: &mut Inputs) -> Vec<Arc<Source>> {
+pub fn read_sources(paths: &[PathBuf], filter: Filter, inputs: &mut Inputs) -> Vec<Arc<Source>> {
     let mut seen = HashSet::new();
     let mut outcomes = Vec::new();
     for path in paths {
@@ -28,7 +39,7 @@ pub fn read_sources(paths: &[PathBuf], inputs: &mut Inputs) -> Vec<Arc<Source>> 
             outcomes.push(read_standard_input());
             continue;
         }
-        for file in find_files(path, inputs) {
+        for file in find_files(path, filter, inputs) {
             // Links and overlapping arguments can lead to one file twice.
             if seen.insert(identity(&file).unwrap_or(file.path().to_owned())) {
                 outcomes.push(read_source(file.path(), !is_named_by_user(&file)));
@@ -47,12 +58,23 @@ pub fn read_sources(paths: &[PathBuf], inputs: &mut Inputs) -> Vec<Arc<Source>> 
 }
 
 /// The file at `root` whatever its name, or the files below it that may be manifests.
-fn find_files(root: &Path, inputs: &mut Inputs) -> Vec<DirEntry> {
+fn find_files(root: &Path, filter: Filter, inputs: &mut Inputs) -> Vec<DirEntry> {
+    let mut refused = Vec::new();
+    let mut is_read = |entry: &DirEntry| match filter(entry) {
+        Visit::Read => true,
+        Visit::Skip => false,
+        Visit::Refuse(_) if !entry.file_type().is_dir() && !may_be_manifest(entry) => true,
+        Visit::Refuse(cause) => {
+            let name = entry.path().display().to_string();
+            refused.push(InputError::in_file(&name, cause));
+            false
+        }
+    };
     let walk = WalkDir::new(root)
         .follow_links(true)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(|entry| is_named_by_user(entry) || !is_hidden(entry));
+        .filter_entry(|entry| (is_named_by_user(entry) || !is_hidden(entry)) && is_read(entry));
     let mut files = Vec::new();
     for found in walk {
         match found {
@@ -63,6 +85,7 @@ fn find_files(root: &Path, inputs: &mut Inputs) -> Vec<DirEntry> {
             Err(error) => inputs.errors.push(walk_error(root, &error)),
         }
     }
+    inputs.errors.append(&mut refused);
     files
 }
 

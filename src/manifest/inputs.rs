@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::builder::Builder;
+use super::caveats::Unrendered;
 use super::document::{self, Document};
 use super::source::{InputError, Location, Source};
 use super::split;
@@ -46,13 +47,22 @@ pub struct Inputs {
     pub unbuilt: HashSet<String>,
     /// Warnings about input that was skipped or looks wrong. They are not errors.
     pub notices: Vec<InputError>,
+    pub unrendered: Vec<Unrendered>,
 }
 
-/// The output of one kustomization or chart. Its objects are context only for each other.
+/// The output of one kustomization, chart, deployer or plan. Its objects are context only for each
+/// other.
+#[derive(Default)]
 pub struct Build {
-    /// The folder of the kustomization or chart.
+    /// The folder of the kustomization or chart, the deployer's title, or the plan's file.
     pub name: String,
     pub documents: Vec<Document>,
+    /// The namespace of the objects that name none, if a deployer chooses that.
+    pub namespace: Option<String>,
+    /// Whether a Flux or Argo CD object deploys it.
+    pub is_deployed: bool,
+    /// The Namespaces of its objects, where another build for the same cluster holds them.
+    pub namespaces: Vec<Document>,
 }
 
 /// Adds the documents and errors of one file to `inputs`.
@@ -80,6 +90,20 @@ pub fn parse_trees(source: &Arc<Source>) -> Result<Vec<Node>, InputError> {
     let mut trees = Vec::new();
     for range in split::documents(&source.text) {
         let parsed = builder.parse(&source.text, range.clone());
+        trees.extend(parsed.map_err(|fault| syntax_error(source, range, fault))?);
+    }
+    Ok(trees)
+}
+
+/// Like `parse_trees`, but also fails for text that kustomize would read differently.
+pub fn parse_unambiguous_trees(source: &Arc<Source>) -> Result<Vec<Node>, InputError> {
+    let mut builder = Builder::new(source.text.len());
+    let mut trees = Vec::new();
+    for range in split::documents(&source.text) {
+        let parsed = builder.parse(&source.text, range.clone()).and_then(|tree| {
+            let ambiguity = builder.dialect.ambiguity(&source.text, range.clone());
+            ambiguity.map_or(Ok(tree), Err)
+        });
         trees.extend(parsed.map_err(|fault| syntax_error(source, range, fault))?);
     }
     Ok(trees)

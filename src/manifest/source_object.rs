@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::place::Locate;
 use super::source::{Location, Source};
 use super::tree::{Content, Node};
 use crate::model::json::Path;
@@ -13,10 +14,8 @@ pub struct SourceObject {
     pub root: Arc<Node>,
 }
 
-impl SourceObject {
-    /// The location of a field or, if the field is missing, of its nearest parent. If `line` is
-    /// given and the field is a literal block, the location is that line of the block.
-    pub(super) fn locate(&self, path: &Path, line: Option<usize>) -> Location {
+impl Locate for SourceObject {
+    fn locate_line(&self, path: &Path, line: Option<usize>) -> Location {
         let field = self.locate_field(path);
         match line {
             Some(line) if self.is_own_literal_block(path) => {
@@ -25,7 +24,9 @@ impl SourceObject {
             _ => field,
         }
     }
+}
 
+impl SourceObject {
     fn locate_field(&self, path: &Path) -> Location {
         let mut node = &*self.root;
         let mut span = node.span.start..node.span.start;

@@ -2,17 +2,20 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::manifest::{self, Document, InputError, InputRole, Inputs, Source};
+use serde_json::Value;
+
+use super::memo::Memo;
+use crate::manifest::{self, Document, InputError, InputRole, Inputs, Source, SourceObject, emit};
 
 /// A cache of files, keyed by their real paths, in which links are resolved. A file that is among
 /// the user's inputs keeps the name that it has there.
 #[derive(Default)]
 pub struct Files {
-    sources: HashMap<PathBuf, Arc<Source>>,
-    documents: HashMap<PathBuf, Rc<[Document]>>,
+    inputs: HashMap<PathBuf, Arc<Source>>,
+    others: Memo<PathBuf, Result<Arc<Source>, InputError>>,
+    documents: Memo<PathBuf, Arc<[Document]>>,
 }
 
 impl Files {
@@ -20,55 +23,65 @@ impl Files {
     pub fn of(inputs: &[Arc<Source>]) -> Self {
         let by_path = |source: &Arc<Source>| Some((real_path(source)?, source.clone()));
         Self {
-            sources: inputs.iter().filter_map(by_path).collect(),
-            documents: HashMap::new(),
+            inputs: inputs.iter().filter_map(by_path).collect(),
+            ..Self::default()
         }
     }
 
-    /// A file that has been read already, as all inputs have.
+    /// A file that is among the user's inputs.
     pub fn input(&self, real: &Path) -> Option<&Arc<Source>> {
-        self.sources.get(real)
-    }
-
-    /// Replaces a cached file with its newer text, such as after a fix, so that locations point
-    /// into the newer text.
-    pub fn replace(&mut self, source: &Arc<Source>) {
-        let Some(real) = real_path(source) else {
-            return;
-        };
-        self.documents.remove(&real);
-        self.sources.insert(real, source.clone());
+        self.inputs.get(real)
     }
 
     /// The text of a file, which is read on first use. Fails for anything but a regular file.
-    pub fn source(&mut self, path: &Path) -> Result<Arc<Source>, InputError> {
+    pub fn source(&self, path: &Path) -> Result<Arc<Source>, InputError> {
         let refuse = |cause: &dyn ToString| InputError::in_file(&name_of(path), cause.to_string());
         let real = path.canonicalize().map_err(|error| refuse(&error))?;
-        if let Some(source) = self.sources.get(&real) {
+        if let Some(source) = self.input(&real) {
             return Ok(source.clone());
         }
         // Reading a pipe or a device might never end.
         if !real.is_file() {
             return Err(refuse(&"not a regular file"));
         }
-        let source = Arc::new(manifest::read_source(shortened(&real), true)?);
-        self.sources.insert(real, source.clone());
-        Ok(source)
+        let read = || manifest::read_source(shortened(&real), true).map(Arc::new);
+        self.others.get(real.clone(), read)
     }
 
     /// The objects in a file. Errors are ignored here, since kustomize or helm will report them.
-    pub fn documents(&mut self, real: &Path) -> Rc<[Document]> {
-        if let Some(documents) = self.documents.get(real) {
-            return documents.clone();
-        }
-        let mut inputs = Inputs::default();
-        if let Ok(source) = self.source(real) {
-            manifest::parse(&source, InputRole::Configuration, &mut inputs);
-        }
-        let documents: Rc<[Document]> = inputs.documents.into();
-        self.documents.insert(real.to_owned(), documents.clone());
-        documents
+    pub fn documents(&self, real: &Path) -> Arc<[Document]> {
+        self.documents.get(real.to_owned(), || {
+            let mut inputs = Inputs::default();
+            if let Ok(source) = self.source(real) {
+                manifest::parse(&source, InputRole::Configuration, &mut inputs);
+            }
+            inputs.documents.into()
+        })
     }
+}
+
+/// The first YAML document of a file that need not be a manifest. `None` if the file is empty.
+pub fn first_tree(source: &Arc<Source>) -> Result<Option<SourceObject>, InputError> {
+    let root = manifest::parse_trees(source)?.into_iter().next();
+    Ok(root.map(|root| SourceObject {
+        source: source.clone(),
+        root: Arc::new(root),
+    }))
+}
+
+/// A text that is no file by itself, such as an inline patch. `name` stands for it in messages.
+pub fn source_of_text(name: &str, text: &str) -> Result<Arc<Source>, InputError> {
+    Source::new(name.to_owned(), None, false, text.as_bytes()).map(Arc::new)
+}
+
+/// The object that a value is. `name` stands for it in messages.
+pub fn document_of(name: &str, value: &Value) -> Result<Document, InputError> {
+    let mut parsed = Inputs::default();
+    let source = source_of_text(name, &emit::flow(value))?;
+    manifest::parse(&source, InputRole::Foreign, &mut parsed);
+    let error = parsed.errors.pop();
+    let error = || error.unwrap_or_else(|| InputError::in_file(name, "not a Kubernetes object"));
+    parsed.documents.pop().ok_or_else(error)
 }
 
 /// The absolute path of a file, with links resolved. `None` for standard input.
@@ -90,17 +103,20 @@ pub fn name_of(path: &Path) -> String {
 
 fn shortened(path: &Path) -> &Path {
     let here = std::env::current_dir().unwrap_or_default();
-    path.strip_prefix(here).unwrap_or(path)
+    match path.strip_prefix(here) {
+        Ok(rest) if rest == Path::new("") => Path::new("."),
+        rest => rest.unwrap_or(path),
+    }
 }
 
-/// Parses the objects in the output of kustomize or helm. Errors are added to `inputs`, under the
+/// Parses the objects in the output of kustomize or helm. Errors are added to `errors`, under the
 /// name `name`.
-pub fn parse_output(name: &str, output: &[u8], inputs: &mut Inputs) -> Vec<Document> {
+pub fn parse_output(name: &str, output: &str, errors: &mut Vec<InputError>) -> Vec<Document> {
     let mut parsed = Inputs::default();
-    match Source::new(format!("{name} (rendered)"), None, false, output) {
-        Ok(source) => manifest::parse(&Arc::new(source), InputRole::Manifests, &mut parsed),
+    match source_of_text(&format!("{name} (rendered)"), output) {
+        Ok(source) => manifest::parse(&source, InputRole::Manifests, &mut parsed),
         Err(error) => parsed.errors.push(error),
     }
-    inputs.errors.append(&mut parsed.errors);
+    errors.append(&mut parsed.errors);
     parsed.documents
 }

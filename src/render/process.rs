@@ -104,7 +104,11 @@ fn read(file: &mut File, most: u64) -> io::Result<Vec<u8>> {
 fn complaint(stderr: &[u8], status: ExitStatus) -> String {
     let text = String::from_utf8_lossy(stderr);
     let lines: Vec<_> = text.lines().map(str::trim).collect();
-    let is_error = |line: &&str| line.starts_with("Error: ") || line.starts_with("error: ");
+    let is_error = |line: &&str| {
+        ["Error: ", "error: ", "fatal: "]
+            .iter()
+            .any(|it| line.starts_with(it))
+    };
     let first = lines.iter().position(is_error).unwrap_or(0);
     let is_cause = |line: &&str| !line.is_empty() && !line.starts_with("Use --debug");
     let kept: Vec<_> = lines[first..].iter().copied().filter(is_cause).collect();
@@ -114,7 +118,8 @@ fn complaint(stderr: &[u8], status: ExitStatus) -> String {
     let line = kept.join(" ");
     let cause = line
         .strip_prefix("Error: ")
-        .or(line.strip_prefix("error: "));
+        .or(line.strip_prefix("error: "))
+        .or(line.strip_prefix("fatal: "));
     cause.unwrap_or(&line).to_owned()
 }
 

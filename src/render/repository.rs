@@ -1,338 +1,282 @@
-//! Sorts the inputs into builds, the files that builds consist of, and plain files.
+//! Renders the inputs, and sorts their files into those of builds and the plain ones.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::{Files, folder_of, real_path};
-use super::helm::{self, Chart, Contents};
-use super::kustomize::{self, Kustomization, References};
-use super::options::Options;
-use super::tool;
-use crate::manifest::{
-    self, Build, CHART_FILE, Document, InputError, InputRole, Inputs, Source, has_action,
-};
+use super::deployer::Deployer;
+use super::files::{Files, real_path};
+use super::given::Given;
+use super::objects::{Objects, Position};
+use super::options::{Options, Target};
+use super::renderer::Renderer;
+use super::results::{self, Followed};
+use super::root::{Form, Root};
+use super::schedule::Schedule;
+use super::survey::Survey;
+use super::terraform;
+use crate::manifest::{self, Document, InputError, InputRole, Inputs, Source};
 
-/// The files under some paths, and whether each is checked as written or through a build.
+/// The files under some paths.
 pub struct Repository<'a> {
     options: &'a Options,
-    /// The files that are manifests as written, whether or not a build uses them. `--fix` may
-    /// replace them.
+    target: Target,
+    given: Given,
+    /// What could not be read, or was skipped.
+    unread: Inputs,
+}
+
+/// The result of rendering a repository.
+pub struct Rendering {
+    pub inputs: Inputs,
+    /// The files that are manifests as written, whether or not a build uses them. `--fix` may edit
+    /// them.
     pub manifests: Vec<Arc<Source>>,
-    /// The real paths of the manifests that are checked only through a build.
-    built: HashSet<PathBuf>,
-    /// The real paths of templates, patches and other files that are not manifests by themselves.
-    parts: HashSet<PathBuf>,
-    /// The real paths of the folders with a kustomization.
-    kustomized: HashSet<PathBuf>,
-    kustomizations: Vec<(Kustomization, References)>,
-    /// The kustomizations that did not parse, by their real paths.
-    unreadable: Vec<(PathBuf, InputError)>,
-    charts: Vec<Chart>,
-    files: Files,
-    /// The errors, notices and counts so far.
+}
+
+/// One file that may be a manifest, and what it holds.
+struct Parsed {
+    source: Arc<Source>,
+    /// The real path. Empty for standard input.
+    path: PathBuf,
     inputs: Inputs,
 }
 
 impl<'a> Repository<'a> {
-    /// Reads files, folders and `-`, and runs nothing yet.
-    pub fn read(paths: &[PathBuf], options: &'a Options) -> Self {
-        let mut inputs = Inputs::default();
-        let sources = manifest::read_sources(paths, &mut inputs);
-        let mut repository = Self {
+    /// Reads files, folders and `-`, and runs nothing yet. There must be at least one path.
+    pub fn read(paths: &[PathBuf], options: &'a Options, target: Target) -> Self {
+        let mut unread = Inputs::default();
+        Self {
+            given: Given::read(paths, &options.exclude, &mut unread),
             options,
-            manifests: Vec::new(),
-            built: HashSet::new(),
-            parts: HashSet::new(),
-            kustomized: HashSet::new(),
-            kustomizations: Vec::new(),
-            unreadable: Vec::new(),
-            charts: Vec::new(),
-            files: Files::default(),
-            inputs,
-        };
-        let mut files = Files::of(&sources);
-        let included = repository.find_kustomizations(&sources, &mut files);
-        let folders = chart_folders(paths, &sources);
-        repository.find_charts(&folders, included, &mut files);
-        repository.check_values(!folders.is_empty());
-        repository.report_unreadable_kustomizations();
-        for source in sources {
-            repository.sort(source, &mut files);
+            target,
+            unread,
         }
-        repository.files = files;
-        repository
     }
 
-    /// Chooses the kustomizations to build, and returns the folders that they include.
-    fn find_kustomizations(
-        &mut self,
-        sources: &[Arc<Source>],
-        files: &mut Files,
-    ) -> HashSet<PathBuf> {
-        let mut candidates = Vec::new();
-        for source in sources {
-            match Kustomization::of(source) {
-                Ok(Some(_)) if self.options.no_render && !source.walked => {
-                    self.notice(source, "not built, because rendering is off");
-                }
-                _ if self.options.no_render => {}
-                Ok(Some(found)) if found.is_component() && !source.walked => {
-                    self.notice(source, "not built, because it is a Component");
-                }
-                Ok(Some(found)) if self.kustomized.insert(found.folder.clone()) => {
-                    let references = References::of(&found, files);
-                    candidates.extend(found.stands_alone().then_some((found, references)));
-                }
-                Ok(_) => {}
-                Err(error) => self
-                    .unreadable
-                    .extend(real_path(source).map(|it| (it, error))),
-            }
+    /// Replaces files with their newer texts, such as after a fix, so that locations point into the
+    /// newer texts.
+    pub fn replace(&mut self, newer: &[Arc<Source>]) {
+        let by_name = HashMap::<_, _>::from_iter(newer.iter().map(|it| (&it.name, it)));
+        for source in &mut self.given.sources {
+            *source = by_name.get(&source.name).copied().unwrap_or(source).clone();
         }
-        let mut included = HashSet::new();
-        for (root, references) in outermost(candidates) {
-            if let Some(cause) = kustomize::missing_tool(&references) {
-                self.report_missing_tool(&root.source, cause);
-                self.kustomized.clear();
+    }
+
+    /// Runs the builds, and parses everything.
+    pub fn render(&self) -> Rendering {
+        let files = Files::of(&self.given.sources);
+        let mut survey = Survey::of(&self.given, self.options, &files);
+        let mut inputs = std::mem::take(&mut survey.inputs);
+        inputs
+            .errors
+            .splice(0..0, self.unread.errors.iter().cloned());
+        inputs.skipped = self.unread.skipped;
+        if !self.has_usable_values(&mut inputs) {
+            // Without those values a chart would render other objects than the user asked for.
+            survey.roots.retain(|it| !it.is_chart());
+        }
+        let has_chart = survey.roots.iter().any(Root::is_chart);
+        let parsed = self.parse(&mut survey, &mut inputs);
+
+        let followed = self.follow(&survey, &parsed, &files, &mut inputs);
+        if !followed.has_own_chart && (has_chart || inputs.errors.is_empty()) {
+            inputs.errors.extend(self.unused_flag());
+        }
+        survey.uses.extend(&followed.uses);
+        let manifests = sort(parsed, &survey, followed, &mut inputs);
+        if self.options.no_render {
+            mark_unfollowed(&mut inputs);
+        }
+        // Two clusters may deploy the same broken thing.
+        let mut seen = HashSet::new();
+        inputs.errors.retain(|error| seen.insert(error.to_string()));
+        Rendering { inputs, manifests }
+    }
+
+    /// Parses the files that are no parts of a build, and adds the roots that are among them.
+    fn parse<'s>(&self, survey: &mut Survey<'s>, inputs: &mut Inputs) -> Vec<Parsed> {
+        let (mut all, mut roots) = (Vec::new(), Vec::new());
+        for source in &self.given.sources {
+            let path = real_path(source).unwrap_or_default();
+            if survey.uses.parts.contains(&path) {
                 continue;
             }
-            self.built.extend(references.resources.iter().cloned());
-            let patches = references.patches.iter().map(|(file, _)| file);
-            self.parts
-                .extend(patches.chain(&references.others).cloned());
-            included.extend(references.included.iter().cloned());
-            self.kustomizations.push((root, references));
-        }
-        included
-    }
-
-    /// `included` are the folders of the charts that a kustomization renders.
-    fn find_charts(
-        &mut self,
-        folders: &[&Path],
-        mut included: HashSet<PathBuf>,
-        files: &mut Files,
-    ) {
-        let is_rendered = !self.options.no_render && tool::is_installed("helm");
-        let mut charts = Vec::new();
-        for folder in folders {
-            match Chart::read(folder, files) {
-                Ok(chart) => charts.push(chart),
-                Err(error) => self.set_aside_unreadable(folder, error),
-            }
-        }
-        let subcharts = charts.iter().flat_map(|chart| chart.family().split_off(1));
-        included.extend(subcharts.map(|subchart| subchart.folder.clone()));
-        for chart in charts {
-            let is_root = included.insert(chart.folder.clone()) && chart.has_output();
-            let contents = Contents::of(&chart);
-            if is_root && is_rendered {
-                self.built.extend(contents.rendered.iter().cloned());
-            }
-            self.set_aside_templates(contents, files);
-            match (is_root, is_rendered) {
-                (false, _) => {}
-                (true, true) => self.charts.push(chart),
-                (true, false) if self.options.no_render => {
-                    self.notice(
-                        &chart.source,
-                        "this chart is not checked, because rendering is off",
-                    );
+            let mut own = Inputs::default();
+            let form = match terraform::read(source, self.options, inputs) {
+                Some(documents) => Some(Form::Plan(documents)),
+                None => {
+                    manifest::parse(source, InputRole::Manifests, &mut own);
+                    let deploys = own.documents.iter().any(|it| Deployer::of(it).is_some());
+                    let is_root = deploys
+                        && !self.options.no_render
+                        && !survey.uses.resources.contains(&path);
+                    is_root.then(|| Form::File(own.documents.clone()))
                 }
-                (true, false) => self.report_missing_tool(&chart.source, "helm is not on PATH"),
-            }
+            };
+            let is_plan = matches!(form, Some(Form::Plan(_)));
+            roots.extend(form.map(|it| with_deployers(survey.root(it, source, &path))));
+            all.extend((!is_plan).then(|| Parsed {
+                source: source.clone(),
+                path,
+                inputs: own,
+            }));
         }
+        survey.roots.splice(0..0, roots);
+        all
     }
 
-    /// A build that could not be rendered must not pass.
-    fn report_missing_tool(&mut self, root: &Source, cause: &str) {
-        let cause = format!(
-            "cannot be rendered, because {cause}; install it, or pass --no-render to check only \
-             plain files"
+    fn follow(
+        &self,
+        survey: &Survey,
+        parsed: &[Parsed],
+        files: &Files,
+        inputs: &mut Inputs,
+    ) -> Followed {
+        let mut renderer = Renderer::new(
+            self.options,
+            &self.given.exclusions,
+            files,
+            self.target.clone(),
         );
-        self.inputs
-            .errors
-            .push(InputError::in_file(&root.name, cause));
-    }
-
-    fn set_aside_templates(&mut self, contents: Contents, files: &Files) {
-        let is_template = |path: &PathBuf| files.input(path).is_some_and(|it| has_action(&it.text));
-        let all = contents.rendered.into_iter().chain(contents.others);
-        self.parts.extend(all.filter(is_template));
-    }
-
-    /// Reports a chart that cannot be read. Its templates are set aside, so that one error or
-    /// notice stands for all of them.
-    fn set_aside_unreadable(&mut self, folder: &Path, error: InputError) {
-        self.parts.extend(Contents::in_folder(folder).rendered);
-        if !self.options.no_render {
-            self.inputs.errors.push(error);
-        } else {
-            let cause = format!("this chart is not checked: {}", error.cause);
-            self.inputs.notices.push(InputError { cause, ..error });
+        if survey.roots.is_empty() {
+            return Followed::default();
         }
+        parsed
+            .iter()
+            .for_each(|it| renderer.add_crds(&it.inputs.documents));
+        let mut schedule = Schedule::new(renderer, &survey.roots);
+        if survey.roots.iter().any(|it| it.may_deploy) {
+            let foreseen = schedule.foresee(&objects_in(parsed, |_| false));
+            let is_built = |path: &Path| {
+                [&foreseen, &survey.uses]
+                    .iter()
+                    .any(|it| it.resources.contains(path))
+            };
+            let whole = parsed
+                .iter()
+                .filter(|it| !foreseen.parts.contains(&it.path));
+            schedule.objects = objects_in(whole, is_built);
+        }
+        schedule.run();
+        results::collect(schedule, inputs)
     }
 
-    fn check_values(&mut self, has_charts: bool) {
+    fn has_usable_values(&self, inputs: &mut Inputs) -> bool {
+        let errors_before = inputs.errors.len();
         for path in &self.options.values {
             let cause = match path.metadata() {
                 Err(error) => error.to_string(),
                 Ok(metadata) if !metadata.is_file() => "--values takes a regular file".to_owned(),
-                Ok(_) if !has_charts => "--values is given, but no input is a chart".to_owned(),
                 Ok(_) => continue,
             };
-            let error = InputError::in_file(&path.display().to_string(), cause);
-            self.inputs.errors.push(error);
-            // Without those values a chart would render other objects than the user asked for.
-            self.charts.clear();
+            inputs
+                .errors
+                .push(InputError::in_file(&path.display().to_string(), cause));
         }
+        inputs.errors.len() == errors_before
     }
 
-    /// Reports the kustomizations that did not parse, except any that turned out to be a chart's
-    /// template, or that another kustomization will report as the reason that it cannot build.
-    fn report_unreadable_kustomizations(&mut self) {
-        let causes = self.kustomizations.iter().map(|(_, it)| &it.unreadable);
-        let causes: HashSet<_> = causes.flatten().map(|error| &error.file).collect();
-        for (real, error) in self.unreadable.drain(..) {
-            if self.parts.insert(real) && !causes.contains(&error.file) {
-                self.inputs.errors.push(error);
-            }
-        }
+    /// The error for a flag that describes a release, when no chart takes it.
+    fn unused_flag(&self) -> Option<InputError> {
+        let Options {
+            values,
+            set,
+            release_name,
+            ..
+        } = self.options;
+        let file = values
+            .first()
+            .map(|it| ("--values", it.display().to_string()));
+        let setting = set
+            .first()
+            .map(|it| ("--set", it.split('=').next().unwrap_or(it).to_owned()));
+        let (flag, argument) = file
+            .or(setting)
+            .or(release_name.clone().map(|it| ("--release-name", it)))?;
+        let cause = format!("{flag} is given, but no input is a chart that nothing deploys");
+        Some(InputError::in_file(&argument, cause))
     }
+}
 
-    fn sort(&mut self, source: Arc<Source>, files: &mut Files) {
-        let Some(real) = self.real_path_if_needed(&source) else {
-            return self.manifests.push(source);
+fn with_deployers(mut root: Root) -> Root {
+    if let Form::File(documents) | Form::Plan(documents) = &root.form {
+        let deployers = documents.iter().filter(|it| Deployer::of(it).is_some());
+        root.deployers = deployers.cloned().map(Arc::new).collect();
+        root.may_deploy = !root.deployers.is_empty();
+    }
+    root
+}
+
+/// The objects in some files that a deployer could refer to.
+fn objects_in<'p>(
+    files: impl IntoIterator<Item = &'p Parsed>,
+    is_built: impl Fn(&Path) -> bool,
+) -> Objects {
+    let mut objects = Objects::default();
+    for file in files {
+        let position = Position {
+            home: file.path.parent().unwrap_or(&file.path).to_owned(),
+            is_unbuilt: is_built(&file.path),
+            ..Position::default()
         };
-        if self.parts.contains(&real) {
-            return;
-        }
-        let is_unused = source.walked && !self.built.contains(&real);
-        let is_near_builds = real.ancestors().any(|it| self.kustomized.contains(it));
-        if is_unused && is_near_builds && is_patch(&files.documents(&real)) {
-            return self.notice(
-                &source,
-                "not checked, because it is a patch that no build uses",
-            );
-        }
-        self.manifests.push(source);
+        objects.add(&file.inputs.documents, None, &position);
     }
+    objects
+}
 
-    /// The real path of a file. `None` for standard input, and when there is no build that could
-    /// use the file.
-    fn real_path_if_needed(&self, source: &Source) -> Option<PathBuf> {
-        if self.built.is_empty() && self.parts.is_empty() && self.kustomized.is_empty() {
-            return None;
-        }
-        real_path(source)
-    }
-
-    fn notice(&mut self, source: &Source, text: &str) {
-        let notice = InputError::in_file(&source.name, text);
-        self.inputs.notices.push(notice);
-    }
-
-    /// Runs the builds, and parses everything. Each chart is rendered as a release in `namespace`.
-    pub fn render(mut self, namespace: &str) -> Inputs {
-        let mut inputs = std::mem::take(&mut self.inputs);
-        for source in &self.manifests {
-            let real = self.real_path_if_needed(source);
-            if real.is_some_and(|real| self.built.contains(&real)) {
-                self.files.replace(source);
-                let mut own = Inputs::default();
-                manifest::parse(source, InputRole::Manifests, &mut own);
-                inputs.built_from.append(&mut own.documents);
-            } else {
-                manifest::parse(source, InputRole::Manifests, &mut inputs);
-            }
-        }
-        self.add_kustomizations(&mut inputs);
-        for chart in &self.charts {
-            let built = helm::build(chart, self.options, namespace, &mut self.files, &mut inputs);
-            add_build(&chart.source, built, &mut inputs);
-        }
-        inputs
-    }
-
-    /// Builds the kustomizations before any fix is written. `render` will report the builds that
-    /// fail.
-    pub fn preview(&mut self) -> Inputs {
-        let mut inputs = Inputs::default();
-        self.add_kustomizations(&mut inputs);
-        inputs
-    }
-
-    fn add_kustomizations(&mut self, inputs: &mut Inputs) {
-        let mut unbuilt = HashSet::new();
-        for (root, references) in &self.kustomizations {
-            let built = kustomize::build(root, references, self.options, &mut self.files, inputs);
-            if built.is_err() {
-                unbuilt.extend(&references.resources);
-            }
-            add_build(&root.source, built, inputs);
-        }
-        if unbuilt.is_empty() {
-            return;
-        }
-        for source in &self.manifests {
-            if real_path(source).is_some_and(|real| unbuilt.contains(&real)) {
+/// Adds the objects of the plain files to `inputs`, and returns all the files that are manifests.
+fn sort(
+    parsed: Vec<Parsed>,
+    survey: &Survey,
+    mut followed: Followed,
+    inputs: &mut Inputs,
+) -> Vec<Arc<Source>> {
+    let mut manifests = Vec::new();
+    for Parsed {
+        source,
+        path,
+        inputs: mut own,
+    } in parsed
+    {
+        if survey.uses.resources.contains(&path) {
+            inputs.built_from.append(&mut own.documents);
+            if followed.unbuilt.contains(&path) {
                 inputs.unbuilt.insert(source.name.clone());
             }
-        }
-    }
-}
-
-fn add_build(root: &Source, built: Result<Vec<Document>, InputError>, inputs: &mut Inputs) {
-    let name = folder_of(root).display().to_string();
-    match built {
-        Ok(documents) if documents.is_empty() => {
-            let cause = "no Kubernetes objects found in what it builds";
-            inputs.notices.push(InputError::in_file(&root.name, cause));
-        }
-        Ok(documents) => inputs.builds.push(Build { name, documents }),
-        Err(error) => inputs.errors.push(error),
-    }
-}
-
-/// The folders of the charts among the inputs, and of any chart of which the user named only the
-/// `templates` folder.
-fn chart_folders<'a>(paths: &'a [PathBuf], sources: &'a [Arc<Source>]) -> Vec<&'a Path> {
-    let is_chart = |source: &&Arc<Source>| source.file_name() == CHART_FILE;
-    let of_files = sources.iter().filter(is_chart).map(|it| folder_of(it));
-    let templates = paths.iter().filter(|path| path.ends_with("templates"));
-    let parents = templates.filter_map(|path| path.parent());
-    let parents = parents.map(|it| {
-        if it == Path::new("") {
-            Path::new(".")
+        } else if survey.uses.parts.contains(&path) {
+            continue;
+        } else if source.walked
+            && is_patch(&own.documents)
+            && path.ancestors().any(|it| survey.kustomized.contains(it))
+        {
+            let cause = "not checked, because it is a patch that no build uses";
+            inputs
+                .notices
+                .push(InputError::in_file(&source.name, cause));
+            continue;
         } else {
-            it
+            inputs
+                .documents
+                .extend(followed.files.remove(&path).unwrap_or(own.documents));
+            inputs.errors.append(&mut own.errors);
+            inputs.notices.append(&mut own.notices);
+            inputs.skipped += own.skipped;
         }
-    });
-    let above_templates = parents.filter(|folder| folder.join(CHART_FILE).is_file());
-    of_files.chain(above_templates).collect()
-}
-
-/// The kustomizations that no other includes. Of several that include each other in a cycle, the
-/// first is kept.
-fn outermost(candidates: Vec<(Kustomization, References)>) -> Vec<(Kustomization, References)> {
-    let included = candidates.iter().flat_map(|(_, found)| &found.included);
-    let included: BTreeSet<_> = included.cloned().collect();
-    let (mut roots, inner): (Vec<_>, Vec<_>) = candidates
-        .into_iter()
-        .partition(|(candidate, _)| !included.contains(&candidate.folder));
-    let covered = roots.iter().flat_map(|(_, found)| &found.included);
-    let mut covered: BTreeSet<_> = covered.cloned().collect();
-    for (candidate, references) in inner {
-        let is_in_cycle = references.included.contains(&candidate.folder);
-        if is_in_cycle && !covered.contains(&candidate.folder) {
-            covered.extend(references.included.iter().cloned());
-            roots.push((candidate, references));
-        }
+        manifests.push(source);
     }
-    roots
+    manifests
 }
 
 fn is_patch(documents: &[Document]) -> bool {
     !documents.is_empty() && documents.iter().all(Document::is_partial)
+}
+
+fn mark_unfollowed(inputs: &mut Inputs) {
+    let built = inputs.builds.iter_mut().flat_map(|it| &mut it.documents);
+    for document in inputs.documents.iter_mut().chain(built) {
+        if Deployer::of(document).is_some() {
+            document.caveats.unrendered = Some("rendering is off".to_owned());
+        }
+    }
 }

@@ -3,6 +3,7 @@
 //!
 //! Users store fingerprints in baselines, so changing what goes into them is a breaking change.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::fmt;
 
@@ -42,6 +43,8 @@ pub struct Fingerprinter<'a> {
     subject: String,
     object: &'a Object<'a>,
     whole: OnceCell<Value>,
+    /// The texts that differ each time that the object is rendered.
+    random: &'a [String],
 }
 
 impl<'a> Fingerprinter<'a> {
@@ -52,7 +55,21 @@ impl<'a> Fingerprinter<'a> {
             subject: format!("{kind}/{namespace}/{name}"),
             object,
             whole: OnceCell::new(),
+            random: &[],
         }
+    }
+
+    /// Leaves these texts out of the fingerprints, since they differ each time that the object is
+    /// rendered.
+    pub fn ignoring(self, random: &'a [String]) -> Self {
+        Self { random, ..self }
+    }
+
+    /// The digest of what a Rule read. An object with a random name has none, since it would differ
+    /// each time.
+    pub fn input_digest(&self, violation: &Violation) -> Option<Fingerprint> {
+        let digest = violation.input_digest.filter(|_| self.random.is_empty());
+        digest.map(Fingerprint::from)
     }
 
     /// Computes the fingerprint of one violation by this object.
@@ -66,11 +83,12 @@ impl<'a> Fingerprinter<'a> {
             RuleRef::Loaded(_) => &violation.message,
             RuleRef::BuiltIn(_) => "",
         };
-        let digest = Digest::of([
+        let spelt = spelt_if_plain(value);
+        let parts = [
             violation.rule.id(),
             &self.subject,
             &field,
-            &spelt_if_plain(value),
+            &spelt,
             violation.value.as_deref().unwrap_or_default(),
             match &violation.identity {
                 Identity::Text(text) => text,
@@ -84,8 +102,14 @@ impl<'a> Fingerprinter<'a> {
                 ""
             },
             whole["roleRef"]["name"].as_str().unwrap_or_default(),
-        ]);
+        ];
+        let digest = Digest::of(parts.map(|part| self.without_random(part)));
         digest.first_half().into()
+    }
+
+    fn without_random<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let replace = |text: Cow<'t, str>, random: &String| text.replace(random, "*").into();
+        self.random.iter().fold(text.into(), replace)
     }
 }
 

@@ -68,8 +68,9 @@ fn result(report: &Report, object: &CheckedObject) -> Value {
         "patch": object.patch,
         "findings": findings.collect::<Value>(),
     });
-    if object.unchecked.is_some() {
+    if let Some(reason) = &object.unchecked {
         result["judged"] = false.into();
+        result["reason"] = reason.as_str().into();
     }
     if let Some(build) = &object.build {
         result["build"] = build.as_str().into();
@@ -107,6 +108,9 @@ fn finding(report: &Report, object: &CheckedObject, placed: &Placed) -> Value {
     let broken = placed.controls();
     if !broken.is_empty() {
         described["controls"] = broken.into();
+    }
+    if !placed.also_in.is_empty() {
+        described["alsoIn"] = placed.also_in.clone().into();
     }
     if let Some(file) = object.other_file(placed) {
         described["file"] = file.into();

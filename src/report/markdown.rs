@@ -14,7 +14,9 @@ const FOR_A_SECTION: usize = 4000;
 
 /// Writes the summary, then the findings that no baseline has, then the other sections.
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    write!(out, "## Plimsoll\n\n{}.", report.summary().line())?;
+    let summary = report.summary();
+    let (counts, coverage) = (summary.line(), summary.coverage());
+    write!(out, "## Plimsoll\n\n{counts}; {coverage}.")?;
     if let Some(comparison) = &report.baseline {
         write!(out, " Against the baseline: {}.", comparison.counts())?;
     }

@@ -20,7 +20,7 @@ pub use baseline::Baseline;
 pub use evidence::{ControlState, Evidence, ExceptionInForce};
 pub use fingerprint::Fingerprinter;
 pub use placed::{Placed, SharedTexts};
-pub use repeats::fold_repeats;
+pub use repeats::{fold_deployments, fold_repeats};
 pub use results::{
     Blocker, BlockingPod, BootstrapRole, CheckedObject, ExceptionNote, FailOn, Forecast, Gone,
     Report, Scanned,

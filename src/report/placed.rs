@@ -34,6 +34,8 @@ pub struct Placed {
     pub input_digest: Option<Fingerprint>,
     /// Whether the baseline has this finding.
     pub is_known: bool,
+    /// The further builds that have the same finding, and under which it is not listed.
+    pub also_in: Vec<String>,
 }
 
 impl Placed {
@@ -47,7 +49,7 @@ impl Placed {
         let violation = finding.violation;
         Self {
             fingerprint: prints.take(&violation),
-            input_digest: violation.input_digest.map(Fingerprint::from),
+            input_digest: prints.input_digest(&violation),
             is_binding: violation.is_binding(),
             rule: violation.rule,
             effect: finding.effect,
@@ -66,6 +68,7 @@ impl Placed {
             is_apart_from_pods: finding.circumstances.is_apart_from_pods,
             location,
             is_known: false,
+            also_in: Vec::new(),
         }
     }
 

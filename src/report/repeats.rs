@@ -35,3 +35,37 @@ pub fn fold_repeats(objects: &mut [CheckedObject]) {
         object.findings.retain(|placed| !is_repeat(placed));
     }
 }
+
+/// Lists a finding only under the first of the deployers that have it, as where two clusters deploy
+/// one folder.
+pub fn fold_deployments(objects: &mut [CheckedObject]) {
+    let mut firsts = HashMap::new();
+    for index in 0..objects.len() {
+        let (earlier, [object, ..]) = objects.split_at_mut(index) else {
+            break;
+        };
+        if !object.is_deployed {
+            continue;
+        }
+        for placed in std::mem::take(&mut object.findings) {
+            let place =
+                (placed.location.as_ref()).map(|it| (it.source.name.clone(), it.span.start));
+            let key = (
+                placed.fingerprint,
+                placed.effect,
+                place,
+                placed.message.clone(),
+            );
+            let (owner, position) = *firsts.entry(key).or_insert((index, object.findings.len()));
+            match earlier.get_mut(owner) {
+                Some(first) => {
+                    first.findings[position]
+                        .also_in
+                        .extend(object.build.clone());
+                    object.listed_elsewhere.push(placed.effect);
+                }
+                None => object.findings.push(placed),
+            }
+        }
+    }
+}

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::evidence::{ControlState, Evidence};
 use super::placed::Placed;
 use crate::engine::Excused;
-use crate::manifest::{InputError, Location};
+use crate::manifest::{InputError, Location, Unrendered};
 use crate::model::findings::Effect;
 use crate::model::kind::Kind;
 use crate::model::views::Owner;
@@ -201,15 +201,35 @@ pub struct CheckedObject {
     pub patch: Patch,
     pub findings: Vec<Placed>,
     pub excused: Vec<Excused>,
-    /// The folder of the kustomization or chart that built it.
+    /// The name of the build that made it, or the address of its Terraform resource.
     pub build: Option<String>,
+    /// Whether a Flux or Argo CD object deploys it.
+    pub is_deployed: bool,
+    /// The effects of its findings that are listed under the same object of another build.
+    pub listed_elsewhere: Vec<Effect>,
     /// Why no rule checked the object. It is then allowed, but does not count as passed.
     pub unchecked: Option<String>,
+    /// Whether a report names the object beside that reason, and does not just count it.
+    pub is_named_as_unchecked: bool,
     /// For `test`, the ids of the rules that should deny it, with commas between them.
     pub expected: String,
 }
 
 impl CheckedObject {
+    /// The result for an input that was left unrendered.
+    pub fn of_unrendered(input: &Unrendered) -> Self {
+        Self {
+            location: Some(input.location.clone()),
+            kind: input.kind.clone(),
+            namespace: input.namespace.clone(),
+            name: input.name.clone(),
+            build: input.address.clone(),
+            unchecked: Some(input.reason.clone()),
+            is_named_as_unchecked: true,
+            ..Self::default()
+        }
+    }
+
     /// Whether the rules could not be run on it, as under an invalid Policy.
     pub fn is_uncheckable(&self) -> bool {
         let mut rules = self.findings.iter().map(|it| &it.rule);
@@ -224,6 +244,7 @@ impl CheckedObject {
     /// Whether any of the object's findings has this effect.
     pub fn has(&self, effect: Effect) -> bool {
         self.findings.iter().any(|placed| placed.effect == effect)
+            || self.listed_elsewhere.contains(&effect)
     }
 
     /// Whether the object is a pod or creates pods.
@@ -245,6 +266,14 @@ impl CheckedObject {
         }
     }
 
+    /// The title, without the name of a deployer, so that one line stands for several clusters.
+    fn name_in_list(&self) -> String {
+        match &self.build {
+            Some(address) if self.api_version.is_empty() => printable(address),
+            _ => self.title(),
+        }
+    }
+
     /// The object's kind, namespace and name, such as `Deployment shop/web`.
     pub fn title(&self) -> String {
         title(&self.kind, &self.namespace, &self.name)
@@ -261,10 +290,12 @@ pub struct Summary {
     pub warned: usize,
     #[serde(skip_serializing_if = "is_zero")]
     pub not_judged: usize,
+    /// How many of the checked objects are pods or create pods.
+    pub workloads: usize,
 }
 
 impl Summary {
-    /// `3 objects: 1 denied, 0 warned of, 0 patched`
+    /// `3 objects: 1 denied, 0 warned, 0 patched`
     pub fn line(&self) -> String {
         let Self {
             denied,
@@ -279,6 +310,11 @@ impl Summary {
             0 => line,
             _ => format!("{line}, {not_judged} not checked"),
         }
+    }
+
+    /// `2 workloads checked`
+    pub fn coverage(&self) -> String {
+        format!("{} checked", counted(self.workloads, "workload"))
     }
 }
 
@@ -295,28 +331,45 @@ impl Report {
                 .filter(|object| object.has(effect))
                 .count()
         };
+        let is_checked = |object: &&CheckedObject| object.unchecked.is_none();
         Summary {
             objects: self.objects.len(),
             denied: with(Effect::Deny),
             patched: with(Effect::Patch),
             warned: with(Effect::Warn),
-            not_judged: self.unchecked().values().sum(),
+            not_judged: self.objects.iter().filter(|it| !is_checked(it)).count(),
+            workloads: (self.objects.iter().filter(is_checked))
+                .filter(|it| it.has_pods())
+                .count(),
         }
     }
 
-    /// How many objects were not checked, by reason.
-    fn unchecked(&self) -> BTreeMap<&str, usize> {
-        let mut counts = BTreeMap::new();
-        for reason in self.objects.iter().filter_map(|it| it.unchecked.as_deref()) {
-            *counts.entry(reason).or_default() += 1;
+    /// Adds the results of some documents, and the errors of those that could not be checked.
+    pub fn add(&mut self, results: Vec<Result<CheckedObject, InputError>>) {
+        for result in results {
+            match result {
+                Ok(checked) => self.objects.push(checked),
+                Err(error) => self.errors.push(error),
+            }
         }
-        counts
     }
 
-    /// A line for each reason, such as `2 objects: namespace kube-system is excluded`.
+    /// A line for each reason, such as `2 objects: namespace kube-system is excluded`, and then one
+    /// for each object that is named.
     pub fn unchecked_lines(&self) -> impl Iterator<Item = String> {
+        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        let mut named = BTreeSet::new();
+        for object in &self.objects {
+            match &object.unchecked {
+                Some(reason) if object.is_named_as_unchecked => {
+                    named.insert(format!("{}: {reason}", object.name_in_list()));
+                }
+                Some(reason) => *counts.entry(reason).or_default() += 1,
+                None => {}
+            }
+        }
         let line = |(reason, count)| format!("{}: {reason}", counted(count, "object"));
-        self.unchecked().into_iter().map(line)
+        counts.into_iter().map(line).chain(named)
     }
 
     /// One line for each thing that could not be read, was skipped or was not checked.

@@ -9,7 +9,7 @@ use super::placed::Placed;
 use super::results::{CheckedObject, Report};
 use crate::manifest::{InputError, Location};
 use crate::model::findings::{ActionSource, Effect};
-use crate::model::words::{counted, printable};
+use crate::model::words::{counted, listed, printable};
 
 /// How many bytes of a long line, such as minified JSON, are shown on each side of a location.
 const CONTEXT: usize = 160;
@@ -139,10 +139,12 @@ fn write_section(
 }
 
 fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    write!(out, "{}", report.summary().line())?;
+    let summary = report.summary();
+    write!(out, "{}", summary.line())?;
     if let Some(comparison) = &report.baseline {
         write!(out, "; {}", comparison.counts())?;
     }
+    write!(out, "; {}", summary.coverage())?;
     if report.skipped > 0 {
         let files = counted(report.skipped, "file");
         write!(out, "; {files} skipped as not a manifest")?;
@@ -182,7 +184,9 @@ pub fn finding(object: &CheckedObject, placed: &Placed) -> String {
     let note = |name, text: Option<_>| Some(Level::NOTE.with_name(Some(name)).message(text?));
     let policy = note("policy", placed.policy.as_deref());
     let contact = note("contact", placed.contact.as_deref());
-    let group = group.elements(field_note).element(remedy);
+    let others = (!placed.also_in.is_empty()).then(|| printable(listed(&placed.also_in)));
+    let others = note("also built from", others.as_deref());
+    let group = group.elements(field_note).element(remedy).elements(others);
     Renderer::styled().render(&[group.elements(policy).elements(contact)])
 }
 

@@ -25,7 +25,7 @@ struct Contents {
 impl Contents {
     fn read(paths: &[PathBuf]) -> Self {
         let mut inputs = Inputs::default();
-        let sources = manifest::read_sources(paths, &mut inputs);
+        let sources = manifest::read_sources(paths, &mut |_| manifest::Visit::Read, &mut inputs);
         Self {
             paths: paths.to_vec(),
             sources,

@@ -30,6 +30,7 @@ view! {
 
     struct VersionView<'a> {
         name: Text<'a> = "name",
+        served: Option<bool> = "served",
         schema: Raw<'a> = "schema",
     }
 }
@@ -43,6 +44,7 @@ pub struct Crd {
 
 struct Version {
     name: String,
+    is_served: bool,
     written: Box<str>,
     /// Decoded when an expression first needs it. Most schemas are never needed.
     schema: OnceLock<Value>,
@@ -67,6 +69,7 @@ impl Record for Crd {
         });
         let versions = spec.versions.iter().map(|version| Version {
             name: version.name.to_string(),
+            is_served: version.served != Some(false),
             written: version.schema.map_or("null", |raw| raw.get()).into(),
             schema: OnceLock::new(),
         });
@@ -81,6 +84,16 @@ impl Crd {
         kind.refined(|crd| {
             crd.plural = self.kind.plural().to_owned().into();
             crd.scope = self.kind.scope();
+        })
+    }
+
+    /// Each served version by itself and with the kind, as `example.com/v1` and
+    /// `example.com/v1/Widget`.
+    pub fn api_versions(&self) -> impl Iterator<Item = String> {
+        let served = self.versions.iter().filter(|it| it.is_served);
+        served.flat_map(|it| {
+            let version = format!("{}/{}", self.kind.group(), it.name);
+            [format!("{version}/{}", self.kind.name()), version]
         })
     }
 
@@ -106,6 +119,11 @@ impl Facts {
     /// The kinds that the known CRDs define.
     pub fn defined_kinds(&self) -> impl Iterator<Item = &Kind> {
         self.crds().map(|crd| &crd.kind)
+    }
+
+    /// The `api_versions` of all the known CRDs.
+    pub fn defined_api_versions(&self) -> impl Iterator<Item = String> {
+        self.crds().flat_map(Crd::api_versions)
     }
 
     /// The CRD that defines a kind, if it is known.

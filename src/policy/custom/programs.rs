@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::expression::{FieldMask, Input, InputSet, Program, Variable};
-use crate::model::json::{FieldError, Path};
+use crate::model::json::{FieldError, Path, Segment};
 use crate::policy::fields::{Checked, require};
 
 /// The most items in each of `matchConditions`, `variables` and `validations`.
@@ -130,6 +130,21 @@ impl Programs {
             .iter()
             .chain(of_variables)
             .chain(of_validations)
+    }
+
+    /// Whether the result can depend on a field of the object, also by way of `container`.
+    pub fn observe(&self, field: &Path) -> bool {
+        let observes = |input: Input, path: &[Segment]| {
+            let mask = self.observed.of_field(input.name());
+            mask.is_some_and(|it| it.includes(&path.into()))
+        };
+        let segments = field.segments();
+        let lists = ["containers", "initContainers", "ephemeralContainers"];
+        let is_list = |it: &Segment| matches!(it, Segment::Key(key) if lists.contains(&&**key));
+        let list = segments.iter().position(is_list);
+        let in_container = list.map(|at| segments.get(at + 2..).unwrap_or_default());
+        observes(Input::Object, segments)
+            || in_container.is_some_and(|path| observes(Input::Container, path))
     }
 
     /// Whether a condition or a validation reads `userInfo`, so that the result may depend on who

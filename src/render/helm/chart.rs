@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::manifest::tree::Node;
 use crate::manifest::{self, CHART_FILE, InputError, Location, Source};
+use crate::render::checkout::Tree;
 use crate::render::files::{Files, name_of};
 use crate::render::yaml::{select, text_at};
 
@@ -19,6 +20,8 @@ pub struct Chart {
     pub name: String,
     /// Whether this is a library chart, which only provides templates to other charts.
     pub is_library: bool,
+    /// The range of Kubernetes versions that the chart accepts. Empty for all.
+    pub kube_versions: String,
     /// The charts that are unpacked in `charts/`, and those that a `file://` dependency names.
     pub subcharts: Vec<Chart>,
     pub dependencies: Vec<Dependency>,
@@ -47,10 +50,12 @@ pub enum Supply {
 }
 
 impl Chart {
-    /// Reads the chart in a folder, and its subcharts at any depth. Fails on a cycle of charts.
-    pub fn read(folder: &Path, files: &mut Files) -> Result<Self, InputError> {
+    /// Reads the chart in a folder, and its subcharts at any depth. Fails on a cycle of charts, and
+    /// for a chart outside `tree`.
+    pub fn read(folder: &Path, tree: &Tree, files: &Files) -> Result<Self, InputError> {
         let mut reader = Reader {
             files,
+            tree,
             parents: Vec::new(),
             count: 0,
         };
@@ -80,18 +85,21 @@ impl Chart {
 }
 
 struct Reader<'a> {
-    files: &'a mut Files,
+    files: &'a Files,
+    tree: &'a Tree,
     parents: Vec<PathBuf>,
     count: usize,
 }
 
 impl Reader<'_> {
     fn read(&mut self, folder: &Path) -> Result<Chart, InputError> {
-        let source = self.files.source(&folder.join(CHART_FILE))?;
+        let source = self.source(&folder.join(CHART_FILE))?;
         let refuse = |cause: &str| InputError::in_file(&source.name, cause);
         let folder = folder
             .canonicalize()
             .map_err(|error| InputError::in_file(&name_of(folder), error))?;
+        let confined = self.tree.confine(&folder, "this chart");
+        confined.map_err(|cause| refuse(&cause))?;
         if self.parents.contains(&folder) {
             return Err(refuse("this chart is among its own subcharts"));
         }
@@ -104,6 +112,7 @@ impl Reader<'_> {
         let mut chart = Chart {
             name: field("name").unwrap_or_default().to_owned(),
             is_library: field("type") == Some("library"),
+            kube_versions: field("kubeVersion").unwrap_or_default().to_owned(),
             subcharts: Vec::new(),
             dependencies: self.dependencies(&folder)?,
             source,
@@ -113,6 +122,15 @@ impl Reader<'_> {
         self.add_subcharts(&mut chart)?;
         self.parents.pop();
         Ok(chart)
+    }
+
+    fn source(&self, path: &Path) -> Result<Arc<Source>, InputError> {
+        let real = path
+            .canonicalize()
+            .unwrap_or_else(|_| self.tree.root.clone());
+        let confined = self.tree.confine(&real, "this path");
+        confined.map_err(|cause| InputError::in_file(&name_of(path), cause))?;
+        self.files.source(path)
     }
 
     /// A chart's dependencies, with their locked versions. Charts of `apiVersion: v1` list them in
@@ -132,7 +150,7 @@ impl Reader<'_> {
         let mut dependencies = Vec::new();
         let paths = names.map(|name| folder.join(name));
         for path in paths.iter().filter(|path| path.is_file()) {
-            let source = self.files.source(path)?;
+            let source = self.source(path)?;
             for tree in manifest::parse_trees(&source)? {
                 let entries = select(&tree, "dependencies").into_iter();
                 dependencies.extend(entries.filter_map(|entry| Dependency::of(entry, &source)));

@@ -7,6 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::chart::Chart;
 use crate::manifest::InputError;
+use crate::render::checkout::Tree;
 use crate::render::files::name_of;
 
 /// The files of a chart and its subcharts, by their real paths.
@@ -20,42 +21,63 @@ pub struct Contents {
     pub remote_schema: Option<PathBuf>,
     /// Whether there is a packed subchart, whose schema we cannot see.
     pub has_archive: bool,
-    /// A link to a folder above itself, which helm would follow without end.
-    pub link_loop: Option<InputError>,
+    /// A link that leads outside the tree, or to a folder above itself. helm would follow either.
+    pub bad_link: Option<InputError>,
 }
 
 impl Contents {
     /// Lists the files of a chart and of its subcharts.
-    pub fn of(chart: &Chart) -> Self {
+    pub fn of(chart: &Chart, tree: &Tree) -> Self {
         let mut contents = Self::default();
         for member in chart.family() {
-            contents.add_folder(&member.folder);
+            contents.add_folder(&member.folder, tree);
         }
         contents
     }
 
     /// Lists the files in a folder, for a chart whose `Chart.yaml` cannot be read.
-    pub fn in_folder(folder: &Path) -> Self {
+    pub fn in_folder(folder: &Path, tree: &Tree) -> Self {
         let mut contents = Self::default();
-        contents.add_folder(folder);
+        contents.add_folder(folder, tree);
         contents
     }
 
-    fn add_folder(&mut self, folder: &Path) {
-        let is_visited = |entry: &DirEntry| {
-            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            entry.depth() == 0 || !is_hidden
+    /// Also takes note of the schemas and archives of the dependencies that are linked into `stage`.
+    pub fn with_schemas_in(self, stage: &Path) -> Self {
+        let staged = Self::in_folder(stage, &Tree::of_copy("/".into()));
+        Self {
+            remote_schema: staged.remote_schema,
+            has_archive: staged.has_archive,
+            ..self
+        }
+    }
+
+    fn add_folder(&mut self, folder: &Path, tree: &Tree) {
+        let ignored = ignored_names(folder);
+        let is_loaded = |entry: &DirEntry| {
+            entry.depth() != 1 || ignored.iter().all(|name| entry.file_name() != &**name)
         };
         let walk = WalkDir::new(folder).follow_links(true).into_iter();
-        for found in walk.filter_entry(is_visited) {
-            match found {
-                Ok(entry) if entry.file_type().is_file() => self.add_file(folder, entry.path()),
+        let mut walk = walk.filter_entry(is_loaded);
+        while let Some(found) = walk.next() {
+            let (link, cause) = match &found {
+                Ok(entry) => match leaves(entry, tree) {
+                    Some(cause) => (entry.path(), cause),
+                    None if entry.file_type().is_file() => {
+                        self.add_file(folder, entry.path());
+                        continue;
+                    }
+                    None => continue,
+                },
                 Err(error) if error.loop_ancestor().is_some() => {
-                    let link = name_of(error.path().unwrap_or(folder));
                     let cause = "this link leads to a folder above it, so the chart has no end";
-                    self.link_loop = Some(InputError::in_file(&link, cause));
+                    (error.path().unwrap_or(folder), cause.to_owned())
                 }
-                _ => {}
+                Err(_) => continue,
+            };
+            self.bad_link = Some(InputError::in_file(&name_of(link), cause));
+            if found.is_ok_and(|entry| entry.file_type().is_dir()) {
+                walk.skip_current_dir();
             }
         }
     }
@@ -75,6 +97,26 @@ impl Contents {
             self.others.push(real);
         }
     }
+}
+
+/// The hidden folders of a chart that cannot give helm anything of a repository's content: `.git`,
+/// and those that `.helmignore` names literally, such as `.venv`.
+fn ignored_names(folder: &Path) -> Vec<String> {
+    let path = folder.join(".helmignore");
+    let is_file = path.symlink_metadata().is_ok_and(|it| it.is_file());
+    let text = is_file
+        .then(|| std::fs::read_to_string(path).ok())
+        .flatten();
+    let text = text.filter(|it| !it.contains('!')).unwrap_or_default();
+    let names = text.lines().map(|line| line.trim().trim_end_matches('/'));
+    let hidden = names.filter(|name| name.starts_with('.') && folder.join(name).is_dir());
+    hidden.chain([".git"]).map(str::to_owned).collect()
+}
+
+/// Says that an entry is a link that leads outside the tree, if it is one.
+fn leaves(entry: &DirEntry, tree: &Tree) -> Option<String> {
+    let real = entry.path_is_symlink().then(|| entry.path().canonicalize());
+    tree.confine(&real?.ok()?, "this link").err()
 }
 
 fn is_remote_schema(path: &Path) -> bool {

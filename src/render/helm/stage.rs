@@ -5,28 +5,32 @@ use std::collections::HashSet;
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::Path;
-use std::process::Command;
 
-use super::chart::{Chart, Dependency, Supply, entries_of};
+use super::chart::{Chart, Supply, entries_of};
 use crate::manifest::InputError;
-use crate::render::tool;
+use crate::render::output::Obstacle;
+use crate::render::remote::RemoteChart;
+use crate::render::renderer::Renderer;
 
 /// Builds a copy of `chart` in the folder `stage`, from links to its files, with every dependency
 /// in `charts/`.
-pub fn assemble(chart: &Chart, stage: &Path) -> Result<(), InputError> {
+pub fn assemble(chart: &Chart, stage: &Path, renderer: &Renderer) -> Result<(), Obstacle> {
     let charts = stage.join("charts");
-    link_files(chart, stage).map_err(|error| {
-        let cause = format!("cannot gather the chart in a scratch folder: {error}");
+    let refuse = |error| {
+        let cause = format!("cannot gather the chart in a temporary folder: {error}");
         InputError::in_file(&chart.source.name, cause)
-    })?;
+    };
+    link_files(chart, stage).map_err(refuse)?;
     for (position, subchart) in chart.subcharts.iter().enumerate() {
-        assemble(subchart, &charts.join(position.to_string()))?;
+        assemble(subchart, &charts.join(position.to_string()), renderer)?;
     }
     let mut pulled = HashSet::new();
-    for dependency in &chart.dependencies {
-        let is_remote = dependency.supply == Supply::Remote;
-        if is_remote && pulled.insert((&dependency.name, &dependency.version)) {
-            pull(dependency, &charts)?;
+    for it in &chart.dependencies {
+        if it.supply == Supply::Remote && pulled.insert((&it.name, &it.version)) {
+            let remote = RemoteChart::new(&it.repository, &it.name, &it.version);
+            let fetched = renderer.fetch_chart(&remote, it.location.clone())?;
+            let link = charts.join(format!("fetched-{}", pulled.len()));
+            symlink(fetched.root, link).map_err(refuse)?;
         }
     }
     Ok(())
@@ -50,34 +54,4 @@ fn link_files(chart: &Chart, stage: &Path) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-fn pull(dependency: &Dependency, charts: &Path) -> Result<(), InputError> {
-    let Dependency {
-        name,
-        version,
-        repository,
-        ..
-    } = dependency;
-    let mut command = Command::new("helm");
-    command.arg("pull").arg(format!("--version={version}"));
-    command.arg("--destination").arg(charts);
-    let alias = repository
-        .strip_prefix('@')
-        .or(repository.strip_prefix("alias:"));
-    let reference = if let Some(alias) = alias {
-        format!("{alias}/{name}")
-    } else if repository.starts_with("oci://") {
-        format!("{}/{name}", repository.trim_end_matches('/'))
-    } else {
-        command.arg(format!("--repo={repository}"));
-        name.clone()
-    };
-    match tool::run(command.arg("--").arg(reference), true) {
-        Ok(_) => Ok(()),
-        Err(error) => Err(InputError::at(
-            dependency.location.clone(),
-            format!("helm pull {error}"),
-        )),
-    }
 }

@@ -1,129 +1,164 @@
-//! Runs `helm template`, and traces each object to its template.
+//! Runs `helm template`.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::Command;
-use std::sync::Arc;
 
-use super::chart::{Chart, Supply};
+use super::chart::Chart;
 use super::contents::Contents;
-use super::stage;
-use crate::interrupts;
-use crate::manifest::{BuildOrigin, Document, InputError, Inputs, Source};
+use super::release::{Argument, Release, Values};
 use crate::model::apis;
-use crate::render::files::{Files, parse_output};
-use crate::render::options::Options;
+use crate::model::digest::Digest;
+use crate::render::process::Error;
+use crate::render::renderer::{Renderer, api_versions_of};
 use crate::render::tool;
 
-/// What helm prints before each object, followed by the path of its template.
-const MARK: &str = "---\n# Source: ";
+/// Linux limits the length of one argument, so a long list of APIs is passed in parts.
+const APIS_IN_A_FLAG: usize = 500;
 
-/// Renders a chart as a release in `namespace`. Errors in single objects are added to `inputs`.
-pub fn build(
-    chart: &Chart,
-    options: &Options,
-    namespace: &str,
-    files: &mut Files,
-    inputs: &mut Inputs,
-) -> Result<Vec<Document>, InputError> {
-    let output = render(chart, options, namespace)?;
-    let output = format!("\n{}", String::from_utf8_lossy(&output));
-    let mut documents = Vec::new();
-    for (position, part) in output.split(&format!("\n{MARK}")).enumerate() {
-        let (path, text) = match part.split_once('\n') {
-            Some(halves) if position > 0 => halves,
-            _ if position > 0 => continue,
-            _ => ("", part),
+/// The arguments of `helm template` for one release, apart from its values.
+pub struct Template<'a> {
+    chart: &'a Chart,
+    release: &'a Release,
+    flags: Vec<String>,
+    kube_version: Option<&'a str>,
+}
+
+impl<'a> Template<'a> {
+    /// Prepares to render a release for the renderer's cluster.
+    pub fn new(
+        chart: &'a Chart,
+        contents: &Contents,
+        release: &'a Release,
+        renderer: &'a Renderer,
+    ) -> Self {
+        let mut flags = Vec::from_iter(release.flags.iter().copied());
+        flags.extend(renderer.options.skip_tests.then_some("--skip-tests"));
+        // helm would fetch or read whatever a schema refers to, and a placeholder fits no schema.
+        let refers_elsewhere = contents.remote_schema.is_some() || contents.has_archive;
+        if refers_elsewhere || release.placeholders.first_cause().is_some() {
+            flags.push("--skip-schema-validation");
+        }
+        let mut flags = Vec::from_iter(flags.into_iter().map(str::to_owned));
+        flags.push(format!("--namespace={}", release.namespace));
+
+        let mut apis = match &release.api_versions[..] {
+            [] => api_versions(renderer),
+            own => own.iter().cloned().collect(),
         };
-        let template = template_at(chart, path, files);
-        let name = &template.as_ref().unwrap_or(&chart.source).name;
-        // The split took the last line's ending, which a literal block keeps.
-        for mut document in parse_output(name, format!("{text}\n").as_bytes(), inputs) {
-            document.origin = Some(match &template {
-                Some(template) => BuildOrigin::in_template(template.clone(), &document.root),
-                None => BuildOrigin::File(chart.source.clone()),
-            });
-            documents.push(document);
+        // Helm installs a chart's CRDs before it renders the templates.
+        let is_crd = |path: &&std::path::PathBuf| path.iter().any(|part| part == "crds");
+        for file in contents.rendered.iter().filter(is_crd) {
+            apis.extend(api_versions_of(&renderer.files.documents(file)));
+        }
+        let apis = Vec::from_iter(apis);
+        let parts = apis.chunks(APIS_IN_A_FLAG);
+        flags.extend(parts.map(|part| format!("--api-versions={}", part.join(","))));
+        Self {
+            chart,
+            release,
+            flags,
+            kube_version: release.kube_version.as_deref().or(kube_version(renderer)),
         }
     }
-    Ok(documents)
+
+    /// Identifies everything that the output depends on.
+    pub fn digest(&self, values: &[Values]) -> Digest {
+        let arguments = Vec::from_iter(values.iter().map(|it| &it.argument));
+        let (folder, name) = (&self.chart.folder, &self.release.name);
+        let values = (self.release.ignores_defaults, arguments);
+        let all = (folder, name, &self.flags, self.kube_version, values);
+        Digest::of([format!("{all:?}")])
+    }
+
+    /// Renders the chart in `folder`, which has all its dependencies.
+    pub fn run(&self, folder: &Path, values: &[Values]) -> Result<String, Error> {
+        let mut result = self.run_for(self.kube_version, folder, values);
+        if self.kube_version.is_none() {
+            for version in versions_near(&self.chart.kube_versions) {
+                if !matches!(&result, Err(Error::Failed(it)) if it.contains("requires kubeVersion"))
+                {
+                    break;
+                }
+                result = self.run_for(Some(&version), folder, values);
+            }
+        }
+        result
+    }
+
+    fn run_for(
+        &self,
+        kube_version: Option<&str>,
+        folder: &Path,
+        values: &[Values],
+    ) -> Result<String, Error> {
+        let scratch = tempfile::tempdir()?;
+        let mut helm = Command::new("helm");
+        helm.arg("template").args(&self.flags);
+        helm.args(kube_version.map(|it| format!("--kube-version={it}")));
+        for (position, Values { argument, .. }) in values.iter().enumerate() {
+            helm.arg(match argument {
+                Argument::File(path) => values_flag(&std::path::absolute(path)?),
+                Argument::Url(url) => values_flag(Path::new(url)),
+                Argument::Setting(flag, setting) => format!("{flag}={setting}"),
+                Argument::Text(text) => {
+                    let path = scratch.path().join(format!("values-{position}.yaml"));
+                    std::fs::write(&path, text)?;
+                    values_flag(&path)
+                }
+            });
+        }
+        helm.arg("--").args(&self.release.name).arg(folder);
+        match (values.iter()).any(|it| matches!(it.argument, Argument::Url(_))) {
+            true => tool::run_online(&mut helm),
+            false => tool::run_offline(&mut helm),
+        }
+    }
 }
 
-fn render(chart: &Chart, options: &Options, namespace: &str) -> Result<Vec<u8>, InputError> {
-    let refuse = |cause: String| InputError::in_file(&chart.source.name, cause);
-    let contents = Contents::of(chart);
-    if let Some(error) = contents.link_loop {
-        return Err(error);
-    }
-    let _deferral = interrupts::defer();
-    let scratch = tempfile::tempdir().map_err(|error| refuse(format!("no scratch: {error}")))?;
-    let folder = with_dependencies(chart, options, scratch.path())?;
-
-    let mut command = Command::new("helm");
-    command.arg("template").arg(folder).arg("--include-crds");
-    command.arg(format!("--namespace={namespace}"));
-    command.arg(format!("--api-versions={}", stable_apis()));
-    for path in &options.values {
-        command.arg(format!("--values={}", as_list_item(path)));
-    }
-    let may_fetch_a_schema = contents.remote_schema.is_some() || contents.has_archive;
-    if may_fetch_a_schema && !options.allow_remote {
-        command.arg("--skip-schema-validation");
-    }
-    tool::run(&mut command, options.allow_remote)
-        .map_err(|error| refuse(format!("helm template {error}")))
+/// The Kubernetes version that the user or the cluster states.
+pub fn kube_version<'a>(renderer: &'a Renderer) -> Option<&'a str> {
+    let of_cluster = renderer.target.kube_version.as_deref();
+    renderer.options.kube_version.as_deref().or(of_cluster)
 }
 
-/// The folder to render: the chart's own if it has all its dependencies, or else a copy in
-/// `scratch` that has them.
-fn with_dependencies(
-    chart: &Chart,
-    options: &Options,
-    scratch: &Path,
-) -> Result<PathBuf, InputError> {
-    let family = chart.family();
-    let dependencies = || family.iter().flat_map(|member| &member.dependencies);
-    if !options.allow_remote
-        && let Some(remote) = dependencies().find(|it| it.supply == Supply::Remote)
-    {
-        let cause = format!(
-            "dependency {:?} would be fetched from {}; \
-             run helm dependency build, or pass --allow-remote",
-            remote.name, remote.repository
-        );
-        return Err(InputError::at(remote.location.clone(), cause));
-    }
-    if dependencies().all(|dependency| dependency.supply == Supply::Vendored) {
-        return Ok(chart.folder.clone());
-    }
-    stage::assemble(chart, scratch)?;
-    Ok(scratch.to_owned())
-}
-
-/// The value for `--api-versions`. Without a cluster helm knows no kinds, and a chart that tests
-/// for a kind would fall back to a removed API version.
-fn stable_apis() -> String {
-    let is_stable = |version: &str| !version.contains("alpha") && !version.contains("beta");
-    let stable = apis::served().filter(|(version, _)| is_stable(version));
-    let names: Vec<_> = stable
+/// The APIs that charts see. Without a cluster helm knows no kinds, and a chart that tests for a
+/// kind would fall back to a removed API version.
+pub fn api_versions(renderer: &Renderer) -> BTreeSet<String> {
+    let is_assumed = |version: &str| match renderer.target.kube_version {
+        Some(_) => version == "v1",
+        None => !version.contains("alpha") && !version.contains("beta"),
+    };
+    let assumed = apis::served().filter(|(version, _)| is_assumed(version));
+    let stated = (renderer.target.api_versions.iter()).chain(&renderer.options.api_versions);
+    // helm reads the list as a line of CSV.
+    let is_name = |name: &&String| !name.contains(|it: char| it == '"' || it.is_control());
+    assumed
         .map(|(version, kind)| format!("{version}/{kind}"))
-        .collect();
-    names.join(",")
+        .chain(stated.filter(is_name).cloned())
+        .collect()
 }
 
-/// A path for `--values`, absolute and quoted. Helm reads the flag as a line of CSV, and would
-/// fetch a relative path that looks like a URL.
-fn as_list_item(path: &Path) -> String {
-    let absolute = std::path::absolute(path).unwrap_or(path.to_owned());
-    format!("\"{}\"", absolute.to_string_lossy().replace('"', "\"\""))
-}
-
-/// The file for a path such as `shop/charts/cache/templates/pod.yaml`. `None` in a packed chart.
-fn template_at(mut chart: &Chart, path: &str, files: &mut Files) -> Option<Arc<Source>> {
-    let (_, mut rest) = path.split_once('/')?;
-    while let Some(below) = rest.strip_prefix("charts/") {
-        let (name, within) = below.split_once('/')?;
-        chart = chart.subchart(name)?;
-        rest = within;
+/// The versions at and beside the bounds of a chart's `kubeVersion`, newest first. If the range has
+/// any release of Kubernetes, one of these is within it.
+fn versions_near(range: &str) -> Vec<String> {
+    let mut versions = BTreeSet::new();
+    for bound in range.split(|it: char| !it.is_ascii_digit() && it != '.') {
+        let mut numbers = bound.split('.').map(|it| it.parse::<u16>().map(u32::from));
+        if let (Some(Ok(1)), Some(Ok(minor))) = (numbers.next(), numbers.next()) {
+            let patch = numbers.next().and_then(Result::ok).unwrap_or(0);
+            let earlier = (minor.saturating_sub(1), 99);
+            versions.extend([earlier, (minor, patch), (minor, 99), (minor + 1, 0)]);
+        }
     }
-    files.source(&chart.folder.join(rest)).ok()
+    let newest_first = versions.into_iter().rev().take(12);
+    (newest_first.map(|(minor, patch)| format!("1.{minor}.{patch}"))).collect()
+}
+
+/// The flag for one values file. Helm reads its argument as a line of CSV.
+fn values_flag(path: &Path) -> String {
+    format!(
+        "--values=\"{}\"",
+        path.to_string_lossy().replace('"', "\"\"")
+    )
 }

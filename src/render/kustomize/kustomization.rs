@@ -3,12 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::{Map, Value};
+
 use crate::manifest::tree::{Content, Node};
-use crate::manifest::{self, InputError, KUSTOMIZATION_FILES, Source};
-use crate::render::files::{Files, folder_of};
+use crate::manifest::{self, InputError, KUSTOMIZATION_FILES, Source, emit};
+use crate::render::checkout::Tree;
+use crate::render::files::{Files, folder_of, name_of, source_of_text};
 use crate::render::yaml::text_at;
 
 /// A parsed kustomization file, such as `kustomization.yaml`.
+#[derive(Clone)]
 pub struct Kustomization {
     /// The real path of the kustomization's folder.
     pub folder: PathBuf,
@@ -32,17 +36,35 @@ impl Kustomization {
     }
 
     /// The kustomization in a folder, if there is one. `folder` must be a real path.
-    pub fn in_folder(folder: &Path, files: &mut Files) -> Result<Option<Self>, InputError> {
+    pub fn in_folder(
+        folder: &Path,
+        tree: &Tree,
+        files: &Files,
+    ) -> Result<Option<Self>, InputError> {
         let mut paths = KUSTOMIZATION_FILES.iter().map(|name| folder.join(name));
         let Some(path) = paths.find(|path| path.is_file()) else {
             return Ok(None);
         };
+        let real = path.canonicalize().unwrap_or_default();
+        let confined = tree.confine(&real, "this link");
+        confined.map_err(|cause| InputError::in_file(&name_of(&path), cause))?;
         Self::read(folder.to_owned(), files.source(&path)?).map(Some)
+    }
+
+    /// A kustomization for `folder` that is in no file.
+    pub fn generated(folder: &Path, fields: &Value) -> Result<Self, InputError> {
+        Self::read(folder.to_owned(), source_of_text("", &emit::flow(fields))?)
+    }
+
+    /// The fields as JSON. kustomize reads only the first document of the file.
+    pub fn fields(&self) -> Value {
+        let first = self.trees.first().map(Node::to_value);
+        first.unwrap_or_else(|| Value::Object(Map::new()))
     }
 
     fn read(folder: PathBuf, source: Arc<Source>) -> Result<Self, InputError> {
         Ok(Self {
-            trees: manifest::parse_trees(&source)?,
+            trees: manifest::parse_unambiguous_trees(&source)?,
             folder,
             source,
         })

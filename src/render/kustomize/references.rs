@@ -1,20 +1,24 @@
 //! Everything that a kustomization leads to, found without running anything.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::kustomization::Kustomization;
 use crate::manifest::tree::Node;
 use crate::manifest::{self, InputError, Location, Source};
-use crate::render::files::{Files, name_of};
+use crate::render::checkout::{Tree, cleaned};
+use crate::render::files::Files;
 use crate::render::helm::{Chart, Contents};
+use crate::render::output::Uses;
+use crate::render::remote::RemoteChart;
 use crate::render::yaml::{select, text, text_at};
 
 /// What kustomize does with a file.
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
     Resource,
+    Component,
     Patch,
     /// The file configures a generator, transformer or validator, and may name other files.
     Plugin,
@@ -27,7 +31,7 @@ enum Use {
 const FIELDS: [(&str, Use); 23] = [
     ("resources", Use::Resource),
     ("bases", Use::Resource),
-    ("components", Use::Resource),
+    ("components", Use::Component),
     ("patches", Use::Patch),
     ("patches.path", Use::Patch),
     ("patchesStrategicMerge", Use::Patch),
@@ -78,39 +82,83 @@ pub struct References {
     pub others: BTreeSet<PathBuf>,
     /// Each kustomization's folder, with a folder or file that it lists as a resource.
     pub edges: Vec<(PathBuf, PathBuf)>,
+    /// The kustomization itself, and then those that it includes.
+    pub(super) kustomizations: Vec<Kustomization>,
+    /// Each path that is written through a link, with the real path that it leads to.
+    pub(super) links: Vec<(PathBuf, PathBuf)>,
+    /// The folders of the charts that are rendered, as they are written.
+    pub(super) charts: Vec<PathBuf>,
+    /// The charts that must be fetched, each with the folder in which kustomize looks for it.
+    pub(super) remote_charts: Vec<(RemoteChart, PathBuf, Location)>,
+    /// The references that kustomize would fetch.
+    pub(super) remote: Vec<RemoteReference>,
+    /// Whether a kustomization names a file outside its own folder.
+    pub(super) leaves_a_folder: bool,
+    /// A kustomization that changes the configuration of plugins, and so may change their paths.
+    pub(super) plugin_editor: Option<Location>,
     pub needs_helm: bool,
-    /// An error for the first remote reference that kustomize would fetch.
-    pub remote: Option<InputError>,
-    /// The first file that could not be searched for references.
+    /// The first reference that cannot be followed.
     pub unreadable: Option<InputError>,
 }
 
+/// A URL or a Git repository in a kustomization.
+pub(super) struct RemoteReference {
+    pub text: String,
+    pub location: Location,
+    /// Whether it only adds objects, so that the others are the same without it.
+    pub is_resource: bool,
+}
+
 impl References {
-    /// Follows every reference from `root`. Problems are recorded in `remote` and `unreadable`.
-    pub fn of(root: &Kustomization, files: &mut Files) -> Self {
+    /// Follows every reference from `root`, and from the fields that are added to it. None may lead
+    /// outside `tree`.
+    pub fn of(
+        root: &Kustomization,
+        added: Option<&Kustomization>,
+        tree: &Tree,
+        files: &Files,
+    ) -> Self {
         let mut search = Search {
             found: Self::default(),
             files,
+            tree,
             pending: VecDeque::new(),
+            visited: HashSet::new(),
         };
-        search.visit(root, None);
+        search.found.kustomizations.push(root.clone());
+        for kustomization in added.into_iter().chain([root]) {
+            search.visit(kustomization, None);
+        }
         while let Some((folder, plugin_user)) = search.pending.pop_front() {
-            match Kustomization::in_folder(&folder, search.files) {
-                Ok(Some(included)) => search.visit(&included, plugin_user.as_deref()),
+            match Kustomization::in_folder(&folder, tree, search.files) {
+                Ok(Some(included)) => {
+                    search.visit(&included, plugin_user.as_deref());
+                    search.found.kustomizations.push(included);
+                }
                 Ok(None) => {}
                 Err(error) => search.give_up(error),
             }
         }
         search.found
     }
+
+    /// Adds the files and folders to those that builds use.
+    pub fn record(&self, uses: &mut Uses) {
+        uses.included.extend(self.included.iter().cloned());
+        uses.resources.extend(self.resources.iter().cloned());
+        let patches = self.patches.iter().map(|(file, _)| file);
+        uses.parts.extend(patches.chain(&self.others).cloned());
+    }
 }
 
 struct Search<'a> {
     found: References,
-    files: &'a mut Files,
+    files: &'a Files,
+    tree: &'a Tree,
     /// The folders to visit. A folder that builds plugins' configuration is paired with the folder
     /// of the kustomization that uses those plugins.
     pending: VecDeque<(PathBuf, Option<PathBuf>)>,
+    visited: HashSet<(PathBuf, Option<PathBuf>)>,
 }
 
 /// The file in which references are written, and the folder to which they are relative.
@@ -133,6 +181,9 @@ impl Search<'_> {
             self.found.components.insert(kustomization.folder.clone());
         }
         for tree in &kustomization.trees {
+            if plugin_user.is_some() && !only_lists_resources(tree) {
+                self.found.plugin_editor = Some(Location::at(site.source, tree.span.start));
+            }
             self.follow_fields(tree, &FIELDS, site);
             let home = text_at(tree, "helmGlobals.chartHome");
             for chart in select(tree, "helmCharts") {
@@ -158,7 +209,7 @@ impl Search<'_> {
     fn follow(&mut self, mut reference: &str, usage: Use, at: usize, site: Site) {
         let plugin_user = match usage {
             Use::Plugin => Some(site.folder),
-            Use::Resource => site.plugin_user,
+            Use::Resource | Use::Component => site.plugin_user,
             _ => None,
         };
         if reference.contains('\n') || reference.starts_with('{') {
@@ -172,31 +223,62 @@ impl Search<'_> {
                 .split_once('=')
                 .map_or(reference, |(_, path)| path);
         }
-        let path = site.folder.join(reference);
-        if is_url(reference) || is_repository(reference) && !path.is_file() {
-            return self.refuse_remote(reference, Location::at(site.source, at));
+        let location = Location::at(site.source, at);
+        let path = cleaned(&site.folder.join(reference));
+        if reference.to_ascii_lowercase().contains("file://") {
+            let cause = format!("{reference} is a file URL, which could lead outside the checkout");
+            return self.give_up(InputError::at(location, cause));
         }
-        // kustomize itself will say what is missing.
-        let Ok(real) = path.canonicalize() else {
+        if is_url(reference) || is_repository(reference) && !path.is_file() {
+            return self.found.remote.push(RemoteReference {
+                text: reference.to_owned(),
+                location,
+                is_resource: usage == Use::Resource && plugin_user.is_none(),
+            });
+        }
+        let is_included = matches!(usage, Use::Resource | Use::Component);
+        // Any other text may be an inline patch, and kustomize will say if it is not.
+        if !is_included && !path.exists() && path.starts_with(&self.tree.root) {
+            return;
+        }
+        let Some(real) = self.reach(&path, reference, location) else {
             return;
         };
-        if usage == Use::Resource {
+        if is_included {
             let edge = (site.folder.to_owned(), real.clone());
             self.found.edges.push(edge);
         }
         if real.is_dir() {
-            if self.found.included.insert(real.clone()) {
-                let visit = (real, plugin_user.map(Path::to_owned));
+            self.found.included.insert(real.clone());
+            let visit = (real, plugin_user.map(Path::to_owned));
+            if self.visited.insert(visit.clone()) {
                 self.pending.push_back(visit);
             }
             return;
         }
+        self.found.leaves_a_folder |= !real.starts_with(site.folder);
         match (plugin_user, usage) {
             (Some(user), _) => self.follow_plugin_file(real, user),
             (None, Use::Resource) => drop(self.found.resources.insert(real)),
             (None, Use::Patch) => self.found.patches.push((real, site.folder.to_owned())),
             (None, _) => drop(self.found.others.insert(real)),
         }
+    }
+
+    /// The real path of a reference, if that exists within the tree.
+    fn reach(&mut self, path: &Path, written: &str, location: Location) -> Option<PathBuf> {
+        let missing = || format!("{written} does not exist");
+        let real = self.tree.confine(path, written).and_then(|()| {
+            let real = path.canonicalize().map_err(|_| missing())?;
+            self.tree.confine(&real, written).map(|()| real)
+        });
+        let real = real
+            .map_err(|cause| self.give_up(InputError::at(location, cause)))
+            .ok()?;
+        if real != path {
+            self.found.links.push((path.to_owned(), real.clone()));
+        }
+        Some(real)
     }
 
     fn follow_plugin_file(&mut self, real: PathBuf, user: &Path) {
@@ -221,7 +303,7 @@ impl Search<'_> {
             folder,
             plugin_user: None,
         };
-        let trees = match manifest::parse_trees(source) {
+        let trees = match manifest::parse_unambiguous_trees(source) {
             Ok(trees) => trees,
             Err(error) => return self.give_up(error),
         };
@@ -246,26 +328,28 @@ impl Search<'_> {
         if let (Some(version), Some(_)) = (version, repository) {
             folder.push(format!("{name}-{version}"));
         }
-        folder.push(name);
+        let folder = cleaned(&folder.join(name));
         let location = Location::at(site.source, entry.span.start);
-        if !folder.is_dir() {
-            if let Some(repository) = repository {
-                self.refuse_remote(repository, location);
-            }
-            return;
+        if let Err(cause) = self.tree.confine(&folder, "this chart") {
+            return self.give_up(InputError::at(location, cause));
         }
-        match Chart::read(&folder, self.files) {
-            Ok(chart) => self.include_chart(&chart, location),
+        // kustomize reads the chart's values file as it reads any other file.
+        self.found.leaves_a_folder |= !folder.starts_with(site.folder);
+        if !folder.is_dir() {
+            let remote = repository.map(|url| RemoteChart::new(url, name, version.unwrap_or("")));
+            let wanted = remote.map(|chart| (chart, folder, location));
+            return self.found.remote_charts.extend(wanted);
+        }
+        match Chart::read(&folder, self.tree, self.files) {
+            Ok(chart) => self.include_chart(&chart),
             Err(error) => self.give_up(error),
         }
+        self.found.charts.push(folder);
     }
 
-    fn include_chart(&mut self, chart: &Chart, location: Location) {
-        let contents = Contents::of(chart);
-        if let Some(schema) = &contents.remote_schema {
-            self.refuse_remote(&format!("what {} refers to", name_of(schema)), location);
-        }
-        if let Some(error) = contents.link_loop {
+    fn include_chart(&mut self, chart: &Chart) {
+        let contents = Contents::of(chart, self.tree);
+        if let Some(error) = contents.bad_link {
             self.give_up(error);
         }
         let folders = chart.family().into_iter().map(|it| it.folder.clone());
@@ -273,16 +357,15 @@ impl Search<'_> {
         self.found.others.extend(contents.rendered);
     }
 
-    fn refuse_remote(&mut self, what: &str, location: Location) {
-        let cause = format!("building this would fetch {what}; pass --allow-remote to let it");
-        self.found
-            .remote
-            .get_or_insert(InputError::at(location, cause));
-    }
-
     fn give_up(&mut self, error: InputError) {
         self.found.unreadable.get_or_insert(error);
     }
+}
+
+fn only_lists_resources(kustomization: &Node) -> bool {
+    let fields = kustomization.to_value();
+    let mut keys = fields.as_object().into_iter().flat_map(|map| map.keys());
+    keys.all(|key| ["apiVersion", "kind", "metadata", "resources"].contains(&&**key))
 }
 
 fn is_url(reference: &str) -> bool {

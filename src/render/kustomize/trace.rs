@@ -1,23 +1,28 @@
 //! Finds the manifest and the patches that each built object came from.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::references::References;
-use crate::manifest::{self, BuildOrigin, Document, Source, SourceObject};
+use crate::manifest::origin::{BuildOrigin, Patched};
+use crate::manifest::{self, Document, Location, Source, SourceObject};
+use crate::model::digest::Digest;
 use crate::model::kind::Kind;
 use crate::render::files::Files;
 
 /// The annotation in which kustomize records the file of each object, if it is asked to.
-const ORIGIN: &str = "config.kubernetes.io/origin";
+pub const ORIGIN: &str = "config.kubernetes.io/origin";
 
 /// The objects of one file, by kind and name.
 type Index = BTreeMap<(Kind, String), Vec<SourceObject>>;
 
 /// Traces the objects of one kustomize build back to their manifests and patches.
 pub struct Tracer<'a> {
-    files: &'a mut Files,
+    files: &'a Files,
     /// The patches by the kind and name that they target, each with its kustomization's folder. The
     /// last to apply comes first.
     patches: BTreeMap<(Kind, String), Vec<(&'a Path, SourceObject)>>,
@@ -28,11 +33,14 @@ pub struct Tracer<'a> {
     indexes: HashMap<PathBuf, Index>,
     /// The folders of the components, which patch more than their own resources.
     components: HashSet<&'a Path>,
+    /// The files that generators may have read, and then the same by the digests of their texts.
+    others: &'a BTreeSet<PathBuf>,
+    data_files: OnceCell<HashMap<Digest, Arc<Source>>>,
 }
 
 impl<'a> Tracer<'a> {
     /// Reads and indexes the patches that `references` lists.
-    pub fn new(references: &'a References, files: &'a mut Files) -> Self {
+    pub fn new(references: &'a References, files: &'a Files) -> Self {
         let mut patches: BTreeMap<_, Vec<_>> = BTreeMap::new();
         let mut json_patches = Vec::new();
         for (file, folder) in &references.patches {
@@ -49,6 +57,8 @@ impl<'a> Tracer<'a> {
         Self {
             components: references.components.iter().map(|it| &**it).collect(),
             indexes: HashMap::new(),
+            others: &references.others,
+            data_files: OnceCell::new(),
             files,
             patches,
             json_patches,
@@ -68,15 +78,34 @@ impl<'a> Tracer<'a> {
         let path = note.text_at("path").or(note.text_at("configuredIn"))?;
         let file = folder.join(path).canonicalize().ok()?;
         let Some((name, base)) = self.base_of(built, &file) else {
-            return self.files.source(&file).ok().map(BuildOrigin::File);
+            return Some(BuildOrigin::Generated {
+                generator: Location::at(&self.files.source(&file).ok()?, 0),
+                files: self.files_in(built),
+            });
         };
         let patches = self.patches_of(built, &name, &file);
         let json_patches = self.reaching(&file, self.json_patches.iter().collect());
-        Some(BuildOrigin::Patched {
+        Some(BuildOrigin::Patched(Patched {
             base,
             patches,
             json_patches,
-        })
+        }))
+    }
+
+    /// The keys of a generated ConfigMap whose values are the text of one of the build's files.
+    fn files_in(&self, built: &Document) -> Vec<(String, Arc<Source>)> {
+        if built.kind != Kind::ConfigMap {
+            return Vec::new();
+        }
+        let by_text = self.data_files.get_or_init(|| {
+            let sources = self.others.iter().flat_map(|it| self.files.source(it));
+            sources.map(|it| (Digest::of([&it.text]), it)).collect()
+        });
+        let value = built.to_value();
+        let data = value["data"].as_object().into_iter().flatten();
+        let file_of = |text: &Value| by_text.get(&Digest::of([text.as_str()?])).cloned();
+        data.filter_map(|(key, text)| Some((key.clone(), file_of(text)?)))
+            .collect()
     }
 
     /// The object of the file that became `built`, and its name there.
@@ -146,7 +175,7 @@ impl<'a> Tracer<'a> {
 }
 
 /// The file's operations, if it is a JSON patch.
-fn json_patch(files: &mut Files, file: &Path) -> Option<SourceObject> {
+fn json_patch(files: &Files, file: &Path) -> Option<SourceObject> {
     if !files.documents(file).is_empty() {
         return None;
     }

@@ -9,6 +9,7 @@ pub mod not_enforced;
 pub mod removed_api;
 pub mod short_exception;
 pub mod unknown_kind;
+pub mod unknown_value;
 
 use crate::model::findings::Rule;
 use crate::model::kind::Kind;
@@ -17,7 +18,7 @@ use crate::rules::family::Family;
 
 /// The rules about Plimsoll itself. No Policy or Exception can change them, so they are not in the
 /// catalog.
-pub const FINDINGS: [&Rule; 8] = [
+pub const FINDINGS: [&Rule; 9] = [
     &cannot_judge::RULE,
     &invalid_resource::RULE,
     &exception_expiring::RULE,
@@ -26,6 +27,7 @@ pub const FINDINGS: [&Rule; 8] = [
     &not_enforced::RULE,
     &removed_api::RULE,
     &unknown_kind::RULE,
+    &unknown_value::RULE,
 ];
 
 /// The checks that validate Plimsoll's own resources before they are stored.

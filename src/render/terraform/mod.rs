@@ -1,0 +1,9 @@
+//! Terraform's and OpenTofu's plans, as `show -json` prints them.
+
+mod managed_fields;
+mod plan;
+mod resource;
+mod schema;
+mod typed;
+
+pub use plan::read;
