@@ -1,5 +1,5 @@
 name: Plimsoll check
-description: Checks Kubernetes manifests, kustomizations and charts, and reports to code scanning.
+description: Checks Kubernetes manifests, kustomizations, charts and what Flux or Argo CD deploys, and reports to code scanning.
 branding: {icon: anchor, color: blue}
 
 inputs:
@@ -10,7 +10,7 @@ inputs:
     description: Files and folders of Policies, Rules and Exceptions, one on each line.
     default: ""
   flags:
-    description: More flags for plimsoll check, one on each line. Put = between a flag and its value, as in --fail-on=warn.
+    description: More flags for plimsoll check, one on each line. Put = between a flag and its value, as in --fail-on=warn. Remote charts need --allow-remote.
     default: ""
   sarif:
     description: Where to write the report.

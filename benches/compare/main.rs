@@ -9,6 +9,7 @@ mod measure;
 mod noop;
 mod opa;
 mod policies;
+mod releases;
 mod requests;
 mod scale;
 mod scan;
@@ -62,7 +63,11 @@ fn main() {
         scale::check();
         kyverno::compare();
     }
-    let needs_no_cluster = |part: &String| ["scan", "hostile", "check"].contains(&part.as_str());
+    if wants("releases") {
+        releases::compare();
+    }
+    let needs_no_cluster =
+        |part: &String| ["scan", "hostile", "check", "releases"].contains(&part.as_str());
     if !arguments.is_empty() && arguments.iter().all(needs_no_cluster) {
         return;
     }

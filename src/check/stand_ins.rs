@@ -16,8 +16,8 @@ use crate::rules::own::unknown_value;
 /// The most stand-ins that are tried for one variant of an object, each of which costs a check.
 const MOST_TRIES: usize = 200;
 
-/// Every object with pods is decoded this far, although few rules read these texts. Whether one does
-/// is told from the findings alone.
+/// Every object with pods is decoded this far, although few rules read these texts. Whether one
+/// does is told from the findings alone.
 const ALWAYS_DECODED: [&str; 5] = [
     "containerPort",
     "generateName",
@@ -192,7 +192,10 @@ fn settle(
 }
 
 fn is_always_decoded(path: &Path) -> bool {
-    let is_among = |segment: &Segment, names: &[&str]| matches!(segment, Segment::Key(key) if names.contains(&&**key));
+    let is_among = |segment: &Segment, names: &[&str]| match segment {
+        Segment::Key(key) => names.contains(&&**key),
+        Segment::Index(_) | Segment::End => false,
+    };
     match path.segments() {
         [.., map, _] if is_among(map, &ALWAYS_DECODED_MAPS) => true,
         [.., list, Segment::Index(_), last] => {

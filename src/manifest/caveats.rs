@@ -10,7 +10,8 @@ pub struct Caveats {
     pub unknown: Vec<Unknown>,
     /// The parts of its names that differ each time that the object is rendered.
     pub random: Vec<String>,
-    /// For a deployer, the inputs that it was rendered without, or that kept it from being rendered.
+    /// For a deployer, the inputs that it was rendered without, or that kept it from being
+    /// rendered.
     pub missing: Vec<Unknown>,
     /// For a deployer, why all or some of what it deploys was not checked.
     pub unrendered: Option<String>,
@@ -24,7 +25,8 @@ pub struct Unknown {
     pub path: Path,
     /// A clause such as `the variable TAG has no known value`.
     pub cause: String,
-    /// The text that stands in the field in place of the value, such as `${TAG}`. Empty if none does.
+    /// The text that stands in the field in place of the value, such as `${TAG}`. Empty if none
+    /// does.
     pub placeholder: String,
 }
 

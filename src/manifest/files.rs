@@ -149,6 +149,10 @@ fn walk_error(root: &Path, error: &walkdir::Error) -> InputError {
 pub fn read_source(path: &Path, walked: bool) -> Result<Source, InputError> {
     let name = path.display().to_string();
     let bytes = std::fs::read(path).map_err(|error| InputError::in_file(&name, error))?;
+    if bytes.starts_with(b"PK\x03\x04") {
+        let cause = "this is a ZIP archive; for a Terraform plan, check what show -json prints";
+        return Err(InputError::in_file(&name, cause));
+    }
     Source::new(name, Some(path.to_owned()), walked, &bytes)
 }
 

@@ -9,19 +9,20 @@ use super::root::Root;
 /// For each root, the roots whose deployers use it.
 pub struct Claims<'a> {
     roots: &'a [Root<'a>],
-    by_path: HashMap<&'a Path, usize>,
+    /// A folder may be both a chart and a kustomization.
+    by_path: HashMap<&'a Path, Vec<usize>>,
     claimants: Vec<BTreeSet<usize>>,
 }
 
 impl<'a> Claims<'a> {
     /// No root is claimed yet.
     pub fn new(roots: &'a [Root<'a>]) -> Self {
+        let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
+        for (number, root) in roots.iter().enumerate() {
+            by_path.entry(&*root.path).or_default().push(number);
+        }
         Self {
-            by_path: roots
-                .iter()
-                .enumerate()
-                .map(|(at, it)| (&*it.path, at))
-                .collect(),
+            by_path,
             claimants: vec![BTreeSet::new(); roots.len()],
             roots,
         }
@@ -29,7 +30,11 @@ impl<'a> Claims<'a> {
 
     /// Records what a deployer that is reached from the root `claimant` uses.
     pub fn add(&mut self, claimant: usize, uses: &Uses) {
-        for &root in uses.paths().filter_map(|path| self.by_path.get(&**path)) {
+        for &root in uses
+            .paths()
+            .filter_map(|path| self.by_path.get(&**path))
+            .flatten()
+        {
             if self.roots[root].is_among(uses) {
                 self.claimants[root].insert(claimant);
             }

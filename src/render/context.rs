@@ -68,13 +68,26 @@ impl Context<'_> {
     ) -> Result<Tree, Obstacle> {
         let own = &self.checkout.tree;
         let is_own = self.checkout.has_remote(&repository.url);
-        if is_own.unwrap_or_else(|| is_here(own)) {
+        // Another branch may hold quite different files, such as those of a tenant.
+        let is_checked_out = match is_own {
+            Some(true) => repository.revision.is_main_line() || is_here(own),
+            Some(false) => false,
+            None => is_here(own),
+        };
+        if is_checked_out {
             return Ok(own.clone());
         }
         let fetched = self.renderer.fetch_repository(repository, url.location());
         fetched.map_err(|obstacle| match obstacle {
             Obstacle::Remote(mut error) if is_own.is_none() => {
                 error.cause += ", unless the path is wrong: it does not exist here";
+                Obstacle::Remote(error)
+            }
+            Obstacle::Remote(mut error) if is_own == Some(true) => {
+                error.cause = format!(
+                    "its path is not in the checkout, and {} is remote",
+                    repository.revision.text()
+                );
                 Obstacle::Remote(error)
             }
             other => other,

@@ -20,7 +20,7 @@ pub struct Options {
     #[arg(long)]
     pub allow_remote: bool,
     /// List a remote source that is not fetched as not checked, and not as an error
-    #[arg(long)]
+    #[arg(long, overrides_with = "skip_remote")]
     pub skip_remote: bool,
     /// A values file for the charts that nothing deploys (repeatable)
     #[arg(long, value_name = "FILE")]

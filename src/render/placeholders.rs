@@ -31,6 +31,21 @@ impl Placeholders {
         }
     }
 
+    /// Takes every variable in a document to be unknown, since nothing has replaced them.
+    pub fn mark_unreplaced(document: &mut Document) {
+        let mut placeholders = Self::default();
+        for part in document.json.split_inclusive('}') {
+            if let Some(variable) = part
+                .rsplit_once("${")
+                .and_then(|(_, it)| it.strip_suffix('}'))
+            {
+                let cause = format!("no Kustomization among the inputs replaces ${{{variable}}}");
+                placeholders.add(variable, cause);
+            }
+        }
+        placeholders.mark(document);
+    }
+
     /// Why the first of the values is unknown. `None` if there are no placeholders.
     pub fn first_cause(&self) -> Option<&str> {
         self.0.values().next().map(String::as_str)

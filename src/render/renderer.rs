@@ -51,7 +51,8 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    /// Lets charts see the APIs of the CRDs among these documents, unless a real cluster's are known.
+    /// Lets charts see the APIs of the CRDs among these documents, unless a real cluster's are
+    /// known.
     pub fn add_crds(&mut self, documents: &[Document]) {
         if self.target.kube_version.is_none() {
             self.target.api_versions.extend(api_versions_of(documents));

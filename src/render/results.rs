@@ -143,8 +143,8 @@ fn report_root(root: &Root, mut verdict: Verdict, is_empty: bool, inputs: &mut I
     }
 }
 
-/// The name of each task's build. Where several clusters have a deployer of one title, the name also
-/// says from which folder it is reached.
+/// The name of each task's build. Where several clusters have a deployer of one title, the name
+/// also says from which folder it is reached.
 fn names_of(schedule: &Schedule) -> Vec<String> {
     let mut homes: HashMap<String, HashSet<&Path>> = HashMap::new();
     for task in schedule.tasks.iter().filter(|it| schedule.is_kept(it.root)) {
@@ -164,8 +164,8 @@ fn names_of(schedule: &Schedule) -> Vec<String> {
     schedule.tasks.iter().map(name).collect()
 }
 
-/// The Namespaces of a deployed build's objects. They are usually deployed apart from the workloads,
-/// and their labels choose the Policies and the Pod Security level.
+/// The Namespaces of a deployed build's objects. They are usually deployed apart from the
+/// workloads, and their labels choose the Policies and the Pod Security level.
 fn namespaces_for(build: &Rendered, schedule: &Schedule) -> Vec<Document> {
     if build.task.is_none() {
         return Vec::new();

@@ -1,8 +1,8 @@
 //! Renders the roots, and follows every deployer in them to what it deploys.
 //!
-//! A root that a deployer deploys must be checked only through that deployer. But some deployers are
-//! found only by rendering. So a dry run over the deployers as they are written foresees which roots
-//! to start with, and a root is dropped again if a real build turns out to use it.
+//! A root that a deployer deploys must be checked only through that deployer. But some deployers
+//! are found only by rendering. So a dry run over the deployers as they are written foresees which
+//! roots to start with, and a root is dropped again if a real build turns out to use it.
 
 use std::collections::HashMap;
 
@@ -83,8 +83,8 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Does the dry run, in which deployers refer to the objects in `written`. Returns the files and
-    /// folders that they will probably use.
+    /// Does the dry run, in which deployers refer to the objects in `written`. Returns the files
+    /// and folders that they will probably use.
     pub fn foresee(&mut self, written: &Objects) -> Uses {
         let mut tasks = Vec::new();
         for (number, root) in self.roots.iter().enumerate() {
@@ -254,12 +254,12 @@ impl<'a> Schedule<'a> {
         mut viewpoint: Viewpoint,
     ) {
         viewpoint.position.build = Some(self.builds.len());
-        if self.renderer.has_failed(&output) {
+        viewpoint.position.is_unbuilt = self.renderer.has_failed(&output);
+        if viewpoint.position.is_unbuilt {
             // One broken file must not hide what the deployers beside it deploy.
             let files = output.uses.resources.iter();
             let written = files.flat_map(|it| self.renderer.files.documents(it).to_vec());
             let written = Vec::from_iter(written);
-            viewpoint.position.is_unbuilt = true;
             self.objects.add(&written, None, &viewpoint.position);
             output.documents = written
                 .into_iter()

@@ -6,6 +6,7 @@ use super::context::Context;
 use super::deployer::Deployer;
 use super::objects::{Identity, Objects, Viewpoint};
 use super::output::Output;
+use super::placeholders::Placeholders;
 use super::renderer::Renderer;
 use super::root::Root;
 use crate::manifest::{Document, Location};
@@ -53,9 +54,13 @@ impl Task {
                 cluster.map(|it| it.replace("https://kubernetes.default.svc", "in-cluster"));
             viewpoint.position.destination = cluster;
         }
+        let mut document = document.clone();
+        if deployer.is_of_flux() && (from.lineage.is_empty() || from.position.is_unbuilt) {
+            Placeholders::mark_unreplaced(&mut document);
+        }
         Some(Self {
             deployer,
-            document: Arc::new(document.clone()),
+            document: Arc::new(document),
             identity,
             root,
             parent: None,

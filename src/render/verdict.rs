@@ -56,8 +56,8 @@ impl Verdict {
     }
 }
 
-/// An error of a deployer's build, which names the deployer. If the error has no place in the user's
-/// own files, it is put at the deployer.
+/// An error of a deployer's build, which names the deployer. If the error has no place in the
+/// user's own files, it is put at the deployer.
 pub fn attribute(
     error: InputError,
     title: &str,

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::file_server::FileServer;
 use crate::support::objects::{named, pod, policy, privileged};
+use crate::support::repository::local_release;
 use crate::support::{BINARY, Folder, Ran, assert_has, documents, run, sarif};
 use crate::{VERSION, architectures, run_in, tool};
 
@@ -60,6 +61,20 @@ fn it_writes_sarif_and_passes_on_the_status() {
     let (log, outputs) = check(json!({"policy": "missing.yaml"}));
     assert_eq!(outputs, "status=2\n");
     assert_has(&log, &["missing.yaml"]);
+}
+
+#[test]
+fn it_reports_a_release_at_the_line_of_its_values() {
+    let release = local_release("web", "values:\n  network:\n    host: true");
+    let workspace = Folder::with(&[("apps/web.yaml", &release)]);
+    workspace.add_chart("charts/web");
+    let (_, outputs) = step(&workspace, json!({"binary": BINARY}), "");
+    assert_eq!(outputs, "status=1\nreported=true\n");
+    let report: Value = serde_json::from_str(&workspace.read("plimsoll.sarif")).unwrap();
+    sarif::assert_valid(&report);
+    let place = &report["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], "apps/web.yaml");
+    assert_eq!(place["region"]["startLine"], 9);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn run_page(page: &str, shell: impl Fn() -> Command) {
             folder.write(name, body);
         }
         if language == "yaml" && body.contains("\nkind: ") {
-            let ran = folder.plimsoll("check --select plimsoll -", body);
+            let ran = folder.plimsoll("check --no-render --select plimsoll -", body);
             assert_eq!(ran.status, 0, "{page}: {}{}", ran.stdout, ran.stderr);
         }
         if language != "console" {

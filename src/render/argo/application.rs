@@ -90,9 +90,8 @@ fn render(source: &Source, output: &mut Output) -> Result<Vec<Document>, Obstacl
     let states = |tool| !is_blank(source.field.get(tool).value);
     let has = |name: &str| folder.path.join(name).is_file();
     if source.field.get("plugin").is_set() {
-        Err(field
-            .get("plugin")
-            .error("it needs a plugin of Argo CD, which check does not run"))
+        let cause = "check runs no plugin; check the plugin's output by itself, and --exclude";
+        Err(field.get("plugin").error(format!("{cause} {path}")))
     } else if states("helm") {
         chart::render(source, &folder, output)
     } else if states("directory") {

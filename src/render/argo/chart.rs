@@ -144,8 +144,8 @@ fn add_files(
     Ok(())
 }
 
-/// The tree of a file that `helm` names, and the file's path from the root of that tree. A path that
-/// starts with `$NAME` is in the source whose `ref` is that name.
+/// The tree of a file that `helm` names, and the file's path from the root of that tree. A path
+/// that starts with `$NAME` is in the source whose `ref` is that name.
 fn place_of(
     source: &Source,
     chart: &Located,

@@ -161,7 +161,19 @@ pub fn template() -> Template {
     for (name, function) in OTHERS {
         template = template.func(name, move |it| function(it).ok_or_else(|| refusal(name)));
     }
+    // Go's own functions could double a text at each step of a loop.
+    for name in ["print", "printf", "println", "html", "js", "urlquery"] {
+        template = template.func(name, move |it| {
+            call_built_in(name, it).ok_or_else(|| refusal(name))
+        });
+    }
     template
+}
+
+fn call_built_in(name: &str, arguments: &[Value]) -> Option<Value> {
+    let indexes = (0..arguments.len()).map(|index| format!(" (index . {index})"));
+    let call = format!("{{{{{name}{}}}}}", String::from_iter(indexes));
+    text(gotmpl::execute(&call, &Value::List(arguments.into())).ok()?)
 }
 
 /// A name as a DNS subdomain, as Argo CD makes `basenameNormalized`.

@@ -49,7 +49,8 @@ fn application(
     let (template, (_, settings)) = (spec.get("template"), settings_of(generator)?);
     let mut merged = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"});
     let mut own = settings.get("template").value.clone();
-    // A generator's template must state some fields, and leaves them empty to keep those of the set.
+    // A generator's template must state some fields, and leaves them empty to keep those of the
+    // set.
     without_empty_texts(&mut own);
     for layer in [template.value, &own] {
         for key in ["metadata", "spec"]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gotmpl::MissingKey;
+use gotmpl::{MissingKey, TemplateError};
 use serde_json::{Map, Value};
 
 use super::functions::{self, LONGEST_TEXT};
@@ -112,6 +112,12 @@ impl Language {
     fn execute(self, text: &str, parameters: &Parameters, out: &mut Bounded) -> gotmpl::Result<()> {
         let template = functions::template().missing_key(self.missing_key);
         let template = template.max_range_iters(MOST_ITERATIONS).parse(text)?;
+        // Templates that call each other twice would take exponential time.
+        if !template.defined_templates().is_empty() {
+            return Err(TemplateError::Exec(
+                "check does not run a template that defines others".to_owned(),
+            ));
+        }
         template.execute_fmt(out, &gotmpl::to_value(parameters)?)
     }
 }

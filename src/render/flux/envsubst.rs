@@ -57,7 +57,7 @@ impl Reader<'_> {
                 expanded.push('$');
             } else if self.take("${") {
                 expanded += &self.expression(depth, is_used)?;
-            } else if ends.contains(&'/') && self.take("\\/") {
+            } else if !ends.is_empty() && self.take("\\/") {
                 expanded.push('/');
             } else if let Some(next) = self.rest.chars().next().filter(|it| !ends.contains(it)) {
                 expanded.push(next);

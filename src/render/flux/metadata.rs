@@ -8,8 +8,8 @@ use crate::model::json::patch::{self, Edit};
 use crate::render::field::Field;
 use crate::render::output::Obstacle;
 
-/// Sets `spec.commonMetadata`, and then the controller's own labels, on each object. Neither reaches
-/// a pod template.
+/// Sets `spec.commonMetadata`, and then the controller's own labels, on each object. Neither
+/// reaches a pod template.
 pub fn add(
     documents: &mut [Document],
     common: &Field,

@@ -1,5 +1,6 @@
 //! Flux's Kustomizations and HelmReleases, rendered as its controllers render them.
 
+mod artifact;
 mod dependencies;
 mod envsubst;
 mod kustomization;

@@ -125,18 +125,19 @@ fn add_stored(
     let key = reference.get("valuesKey").text()?.unwrap_or("values.yaml");
     let title = &store.title;
     let stored = store.values().into_iter().rfind(|it| it.key == key);
-    let mut note = |why: String| {
+    let mut go_on_without = |why: String| {
         output.missing.push(Unknown {
             path: reference.path.clone(),
             cause: format!("{why}, so the release is rendered without these values"),
             placeholder: String::new(),
         });
+        Ok(())
     };
     let (text, field) = match stored.map(|it| (it.text, it.field)) {
         Some((Some(text), field)) => (text, field),
-        Some((None, _)) => return Ok(note(format!("{title} is encrypted"))),
+        Some((None, _)) => return go_on_without(format!("{title} is encrypted")),
         None if store.is_optional => return Ok(()),
-        None if store.object.is_none() => return Ok(note(format!("the inputs lack {title}"))),
+        None if store.object.is_none() => return go_on_without(format!("the inputs lack {title}")),
         None => return Err(reference.error(format!("{title} has no key {key}"))),
     };
     release

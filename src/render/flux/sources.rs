@@ -1,5 +1,6 @@
 //! Finds the files behind a `sourceRef`, a `chart` or a `chartRef`.
 
+use super::artifact;
 use crate::render::checkout::Tree;
 use crate::render::context::{Context, Located};
 use crate::render::field::{Decoded, Field};
@@ -69,8 +70,19 @@ impl<'a> Source<'a> {
         let is_git = kind == "GitRepository";
         // The URL of a source that is absent cannot be compared with the checkout's remotes.
         let is_guessed = self.object.is_none() && is_git && !context.checkout.has_remotes();
-        if name == OWN_SOURCE && is_git || (name == OWN_SOURCE || is_guessed) && is_here(own) {
+        if is_git && name == OWN_SOURCE || is_guessed && is_here(own) {
             return Ok((own.clone(), path.to_owned()));
+        }
+        // CI pushes some folder of the repository as this artifact, and the cluster lies within
+        // that.
+        let homes = context.viewpoint.position.home.ancestors();
+        let folders = homes.take_while(|it| name == OWN_SOURCE && it.starts_with(&own.root));
+        if let Some(pushed) = folders
+            .filter(|it| it.join(path.trim_start_matches('/')).exists())
+            .last()
+        {
+            let root = pushed.to_owned();
+            return Ok((Tree { root, ..*own }, path.to_owned()));
         }
         if self.object.is_none() && is_guessed {
             let cause =
@@ -87,65 +99,18 @@ impl<'a> Source<'a> {
                 let tree = context.repository(&repository, &self.reference, is_here)?;
                 Ok((tree, path.to_owned()))
             }
-            "ExternalArtifact" => self.copied_from(context, path),
+            "ExternalArtifact" => {
+                let origin = artifact::origin_of(&self.object()?.get("spec"), name, path);
+                let cause = "its ExternalArtifact is not a plain copy of one folder";
+                let (reference, path) = origin.ok_or_else(|| self.reference.out_of_reach(cause))?;
+                Source::find(context, &reference, self.namespace.as_deref())?.tree(context, &path)
+            }
             _ => {
                 let cause =
                     format!("its source is {kind} {name}, which neither git nor helm can fetch");
                 Err(self.reference.out_of_reach(cause))
             }
         }
-    }
-
-    /// Finds the folder from which an ArtifactGenerator copies a path of this artifact.
-    fn copied_from(&self, context: &Context, path: &str) -> Result<(Tree, String), Obstacle> {
-        let generator = self.object()?.get("spec");
-        let artifacts = generator.get("artifacts").items()?;
-        let mut own = artifacts
-            .iter()
-            .filter(|it| *it.get("name").value == self.name);
-        let unsupported = || {
-            let cause = "its ExternalArtifact is not a plain copy of whole folders";
-            self.reference.out_of_reach(cause)
-        };
-        let wanted = format!(
-            "{}/",
-            path.trim_start_matches(['.', '/']).trim_end_matches('/')
-        );
-        let mut holding = Vec::new();
-        for copy in own.next().ok_or_else(unsupported)?.get("copy").items()? {
-            let to = copy
-                .get("to")
-                .required()?
-                .trim_start_matches("@artifact")
-                .trim_matches('/');
-            let to = if to.is_empty() {
-                String::new()
-            } else {
-                format!("{to}/")
-            };
-            // Anything that is copied into the path would have to be merged with the rest.
-            if wanted.starts_with(&to) || to.starts_with(wanted.trim_start_matches('/')) {
-                holding.push((copy, wanted.strip_prefix(&to)));
-            }
-        }
-        let [(copy, Some(below))] = &holding[..] else {
-            return Err(unsupported());
-        };
-        let from = copy
-            .get("from")
-            .required()?
-            .strip_prefix('@')
-            .and_then(|it| it.strip_suffix("**"));
-        let from = from.filter(|it| !it.contains(['*', '?', '[']) && !copy.get("exclude").is_set());
-        let (alias, folder) = from
-            .and_then(|it| it.split_once('/'))
-            .ok_or_else(unsupported)?;
-        let sources = generator.get("sources").items()?;
-        let is_it =
-            |it: &&Field| *it.get("alias").value == alias && *it.get("kind").value != self.kind;
-        let reference = sources.iter().find(is_it).ok_or_else(unsupported)?;
-        let source = Source::find(context, reference, self.namespace.as_deref())?;
-        source.tree(context, &format!("{folder}{below}"))
     }
 }
 

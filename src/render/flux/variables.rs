@@ -61,8 +61,8 @@ impl Variables {
         self.values.insert(name.to_owned(), value);
     }
 
-    /// Replaces the variables in kustomize's output. An object for which that fails is left out, and
-    /// gives an error.
+    /// Replaces the variables in kustomize's output. An object for which that fails is left out,
+    /// and gives an error.
     pub fn substitute(
         &mut self,
         documents: Vec<Document>,
@@ -102,7 +102,8 @@ impl Variables {
         Ok(new)
     }
 
-    /// Makes the placeholders of the Kustomization itself known, since its patches may pass them on.
+    /// Makes the placeholders of the Kustomization itself known, since its patches may pass them
+    /// on.
     pub fn inherit(&mut self, kustomization: &Document) {
         self.placeholders
             .add_those_of(kustomization, &"spec".into());

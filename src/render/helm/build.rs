@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::chart::{Chart, Supply};
 use super::contents::Contents;
-use super::release::{Release, Values};
+use super::release::{Argument, Release, Values};
 use super::template::Template;
 use super::{stage, variation};
 use crate::manifest::origin::{BuildOrigin, ReleaseValues, TemplatePart, ValuesLayer};
@@ -125,7 +125,9 @@ impl<'a> Tracer<'a> {
                 written: None,
                 ..defaults.layer
             });
-            layers.extend(release.values.iter().map(|it| it.layer.clone()));
+            let mut values = Vec::from_iter(&release.values);
+            values.sort_by_key(|it| matches!(it.argument, Argument::Setting(..)));
+            layers.extend(values.into_iter().map(|it| it.layer.clone()));
         }
         Self {
             values: Arc::new(ReleaseValues::new(layers)),
@@ -173,8 +175,8 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// The file for a path such as `shop/charts/cache/templates/pod.yaml`. `None` in a subchart that
-    /// is packed or was fetched.
+    /// The file for a path such as `shop/charts/cache/templates/pod.yaml`. `None` in a subchart
+    /// that is packed or was fetched.
     fn template_at(&self, path: &str) -> Option<Arc<Source>> {
         let mut chart = self.chart;
         let (_, mut rest) = path.split_once('/')?;

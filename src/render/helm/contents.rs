@@ -42,7 +42,8 @@ impl Contents {
         contents
     }
 
-    /// Also takes note of the schemas and archives of the dependencies that are linked into `stage`.
+    /// Also takes note of the schemas and archives of the dependencies that are linked into
+    /// `stage`.
     pub fn with_schemas_in(self, stage: &Path) -> Self {
         let staged = Self::in_folder(stage, &Tree::of_copy("/".into()));
         Self {

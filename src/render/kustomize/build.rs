@@ -83,8 +83,8 @@ pub fn build(
         .clone()
         .filter(|_| mode.is_unrestricted)
     {
-        let cause = "this kustomization changes the settings of plugins, so it could make them read \
-            a file outside the checkout; let it only list resources";
+        let cause = "this kustomization changes the settings of plugins, so it could make them \
+            read a file outside the checkout; let it only list resources";
         return Err(InputError::at(location, cause).into());
     }
 
@@ -122,6 +122,13 @@ pub fn build(
         Ok(text) => text,
         // A patch may be meant for an object that was left out.
         Err(_) if !skipped.is_empty() => return Err(skipped.swap_remove(0)),
+        Err(cause) if references.leaves_a_folder && cause.contains("is not in or below") => {
+            let advice = "to allow that, pass --load-restrictor LoadRestrictionsNone";
+            return Err(refuse(format!(
+                "it names a file outside its folder; {advice}. {cause}"
+            ))
+            .into());
+        }
         Err(cause) => return Err(refuse(cause).into()),
     };
     output.obstacles.append(&mut skipped);

@@ -1,8 +1,9 @@
 //! Stands between kustomize and helm.
 //!
 //! kustomize passes a chart's name and release name to helm as they are written, so a kustomization
-//! could give helm any flag, such as `--post-renderer=PROGRAM`. It may even come from a remote base,
-//! which cannot be inspected beforehand. So kustomize is told to run this binary in place of helm.
+//! could give helm any flag, such as `--post-renderer=PROGRAM`. It may even come from a remote
+//! base, which cannot be inspected beforehand. So kustomize is told to run this binary in place of
+//! helm.
 
 use std::env;
 use std::ffi::OsString;
@@ -41,7 +42,7 @@ pub(super) fn enable_helm(kustomize: &mut Command) -> io::Result<()> {
     Ok(())
 }
 
-/// If kustomize started this process in place of helm, replaces it with helm. It returns only
+/// If kustomize started this process in place of helm, acts as helm. It returns only
 /// otherwise, or with the reason why helm was not run.
 pub fn run_as_helm_guard() -> Result<(), String> {
     if env::var_os(SWITCH).is_none() {
@@ -57,8 +58,11 @@ pub fn run_as_helm_guard() -> Result<(), String> {
     match arguments.first().and_then(|it| it.to_str()) {
         // helm would fetch or read whatever a schema refers to.
         Some("template") => arguments.push("--skip-schema-validation".into()),
-        // Older releases of kustomize pass this flag, which helm 4 no longer has.
-        Some("version") => arguments.retain(|it| it != "-c"),
+        // Before 5.8, kustomize refuses helm 4, although that has all the flags which it passes.
+        Some("version") => {
+            println!("v3.16.0");
+            std::process::exit(0);
+        }
         _ => {}
     }
     let error = Command::new("helm")

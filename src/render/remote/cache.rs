@@ -53,8 +53,8 @@ impl Cache {
             .ok()
     }
 
-    /// The real path of the folder that is stored under `key`, which `fill` writes if there is none.
-    /// Where the user has no cache folder that can be written, it lasts only for this run.
+    /// The real path of the folder that is stored under `key`, which `fill` writes if there is
+    /// none. Where the user has no cache folder that can be written, it lasts only for this run.
     pub fn lasting(&self, key: &[&str], fill: Fill) -> Result<PathBuf, String> {
         if let Some(folder) = self.stored(key) {
             return Ok(folder);

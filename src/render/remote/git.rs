@@ -24,10 +24,23 @@ pub enum Revision {
     Range(String),
 }
 
+impl Revision {
+    /// The revision or the range as it is written.
+    pub fn text(&self) -> &str {
+        let (Self::Any(text) | Self::Range(text)) = self;
+        text
+    }
+
+    /// Whether it is the branch into which a checkout is presumably merged.
+    pub fn is_main_line(&self) -> bool {
+        ["HEAD", "main", "master"].contains(&self.text().trim_start_matches("refs/heads/"))
+    }
+}
+
 impl RemoteRepository {
     /// The real path of a folder that holds the revision's files.
     pub fn fetch(&self, cache: &Cache) -> Result<PathBuf, String> {
-        let (Revision::Any(revision) | Revision::Range(revision)) = &self.revision;
+        let revision = self.revision.text();
         let fetched = cache.once(&["git", &self.url, revision], || self.find(revision, cache));
         fetched.map_err(|cause| format!("cannot fetch {}: {cause}", self.url))
     }

@@ -35,6 +35,11 @@ const DEPLOYING: [&str; 13] = [
 pub fn read(source: &Arc<Source>, options: &Options, inputs: &mut Inputs) -> Option<Vec<Document>> {
     let start = source.text.trim_start();
     let head = &start[..start.floor_char_boundary(200)];
+    if head.starts_with("{\"@level\"") && !source.walked {
+        let cause = "this is the log of plan -json; check what show -json prints for a saved plan";
+        inputs.errors.push(InputError::in_file(&source.name, cause));
+        return Some(Vec::new());
+    }
     let has = |key: &str| start.contains(&format!("\"{key}\""));
     let is_likely =
         head.contains("\"format_version\"") || has("format_version") && has("resource_changes");

@@ -55,7 +55,8 @@ impl<'a> Planned<'a> {
         *self.unknown == true
     }
 
-    /// The value as it is, which is at `path` in its object. Its unknown parts are added to `unknown`.
+    /// The value as it is, which is at `path` in its object. Its unknown parts are added to
+    /// `unknown`.
     pub fn copy(self, path: &Path, unknown: &mut Vec<Path>) -> Value {
         match self.value {
             _ if self.is_unknown() => {

@@ -3,6 +3,8 @@
 //! An attribute that is not listed here is its field's name in snake case, and a block that is not
 //! listed stands for one map.
 
+use serde_json::{Value, json};
+
 /// Each type without `kubernetes_` and without its version, and the `apiVersion` and `kind` that it
 /// creates.
 const TYPES: &[(&str, &str, &str)] = &[
@@ -28,7 +30,6 @@ const TYPES: &[(&str, &str, &str)] = &[
     ("pod", "v1", "Pod"),
     ("pod_disruption_budget", "policy/v1", "PodDisruptionBudget"),
     ("replication_controller", "v1", "ReplicationController"),
-    ("resource_quota", "v1", "ResourceQuota"),
     ("role", RBAC, "Role"),
     ("role_binding", RBAC, "RoleBinding"),
     ("service", "v1", "Service"),
@@ -47,8 +48,8 @@ const OF_REMOVED_APIS: &[(&str, &str)] = &[
     ("pod_disruption_budget", "policy/v1beta1"),
 ];
 
-/// The blocks that are the items of a list, and that list's field. A name of the form `parent.block`
-/// holds only within that parent.
+/// The blocks that are the items of a list, and that list's field. A name of the form
+/// `parent.block` holds only within that parent.
 const LISTS: &[(&str, &str)] = &[
     ("allowed_topologies", "allowedTopologies"),
     ("cluster_role_selectors", "clusterRoleSelectors"),
@@ -88,7 +89,6 @@ const LISTS: &[(&str, &str)] = &[
     ("readiness_gate", "readinessGates"),
     ("rule", "rules"),
     (".secret", "secrets"),
-    ("scope_selector.match_expression", "matchExpressions"),
     ("sources", "sources"),
     ("spec.metric", "metrics"),
     ("spec.volume_claim_template", "volumeClaimTemplates"),
@@ -153,11 +153,16 @@ const NOT_SENT: &[&str] = &[
 /// The attributes that the plan shows as unknown if they are left out, because the provider then
 /// reads them from the stored object.
 const COMPUTED: &[&str] = &[
+    ".rule",
     "api_group",
     "behavior",
+    "claim_ref",
+    "client_ip",
     "cluster_ip",
     "cluster_ips",
     "completion_mode",
+    "controller_expand_secret_ref.namespace",
+    "controller_publish_secret_ref.namespace",
     "default_request",
     "external_traffic_policy",
     "health_check_node_port",
@@ -171,10 +176,13 @@ const COMPUTED: &[&str] = &[
     "keyring",
     "kind",
     "limits",
+    "metadata.labels",
     "metadata.name",
     "metric",
     "node_name",
     "node_port",
+    "node_publish_secret_ref.namespace",
+    "node_stage_secret_ref.namespace",
     "persistent_volume_claim_retention_policy",
     "pod_management_policy",
     "readiness_gate",
@@ -182,9 +190,15 @@ const COMPUTED: &[&str] = &[
     "requests",
     "resources",
     "restart_policy",
+    "revision_history_limit",
+    "rolling_update",
+    "scale_down",
+    "scale_up",
     "scheduler_name",
+    "secret_ref.namespace",
     "selector",
     "service_account_name",
+    "service_port",
     "session_affinity_config",
     "storage_class_name",
     "strategy",
@@ -194,7 +208,6 @@ const COMPUTED: &[&str] = &[
     "timeout_seconds",
     "volume_mode",
     "volume_name",
-    "claim_ref",
 ];
 
 /// The attributes that are texts in Terraform, and numbers in Kubernetes if they look like one.
@@ -220,12 +233,20 @@ const MAY_BE_ZERO: &[&str] = &[
     "lun",
     "parallelism",
     "partition",
+    "progress_deadline_seconds",
     "replicas",
     "revision_history_limit",
     "stabilization_window_seconds",
     "successful_jobs_history_limit",
     "termination_grace_period_seconds",
-    "progress_deadline_seconds",
+];
+
+/// The flags that the provider sends as false if they are left out.
+const FALSE_IF_LEFT_OUT: &[&str] = &[
+    "immutable",
+    "manual_selector",
+    "optional",
+    "run_as_non_root",
 ];
 
 /// An attribute or a block, within the block `parent`. A resource itself is the parent `""`.
@@ -282,9 +303,20 @@ impl Name<'_> {
         !self.is_in(NOT_SENT) && !self.own.starts_with("wait_")
     }
 
-    /// Whether the plan shows it as unknown if it is left out.
-    pub fn is_computed(self) -> bool {
-        self.is_in(COMPUTED)
+    /// Whether the plan shows it as unknown if it is left out of a resource of this kind.
+    pub fn is_computed(self, kind: &str) -> bool {
+        let is_in_pod = self.parent == "spec" && self.own != "container";
+        self.is_in(COMPUTED) || kind == "ReplicationController" && is_in_pod
+    }
+
+    /// What the provider sends if it is left out of a resource of this kind, if it sends anything.
+    pub fn if_left_out(self, kind: &str) -> Option<Value> {
+        match (kind, self.own) {
+            ("HorizontalPodAutoscaler", "behavior") => Some(json!({})),
+            ("ReplicationController", "termination_grace_period_seconds")
+            | ("StatefulSet", "revision_history_limit") => Some(json!(0)),
+            _ => self.is_in(FALSE_IF_LEFT_OUT).then_some(json!(false)),
+        }
     }
 
     /// The number that the provider makes of a text, if it makes one.

@@ -8,7 +8,10 @@ use crate::model::json::Path;
 
 /// The object that the provider would send for a resource.
 pub fn convert(resource: Planned, (api_version, kind): (&str, &str)) -> Converted {
-    let mut converter = Converter::default();
+    let mut converter = Converter {
+        kind,
+        unknown: Vec::new(),
+    };
     let mut object = Map::from_iter([
         ("apiVersion".into(), json!(api_version)),
         ("kind".into(), json!(kind)),
@@ -27,12 +30,12 @@ pub fn convert(resource: Planned, (api_version, kind): (&str, &str)) -> Converte
     }
 }
 
-#[derive(Default)]
-struct Converter {
+struct Converter<'a> {
+    kind: &'a str,
     unknown: Vec<Path>,
 }
 
-impl Converter {
+impl Converter<'_> {
     /// The fields for a block that is called `parent`, and is at `path` in the object.
     fn block(&mut self, block: Planned, parent: &str, path: &Path) -> Map<String, Value> {
         let mut fields = Map::new();
@@ -52,18 +55,15 @@ impl Converter {
             let path = path.clone().key(field.clone());
             let value = match list {
                 _ if planned.is_unknown() => {
-                    let is_left_out = name.is_computed() && planned.expression.is_null();
+                    let is_left_out = name.is_computed(self.kind) && planned.expression.is_null();
                     self.unknown.extend((!is_left_out).then_some(path));
                     None
                 }
                 Some(_) => Some(self.blocks(planned, own, &path)),
                 None => self.value(planned, name, &path),
             };
+            let value = value.or_else(|| name.if_left_out(self.kind));
             fields.extend(value.map(|it| (field, it)));
-        }
-        // In a security context the provider sends this field even if it is left out.
-        if parent == "security_context" && !fields.is_empty() {
-            fields.entry("runAsNonRoot").or_insert(json!(false));
         }
         fields
     }

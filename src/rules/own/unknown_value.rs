@@ -10,22 +10,23 @@ pub static RULE: Rule = Rule {
         inputs lack, or is known only after Terraform applies. So the webhook may deny what \
         `check` could not see.",
     example: Example::new(
-        "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: web}\n",
-        "spec: {path: 'apps/${STAGE}', sourceRef: {kind: GitRepository, name: flux-system}}",
-        "spec: {path: apps/prod, sourceRef: {kind: GitRepository, name: flux-system}}",
+        "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: web}\n\
+         spec:\n  sourceRef: {kind: GitRepository, name: flux-system}\n",
+        "  targetNamespace: ${TENANT}",
+        "  targetNamespace: shop",
     ),
 };
 
 /// The warning for a field that a rule reads. `cause` says why its value is unknown.
 pub fn of_field(path: &Path, cause: &str) -> Violation {
     let message = format!("a rule reads this field, but {cause}");
-    let fix = "write the value or a default for it, or pass the object that holds the value";
+    let fix = "state the value where check can see it, as a literal or as a variable's default";
     notice(path, message, fix)
 }
 
 /// The warning for a deployer that lacks an input. `cause` says which, and what follows from that.
 pub fn of_input(path: &Path, cause: &str) -> Violation {
-    let fix = "if the values affect pods, add a file with an unencrypted copy to the inputs";
+    let fix = "give check the files that hold these values, and keep pods' settings out of Secrets";
     notice(path, cause.to_owned(), fix)
 }
 

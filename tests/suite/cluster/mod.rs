@@ -5,6 +5,7 @@ mod audit;
 mod boundaries;
 mod budgets;
 mod certificate_source;
+mod charts;
 mod common_policies;
 mod continuous;
 mod coredns;

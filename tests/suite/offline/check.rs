@@ -60,7 +60,7 @@ fn json_output_gives_file_line_field_and_fix() {
         "patch": [],
         "findings": [finding],
     });
-    let summary = json!({"objects": 1, "denied": 1, "patched": 0, "warned": 0});
+    let summary = json!({"objects": 1, "denied": 1, "patched": 0, "warned": 0, "workloads": 1});
     assert_eq!(ran.status, 1);
     assert_eq!(ran.json(), json!({"results": [result], "summary": summary}));
 }

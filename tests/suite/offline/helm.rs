@@ -6,7 +6,7 @@ use indoc::indoc;
 use serde_json::Value;
 
 use crate::support::file_server::FileServer;
-use crate::support::repository::{PRIVILEGED, WEB, objects, only_error, places};
+use crate::support::repository::*;
 use crate::support::{Folder, NONE, assert_has, command, run};
 
 /// Its `privileged` is at line 13, and at another in what it renders.
@@ -242,4 +242,139 @@ fn fix_leaves_templates_alone() {
     folder.write("shop/templates/web.yaml", &quoted);
     folder.with_tools("check --fix shop").quiet();
     assert_eq!(folder.read("shop/templates/web.yaml"), quoted);
+}
+
+#[test]
+fn a_chart_takes_the_flags_that_helm_has() {
+    let folder = Folder::new();
+    folder.add_chart("web");
+    let asking = "{{ if and (.Capabilities.APIVersions.Has \"example.com/v1\") \
+                  (eq .Capabilities.KubeVersion.Minor \"31\") }}";
+    folder.write(
+        "web/templates/new.yaml",
+        format!("{asking}\n{WEB}{{{{ end }}}}"),
+    );
+    let flags = "--release-name front --set debug=true,network.host=true";
+    let report = folder.report(&format!(
+        "{flags} --kube-version 1.31 --api-versions example.com/v1 web"
+    ));
+    assert_eq!(objects(&report), ["Deployment/web", "Deployment/front"]);
+    assert_eq!(places(&report, "pss/host-namespaces").len(), 2);
+    assert_eq!(
+        objects(&folder.report(&format!("{flags} web"))),
+        ["Deployment/front"]
+    );
+
+    folder.write(
+        "release.yaml",
+        local_release("web", "").replace("charts/web", "web"),
+    );
+    assert_has(
+        &only_error(&folder.check("--set a=b .")),
+        &["--set is given"],
+    );
+}
+
+#[test]
+fn a_chart_gets_a_version_that_it_accepts_and_sees_the_crds_among_the_inputs() {
+    let crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, \
+               metadata: {name: a.example.com}, \
+               spec: {group: example.com, names: {kind: A}, versions: [{name: v1, served: true}]}}";
+    let asking = "{{ if .Capabilities.APIVersions.Has \"example.com/v1/A\" }}";
+    let folder = Folder::with(&[
+        ("crd.yaml", crd),
+        (
+            "web/templates/web.yaml",
+            &format!("{asking}\n{WEB}{{{{ end }}}}"),
+        ),
+    ]);
+    for range in [
+        "<1.25.0-0",
+        "~1.28.3",
+        ">1.80",
+        "1.22.x || 1.24.x",
+        ">=1.20.4 <=1.20.9",
+    ] {
+        let chart =
+            format!("{{apiVersion: v2, name: web, version: 1.0.0, kubeVersion: '{range}'}}");
+        folder.write("web/Chart.yaml", chart);
+        assert_eq!(deployments(&folder.report(".")), ["default/web"], "{range}");
+    }
+    assert_has(
+        &only_error(&folder.check("--kube-version 1.34 .")),
+        &["requires kubeVersion"],
+    );
+}
+
+#[test]
+fn a_packed_chart_is_checked_by_itself_or_through_its_release() {
+    let folder = Folder::new();
+    folder.add_chart(".web");
+    folder.shell("helm package .web --destination dist; tar -czf dist/notes.tgz .web/templates");
+    for path in ["dist", "dist/web-1.0.0.tgz"] {
+        let report = folder.report(&format!("--set debug=true {path}"));
+        assert_eq!(
+            places(&report, "pss/host-namespaces"),
+            ["dist/web-1.0.0.tgz:1"]
+        );
+    }
+    assert_has(
+        &folder.with_tools("check --set debug=true dist").stdout,
+        &["dist/web-1.0.0.tgz"],
+    );
+    assert_has(
+        &only_error(&folder.check("dist/notes.tgz")),
+        &["not a packed chart"],
+    );
+
+    folder.write(
+        "release.yaml",
+        local_release("web", "").replace("charts/web", "dist/web-1.0.0.tgz"),
+    );
+    assert_eq!(deployments(&folder.report(".")), ["shop/web"]);
+
+    folder.shell("truncate -s 101M .web/large; tar -czf large.tgz .web");
+    assert_has(
+        &only_error(&folder.check("large.tgz")),
+        &["more than 100 MiB"],
+    );
+}
+
+#[test]
+fn a_name_that_is_random_or_holds_the_time_gives_no_new_finding() {
+    let folder = Folder::with(&[(
+        "web/Chart.yaml",
+        "{apiVersion: v2, name: web, version: 1.0.0}",
+    )]);
+    let rule =
+        crate::support::objects::rule("name", "apps/deployments", "object.metadata.name == 'a'");
+    folder.write("rule.yaml", rule.to_string());
+    for (part, is_stable) in [
+        ("randAlphaNum 8 | lower", false),
+        ("now | date \"060102\"", false),
+        ("sha256sum \"a\" | trunc 8", true),
+    ] {
+        let name = format!("name: web-{{{{ {part} }}}}");
+        folder.write(
+            "web/templates/web.yaml",
+            format!("{WEB}{PRIVILEGED}").replace("name: web", &name),
+        );
+        let first = folder.report("--policy rule.yaml web");
+        folder.write("baseline.json", first.to_string());
+        let second = folder.report("--policy rule.yaml --baseline baseline.json web");
+        assert_eq!(
+            second["baseline"],
+            serde_json::json!({"known": 2, "new": 0, "gone": []}),
+            "{part}"
+        );
+
+        // The fingerprint of any other name is that of a plain file with this name.
+        let rendered = format!("name: {}", first["results"][0]["name"]);
+        folder.write(
+            "plain.yaml",
+            format!("{WEB}{PRIVILEGED}").replace("name: web", &rendered),
+        );
+        let plain = folder.report("--baseline baseline.json plain.yaml");
+        assert_eq!(plain["baseline"]["new"] == 0, is_stable, "{part}");
+    }
 }

@@ -53,12 +53,13 @@ fn a_base_is_checked_only_through_its_overlays_and_a_finding_points_at_the_patch
             ("prod/patch.yaml", PATCH),
         ],
     );
-    let all = report(&folder, "base dev prod");
+    let all = report(&folder, ".");
     assert_eq!(objects(&all), ["Deployment/web", "Deployment/prod-web"]);
-    assert_eq!(places(&all, "pss/privileged"), ["prod/patch.yaml:12"]);
-    assert_eq!(all["results"][1]["file"], "base/web.yaml");
-    assert_eq!(all["results"][1]["build"], "prod");
-    assert_eq!(objects(&report(&folder, "base")), ["Deployment/web"]);
+    assert_eq!(places(&all, "pss/privileged"), ["./prod/patch.yaml:12"]);
+    assert_eq!(all["results"][1]["file"], "./base/web.yaml");
+    assert_eq!(all["results"][1]["build"], "./prod");
+    let with_base = objects(&report(&folder, "base prod"));
+    assert_eq!(with_base, ["Deployment/web", "Deployment/prod-web"]);
 
     let restricted = report(&folder, "--profile restricted prod");
     let contexts = ["prod/patch.yaml:8", "prod/patch.yaml:11"];
@@ -148,9 +149,9 @@ fn components_count_through_their_users_and_unused_manifests_by_themselves() {
             ("prod/kustomization.yaml", prod),
         ],
     );
-    let all = report(&folder, "base prod root");
+    let all = report(&folder, ".");
     assert_eq!(objects(&all), ["Deployment/spare", "Deployment/web"]);
-    assert_eq!(places(&all, "pss/privileged"), ["root/patch.yaml:12"]);
+    assert_eq!(places(&all, "pss/privileged"), ["./root/patch.yaml:12"]);
     folder
         .with_tools("check base root")
         .warned(&["root/patch.yaml: not checked, because it is a patch that no build uses"]);
@@ -276,7 +277,8 @@ fn a_file_of_flux_that_has_the_name_is_a_manifest() {
     let flux = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, \
                 metadata: {name: apps}, spec: {path: ./apps}}";
     let folder = Folder::with(&[("kustomization.yaml", flux)]);
-    assert_eq!(objects(&report(&folder, ".")), ["Kustomization/apps"]);
+    let unrendered = report(&folder, "--no-render .");
+    assert_eq!(objects(&unrendered), ["Kustomization/apps"]);
 }
 
 #[test]
@@ -292,7 +294,7 @@ fn fix_edits_a_base_and_no_patch_and_reports_the_new_build() {
     );
     let forecast = json!([{"file": "base/web.yaml", "rules": ["dns/ndots", "dns/options"]}]);
     assert_eq!(report(&folder, "base prod")["wouldFix"], forecast);
-    let fixed = report(&folder, "--fix base prod");
+    let fixed = report(&folder, "--fix .");
     assert_eq!(objects(&fixed), ["Deployment/web"]);
     assert_has(&folder.read("base/web.yaml"), &["ndots"]);
     assert_eq!(folder.read("prod/patch.yaml"), whole_patch);
@@ -352,4 +354,15 @@ fn a_build_without_objects_is_named() {
     folder
         .with_tools("check base empty")
         .warned(&["empty/kustomization.yaml", "no Kubernetes objects"]);
+}
+
+#[test]
+fn a_file_outside_the_folder_needs_the_load_restrictor() {
+    let folder = Folder::with(&[
+        ("prod/kustomization.yaml", "resources: [../shared/web.yaml]"),
+        ("shared/web.yaml", WEB),
+    ]);
+    assert_has(&only_error(&folder.check("prod")), &["--load-restrictor"]);
+    let allowed = report(&folder, "--load-restrictor LoadRestrictionsNone prod");
+    assert_eq!(objects(&allowed), ["Deployment/web"]);
 }

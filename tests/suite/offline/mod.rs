@@ -1,6 +1,7 @@
 //! The commands that read files.
 
 mod admission_policies;
+mod argo_cd;
 mod baselines;
 mod budgets;
 mod catalog;
@@ -10,6 +11,7 @@ mod check;
 mod claims;
 mod common_policies;
 mod configuration;
+mod confinement;
 mod contacts;
 mod coredns;
 mod corefile_mutations;
@@ -22,6 +24,8 @@ mod expired_lists;
 mod expression_limits;
 mod fix;
 mod fix_files;
+mod flux;
+mod flux_releases;
 pub mod formats;
 mod gatekeeper;
 mod helm;
@@ -31,7 +35,10 @@ mod kyverno_patterns;
 mod pod_security;
 mod profile;
 mod released;
+mod remote_sources;
 mod render_limits;
 mod security_policies;
 mod suggest;
+mod terraform_plans;
 mod unjudged;
+mod unknown_values;

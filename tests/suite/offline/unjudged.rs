@@ -16,7 +16,9 @@ fn an_excluded_object_is_shown_as_not_checked_in_every_format() {
     let report: Value = serde_json::from_str(&output("json")).unwrap();
     assert_eq!(report["results"][0]["allowed"], true);
     assert_eq!(report["results"][0]["judged"], false);
-    let summary = json!({"objects": 1, "denied": 0, "patched": 0, "warned": 0, "notJudged": 1});
+    let summary = json!({
+        "objects": 1, "denied": 0, "patched": 0, "warned": 0, "notJudged": 1, "workloads": 0,
+    });
     assert_eq!(report["summary"], summary);
     let reason = "namespace kube-system is excluded";
     assert_has(&output("text"), &[reason, "0 patched, 1 not checked"]);
