@@ -119,10 +119,15 @@ impl Checker<'_> {
         results
     }
 
-    /// Each document, with the defaults that its author could write into it.
-    pub(super) fn defaults<'d>(&self, documents: &[&'d Document]) -> Vec<Defaults<'d>> {
+    /// Each document, with the defaults that its author could write into it. `namespaces` are
+    /// further context.
+    pub(super) fn defaults<'d>(
+        &self,
+        documents: &[&'d Document],
+        namespaces: &[Document],
+    ) -> Vec<Defaults<'d>> {
         let mut found = Vec::new();
-        self.each_in_context(documents, &[], &mut |snapshot, document, request| {
+        self.each_in_context(documents, namespaces, &mut |snapshot, document, request| {
             found.push((document, self.defaults_of(snapshot, request)));
         });
         found

@@ -64,7 +64,8 @@ impl Checker<'_> {
 
     /// Runs one round of fixes, and returns whether any text changed.
     fn fix_once(&self, fixed: &mut Fixed, overlays: &Overlays, is_later: bool) -> bool {
-        let inputs = parse_all(&fixed.sources);
+        let mut inputs = parse_all(&fixed.sources);
+        overlays.place(&mut inputs.documents);
         let documents: Vec<_> = inputs.documents.iter().collect();
         let mut plans = self.drafts(&documents, overlays);
         plans.iter_mut().for_each(Plan::work_out);
@@ -93,7 +94,10 @@ impl Checker<'_> {
 
     fn drafts<'a>(&self, documents: &[&'a Document], overlays: &Overlays) -> Vec<Plan<'a>> {
         let draft = |(document, defaults)| Plan::new(document, defaults, overlays);
-        self.defaults(documents).into_iter().map(draft).collect()
+        self.defaults(documents, &[])
+            .into_iter()
+            .map(draft)
+            .collect()
     }
 }
 

@@ -15,7 +15,9 @@ impl Checker<'_> {
     /// Like `report`, and also sets the report's `would_fix`.
     pub fn report_with_forecast(&self, inputs: &Inputs) -> Report {
         let overlays = Overlays::of(inputs, self);
-        let documents: Vec<_> = inputs.documents.iter().chain(&inputs.built_from).collect();
+        let mut built_from = inputs.built_from.clone();
+        overlays.place(&mut built_from);
+        let documents: Vec<_> = inputs.documents.iter().chain(&built_from).collect();
         let mut mutations = Vec::new();
         let mut note = |defaults| mutations.extend(writable(defaults, &overlays));
         let mut report = if inputs.built_from.is_empty() {
@@ -24,7 +26,7 @@ impl Checker<'_> {
                 note((document, self.defaults_of(snapshot, request)));
             })
         } else {
-            self.defaults(&documents).into_iter().for_each(note);
+            self.defaults(&documents, &[]).into_iter().for_each(note);
             self.report(inputs)
         };
         // Only a changed Corefile leads to more fixes, and only running the fix shows which ones.

@@ -16,6 +16,9 @@ pub struct Overlays {
     /// For each manifest, the defaults that every build of it would get. A default is identified by
     /// its message, which names the container, because a patch may change the container's index.
     common: BTreeMap<Key, HashSet<(RuleRef, String)>>,
+    /// For each manifest, its namespace in the first build. A default that is safe for all builds
+    /// is one of those that it gets there.
+    namespaces: BTreeMap<Key, String>,
     /// The files of the builds that failed.
     unbuilt: HashSet<String>,
 }
@@ -32,7 +35,15 @@ impl Overlays {
             if !documents.iter().any(|built| key_of_base(built).is_some()) {
                 continue;
             }
-            for (built, defaults) in checker.within(build).defaults(&documents) {
+            let checker = checker.within(build);
+            for (built, defaults) in checker.defaults(&documents, &build.namespaces) {
+                if let Some(key) = key_of_base(built) {
+                    let namespace = built.namespace(&built.kind, checker.namespace);
+                    overlays
+                        .namespaces
+                        .entry(key)
+                        .or_insert(namespace.to_owned());
+                }
                 overlays.narrow(built, defaults);
             }
         }
@@ -53,6 +64,14 @@ impl Overlays {
             .or_insert(wanted);
     }
 
+    /// Gives each manifest the namespace that a build puts it in, whose Policies choose its
+    /// defaults.
+    pub(super) fn place(&self, manifests: &mut [Document]) {
+        for manifest in manifests {
+            manifest.deployed_to = self.namespaces.get(&key_of(manifest)).cloned();
+        }
+    }
+
     /// Whether a build that uses the manifest failed, so that its output is unknown.
     pub(super) fn lack(&self, manifest: &Document) -> bool {
         self.unbuilt.contains(&manifest.source.name)
@@ -60,13 +79,16 @@ impl Overlays {
 
     /// Whether some build of the manifest would not get this default.
     pub(super) fn rule_out(&self, manifest: &Document, default: &Violation) -> bool {
-        let file = manifest.source.name.clone();
-        let key = (file, manifest.kind.clone(), manifest.name().to_owned());
-        let Some(common) = self.common.get(&key) else {
+        let Some(common) = self.common.get(&key_of(manifest)) else {
             return false;
         };
         !common.contains(&(default.rule.clone(), default.message.clone()))
     }
+}
+
+fn key_of(manifest: &Document) -> Key {
+    let file = manifest.source.name.clone();
+    (file, manifest.kind.clone(), manifest.name().to_owned())
 }
 
 fn key_of_base(built: &Document) -> Option<Key> {

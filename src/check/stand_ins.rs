@@ -57,7 +57,7 @@ impl Trial {
     pub fn of(document: &Document, probe: &impl Probe) -> Self {
         let unknown = &document.caveats.unknown;
         let low = |_: &Unknown, written: &Value| match written {
-            Value::Null => vec![json!("unknown"), json!(false), json!(0)],
+            Value::Null => vec![json!("(unknown)"), json!(false), json!(0)],
             _ => vec![written.clone(), json!(false), json!(0)],
         };
         let high = |it: &Unknown, written: &Value| {
@@ -99,7 +99,16 @@ impl Trial {
     /// Combines the results of the two variants. `low` has a warning for each unknown value, and
     /// `high` is `None` if its variant could not be checked.
     pub fn conclude(&self, mut low: CheckedObject, high: Option<CheckedObject>) -> CheckedObject {
-        let high = high.map(|it| it.findings).unwrap_or_default();
+        let CheckedObject {
+            findings: high,
+            images,
+            ..
+        } = high.unwrap_or_default();
+        let values =
+            |all: &[Placed]| HashSet::<_>::from_iter(all.iter().map(|it| it.value.clone()));
+        low.has_stand_ins = images != low.images
+            || values(&high) != values(&low.findings)
+            || low.name.contains("${");
         let is_warning = |placed: &Placed| placed.rule == unknown_value::RULE;
         let key = |it: &Placed| (it.rule.clone(), it.field.clone(), it.effect);
         let keys = |all: &[Placed]| HashSet::<_>::from_iter(all.iter().map(key));
@@ -145,6 +154,7 @@ impl Trial {
         if let Some(cause) = cause.filter(|_| low.unchecked.is_none()) {
             low.unchecked = Some(cause.to_owned());
             low.is_named_as_unchecked = true;
+            low.has_stand_ins = true;
         }
         low
     }
@@ -197,6 +207,7 @@ fn is_always_decoded(path: &Path) -> bool {
         Segment::Index(_) | Segment::End => false,
     };
     match path.segments() {
+        [.., map] if is_among(map, &["labels"]) => true,
         [.., map, _] if is_among(map, &ALWAYS_DECODED_MAPS) => true,
         [.., list, Segment::Index(_), last] => {
             let lists = ["containers", "initContainers", "ports"];

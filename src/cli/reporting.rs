@@ -63,9 +63,12 @@ impl Reporting {
             .iter()
             .any(|it| it == "dns" || is_of_family(it, "dns"));
         fold_repeats(&mut report.objects);
-        fold_deployments(&mut report.objects);
         if let Some(baseline) = baseline {
             self.compare(baseline, report);
+        }
+        // A table and a test report have an entry for each object.
+        if ![Format::Csv, Format::Junit].contains(&self.output) {
+            fold_deployments(&mut report.objects);
         }
         warn(&report.notices);
         print_errors(&report.errors);

@@ -31,6 +31,8 @@ pub struct Document {
     /// The address of the Terraform resource that manages the object.
     pub address: Option<String>,
     pub caveats: Caveats,
+    /// For a manifest that is fixed, the namespace into which a build puts it.
+    pub deployed_to: Option<String>,
     repeated_key: Option<Fault>,
 }
 
@@ -123,6 +125,7 @@ impl Unpacker<'_> {
             root: Arc::new(root),
             origin: None,
             address: None,
+            deployed_to: None,
             caveats: Caveats::default(),
             kind: Kind::of(&name.api_version, &name.kind),
             api_version: name.api_version,
@@ -252,6 +255,16 @@ impl Document {
         self.root.entry("metadata")?.value.text_at(key)
     }
 
+    /// The items of an annotation that lists them with commas. Empty if the object lacks it.
+    pub fn annotation_items(&self, key: &str) -> Vec<&str> {
+        let annotations = self.root.at(&"metadata.annotations".into());
+        let text = annotations.and_then(|it| it.text_at(key));
+        text.iter()
+            .flat_map(|it| it.split(','))
+            .map(str::trim)
+            .collect()
+    }
+
     /// The object's `metadata.name`. Empty if it has only a `generateName`.
     pub fn name(&self) -> &str {
         self.metadata("name").unwrap_or_default()
@@ -267,7 +280,7 @@ impl Document {
     /// The object's namespace. `kind` is the object's kind, with whatever Policies declare about
     /// it. `default` is for a namespaced object that names no namespace.
     pub fn namespace<'a>(&'a self, kind: &Kind, default: &'a str) -> &'a str {
-        let written = self.metadata("namespace");
+        let written = self.deployed_to.as_deref().or(self.metadata("namespace"));
         match kind.scope() {
             Scope::Namespaced => written.unwrap_or(default),
             Scope::Cluster => "",

@@ -19,7 +19,7 @@ pub struct Tree {
 /// The Git checkout of an input or, outside a checkout, the folder that the user gave.
 pub struct Checkout {
     pub tree: Tree,
-    is_git: bool,
+    pub is_git: bool,
     remotes: OnceLock<Vec<String>>,
 }
 

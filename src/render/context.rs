@@ -12,7 +12,7 @@ use super::output::{Obstacle, Output};
 use super::remote::RemoteRepository;
 use super::renderer::Renderer;
 use crate::manifest::origin::BuildOrigin;
-use crate::manifest::{Document, InputError, Location, Unknown};
+use crate::manifest::{Document, InputError, Location};
 
 /// The surroundings of one deployer.
 pub struct Context<'a> {
@@ -102,9 +102,12 @@ impl Context<'_> {
         field: &Field,
         output: &mut Output,
     ) -> Result<Located, Obstacle> {
-        let path = tree
-            .resolve(&tree.root, path)
-            .map_err(|cause| field.error(cause))?;
+        let hint = match tree.is_copy || self.checkout.is_git {
+            true => "",
+            false => "; outside a Git checkout, paths start at the folder that you name",
+        };
+        let resolved = tree.resolve(&tree.root, path);
+        let path = resolved.map_err(|cause| field.error(cause + hint))?;
         output.uses.deployed.insert(path.clone());
         if self.renderer.exclusions.covers(&path) {
             return Err(Obstacle::LeftOut("--exclude leaves out its path"));
@@ -135,7 +138,7 @@ impl Context<'_> {
         let mut build = |tree: &Tree, folder: &Path| {
             helm::build(self.renderer, (tree, folder), release, post_render, output)
         };
-        let built = match chart.path.is_dir() {
+        match chart.path.is_dir() {
             true => build(&chart.tree, &chart.path),
             false if self.renderer.is_dry => Ok(Vec::new()),
             false => {
@@ -143,25 +146,6 @@ impl Context<'_> {
                 let unpacked = self.renderer.unpack(&chart.path).map_err(refuse)?;
                 build(&unpacked, &unpacked.root)
             }
-        };
-        // The chart may need the very values that are missing.
-        match (
-            built,
-            release.placeholders.first_cause(),
-            output.missing.first(),
-        ) {
-            (Err(Obstacle::Error(error)), cause, missing)
-                if (cause.is_some() || missing.is_some())
-                    && error.cause.starts_with("helm template failed") =>
-            {
-                let lack = cause.unwrap_or("some of its values are missing");
-                Err(Obstacle::Unknown(Unknown {
-                    path: "spec".into(),
-                    cause: format!("{lack}, and {}", error.cause),
-                    placeholder: String::new(),
-                }))
-            }
-            (built, ..) => built,
         }
     }
 

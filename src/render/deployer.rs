@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use strsim::levenshtein;
+
 use super::context::Context;
 use super::field::{Decoded, Field};
 use super::output::{Obstacle, Output};
 use super::{argo, flux};
 use crate::manifest::Document;
+use crate::model::json::FieldError;
 
 type Deploy = fn(&Context, &Field, &mut Output) -> Result<Vec<Document>, Obstacle>;
 
@@ -46,13 +49,15 @@ static DEPLOYERS: [Deployer; 10] = [
     kind("packaging.carvel.dev", "PackageInstall", not_followed),
 ];
 
+static MISSPELT: Deployer = kind("", "object", misspelt);
+
 impl Deployer {
     /// The kind of deployer that an object is, if it is one.
     pub fn of(document: &Document) -> Option<&'static Self> {
         let kind = &document.kind;
-        DEPLOYERS
-            .iter()
-            .find(|it| it.kind == kind.name() && it.group == kind.group())
+        let is_it = |it: &&Self| it.kind == kind.name() && it.group == kind.group();
+        let exact = DEPLOYERS.iter().find(is_it);
+        exact.or_else(|| meant_by(document).map(|_| &MISSPELT))
     }
 
     /// Whether a template may make a deployer.
@@ -81,4 +86,30 @@ fn not_followed(_: &Context, _: &Field, _: &mut Output) -> Result<Vec<Document>,
     Err(Obstacle::LeftOut(
         "check does not follow this kind to what it deploys",
     ))
+}
+
+/// The deployer of which an object's group and kind look like a typo.
+fn meant_by(document: &Document) -> Option<&'static Deployer> {
+    let kind = Some(&document.kind)
+        .filter(|it| !it.is_built_in() && it.group().len() < 100 && it.name().len() < 100)?;
+    let distance =
+        |it: &Deployer| levenshtein(it.group, kind.group()) + levenshtein(it.kind, kind.name());
+    // Others, such as Carvel's App, have names that are too short or too common to tell.
+    let mut followed = DEPLOYERS
+        .iter()
+        .filter(|it| it.is_of_flux() || it.group == "argoproj.io");
+    followed.find(|it| distance(it) <= 2)
+}
+
+/// No cluster accepts such an object, and it would pass with no pod checked.
+fn misspelt(_: &Context, spec: &Field, _: &mut Output) -> Result<Vec<Document>, Obstacle> {
+    let (document, meant) = (spec.document, meant_by(spec.document).unwrap_or(&MISSPELT));
+    let cause = format!(
+        "{} has no kind {}; did you mean {} of {}?",
+        document.kind.group(),
+        document.kind.name(),
+        meant.kind,
+        meant.group
+    );
+    Err(document.error(FieldError::new("kind", cause)).into())
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::output::Obstacle;
 use crate::manifest::{Document, InputError, Location, Place, Unknown};
-use crate::model::json::Path;
+use crate::model::json::{FieldError, Path};
 
 /// An object with its decoded value.
 pub struct Decoded {
@@ -139,9 +139,19 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// An error at this field, whose cause starts with the field's path.
+    /// A message at this field, which starts with the field's path.
+    pub fn remark(&self, text: impl Display) -> InputError {
+        InputError::at(self.location(), format!("{}: {text}", self.path))
+    }
+
+    /// An error at this field.
     pub fn error(&self, cause: impl Display) -> Obstacle {
-        InputError::at(self.location(), format!("{}: {cause}", self.path)).into()
+        self.remark(cause).into()
+    }
+
+    /// An error at a field below this one.
+    pub fn error_below(&self, error: FieldError) -> Obstacle {
+        self.document.error(error.below(&self.path)).into()
     }
 
     /// Says that this field needs something that cannot be fetched.

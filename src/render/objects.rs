@@ -18,6 +18,15 @@ pub struct Identity {
     pub name: String,
 }
 
+/// A cluster as an Application names it.
+#[derive(Clone, PartialEq)]
+pub enum Destination {
+    /// The cluster in which Argo CD runs.
+    Own,
+    Server(String),
+    Name(String),
+}
+
 /// Where an object comes from.
 #[derive(Clone, Default)]
 pub struct Position {
@@ -27,7 +36,7 @@ pub struct Position {
     pub root: Option<usize>,
     pub build: Option<usize>,
     /// The cluster that an Application names as its destination.
-    pub destination: Option<String>,
+    pub destination: Option<Destination>,
     /// Whether a build will replace the object, which is still as it is written in its file.
     pub is_unbuilt: bool,
 }
@@ -147,8 +156,12 @@ impl Objects {
     /// Two homes are different clusters if both have a deployer of the same name.
     fn is_of_another_cluster(&self, position: &Position, from: &Viewpoint) -> bool {
         let own = &from.position;
-        if let (Some(left), Some(right)) = (&position.destination, &own.destination) {
-            return left != right;
+        match (&position.destination, &own.destination) {
+            // Only Argo CD knows which name belongs to which server.
+            (Some(Destination::Server(_)), Some(Destination::Name(_)))
+            | (Some(Destination::Name(_)), Some(Destination::Server(_))) => {}
+            (Some(left), Some(right)) => return left != right,
+            _ => {}
         }
         let mut homes = position.home.ancestors();
         let nearest = homes.find_map(|home| self.deployers.get_key_value(home));

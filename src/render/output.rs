@@ -15,6 +15,8 @@ pub struct Output {
     pub created_namespace: Option<Document>,
     /// The errors in single objects.
     pub errors: Vec<InputError>,
+    /// The parts that gave no object, which is usually a mistake in a path.
+    pub notices: Vec<InputError>,
     /// What kept all or a part of it from being rendered.
     pub obstacles: Vec<Obstacle>,
     /// The inputs that it was rendered without.
@@ -68,6 +70,13 @@ impl Uses {
 }
 
 impl Output {
+    /// Like `add`, for one of several parts. `if_empty` is the notice for a part without objects.
+    pub fn add_part(&mut self, rendered: Result<Vec<Document>, Obstacle>, if_empty: InputError) {
+        let is_empty = rendered.as_ref().is_ok_and(Vec::is_empty);
+        self.notices.extend(is_empty.then_some(if_empty));
+        self.add(rendered);
+    }
+
     /// Adds the objects of one source, or else what kept that source from being rendered.
     pub fn add(&mut self, rendered: Result<Vec<Document>, Obstacle>) {
         match rendered {

@@ -90,7 +90,8 @@ impl<'a> Repository<'a> {
         }
         // Two clusters may deploy the same broken thing.
         let mut seen = HashSet::new();
-        inputs.errors.retain(|error| seen.insert(error.to_string()));
+        inputs.errors.retain(|it| seen.insert(it.to_string()));
+        inputs.notices.retain(|it| seen.insert(it.to_string()));
         Rendering { inputs, manifests }
     }
 
@@ -188,14 +189,14 @@ impl<'a> Repository<'a> {
         let file = values
             .first()
             .map(|it| ("--values", it.display().to_string()));
-        let setting = set
-            .first()
-            .map(|it| ("--set", it.split('=').next().unwrap_or(it).to_owned()));
-        let (flag, argument) = file
-            .or(setting)
-            .or(release_name.clone().map(|it| ("--release-name", it)))?;
+        let others = [
+            ("--set", !set.is_empty()),
+            ("--release-name", release_name.is_some()),
+        ];
+        let other = others.into_iter().find(|it| it.1);
+        let (flag, place) = file.or(other.map(|it| (it.0, "the command line".to_owned())))?;
         let cause = format!("{flag} is given, but no input is a chart that nothing deploys");
-        Some(InputError::in_file(&argument, cause))
+        Some(InputError::in_file(&place, cause))
     }
 }
 
@@ -246,11 +247,8 @@ fn sort(
             }
         } else if survey.uses.parts.contains(&path) {
             continue;
-        } else if source.walked
-            && is_patch(&own.documents)
-            && path.ancestors().any(|it| survey.kustomized.contains(it))
-        {
-            let cause = "not checked, because it is a patch that no build uses";
+        } else if let Some(part) = unused_part(&source, &path, &own.documents, survey) {
+            let cause = format!("not checked, because it is {part} that no build uses");
             inputs
                 .notices
                 .push(InputError::in_file(&source.name, cause));
@@ -268,8 +266,22 @@ fn sort(
     manifests
 }
 
-fn is_patch(documents: &[Document]) -> bool {
-    !documents.is_empty() && documents.iter().all(Document::is_partial)
+/// What a file that no build uses is, if it makes no sense by itself.
+fn unused_part(
+    source: &Source,
+    path: &Path,
+    documents: &[Document],
+    survey: &Survey,
+) -> Option<&'static str> {
+    let is_patch = !documents.is_empty() && documents.iter().all(Document::is_partial);
+    if !source.walked {
+        None
+    } else if is_patch && path.ancestors().any(|it| survey.kustomized.contains(it)) {
+        Some("a patch")
+    } else {
+        let has_variables = survey.in_components.contains(path) && source.text.contains("${");
+        has_variables.then_some("a template in a Component")
+    }
 }
 
 fn mark_unfollowed(inputs: &mut Inputs) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::cycles;
 use super::files::{folder_of, name_of, real_path};
 use super::flux::dependencies_of;
-use super::output::Uses;
+use super::output::{Output, Uses};
 use super::root::{Form, Root};
 use super::schedule::{Rendered, Schedule};
 use super::task::Task;
@@ -51,7 +51,7 @@ pub fn collect(mut schedule: Schedule, inputs: &mut Inputs) -> Followed {
         match build.task {
             Some(task) => {
                 followed.uses.extend(&build.output.uses);
-                report_deployer(&schedule.tasks[task], &verdict, root, inputs);
+                report_deployer(&schedule.tasks[task], &verdict, &build.output, root, inputs);
                 verdicts.insert(task, verdict);
             }
             None if schedule.deploys_itself(build.root) => {}
@@ -104,17 +104,28 @@ pub fn collect(mut schedule: Schedule, inputs: &mut Inputs) -> Followed {
     followed
 }
 
-fn report_deployer(task: &Task, verdict: &Verdict, root: &Root, inputs: &mut Inputs) {
+fn report_deployer(
+    task: &Task,
+    verdict: &Verdict,
+    output: &Output,
+    root: &Root,
+    inputs: &mut Inputs,
+) {
     let is_editable = |location: &Location| {
         let file = &location.source;
         file.name == "-"
             || real_path(file).is_some_and(|it| it.starts_with(&root.checkout.tree.root))
     };
-    let errors = verdict.errors.iter().cloned();
     let (title, location) = (task.title(), task.location());
-    inputs
-        .errors
-        .extend(errors.map(|it| attribute(it, &title, &location, is_editable)));
+    let attributed = |it: &InputError| attribute(it.clone(), &title, &location, is_editable);
+    inputs.errors.extend(verdict.errors.iter().map(attributed));
+    if verdict.errors.is_empty() && verdict.gaps.is_empty() {
+        let is_empty = output.documents.is_empty() && output.notices.is_empty();
+        let whole = is_empty.then(|| InputError::at(location.clone(), "it deploys no objects"));
+        inputs
+            .notices
+            .extend(output.notices.iter().chain(&whole).map(attributed));
+    }
 }
 
 fn report_root(root: &Root, mut verdict: Verdict, is_empty: bool, inputs: &mut Inputs) {

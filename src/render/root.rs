@@ -41,10 +41,13 @@ pub enum Form {
 impl Root<'_> {
     /// The folder that stands for the cluster which this root describes.
     pub fn home(&self) -> &Path {
-        match self.form {
+        let folder = match self.form {
             Form::Kustomization(_) | Form::Chart => &self.path,
             _ => self.path.parent().unwrap_or(&self.path),
-        }
+        };
+        // `flux bootstrap` makes this folder within that of the cluster.
+        let cluster = folder.parent().filter(|_| folder.ends_with("flux-system"));
+        cluster.unwrap_or(folder)
     }
 
     /// Whether it is a chart in either form.

@@ -25,6 +25,8 @@ pub struct Survey<'a> {
     pub uses: Uses,
     /// The real paths of the folders with a kustomization.
     pub kustomized: HashSet<PathBuf>,
+    /// The real paths of the resources of Components, whether or not a build uses those.
+    pub in_components: HashSet<PathBuf>,
     /// The errors and notices.
     pub inputs: Inputs,
 }
@@ -39,6 +41,7 @@ impl<'a> Survey<'a> {
             roots: Vec::new(),
             uses: Uses::default(),
             kustomized: HashSet::new(),
+            in_components: HashSet::new(),
             inputs: Inputs::default(),
         };
         let unreadable = survey.find_kustomizations();
@@ -68,6 +71,10 @@ impl<'a> Survey<'a> {
                 Ok(Some(found)) if self.kustomized.insert(found.folder.clone()) => {
                     let tree = self.given.checkout_of(&found.folder).boundary();
                     let references = References::of(&found, None, &tree, self.files);
+                    if found.is_component() {
+                        self.in_components
+                            .extend(references.resources.iter().cloned());
+                    }
                     candidates.extend(found.stands_alone().then_some((found, references)));
                 }
                 Ok(_) => {}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::deployer::Deployer;
-use super::objects::{Identity, Objects, Viewpoint};
+use super::objects::{Destination, Identity, Objects, Viewpoint};
 use super::output::Output;
 use super::placeholders::Placeholders;
 use super::renderer::Renderer;
@@ -46,13 +46,14 @@ impl Task {
         let mut viewpoint = from.clone();
         viewpoint.lineage.push(identity.clone());
         if let Some(destination) = document.root.at(&"spec.destination".into()) {
-            let cluster = destination
-                .text_at("server")
-                .or(destination.text_at("name"));
-            // Argo CD has these two names for the cluster in which it runs.
-            let cluster =
-                cluster.map(|it| it.replace("https://kubernetes.default.svc", "in-cluster"));
-            viewpoint.position.destination = cluster;
+            let (server, name) = (destination.text_at("server"), destination.text_at("name"));
+            viewpoint.position.destination = match (server, name) {
+                (Some("https://kubernetes.default.svc"), _) | (_, Some("in-cluster")) => {
+                    Some(Destination::Own)
+                }
+                (Some(server), _) => Some(Destination::Server(server.to_owned())),
+                (None, name) => name.map(|it| Destination::Name(it.to_owned())),
+            };
         }
         let mut document = document.clone();
         if deployer.is_of_flux() && (from.lineage.is_empty() || from.position.is_unbuilt) {

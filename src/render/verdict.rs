@@ -3,6 +3,7 @@
 use super::options::Options;
 use super::output::Obstacle;
 use crate::manifest::{Caveats, InputError, Location, Unknown};
+use crate::model::words::clip;
 
 /// How the obstacles of one build are reported.
 #[derive(Default)]
@@ -50,7 +51,7 @@ impl Verdict {
         caveats.has_error = !self.errors.is_empty();
         let reasons = Vec::from_iter(self.gaps.iter().map(|(reason, _)| &**reason));
         caveats.unrendered = match caveats.has_error {
-            true => Some("an error says what could not be rendered".to_owned()),
+            true => Some("rendering failed, as the errors say".to_owned()),
             false => (!reasons.is_empty()).then(|| reasons.join("; ")),
         };
     }
@@ -72,9 +73,14 @@ pub fn attribute(
         true => "",
         false => error.file.trim(),
     };
-    let cause = match file {
+    let mut cause = match file {
         "" => format!("{title}: {}", error.cause),
         file => format!("{title}: {file}: {}", error.cause),
     };
+    if let Some(Location { source, span }) = error.location.filter(|_| file.ends_with("(rendered)"))
+    {
+        let line = source.text[source.line_around(span.start)].trim();
+        cause += &format!(", at {:?}", clip(line, 80));
+    }
     InputError::at(deployer.clone(), cause)
 }

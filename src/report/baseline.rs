@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::fingerprint::Fingerprint;
 use super::results::{CheckedObject, Comparison, Gone, Report};
@@ -18,6 +19,8 @@ pub struct Baseline {
 /// One finding of a baseline.
 struct Known {
     key: Key,
+    /// How many builds had it.
+    count: usize,
     /// Whether its object was rendered from a kustomization or a chart.
     is_of_build: bool,
     described: Gone,
@@ -49,6 +52,8 @@ struct BaselineFinding {
     message: String,
     fingerprint: Option<String>,
     input_digest: Option<String>,
+    #[serde(default)]
+    also_in: Vec<IgnoredAny>,
 }
 
 impl Baseline {
@@ -79,6 +84,7 @@ impl Baseline {
                 let input_digest = finding.input_digest.as_deref().and_then(Fingerprint::parse);
                 findings.push(Known {
                     key: (fingerprint, input_digest),
+                    count: 1 + finding.also_in.len(),
                     is_of_build: result.build.is_some(),
                     described,
                 });
@@ -93,7 +99,7 @@ impl Baseline {
         // Findings are counted: if the baseline has two with one fingerprint, a third is still new.
         let mut unmatched: HashMap<Key, usize> = HashMap::new();
         for known in &self.findings {
-            *unmatched.entry(known.key).or_default() += 1;
+            *unmatched.entry(known.key).or_default() += known.count;
         }
         let mut take = |key| match unmatched.get_mut(&key) {
             Some(count @ 1..) => {

@@ -23,11 +23,12 @@ struct Row<'a> {
     fix: &'a str,
     controls: String,
     baseline: &'a str,
+    build: &'a str,
 }
 
 impl Row<'_> {
     /// Each cell, under its heading.
-    fn cells(&self) -> [(&'static str, String); 14] {
+    fn cells(&self) -> [(&'static str, String); 15] {
         [
             ("record", as_text(self.record)),
             ("action", as_text(self.action)),
@@ -43,6 +44,7 @@ impl Row<'_> {
             ("fix", as_text(self.fix)),
             ("controls", as_text(&self.controls)),
             ("baseline", as_text(self.baseline)),
+            ("build", as_text(self.build)),
         ]
     }
 }
@@ -77,6 +79,7 @@ fn of_object<'a>(report: &'a Report, object: &'a CheckedObject) -> impl Iterator
         kind: &object.kind,
         name: &object.name,
         team: object.team.as_deref().unwrap_or_default(),
+        build: object.build.as_deref().unwrap_or_default(),
         ..Row::default()
     };
     let findings = object.findings.iter().map(move |placed| {

@@ -50,7 +50,7 @@ fn finding((object, placed): (&CheckedObject, &Placed)) -> String {
         "**{}** {} {}",
         placed.effect.name(),
         code(placed.rule.id()),
-        code(&object.full_title())
+        code(&(object.title() + &object.builds_with(placed)))
     );
     if let Some(location) = &placed.location {
         let place = format!("{}:{}", location.source.name, location.line());

@@ -52,7 +52,7 @@ pub fn fold_deployments(objects: &mut [CheckedObject]) {
                 (placed.location.as_ref()).map(|it| (it.source.name.clone(), it.span.start));
             let key = (
                 placed.fingerprint,
-                placed.effect,
+                (placed.effect, placed.is_known),
                 place,
                 placed.message.clone(),
             );

@@ -13,7 +13,7 @@ use crate::manifest::{InputError, Location, Unrendered};
 use crate::model::findings::Effect;
 use crate::model::kind::Kind;
 use crate::model::views::Owner;
-use crate::model::words::{counted, printable};
+use crate::model::words::{counted, listed, printable};
 use crate::rules::own::cannot_judge;
 
 /// The results of one run.
@@ -211,6 +211,8 @@ pub struct CheckedObject {
     pub unchecked: Option<String>,
     /// Whether a report names the object beside that reason, and does not just count it.
     pub is_named_as_unchecked: bool,
+    /// Whether its name, its images or the values in its findings depend on an unknown value.
+    pub has_stand_ins: bool,
     /// For `test`, the ids of the rules that should deny it, with commas between them.
     pub expected: String,
 }
@@ -263,6 +265,17 @@ impl CheckedObject {
         match &self.build {
             Some(build) => printable(format!("{} (built from {build})", self.title())),
             None => self.title(),
+        }
+    }
+
+    /// ` (built from A, B)` for the builds that have a finding. Empty for an object of no build.
+    pub fn builds_with(&self, placed: &Placed) -> String {
+        match &self.build {
+            Some(own) => printable(format!(
+                " (built from {})",
+                listed([own].into_iter().chain(&placed.also_in))
+            )),
+            None => String::new(),
         }
     }
 

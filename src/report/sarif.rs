@@ -84,7 +84,7 @@ fn result(report: &Report, object: &CheckedObject, placed: &Placed, occurrence: 
         Effect::Warn => "warning",
         Effect::Patch | Effect::Audit => "note",
     };
-    let title = object.full_title();
+    let title = object.title() + &object.builds_with(placed);
     let mut location = match &placed.location {
         Some(location) => physical(location),
         None => in_cluster(object),

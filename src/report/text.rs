@@ -9,7 +9,7 @@ use super::placed::Placed;
 use super::results::{CheckedObject, Report};
 use crate::manifest::{InputError, Location};
 use crate::model::findings::{ActionSource, Effect};
-use crate::model::words::{counted, listed, printable};
+use crate::model::words::{counted, printable};
 
 /// How many bytes of a long line, such as minified JSON, are shown on each side of a location.
 const CONTEXT: usize = 160;
@@ -168,7 +168,8 @@ pub fn finding(object: &CheckedObject, placed: &Placed) -> String {
         Effect::Patch => "Plimsoll will",
         _ => "fix",
     };
-    let title = format!("{}: {}", object.full_title(), placed.message);
+    let builds = object.builds_with(placed);
+    let title = format!("{}{builds}: {}", object.title(), placed.message);
     let field = &*placed.field;
 
     let mut group = Group::with_title(level.primary_title(&title).id(placed.rule.id()));
@@ -184,9 +185,7 @@ pub fn finding(object: &CheckedObject, placed: &Placed) -> String {
     let note = |name, text: Option<_>| Some(Level::NOTE.with_name(Some(name)).message(text?));
     let policy = note("policy", placed.policy.as_deref());
     let contact = note("contact", placed.contact.as_deref());
-    let others = (!placed.also_in.is_empty()).then(|| printable(listed(&placed.also_in)));
-    let others = note("also built from", others.as_deref());
-    let group = group.elements(field_note).element(remedy).elements(others);
+    let group = group.elements(field_note).element(remedy);
     Renderer::styled().render(&[group.elements(policy).elements(contact)])
 }
 

@@ -45,6 +45,13 @@ pub fn suggest(report: &Report, excluded: &[String], outranking: &[Outranking]) 
         if !is_in_cluster && (!is_dns_label(namespace) || is_excluded(excluded, namespace)) {
             continue;
         }
+        if object.has_stand_ins {
+            let title = object.full_title();
+            warnings.push(format!(
+                "{title} is left out, because some of its values are unknown"
+            ));
+            continue;
+        }
         if object.has_pods() {
             let level = levels.entry(namespace).or_insert(Level::Restricted);
             *level = strictest_level(object).min(*level);

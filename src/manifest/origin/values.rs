@@ -169,6 +169,8 @@ fn is_source_of(value: &Value, built: &Value) -> bool {
             let mut parts = parts.values().filter_map(Value::as_str);
             parts.any(|part| part.len() > 2 && text.contains(part))
         }
+        // Such as `hostPath: /dev` for `hostPath: {path: /dev}`.
+        (Value::String(_), Value::Object(fields)) => fields.values().any(|it| it == value),
         (Value::String(text), Value::Bool(_) | Value::Number(_)) => {
             text.parse().is_ok_and(|parsed: Value| parsed == *built)
         }

@@ -1,16 +1,13 @@
 //! What an Application deploys.
 
-use std::sync::Arc;
-
 use serde_json::{Value, json};
 
 use super::source::{Source, repository};
-use super::{chart, directory, kustomization};
-use crate::manifest::origin::BuildOrigin;
+use super::{chart, directory, kustomization, overrides, synced};
 use crate::manifest::{CHART_FILE, Document, KUSTOMIZATION_FILES};
 use crate::render::context::{Context, Located};
-use crate::render::field::{Decoded, Field};
-use crate::render::files::{document_of, first_tree};
+use crate::render::field::Field;
+use crate::render::files::document_of;
 use crate::render::output::{Obstacle, Output};
 use crate::render::remote::{ChartVersion, RemoteChart};
 
@@ -28,15 +25,21 @@ pub fn deploy(
         let source = alone.into_iter().find(Field::is_set);
         sources.push(source.ok_or_else(|| spec.error("it has neither source nor sources"))?);
     }
-    for field in sources {
+    // A source with only a `ref` lends its files to the others.
+    let is_lender = |it: &Field| {
+        it.get("ref").is_set() && !it.get("path").is_set() && !it.get("chart").is_set()
+    };
+    for field in sources.into_iter().filter(|it| !is_lender(it)) {
         let source = Source {
             context,
             application: spec,
             field,
         };
         let rendered = render(&source, output);
-        output.add(rendered);
+        output.add_part(rendered, source.field.remark("it has no objects"));
     }
+    let namespace = output.namespace.as_deref().unwrap_or_default();
+    synced::keep_applied(&mut output.documents, namespace);
     Ok(Vec::new())
 }
 
@@ -67,9 +70,10 @@ fn render(source: &Source, output: &mut Output) -> Result<Vec<Document>, Obstacl
     }
     let written = field.get("path");
     let path = match written.text()? {
+        Some(path) if path.starts_with('/') => {
+            return Err(written.error("Argo CD refuses a path that starts with /"));
+        }
         Some(path) => path,
-        // Such a source only lends its files to the others.
-        None if field.get("ref").is_set() => return Ok(Vec::new()),
         None => return Err(field.error("it has neither path nor chart")),
     };
     let tree = repository(context, field, &field.get("targetRevision"), |it| {
@@ -80,7 +84,7 @@ fn render(source: &Source, output: &mut Output) -> Result<Vec<Document>, Obstacl
         return Err(written.error(format!("{path} is not a folder")));
     }
 
-    let overridden = with_overrides(source, &folder)?;
+    let overridden = overrides::apply(source, &folder)?;
     let source = &Source {
         field: overridden
             .as_ref()
@@ -90,8 +94,9 @@ fn render(source: &Source, output: &mut Output) -> Result<Vec<Document>, Obstacl
     let states = |tool| !is_blank(source.field.get(tool).value);
     let has = |name: &str| folder.path.join(name).is_file();
     if source.field.get("plugin").is_set() {
-        let cause = "check runs no plugin; check the plugin's output by itself, and --exclude";
-        Err(field.get("plugin").error(format!("{cause} {path}")))
+        let cause = "check runs no plugin; check its output by itself, and leave the path or this \
+            file out with --exclude";
+        Err(field.get("plugin").error(cause))
     } else if states("helm") {
         chart::render(source, &folder, output)
     } else if states("directory") {
@@ -127,29 +132,6 @@ fn remote_chart(source: &Field) -> Result<Option<RemoteChart>, Obstacle> {
         chart.version = ChartVersion::Digest(revision.to_owned());
     }
     Ok(Some(chart))
-}
-
-/// The source as the `spec` of an object, after the folder's `.argocd-source` files are merged into
-/// it. `None` if the folder has none.
-fn with_overrides(source: &Source, folder: &Located) -> Result<Option<Decoded>, Obstacle> {
-    let own = format!(".argocd-source-{}.yaml", source.application.document.name());
-    let mut merged = None;
-    for name in [".argocd-source.yaml", &own] {
-        let Ok(path) = folder.tree.resolve(&folder.path, name) else {
-            continue;
-        };
-        if let Some(patch) = first_tree(&source.context.renderer.files.source(&path)?)? {
-            let value = merged.get_or_insert_with(|| source.field.value.clone());
-            json_patch::merge(value, &patch.root.to_value());
-        }
-    }
-    let Some(merged) = merged else {
-        return Ok(None);
-    };
-    let object = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Source", "spec": merged});
-    let mut document = document_of("", &object)?;
-    document.origin = Some(BuildOrigin::at(source.field.location()));
-    Ok(Some(Decoded::new(&Arc::new(document))))
 }
 
 /// Argo CD takes a section that sets nothing, such as `helm: {}`, to be absent.

@@ -19,11 +19,19 @@ pub fn render(
     output: &mut Output,
 ) -> Result<Vec<Document>, Obstacle> {
     let (helm, application) = (source.field.get("helm"), source.application.document);
-    // Argo CD never runs a chart's tests.
-    let mut flags = vec!["--skip-tests"];
-    flags.extend((!helm.get("skipCrds").is_true()).then_some("--include-crds"));
-    let skips_schema = helm.get("skipSchemaValidation").is_true();
-    flags.extend(skips_schema.then_some("--skip-schema-validation"));
+    let wanted = [
+        ("--include-crds", !helm.get("skipCrds").is_true()),
+        ("--skip-tests", helm.get("skipTests").is_true()),
+        (
+            "--skip-schema-validation",
+            helm.get("skipSchemaValidation").is_true(),
+        ),
+    ];
+    let flags = wanted
+        .into_iter()
+        .filter(|it| it.1)
+        .map(|it| it.0)
+        .collect();
     let namespace = helm
         .get("namespace")
         .text()?

@@ -227,10 +227,28 @@ fn to_json(value: &Value) -> Json {
         Value::Bool(it) => (*it).into(),
         Value::Int(it) => (*it).into(),
         Value::Uint(it) => (*it).into(),
+        Value::Float(it) if it.fract() == 0.0 && it.abs() < 9e15 => (*it as i64).into(),
         Value::Float(it) => (*it).into(),
         Value::String(it) => (**it).into(),
         Value::List(items) => items.iter().map(to_json).collect(),
         Value::Map(map) => map.iter().map(|(key, it)| (&**key, to_json(it))).collect(),
         _ => Json::Null,
+    }
+}
+
+/// Parameters as a template sees them. As in Go, every number of JSON is a float.
+pub fn from_json(value: &Json) -> Value {
+    match value {
+        Json::Null => Value::Nil,
+        Json::Bool(it) => Value::Bool(*it),
+        Json::Number(it) => Value::Float(it.as_f64().unwrap_or_default()),
+        Json::String(it) => Value::String(it.as_str().into()),
+        Json::Array(items) => Value::List(items.iter().map(from_json).collect()),
+        Json::Object(map) => {
+            let entries = map
+                .iter()
+                .map(|(key, it)| (key.as_str().into(), from_json(it)));
+            Value::Map(BTreeMap::from_iter(entries).into())
+        }
     }
 }

@@ -1,5 +1,6 @@
-//! The list, Git and matrix generators of an ApplicationSet.
+//! The list, Git, matrix and merge generators of an ApplicationSet.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
@@ -41,11 +42,12 @@ impl Generators<'_> {
             "list" => self.list(&settings)?,
             "git" => self.git(&settings)?,
             "matrix" => self.matrix(&settings)?,
+            "merge" => self.merge(&settings)?,
             _ if OUT_OF_REACH.contains(&name) => {
                 let cause = format!("its {name} generator needs data that only Argo CD has");
                 return Err(settings.out_of_reach(cause));
             }
-            _ => return Err(settings.error("check runs only the list, git and matrix generators")),
+            _ => return Err(settings.error("Argo CD has no such generator")),
         };
         let field = generator.get("selector");
         if field.is_set() {
@@ -88,7 +90,7 @@ impl Generators<'_> {
         let mut all = Vec::new();
         for outer in self.run(first)? {
             let filled = self.language.fill_generator(second.value, &outer);
-            let filled = filled.map_err(|cause| second.error(cause))?;
+            let filled = filled.map_err(|it| second.error_below(it))?;
             for inner in self.run(&Field {
                 value: &filled,
                 ..second.clone()
@@ -100,6 +102,35 @@ impl Generators<'_> {
             refuse_too_many(all.len(), settings)?;
         }
         Ok(all)
+    }
+
+    /// The parameters of the first generator, overridden by those of the later ones whose merge
+    /// keys have the same values.
+    fn merge(&self, settings: &Field) -> Result<Vec<Parameters>, Obstacle> {
+        let keys = settings.get("mergeKeys").items()?;
+        let keys: Vec<_> = keys.iter().map(Field::required).collect::<Result<_, _>>()?;
+        let identity = |parameters: &Parameters| {
+            let flat = flattened(parameters);
+            Value::from_iter(keys.iter().map(|key| flat.get(*key).cloned())).to_string()
+        };
+        let mut merged: Vec<(String, Value)> = Vec::new();
+        for (position, generator) in settings.get("generators").items()?.iter().enumerate() {
+            let own = self.run(generator)?.into_iter();
+            let own = own.map(|it| (identity(&it), Value::Object(it)));
+            if position == 0 {
+                merged.extend(own);
+                continue;
+            }
+            let overrides = HashMap::<_, _>::from_iter(own);
+            for (identity, parameters) in &mut merged {
+                json_patch::merge(parameters, overrides.get(identity).unwrap_or(&json!({})));
+            }
+        }
+        Ok(merged
+            .into_iter()
+            .filter_map(|it| maps_in(it.1))
+            .flatten()
+            .collect())
     }
 
     fn git(&self, settings: &Field) -> Result<Vec<Parameters>, Obstacle> {
@@ -127,7 +158,7 @@ impl Generators<'_> {
                 let values = settings.get("values");
                 if values.is_set() {
                     let filled = self.language.fill_all(values.value, &parameters);
-                    let filled = filled.map_err(|cause| values.error(cause))?;
+                    let filled = filled.map_err(|it| values.error_below(it))?;
                     parameters
                         .extend(self.in_language(&Map::from_iter([("values".into(), filled)])));
                 }

@@ -111,10 +111,10 @@ fn image_entry(text: &str) -> Value {
     let (name, tag) = tagged.unwrap_or((new, ""));
     let mut entry = json!({"name": old.unwrap_or(name)});
     let new_name = if old.is_some() { name } else { "" };
-    // An asterisk keeps what the kustomization has.
+    // It replaces the kustomization's own entry, apart from the parts that are an asterisk.
     for (key, part) in [("newName", new_name), ("newTag", tag), ("digest", digest)] {
-        if !part.is_empty() && part != "*" {
-            entry[key] = part.into();
+        if part != "*" {
+            entry[key] = json!(Some(part).filter(|it| !it.is_empty()));
         }
     }
     entry

@@ -7,8 +7,10 @@ mod directory;
 mod functions;
 mod generators;
 mod kustomization;
+mod overrides;
 mod set;
 mod source;
+mod synced;
 mod template;
 
 pub use application::deploy as deploy_application;

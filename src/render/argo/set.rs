@@ -34,7 +34,7 @@ pub fn deploy(
                 .map(|it| application(context, spec, &generator, language, it));
             each.collect()
         });
-        output.add(applications);
+        output.add_part(applications, generator.remark("it gives no Application"));
     }
     Ok(Vec::new())
 }
@@ -62,7 +62,7 @@ fn application(
     }
     let mut filled = language
         .fill_all(&merged, parameters)
-        .map_err(|it| template.error(it))?;
+        .map_err(|it| template.error_below(it))?;
 
     let patch = spec.get("templatePatch");
     if let Some(text) = patch.text_with_placeholders()? {
@@ -84,8 +84,11 @@ fn application(
     }
 
     let mut document = document_of("", &filled).map_err(|error| template.error(error.cause))?;
-    if document.name().is_empty() || document.name().contains("{{") {
-        let cause = format!("the parameters leave {:?} of the name", document.name());
+    if document.name().is_empty() || document.name().contains(['{', '<']) {
+        let cause = format!(
+            "the parameters make this {:?}, which is no valid name",
+            document.name()
+        );
         return Err(template.get("metadata.name").error(cause));
     }
     document.origin = Some(BuildOrigin::Within(Arc::new(template.place())));

@@ -6,7 +6,7 @@ use gotmpl::{MissingKey, TemplateError};
 use serde_json::{Map, Value};
 
 use super::functions::{self, LONGEST_TEXT};
-use crate::model::json::patch;
+use crate::model::json::{FieldError, Path, patch};
 use crate::render::field::Field;
 
 /// The most iterations of all the loops in one text.
@@ -45,19 +45,28 @@ impl Language {
     }
 
     /// Fills every text and every key within a value.
-    pub fn fill_all(self, value: &Value, parameters: &Parameters) -> Result<Value, String> {
+    pub fn fill_all(self, value: &Value, parameters: &Parameters) -> Result<Value, FieldError> {
+        let fill = |text| {
+            self.fill(text, parameters)
+                .map_err(|it| FieldError::new(Path::default(), it))
+        };
+        let fill_child = |child, step: Path| {
+            self.fill_all(child, parameters)
+                .map_err(|it| it.below(&step))
+        };
         Ok(match value {
-            Value::String(text) => self.fill(text, parameters)?.into(),
+            Value::String(text) => fill(text)?.into(),
             Value::Array(items) => {
-                let filled = items.iter().map(|it| self.fill_all(it, parameters));
+                let items = items.iter().enumerate();
+                let filled = items.map(|(at, it)| fill_child(it, Path::default().index(at)));
                 filled.collect::<Result<_, _>>()?
             }
             Value::Object(map) => {
                 let mut filled = Map::new();
                 for (key, child) in map {
                     filled.insert(
-                        self.fill(key, parameters)?,
-                        self.fill_all(child, parameters)?,
+                        fill(key)?,
+                        fill_child(child, Path::default().key(key.clone()))?,
                     );
                 }
                 filled.into()
@@ -72,7 +81,7 @@ impl Language {
         self,
         generator: &Value,
         parameters: &Parameters,
-    ) -> Result<Value, String> {
+    ) -> Result<Value, FieldError> {
         let mut rest = generator.clone();
         let values = rest
             .get_mut("git")
@@ -106,7 +115,12 @@ impl Language {
                 LONGEST_TEXT >> 20
             ));
         }
-        result.map(|()| filled.0)
+        result
+            .map(|()| filled.0)
+            .map_err(|cause| match cause.contains("undefined function") {
+                true => format!("{cause}; check has only some of the functions of Argo CD"),
+                false => cause,
+            })
     }
 
     fn execute(self, text: &str, parameters: &Parameters, out: &mut Bounded) -> gotmpl::Result<()> {
@@ -118,7 +132,7 @@ impl Language {
                 "check does not run a template that defines others".to_owned(),
             ));
         }
-        template.execute_fmt(out, &gotmpl::to_value(parameters)?)
+        template.execute_fmt(out, &functions::from_json(&parameters.clone().into()))
     }
 }
 

@@ -30,6 +30,8 @@ pub enum Lookup {
 pub trait Environment {
     /// What is known of one variable.
     fn look_up(&self, name: &str) -> Lookup;
+    /// Is told that a variable which is not set has taken its default.
+    fn note_default(&mut self, name: &str);
     /// The text that stands for a variable whose value is needed and is not known.
     fn placeholder(&mut self, name: &str) -> String;
 }
@@ -122,6 +124,10 @@ impl Reader<'_> {
         }
         match value {
             _ if !is_used => Ok(String::new()),
+            Lookup::Unset if needs_default => {
+                self.environment.note_default(name);
+                Ok(first)
+            }
             _ if needs_default => Ok(first),
             Lookup::Set(text) if wants_length => Ok(text.len().to_string()),
             Lookup::Set(text) => apply(operator, &text, &first, &second)
@@ -208,6 +214,8 @@ mod tests {
                 _ => Lookup::Unset,
             }
         }
+
+        fn note_default(&mut self, _: &str) {}
 
         fn placeholder(&mut self, name: &str) -> String {
             self.0.push(name.to_owned());

@@ -35,6 +35,7 @@ pub fn deploy(
     };
     let built = context.kustomize(request, output)?;
     let mut documents = variables.substitute(built, &mut output.errors);
+    output.missing.extend(variables.doubt());
     let labels = [
         ("kustomize.toolkit.fluxcd.io/name", spec.document.name()),
         (
@@ -75,7 +76,14 @@ pub(super) fn add_changes(additions: &mut Additions, holder: &Field) -> Result<(
         additions.push("patches", json!({"patch": text, "target": target}));
     }
     for image in holder.get("images").items()? {
-        additions.push_image(image.value.clone(), &image);
+        let mut entry = image.value.clone();
+        // A tag or a digest replaces both of those in the kustomization's own entry.
+        if image.get("newTag").is_set() || image.get("digest").is_set() {
+            for key in ["newTag", "digest"] {
+                entry[key] = image.value[key].clone();
+            }
+        }
+        additions.push_image(entry, &image);
     }
     Ok(())
 }

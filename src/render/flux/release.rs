@@ -8,7 +8,7 @@ use super::{metadata, sources};
 use crate::manifest::{Document, Unknown};
 use crate::render::context::Context;
 use crate::render::field::Field;
-use crate::render::helm::{Release, Values};
+use crate::render::helm::{Release, Values, hooks};
 use crate::render::kustomize::{self, Additions};
 use crate::render::output::{Obstacle, Output};
 
@@ -101,7 +101,6 @@ fn flags(spec: &Field) -> Vec<&'static str> {
         *spec.get("install.crds").value == "Skip" || spec.get("install.skipCRDs").is_true();
     let wanted = [
         ("--include-crds", !skips_crds),
-        ("--skip-tests", !spec.get("test.enable").is_true()),
         ("--no-hooks", is_always("disableHooks")),
         (
             "--skip-schema-validation",
@@ -161,18 +160,16 @@ fn add_stored(
     Ok(())
 }
 
-fn post_render(documents: Vec<Document>, spec: &Field) -> Result<Vec<Document>, Obstacle> {
+fn post_render(mut documents: Vec<Document>, spec: &Field) -> Result<Vec<Document>, Obstacle> {
+    documents.retain(|it| spec.get("test.enable").is_true() || !hooks::is_only_a_test(it));
     let spares_hooks = *spec.get("postRenderStrategy").value == "nohooks";
-    let is_spared = |document: &Document| {
-        let annotations = document.root.at(&"metadata.annotations".into());
-        spares_hooks && annotations.is_some_and(|it| it.entry("helm.sh/hook").is_some())
-    };
-    let (hooks, mut documents): (Vec<_>, Vec<_>) = documents.into_iter().partition(is_spared);
+    let is_spared = |it: &Document| spares_hooks && !hooks::events_of(it).is_empty();
+    let (spared, mut documents): (Vec<_>, Vec<_>) = documents.into_iter().partition(is_spared);
     for renderer in spec.get("postRenderers").items()? {
         let mut additions = Additions::default();
         add_changes(&mut additions, &renderer.get("kustomize"))?;
         documents = kustomize::transform(documents, additions).map_err(|it| renderer.error(it))?;
     }
-    documents.extend(hooks);
+    documents.extend(spared);
     Ok(documents)
 }

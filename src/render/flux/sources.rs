@@ -5,7 +5,7 @@ use crate::render::checkout::Tree;
 use crate::render::context::{Context, Located};
 use crate::render::field::{Decoded, Field};
 use crate::render::output::{Obstacle, Output};
-use crate::render::remote::{ChartVersion, RemoteChart, RemoteRepository, Revision};
+use crate::render::remote::{ChartVersion, RemoteChart, RemoteRepository, Revision, is_exact};
 
 /// The name of the source that `flux bootstrap` creates for the repository itself.
 const OWN_SOURCE: &str = "flux-system";
@@ -56,8 +56,9 @@ impl<'a> Source<'a> {
     fn object(&self) -> Result<&Decoded, Obstacle> {
         let Self { kind, name, .. } = self;
         let lack = || {
-            self.reference
-                .out_of_reach(format!("the inputs lack its {kind} {name}"))
+            self.reference.out_of_reach(format!(
+                "the inputs have no {kind} {name} in that namespace"
+            ))
         };
         self.object.as_ref().ok_or_else(lack)
     }
@@ -212,7 +213,16 @@ fn chart_in_registry(spec: &Field) -> Result<RemoteChart, Obstacle> {
     let version = match (text("digest")?, text("semver")?, text("tag")?) {
         (Some(digest), ..) => ChartVersion::Digest(digest),
         (_, Some(range), _) => ChartVersion::Range(range),
-        (.., tag) => ChartVersion::Tag(tag.unwrap_or_else(|| "latest".to_owned())),
+        (.., tag) => {
+            // A tag cannot hold a plus sign, so helm writes an underscore for it.
+            let version = tag.unwrap_or_else(|| "latest".to_owned()).replace('_', "+");
+            if !is_exact(&version) {
+                let cause =
+                    format!("helm pulls a chart only by a version or a digest, not by {version}");
+                return Err(spec.get("ref.tag").out_of_reach(cause));
+            }
+            ChartVersion::Range(version)
+        }
     };
     Ok(RemoteChart {
         version,

@@ -1,11 +1,12 @@
 //! A Kustomization's `spec.postBuild`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::envsubst::{self, Environment, Lookup};
 use super::stored::Store;
-use crate::manifest::{Document, InputError};
+use crate::manifest::{Document, InputError, Unknown};
 use crate::model::json::Path;
+use crate::model::words::listed;
 use crate::render::context::Context;
 use crate::render::field::Field;
 use crate::render::files::parse_output;
@@ -23,6 +24,10 @@ pub struct Variables {
     values: HashMap<String, Result<String, String>>,
     /// The objects of `substituteFrom` that the inputs lack.
     absent: Vec<String>,
+    /// The first of those that is not optional, and where it is named.
+    required: Option<(String, Path)>,
+    /// The variables that took their defaults.
+    defaulted: BTreeSet<String>,
     is_on: bool,
     placeholders: Placeholders,
 }
@@ -38,9 +43,11 @@ impl Variables {
                 let value = stored.text.ok_or_else(encrypted);
                 variables.define(stored.key, value, &stored.field);
             }
-            variables
-                .absent
-                .extend(store.object.is_none().then_some(store.title));
+            if store.object.is_none() {
+                let required = (!store.is_optional).then(|| (store.title.clone(), reference.path));
+                variables.required = variables.required.or(required);
+                variables.absent.push(store.title);
+            }
         }
         for (name, field) in post_build.get("substitute").entries()? {
             let text = field.text_with_placeholders()?.unwrap_or_default();
@@ -102,6 +109,20 @@ impl Variables {
         Ok(new)
     }
 
+    /// The warning for defaults that an absent object may override in the cluster.
+    pub fn doubt(&self) -> Option<Unknown> {
+        let (title, path) = self
+            .required
+            .clone()
+            .filter(|_| !self.defaulted.is_empty())?;
+        let names = listed(&self.defaulted);
+        Some(Unknown {
+            path,
+            cause: format!("the inputs lack {title}, so the defaults of {names} are assumed"),
+            placeholder: String::new(),
+        })
+    }
+
     /// Makes the placeholders of the Kustomization itself known, since its patches may pass them
     /// on.
     pub fn inherit(&mut self, kustomization: &Document) {
@@ -117,6 +138,10 @@ impl Environment for Variables {
             Some(Err(_)) => Lookup::Unknown,
             None => Lookup::Unset,
         }
+    }
+
+    fn note_default(&mut self, name: &str) {
+        self.defaulted.insert(name.to_owned());
     }
 
     fn placeholder(&mut self, name: &str) -> String {

@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde_json::{Value, json};
+
 use super::chart::{Chart, Supply};
 use super::contents::Contents;
 use super::release::{Argument, Release, Values};
 use super::template::Template;
 use super::{stage, variation};
 use crate::manifest::origin::{BuildOrigin, ReleaseValues, TemplatePart, ValuesLayer};
-use crate::manifest::{Document, InputError, Source};
+use crate::manifest::{Document, InputError, Source, Unknown};
 use crate::render::checkout::Tree;
 use crate::render::files::{Files, parse_output};
 use crate::render::output::{Obstacle, Output};
@@ -74,7 +76,19 @@ pub fn build(
         post_render(tracer.parse(&text.map_err(refuse)?, errors))
     };
 
-    let mut documents = finish(run_once(&release.values), &mut output.errors)?;
+    let run_varied = |whole: Value| {
+        let values = release.values.iter();
+        run_once(&Vec::from_iter(
+            values.map(|it| it.varied(&release.placeholders, &whole)),
+        ))
+    };
+    let rendered = run_once(&release.values);
+    if let Err(failure) = &rendered
+        && let Some(gap) = excuse(failure, release, &mut output.missing, run_varied)
+    {
+        return Err(Obstacle::Unknown(gap));
+    }
+    let mut documents = finish(rendered, &mut output.errors)?;
     let render_again = || finish(run(&release.values), &mut Vec::new()).ok();
     let texts = texts_of(&contents, release, renderer.files);
     variation::mark_random(&mut documents, &texts, render_again);
@@ -82,15 +96,42 @@ pub fn build(
         .iter_mut()
         .for_each(|it| release.placeholders.mark(it));
     if let Some(cause) = release.placeholders.first_cause() {
-        let values = release.values.iter();
-        let varied = Vec::from_iter(values.map(|it| it.varied(&release.placeholders)));
-        // A chart may refuse an empty value, and the placeholders are then all that is known.
-        if let Ok(others) = finish(run_once(&varied), &mut Vec::new()) {
+        // A template takes an empty text for false. If the chart refuses it, the placeholders are
+        // all that is known.
+        if let Ok(others) = finish(run_varied(json!("")), &mut Vec::new()) {
             let gap = variation::mark_dependent(&mut documents, &others, cause);
             output.obstacles.extend(gap.map(Obstacle::Unknown));
         }
     }
     Ok(documents)
+}
+
+/// The gap to report in place of a failure that unknown or missing values can have caused. The
+/// warnings in `missing` then become a part of it.
+fn excuse(
+    failure: &str,
+    release: &Release,
+    missing: &mut Vec<Unknown>,
+    run_varied: impl Fn(Value) -> Result<Arc<str>, String>,
+) -> Option<Unknown> {
+    let gap = |path, lack: &str| Unknown {
+        path,
+        cause: format!("{lack}, and {failure}"),
+        placeholder: String::new(),
+    };
+    let is_about_values = ["execution error", "executing", "schema"]
+        .iter()
+        .any(|it| failure.contains(it));
+    if is_about_values && let Some(first) = std::mem::take(missing).into_iter().next() {
+        return Some(gap(first.path, &first.cause));
+    }
+    // If other stand-ins fail in the same words, the fault is elsewhere.
+    let cause = release.placeholders.first_cause()?;
+    let mut outcomes = [json!(""), json!(1), json!(true)]
+        .into_iter()
+        .map(run_varied);
+    let depends = outcomes.any(|it| it.err().as_deref() != Some(failure));
+    depends.then(|| gap("spec".into(), cause))
 }
 
 /// The texts from which the chart can have copied a name.

@@ -3,6 +3,7 @@
 mod build;
 mod chart;
 mod contents;
+pub mod hooks;
 mod release;
 mod stage;
 mod template;

@@ -113,17 +113,23 @@ impl Values {
         Self { argument, layer }
     }
 
-    /// The same values, with something else in place of each text that has a placeholder.
-    pub(super) fn varied(&self, placeholders: &Placeholders) -> Self {
+    /// The same values with `whole` in place of each text that is a placeholder. One within a
+    /// longer text is replaced too.
+    pub(super) fn varied(&self, placeholders: &Placeholders, whole: &Value) -> Self {
         let mut varied = self.clone();
         match &mut varied.argument {
             Argument::Text(text) if placeholders.find_in(text).is_some() => {
-                vary(&mut varied.layer.value, placeholders);
+                vary(&mut varied.layer.value, placeholders, whole);
                 *text = varied.layer.value.to_string();
             }
             Argument::Setting(_, setting) => {
                 if let Some((key, text)) = setting.split_once('=') {
-                    *setting = format!("{key}={}", vary_text(text, placeholders));
+                    let mut value = text.into();
+                    vary(&mut value, placeholders, whole);
+                    let text = value
+                        .as_str()
+                        .map_or_else(|| value.to_string(), str::to_owned);
+                    *setting = format!("{key}={text}");
                 }
             }
             _ => {}
@@ -132,20 +138,19 @@ impl Values {
     }
 }
 
-fn vary(value: &mut Value, placeholders: &Placeholders) {
+fn vary(value: &mut Value, placeholders: &Placeholders, whole: &Value) {
     match value {
-        Value::String(text) => *text = vary_text(text, placeholders),
-        Value::Array(items) => items.iter_mut().for_each(|it| vary(it, placeholders)),
-        Value::Object(map) => map.values_mut().for_each(|it| vary(it, placeholders)),
+        Value::String(text) => match placeholders.find_in(text) {
+            Some((placeholder, _)) if placeholder == text => *value = whole.clone(),
+            Some((placeholder, _)) => *text = text.replace(placeholder, "other"),
+            None => {}
+        },
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|it| vary(it, placeholders, whole)),
+        Value::Object(map) => map
+            .values_mut()
+            .for_each(|it| vary(it, placeholders, whole)),
         _ => {}
-    }
-}
-
-/// A placeholder by itself becomes empty, so that a template's conditions take it for false.
-fn vary_text(text: &str, placeholders: &Placeholders) -> String {
-    match placeholders.find_in(text) {
-        Some((placeholder, _)) if placeholder == text => String::new(),
-        Some((placeholder, _)) => text.replace(placeholder, "other"),
-        None => text.to_owned(),
     }
 }

@@ -93,18 +93,15 @@ pub(super) fn merge(own: &mut Map<String, Value>, added: &Map<String, Value>) {
     }
 }
 
-/// An image or a number of replicas changes the kustomization's own entry of the same name.
+/// An image or a number of replicas changes the kustomization's own entry of the same name. A null
+/// field is as good as none to kustomize, so it clears that of the entry.
 fn merge_item(key: &str, items: &mut Vec<Value>, item: &Value) {
     let is_same =
         |own: &&mut Value| ["images", "replicas"].contains(&key) && own["name"] == item["name"];
-    let (Some(Value::Object(own)), Value::Object(new)) = (items.iter_mut().find(is_same), item)
-    else {
-        return items.push(item.clone());
-    };
-    if new.contains_key("newTag") || new.contains_key("digest") {
-        own.retain(|key, _| key != "newTag" && key != "digest");
+    match items.iter_mut().find(is_same) {
+        Some(own) => json_patch::merge(own, item),
+        None => items.push(item.clone()),
     }
-    own.extend(new.clone());
 }
 
 /// `None` for a patch that is in a file, or that kustomize will refuse.

@@ -13,10 +13,10 @@ use super::references::References;
 use super::stage::Stage;
 use super::trace::Tracer;
 use crate::manifest::origin::BuildOrigin;
-use crate::manifest::{Document, InputError, emit};
+use crate::manifest::{self, Document, InputError, InputRole, Inputs, emit};
 use crate::model::json::{Path as FieldPath, patch};
 use crate::render::checkout::Tree;
-use crate::render::files::{folder_of, parse_output};
+use crate::render::files::{Files, folder_of, parse_output};
 use crate::render::output::{Obstacle, Output};
 use crate::render::renderer::Renderer;
 use crate::render::{helm, tool};
@@ -118,7 +118,19 @@ pub fn build(
         (stage.write_kustomization(&kustomization.folder, &fields)).map_err(unstaged)?;
     }
 
-    let text = match run(&stage, &root.folder, &mode) {
+    let mut ran = run(&stage, &root.folder, &mode);
+    let broken = ran
+        .is_err()
+        .then(|| broken_files(&references, renderer.files));
+    if let Some(broken) = broken.filter(|it| !it.is_empty()) {
+        // kustomize does not say where a file is broken, and the other files can still be checked.
+        for (path, error) in broken {
+            stage.write(path, b"").map_err(unstaged)?;
+            output.obstacles.push(error.into());
+        }
+        ran = run(&stage, &root.folder, &mode).or_else(|_| Ok(String::new()));
+    }
+    let text = match ran {
         Ok(text) => text,
         // A patch may be meant for an object that was left out.
         Err(_) if !skipped.is_empty() => return Err(skipped.swap_remove(0)),
@@ -141,6 +153,23 @@ pub fn build(
     }
     request.additions.claim(&mut documents);
     Ok(documents)
+}
+
+/// The resources that are no Kubernetes objects in YAML, each with the first error in it.
+fn broken_files<'a>(references: &'a References, files: &Files) -> Vec<(&'a Path, InputError)> {
+    let first_error = |path: &Path| {
+        let mut parsed = Inputs::default();
+        manifest::parse(
+            &files.source(path).ok()?,
+            InputRole::Configuration,
+            &mut parsed,
+        );
+        parsed.errors.into_iter().next()
+    };
+    let resources = references.resources.iter();
+    resources
+        .filter_map(|it| Some((&**it, first_error(it)?)))
+        .collect()
 }
 
 /// Applies patches and images to objects that are already rendered. The error is kustomize's.

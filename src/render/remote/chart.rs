@@ -25,7 +25,6 @@ pub struct RemoteChart {
 pub enum ChartVersion {
     /// A version or a range of versions. Empty for the newest.
     Range(String),
-    Tag(String),
     Digest(String),
 }
 
@@ -44,15 +43,8 @@ impl RemoteChart {
     pub fn fetch(&self, cache: &Cache) -> Result<PathBuf, String> {
         let (version, is_fixed) = match &self.version {
             ChartVersion::Digest(digest) => (digest, true),
-            ChartVersion::Range(text) | ChartVersion::Tag(text) => {
-                let number = text.trim_start_matches('v').replace('_', "+");
-                // The user may point a repository's name elsewhere.
-                let is_addressed = self.alias().is_none();
-                (
-                    text,
-                    is_addressed && semver::Version::parse(&number).is_ok(),
-                )
-            }
+            // The user may point a repository's name elsewhere.
+            ChartVersion::Range(text) => (text, self.alias().is_none() && is_exact(text)),
         };
         let key = ["chart", &self.repository, &self.name, version];
         let fill = |folder: &Path| self.pull_into(folder);
@@ -84,12 +76,17 @@ impl RemoteChart {
             pull(&[], &format!("{alias}/{name}"))?;
         } else if url.starts_with("oci://") {
             let reference = self.oci_reference();
-            let plainly = || pull(&["--plain-http"], &reference);
-            match self.is_plain_http {
-                true => plainly()?,
-                false if is_on_loopback(url) => plainly().or_else(|_| pull(&[], &reference))?,
-                false => pull(&[], &reference)?,
+            // As with Docker, a registry on this machine may speak plain HTTP.
+            let is_plain = |error: &String| is_on_loopback(url) && error.contains("HTTP response");
+            let flags: &[&str] = if self.is_plain_http {
+                &["--plain-http"]
+            } else {
+                &[]
             };
+            pull(flags, &reference).or_else(|error| match is_plain(&error) {
+                true => pull(&["--plain-http"], &reference),
+                false => Err(error),
+            })?;
         } else if url.starts_with("https://") || url.starts_with("http://") {
             // helm sends the user's credentials only to a repository that is called by its name.
             pull(&[&format!("--repo={url}")], name).or_else(|error| match known_name(url) {
@@ -109,7 +106,6 @@ impl RemoteChart {
         let path = path.trim_end_matches('/');
         match &self.version {
             ChartVersion::Range(_) => path.to_owned(),
-            ChartVersion::Tag(tag) => format!("{path}:{tag}"),
             ChartVersion::Digest(digest) => format!("{path}@{digest}"),
         }
     }
@@ -123,6 +119,11 @@ impl fmt::Display for RemoteChart {
             name => write!(formatter, "the chart {name} of {}", self.repository),
         }
     }
+}
+
+/// Whether a range is one version.
+pub fn is_exact(range: &str) -> bool {
+    semver::Version::parse(range.trim_start_matches('v')).is_ok()
 }
 
 fn is_on_loopback(url: &str) -> bool {

@@ -5,5 +5,5 @@ mod chart;
 mod git;
 
 pub use cache::Cache;
-pub use chart::{ChartVersion, RemoteChart};
+pub use chart::{ChartVersion, RemoteChart, is_exact};
 pub use git::{RemoteRepository, Revision};

@@ -1,5 +1,6 @@
 //! Terraform's and OpenTofu's plans, as `show -json` prints them.
 
+mod configuration;
 mod managed_fields;
 mod plan;
 mod resource;

@@ -1,10 +1,12 @@
 //! Finds the resources of a plan that create Kubernetes objects.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::resource::{Converted, Planned, expressions_of, without_indexes};
+use super::configuration::{expressions_of, owner_of_id, without_indexes};
+use super::resource::{Converted, Planned};
 use super::{managed_fields, schema, typed};
 use crate::manifest::origin::BuildOrigin;
 use crate::manifest::{Document, InputError, Inputs, Location, Source, Unknown, Unrendered};
@@ -69,11 +71,18 @@ pub fn read(source: &Arc<Source>, options: &Options, inputs: &mut Inputs) -> Opt
     let expressions = expressions_of(&plan);
     let changes = plan["resource_changes"].as_array().into_iter().flatten();
     let deferred = plan["deferred_changes"].as_array().into_iter().flatten();
+    let namespaces = changes.clone().filter_map(|it| {
+        let is_namespace = schema::api_of(it["type"].as_str()?)?.1 == "Namespace";
+        let name = it["change"]["after"]["metadata"][0]["name"].as_str();
+        Some((it["address"].as_str()?, name.filter(|_| is_namespace)?))
+    });
+    let namespaces = &HashMap::from_iter(namespaces);
     let mut documents = Vec::new();
     for change in changes.chain(deferred.map(|it| &it["resource_change"])) {
         let address = change["address"].as_str().unwrap_or_default();
         let resource = Resource {
             source,
+            namespaces,
             address,
             kind: change["type"].as_str().unwrap_or_default(),
             planned: Planned {
@@ -81,7 +90,7 @@ pub fn read(source: &Arc<Source>, options: &Options, inputs: &mut Inputs) -> Opt
                 unknown: &change["change"]["after_unknown"],
                 expression: expressions
                     .get(&without_indexes(address))
-                    .unwrap_or(&&Value::Null),
+                    .unwrap_or(&Value::Null),
             },
         };
         // A resource that is destroyed or forgotten has no value afterwards.
@@ -95,6 +104,8 @@ pub fn read(source: &Arc<Source>, options: &Options, inputs: &mut Inputs) -> Opt
 /// One instance of a resource.
 struct Resource<'a> {
     source: &'a Source,
+    /// The name of each Namespace in the plan, by its address.
+    namespaces: &'a HashMap<&'a str, &'a str>,
     address: &'a str,
     /// Its type, such as `kubernetes_pod_v1`.
     kind: &'a str,
@@ -133,6 +144,14 @@ impl Resource<'_> {
 
     fn typed(&self, api: (&str, &str)) -> Converted {
         let mut converted = typed::convert(self.planned, api);
+        // The `id` of a Namespace is unknown in a plan, but it will be its name.
+        let expression = &self.planned.expression["metadata"][0]["namespace"];
+        let owner = owner_of_id(expression, self.address, self.kind);
+        if let Some(name) = owner.and_then(|it| self.namespaces.get(&*it)) {
+            let path = Path::from("metadata.namespace");
+            patch::set(&mut converted.object, path.segments(), &(*name).into());
+            converted.unknown.retain(|it| *it != path);
+        }
         managed_fields::add(&mut converted.object, "HashiCorp", "Update");
         converted
     }
@@ -143,6 +162,7 @@ impl Resource<'_> {
             .planned
             .get("manifest")
             .copy(&Path::default(), &mut unknown);
+        convert_scalars(&mut object, &self.planned.value["object"]);
         let manager = self.planned.value["field_manager"][0]["name"].as_str();
         managed_fields::add(&mut object, manager.unwrap_or("Terraform"), "Apply");
         Converted { object, unknown }
@@ -170,7 +190,16 @@ impl Resource<'_> {
         Ok(converted)
     }
 
-    fn document(&self, converted: Converted) -> Result<Document, String> {
+    fn document(&self, mut converted: Converted) -> Result<Document, String> {
+        // Otherwise the object would be checked, and reported, in the default namespace.
+        let namespace = Path::from("metadata.namespace");
+        if converted.unknown.contains(&namespace) {
+            patch::set(
+                &mut converted.object,
+                namespace.segments(),
+                &"(unknown)".into(),
+            );
+        }
         let mut document = document_of("", &converted.object).map_err(|error| error.cause)?;
         document.origin = Some(BuildOrigin::at(self.location()));
         document.address = Some(self.address.to_owned());
@@ -225,5 +254,22 @@ impl Resource<'_> {
             source: Arc::new(self.source.with_text(self.address.to_owned())),
             span: 0..self.address.len(),
         }
+    }
+}
+
+/// Gives each scalar of a manifest the type that the provider has converted it to in `typed`, such
+/// as 80 for "80".
+fn convert_scalars(manifest: &mut Value, typed: &Value) {
+    match manifest {
+        Value::Object(map) => map
+            .iter_mut()
+            .for_each(|(key, it)| convert_scalars(it, &typed[key])),
+        Value::Array(items) => {
+            (items.iter_mut().enumerate()).for_each(|(at, it)| convert_scalars(it, &typed[at]))
+        }
+        // The provider holds a field that may be a number or a text as a text.
+        Value::Number(_) if typed.is_string() => {}
+        _ if typed.is_null() || typed.is_object() || typed.is_array() => {}
+        _ => *manifest = typed.clone(),
     }
 }

@@ -1,7 +1,5 @@
 //! One resource of a plan, and the values that it will have.
 
-use std::collections::HashMap;
-
 use serde_json::Value;
 
 use crate::model::json::Path;
@@ -85,36 +83,4 @@ impl<'a> Planned<'a> {
             other => other.clone(),
         }
     }
-}
-
-/// The `expressions` of each resource in a plan's configuration, by its address without indexes.
-pub fn expressions_of(plan: &Value) -> HashMap<String, &Value> {
-    let mut expressions = HashMap::new();
-    let mut modules = vec![(String::new(), &plan["configuration"]["root_module"])];
-    while let Some((prefix, module)) = modules.pop() {
-        for resource in module["resources"].as_array().into_iter().flatten() {
-            let address = resource["address"].as_str().unwrap_or_default();
-            expressions.insert(format!("{prefix}{address}"), &resource["expressions"]);
-        }
-        for (name, call) in module["module_calls"].as_object().into_iter().flatten() {
-            modules.push((format!("{prefix}module.{name}."), &call["module"]));
-        }
-    }
-    expressions
-}
-
-/// An address such as `module.a["x"].b.c[0]` as `module.a.b.c`.
-pub fn without_indexes(address: &str) -> String {
-    let (mut is_in_index, mut is_quoted, mut is_escaped) = (false, false, false);
-    let is_kept = |character: &char| {
-        let was_in_index = is_in_index;
-        match character {
-            '"' if !is_escaped => is_quoted = !is_quoted,
-            '[' | ']' if !is_quoted => is_in_index = *character == '[',
-            _ => {}
-        }
-        is_escaped = *character == '\\' && !is_escaped;
-        !was_in_index && !is_in_index
-    };
-    address.chars().filter(is_kept).collect()
 }

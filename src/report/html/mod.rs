@@ -45,8 +45,7 @@ fn findings(report: &Report) -> Vec<Value> {
     let mut findings = Vec::new();
     for object in &report.objects {
         for placed in object.findings.iter().filter(|it| report.lists(it)) {
-            let mut title = format!("{} {}", object.kind, object.name);
-            title.extend(object.build.iter().map(|it| format!(" (built from {it})")));
+            let title = format!("{} {}", object.kind, object.name) + &object.builds_with(placed);
             findings.push(json!({
                 "action": placed.effect.name(),
                 "rule": placed.rule.id(),

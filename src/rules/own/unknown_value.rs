@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
 /// The warning for a field that a rule reads. `cause` says why its value is unknown.
 pub fn of_field(path: &Path, cause: &str) -> Violation {
     let message = format!("a rule reads this field, but {cause}");
-    let fix = "state the value where check can see it, as a literal or as a variable's default";
+    let fix = "write the value itself, or keep it where check can read it";
     notice(path, message, fix)
 }
 

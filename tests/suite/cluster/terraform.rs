@@ -268,13 +268,25 @@ fn a_value_that_is_known_after_apply_matters_only_if_a_rule_reads_it() {
         "other: check does not read this type of resource".to_owned(),
     ];
     assert_eq!(unchecked(&report), expected);
+    let mut results = report["results"].as_array().unwrap().iter();
+    assert_eq!(
+        results.find(|it| it["name"] == "resolved").unwrap()["namespace"],
+        "own"
+    );
+    let suggested = tofu.folder.plimsoll("suggest plan.json", "");
+    assert!(
+        !suggested.stdout.contains("(unknown)"),
+        "{}",
+        suggested.stdout
+    );
+    suggested.warned(&["kubernetes_pod_v1.read) is left out"]);
     let text = tofu.folder.plimsoll("check plan.json", "").stdout;
     assert_has(
         &text,
         &[
             "error[pss/host-namespaces]",
             "kubernetes_pod_v1.read",
-            "1 workload checked",
+            "2 workloads checked",
         ],
     );
     assert!(

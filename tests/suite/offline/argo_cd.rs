@@ -88,9 +88,14 @@ fn a_chart_takes_its_files_then_its_values_and_then_its_parameters() {
 
     folder.write(
         "charts/web/.argocd-source-web.yaml",
-        "helm: {releaseName: other}",
+        "helm:\n  releaseName: other\n  parameters: [{name: network.host, value: 'true'}]",
     );
-    assert_eq!(deployments(&folder.report(".")), ["shop/other"]);
+    let report = folder.report(".");
+    assert_eq!(deployments(&report), ["shop/other"]);
+    assert_eq!(
+        places(&report, "pss/host-namespaces"),
+        ["charts/web/.argocd-source-web.yaml:3"]
+    );
 }
 
 #[test]
@@ -354,4 +359,92 @@ fn a_set_that_cannot_be_run_is_one_error_and_its_other_generators_still_run() {
             &["ApplicationSet argocd/all", cause],
         );
     }
+}
+
+#[test]
+fn an_image_replaces_the_kustomizations_own_entry_apart_from_an_asterisk() {
+    let own = "{resources: [web.yaml], \
+               images: [{name: example.com/app, newName: mirror.example/app, newTag: '2'}]}";
+    let folder = Folder::with(&[("base/kustomization.yaml", own), ("base/web.yaml", WEB)]);
+    for (image, expected) in [
+        ("example.com/app:3", "example.com/app:3"),
+        ("example.com/app=other.example/app", "other.example/app:1"),
+        ("example.com/app=*:3", "mirror.example/app:3"),
+        ("example.com/app=other.example/app:*", "other.example/app:2"),
+    ] {
+        let expression = format!("object.spec.template.spec.containers[0].image != '{expected}'");
+        folder.write(
+            ".policy.yaml",
+            rule("image", "apps/deployments", &expression).to_string(),
+        );
+        folder.write(
+            "app.yaml",
+            app(
+                "web",
+                "base",
+                &format!("kustomize: {{images: ['{image}']}}"),
+            ),
+        );
+        let report = folder.report("--policy .policy.yaml .");
+        assert_eq!(places(&report, "custom/image").len(), 1, "{image}");
+    }
+}
+
+#[test]
+fn only_the_hooks_that_run_and_the_last_object_of_a_name_are_checked() {
+    let folder = checkout(&[("later/web.yaml", WEB)]);
+    for (name, annotations) in [
+        ("test", "helm.sh/hook: test"),
+        ("both", "helm.sh/hook: 'pre-install,test'"),
+        (
+            "own",
+            "helm.sh/hook: test, argocd.argoproj.io/hook: PostSync",
+        ),
+        ("skipped", "argocd.argoproj.io/hook: Skip"),
+    ] {
+        let metadata = format!("name: {name}\n  annotations: {{{annotations}}}");
+        folder.write(
+            &format!("charts/web/templates/{name}.yaml"),
+            WEB.replace("name: web", &metadata),
+        );
+    }
+    let chart = format!("{{repoURL: '{URL}', path: charts/web, helm: {{values: 'debug: true'}}}}");
+    let sources = format!("sources: [{chart}, {{repoURL: '{URL}', path: later}}]");
+    folder.write("app.yaml", application("web", &sources));
+    let report = folder.report(".");
+    assert_eq!(deployments(&report), ["shop/both", "shop/own", "shop/web"]);
+    assert_eq!(report["summary"]["denied"], 0);
+}
+
+#[test]
+fn a_source_or_a_generator_that_gives_nothing_gets_a_notice() {
+    let generator =
+        format!("generators: [git: {{repoURL: '{URL}', directories: [{{path: app/*}}]}}]");
+    let folder = checkout(&[
+        ("apps/deep/web.yaml", WEB),
+        ("app.yaml", &app("web", "apps", "")),
+        ("set.yaml", &set("{{path.basename}}", "shop", &generator)),
+    ]);
+    folder.check(".").warned(&[
+        "Application argocd/web: spec.source: it has no objects",
+        "ApplicationSet argocd/all: spec.generators[0]: it gives no Application",
+    ]);
+}
+
+#[test]
+fn a_merge_generator_overrides_by_its_keys_and_numbers_are_floats() {
+    let first = "list: {elements: [{name: a, count: 1}, {name: b, count: 1}]}";
+    let second = "list: {elements: [{name: b, count: 2}, {name: c, count: 2}]}";
+    let merge =
+        format!("generators: [merge: {{mergeKeys: [name], generators: [{first}, {second}]}}]");
+    let namespace = "n{{ .count }}{{ if eq .count 2.0 }}x{{ end }}";
+    let folder = checkout(&[(
+        "set.yaml",
+        &set(
+            "{{ .name }}",
+            namespace,
+            &format!("goTemplate: true\n{merge}"),
+        ),
+    )]);
+    assert_eq!(deployments(&folder.report(".")), ["n1/a", "n2x/b"]);
 }

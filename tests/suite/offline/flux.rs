@@ -43,8 +43,7 @@ fn each_cluster_is_checked_with_its_own_variables_and_a_shared_finding_is_shown_
     let report = folder.report(".");
     let results = report["results"].as_array().unwrap();
     let webs = Vec::from_iter(results.iter().filter(|it| it["name"] == "web"));
-    let build =
-        |cluster| format!("Kustomization flux-system/apps of clusters/{cluster}/flux-system");
+    let build = |cluster| format!("Kustomization flux-system/apps of clusters/{cluster}");
     assert_eq!(report["summary"]["objects"], 8, "{:?}", objects(&report));
     assert_eq!(report["summary"]["workloads"], 2);
     assert_eq!(report["summary"]["denied"], 2);
@@ -323,11 +322,14 @@ fn bad_input_is_one_error_that_names_the_object_and_hides_no_other_finding() {
 fn a_broken_file_does_not_hide_the_kustomizations_beside_it() {
     let folder = Folder::with(&[("apps/web.yaml", &privileged())]);
     add_cluster(&folder, "prod", "targetNamespace: shop");
-    folder.write("clusters/prod/broken.yaml", "kind: [");
+    folder.write(
+        "clusters/prod/broken/kustomization.yaml",
+        "resources: [absent.yaml]",
+    );
     let ran = folder.check(".");
     assert_has(
         &only_error(&ran),
-        &["flux-system/flux-system", "broken.yaml"],
+        &["flux-system/flux-system", "absent.yaml"],
     );
     assert_eq!(deployments(&ran.json()), ["shop/web"]);
 }
@@ -361,7 +363,7 @@ fn an_excluded_path_is_not_deployed_and_its_deployer_is_shown_as_not_checked() {
 }
 
 #[test]
-fn fix_writes_into_what_a_kustomization_deploys() {
+fn fix_writes_the_defaults_of_the_namespace_that_a_manifest_is_deployed_to() {
     let folder = Folder::with(&[
         (
             "sync.yaml",
@@ -369,8 +371,20 @@ fn fix_writes_into_what_a_kustomization_deploys() {
         ),
         ("apps/web.yaml", WEB),
     ]);
-    assert_eq!(deployments(&folder.report("--fix .")), ["shop/web"]);
-    assert_has(&folder.read("apps/web.yaml"), &["ndots"]);
+    let hardening = json!({
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "shop"}},
+        "podSecurity": {"harden": true},
+    });
+    folder.write(
+        ".policy.yaml",
+        crate::support::objects::policy(hardening).to_string(),
+    );
+    let fixed = folder.report("--policy .policy.yaml --fix .");
+    assert_eq!(deployments(&fixed), ["shop/web"]);
+    assert_has(
+        &folder.read("apps/web.yaml"),
+        &["ndots", "allowPrivilegeEscalation: false"],
+    );
 }
 
 #[test]
@@ -395,4 +409,100 @@ fn files_with_windows_line_endings_and_byte_order_marks_give_the_same_report() {
     });
     assert_eq!(places(&clean, "pss/privileged"), ["./apps/web.yaml:14"]);
     assert_eq!(clean, saved);
+}
+
+#[test]
+fn a_component_with_variables_that_nothing_uses_gets_a_notice() {
+    let component = "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, \
+                     resources: [web.yaml]}";
+    let folder = Folder::with(&[
+        ("web.yaml", WEB),
+        ("spare/kustomization.yaml", component),
+        ("spare/web.yaml", &privileged().replace("true", "${OPEN}")),
+    ]);
+    folder
+        .check(".")
+        .warned(&["spare/web.yaml: not checked", "Component"]);
+}
+
+#[test]
+fn a_path_that_only_another_branch_has_is_remote() {
+    let url = "https://git.example.com/fleet";
+    let sync =
+        flux_kustomization("team", "absent", "").replace("name: flux-system}", "name: team}");
+    let folder = Folder::new();
+    folder.check_out(url);
+    for (branch, cause) in [
+        ("main", "absent does not exist"),
+        ("team", "refs/heads/team is remote"),
+    ] {
+        let source = json!({
+            "apiVersion": "source.toolkit.fluxcd.io/v1", "kind": "GitRepository",
+            "metadata": {"name": "team"}, "spec": {"url": url, "ref": {"branch": branch}},
+        });
+        folder.write("sync.yaml", format!("{sync}---\n{source}"));
+        assert_has(&only_error(&folder.check(".")), &[cause]);
+    }
+}
+
+#[test]
+fn a_finding_that_spreads_to_another_cluster_is_new_and_every_format_names_both() {
+    let folder = Folder::with(&[("apps/web.yaml", &privileged())]);
+    add_cluster(&folder, "test", "");
+    folder.write(".baseline.json", folder.check(".").stdout);
+    add_cluster(&folder, "prod", "");
+    let spread = folder.report("--baseline .baseline.json .");
+    assert_eq!(
+        spread["baseline"],
+        json!({"known": 1, "new": 1, "gone": []})
+    );
+    folder.write(".baseline.json", folder.check(".").stdout);
+    let settled = folder.report("--baseline .baseline.json .");
+    assert_eq!(
+        settled["baseline"],
+        json!({"known": 2, "new": 0, "gone": []})
+    );
+
+    let output = |format| {
+        folder
+            .with_tools(&format!("check --output {format} ."))
+            .stdout
+    };
+    for format in ["text", "sarif", "markdown", "html", "csv"] {
+        assert_has(&output(format), &["of clusters/prod", "of clusters/test"]);
+    }
+    assert_eq!(output("junit").matches("<failure").count(), 2);
+}
+
+#[test]
+fn a_file_that_is_broken_is_an_error_at_its_line_and_the_files_beside_it_are_checked() {
+    let folder = Folder::with(&[
+        (
+            "sync.yaml",
+            &flux_kustomization("apps", "apps", "targetNamespace: shop"),
+        ),
+        ("apps/web.yaml", WEB),
+        ("apps/values.yaml", "# Not for Flux.\nreplicas: 2"),
+    ]);
+    let ran = folder.check(".");
+    assert_has(
+        &only_error(&ran),
+        &["apps/values.yaml:2: Kustomization flux-system/apps: not a"],
+    );
+    assert_eq!(deployments(&ran.json()), ["shop/web"]);
+}
+
+#[test]
+fn a_typo_in_the_kind_or_group_of_a_deployer_is_an_error() {
+    let sync = flux_kustomization("apps", "apps", "");
+    for (right, wrong) in [
+        ("kind: Kustomization", "kind: Kustomisation"),
+        ("kustomize.", "kustomise."),
+    ] {
+        let folder = Folder::with(&[("sync.yaml", &sync.replace(right, wrong))]);
+        assert_has(
+            &only_error(&folder.check(".")),
+            &["sync.yaml:3", "did you mean Kustomization of"],
+        );
+    }
 }

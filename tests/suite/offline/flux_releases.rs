@@ -134,7 +134,7 @@ fn values_that_are_encrypted_or_absent_give_a_warning_and_no_error() {
     );
     assert_has(
         &unchecked(&folder.report("."))[0],
-        &["web: some of its values are missing", "a password"],
+        &["web: Secret sealed is encrypted", "a password"],
     );
 }
 

@@ -128,6 +128,15 @@ fn a_chart_is_fetched_from_a_registry_by_tag_range_or_digest() {
         assert!(!is_newer(&Folder::with(&[("app.yaml", &app)])));
     }
 
+    folder.write(
+        "source.yaml",
+        source("OCIRepository", &format!("url: 'oci://{host}/charts/web'")),
+    );
+    assert_has(
+        &only_error(&folder.check("--allow-remote .")),
+        &["not by latest"],
+    );
+
     drop(registry);
     assert!(is_newer_at("tag: 1.1.0"));
     assert!(!is_newer_at(&format!("digest: '{digest}'")));

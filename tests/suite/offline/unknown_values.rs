@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
-use crate::support::repository::{flux_kustomization, lines, local_release, places, unchecked};
+use crate::support::repository::{flux_kustomization, lines, local_release, only_error, unchecked};
 use crate::support::{Folder, assert_has, stream};
 
 /// Checks objects that Flux deploys with a Secret of variables which the inputs lack.
@@ -163,7 +163,11 @@ fn an_encrypted_variable_is_unknown_despite_its_default_and_a_switch_keeps_an_ob
     });
     let open = web(json!({"securityContext": {"privileged": "${X:=true}"}}));
     let (folder, report) = check(&open.to_string(), &[]);
-    assert_eq!(places(&report, "pss/privileged").len(), 1);
+    assert_eq!(rules(&report), ["plimsoll/unknown-value", "pss/privileged"]);
+    assert_has(
+        &report.to_string(),
+        &["lack Secret absent, so the defaults of X are assumed"],
+    );
     folder.write("repo/sealed.yaml", sealed.to_string());
     assert_eq!(
         unchecked(&folder.report("repo")),
@@ -176,4 +180,24 @@ fn an_encrypted_variable_is_unknown_despite_its_default_and_a_switch_keeps_an_ob
         annotated(open, switch).to_string(),
     );
     folder.check("repo").failed(2, &["expected a boolean"]);
+}
+
+#[test]
+fn a_chart_that_fails_is_excused_only_if_an_unknown_value_can_be_the_cause() {
+    let (folder, _) = check(&local_release("web", "values:\n  count: ${X}"), &[]);
+    let check_with = |template| {
+        folder.write("repo/charts/web/templates/more.yaml", template);
+        folder.check("repo")
+    };
+    let ran = check_with("# {{ if gt .Values.count 0.0 }}some{{ end }}");
+    assert_has(
+        &unchecked(&ran.json())[0],
+        &["the variable X", "helm template failed"],
+    );
+    assert_eq!(ran.status, 0);
+    assert_has(
+        &only_error(&check_with("{{ fail \"a typo\" }}")),
+        &["a typo"],
+    );
+    assert_has(&only_error(&check_with("{{ if }")), &["parse error"]);
 }

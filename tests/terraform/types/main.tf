@@ -615,7 +615,7 @@ resource "kubernetes_manifest" "manifest" {
     metadata   = { name = "manifest", namespace = var.namespace }
     spec = {
       automountServiceAccountToken = false
-      hostPID                      = true
+      hostPID                      = "true"
       containers                   = [{ name = "app", image = local.image }]
     }
   }

@@ -91,3 +91,28 @@ resource "kubernetes_secret_v1" "other" {
   }
   data = { password = "hunter2" }
 }
+
+variable "account" {
+  type    = string
+  default = null
+}
+
+resource "kubernetes_namespace_v1" "own" {
+  metadata {
+    name = "own"
+  }
+}
+
+resource "kubernetes_pod_v1" "resolved" {
+  metadata {
+    name      = "resolved"
+    namespace = kubernetes_namespace_v1.own.id
+  }
+  spec {
+    node_name = var.account
+    container {
+      name  = "app"
+      image = "example.com/app:1"
+    }
+  }
+}
