@@ -242,7 +242,8 @@ fn an_artifact_is_traced_to_the_folder_that_it_copies() {
 #[test]
 fn bad_input_is_one_error_that_names_the_object_and_hides_no_other_finding() {
     let sync = |name, path, more| flux_kustomization(name, path, more);
-    let cases: [(&[(&str, String)], &[&str]); 8] = [
+    type Files<'a> = &'a [(&'a str, String)];
+    let cases: [(Files, &[&str]); 8] = [
         (
             &[("bad.yaml", sync("bad", "./absent", ""))],
             &["bad.yaml:7", "absent does not exist"],
