@@ -752,7 +752,7 @@ spec:
                               type: string
                             nullable: true
                           operations:
-                            description: "The operations to match. Values: CREATE, UPDATE, DELETE, CONNECT, *. Required."
+                            description: "The operations to match. In a Rule, \"*\" does not include DELETE. Values: CREATE, UPDATE, DELETE, CONNECT, *. Required."
                             type: array
                             items:
                               type: string
@@ -794,7 +794,7 @@ spec:
                               type: string
                             nullable: true
                           operations:
-                            description: "The operations to match. Values: CREATE, UPDATE, DELETE, CONNECT, *. Required."
+                            description: "The operations to match. In a Rule, \"*\" does not include DELETE. Values: CREATE, UPDATE, DELETE, CONNECT, *. Required."
                             type: array
                             items:
                               type: string
@@ -890,6 +890,39 @@ spec:
                       description: "Whether other versions of a resource match too. Default: Equivalent. Values: Exact, Equivalent."
                       type: string
                       nullable: true
+                  nullable: true
+                failurePolicy:
+                  description: "What happens if an expression fails. Fail reports a violation, and Ignore skips the expression. Default: Fail. Values: Fail, Ignore."
+                  type: string
+                  nullable: true
+                lookups:
+                  description: "Other objects, which expressions read as lookups.NAME."
+                  type: object
+                  additionalProperties:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      apiGroup:
+                        description: "The API group of the resource. Default: \"\", the core group."
+                        type: string
+                        nullable: true
+                      resource:
+                        description: "The resource's name in the plural, such as configmaps. Required."
+                        type: string
+                        nullable: true
+                      namespace:
+                        description: "The namespace to look in. Default: that of the object which is checked."
+                        type: string
+                        nullable: true
+                      allNamespaces:
+                        description: "Look in every namespace."
+                        type: boolean
+                        nullable: true
+                      name:
+                        description: "The name of one object. The lookup is then that object or null, and not a list."
+                        type: string
+                        nullable: true
+                    nullable: true
                   nullable: true
                 matchConditions:
                   description: "CEL expressions that must all be true for a request to be checked."

@@ -6,15 +6,19 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde_json::{Map, json};
 
+use crate::expression::Data;
 use crate::manifest::{self, Document, InputError, InputRole, Inputs};
 use crate::model::digest::Digest;
 use crate::model::facts::Facts;
+use crate::model::findings::RuleRef;
 use crate::model::json::{FieldError, Path, decode_value};
 use crate::model::kind::{Kind, OWN_GROUP};
 use crate::model::words::nearest;
-use crate::policy::custom::AdmissionObject;
+use crate::policy::custom::{AdmissionObject, type_mistakes};
 use crate::policy::{API_VERSION, Config, Resource};
+use crate::rules::custom::lookups::LookedUp;
 use crate::rules::custom::presentation;
+use crate::rules::own::rule_type;
 use crate::rules::table::{self, CATALOG};
 
 /// Plimsoll's own objects, by kind and name.
@@ -32,6 +36,8 @@ pub struct Loaded {
     /// ValidatingAdmissionPolicies, their bindings, and the objects that may be their parameters.
     pub admission: Vec<AdmissionObject>,
     pub warnings: Vec<String>,
+    /// The Rules that have a type mistake. `warnings` shows the mistakes.
+    pub mistaken: Vec<RuleRef>,
 }
 
 /// The first document of each kind and name. PodSecurityPolicies in the API that Kubernetes removed
@@ -60,7 +66,7 @@ impl Loaded {
         let mut first_seen = FirstSeen::default();
         let (own, others): (Vec<_>, Vec<_>) =
             inputs.documents.iter().partition(|it| it.kind.is_own());
-        for document in own {
+        for document in &own {
             errors.extend(loaded.add_resource(document, &mut first_seen).err());
         }
         // Plimsoll's own objects are loaded first, because Policies say which custom kinds are
@@ -72,6 +78,8 @@ impl Loaded {
                 .and_then(|()| add_fact(&mut loaded.facts, document, &config, namespace));
             errors.extend(added.err());
         }
+        add_looked_up(&mut loaded.facts, &others, &config, namespace);
+        (first_seen.current.values()).for_each(|document| loaded.check_types(document));
         loaded.facts.take_as_whole();
         loaded.admission = admission_objects(&others, &loaded.facts, namespace);
         if errors.is_empty() {
@@ -98,6 +106,23 @@ impl Loaded {
             self.resources.insert(key, resource);
         }
         Ok(())
+    }
+
+    /// Warns of the type mistakes in a document that is a Rule. The CRDs must be loaded already.
+    fn check_types(&mut self, document: &Document) {
+        let key = (document.kind.clone(), document.name().to_owned());
+        let Some(Resource::Rule(custom)) = self.resources.get(&key) else {
+            return;
+        };
+        let mistakes = type_mistakes(custom, &|group, plural| {
+            self.facts.definition_of(group, plural)
+        });
+        self.mistaken
+            .extend(mistakes.first().map(|_| custom.rule.clone()));
+        for mistake in mistakes.into_iter().map(|it| document.error(it)) {
+            self.warnings
+                .push(rule_type::warning(&mistake, mistake.excerpt.as_deref()));
+        }
     }
 
     /// Warns that another product's policy is ignored. If its API group looks like a typo of
@@ -285,6 +310,69 @@ pub fn add_fact(
     let fact = fact.map_err(|error| document.error(error))?;
     facts.set(&kind, namespace, document.name(), fact);
     Ok(())
+}
+
+/// Records the objects among the documents that some Rule looks up. Their CRDs must be in `facts`
+/// already.
+pub fn add_looked_up(
+    facts: &mut Facts,
+    documents: &[&Document],
+    config: &Config,
+    default_namespace: &str,
+) {
+    for (source, projection) in &config.custom_rules.lookups {
+        for document in documents
+            .iter()
+            .filter(|it| it.kind.group() == source.group)
+        {
+            let kind = completed_kind(document, config, facts);
+            let (namespace, name) = (
+                document.namespace(&kind, default_namespace),
+                document.name(),
+            );
+            if !source.is_of(&kind) || !source.has(namespace, name) || name.is_empty() {
+                continue;
+            }
+            let whole = presentation::of_file(
+                document.to_value(),
+                &kind,
+                namespace,
+                facts,
+                Timestamp::now(),
+            );
+            if LookedUp::of(facts, source).is_none() {
+                *facts.looked_up_mut(source) = LookedUp::new(projection);
+            }
+            let object = Data::copy_of(&whole, &projection.fields);
+            facts
+                .looked_up_mut::<LookedUp>(source)
+                .set(namespace, name, Some(object));
+        }
+    }
+}
+
+/// The warnings for the type mistakes in a Rule of a cluster, as far as Kubernetes' own schemas
+/// show them. The Rule's status also has those that its CRDs show.
+pub fn type_warnings(resource: &Resource) -> Vec<String> {
+    let Resource::Rule(custom) = resource else {
+        return Vec::new();
+    };
+    let warning = |mistake: FieldError| {
+        let place = format!("Rule {:?}: {mistake}", custom.name());
+        rule_type::warning(place, mistake.excerpt.as_deref())
+    };
+    type_mistakes(custom, &|_, _| None)
+        .into_iter()
+        .map(warning)
+        .collect()
+}
+
+/// Like `kind_of`, but completed from the kind's CRD if expressions need its plural and scope.
+pub fn completed_kind(document: &Document, config: &Config, facts: &Facts) -> Kind {
+    let kind = kind_of(document, config);
+    let needs_crd = config.has_expressions() && !kind.is_built_in();
+    let crd = needs_crd.then(|| facts.crd_of(&kind)).flatten();
+    crd.map_or(kind.clone(), |crd| crd.complete(&kind))
 }
 
 /// A document's kind, with what Policies declare about it, such as the path of its pod template.

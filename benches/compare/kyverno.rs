@@ -20,10 +20,24 @@ const ROUNDS: usize = 5;
 const RUNS_OF_CHECK: usize = 10;
 
 pub fn compare() {
+    let (title, policies) = (
+        format!("{WORKLOADS} workloads"),
+        [[restricted()], [cluster_policy()]],
+    );
+    side_by_side(
+        &title,
+        &workloads(),
+        [&policies[0], &policies[1]],
+        WORKLOADS / 4,
+    );
+}
+
+/// `policies` has Plimsoll's and Kyverno's. Both programs must deny the same `denials` objects.
+pub fn side_by_side(title: &str, objects: &str, policies: [&[Value]; 2], denials: usize) {
     let folder = Folder::new();
-    folder.write("workloads.yaml", workloads());
-    folder.write("plimsoll.yaml", stream(&[restricted()]));
-    folder.write("kyverno.yaml", stream(&[cluster_policy()]));
+    folder.write("workloads.yaml", objects);
+    folder.write("plimsoll.yaml", stream(policies[0]));
+    folder.write("kyverno.yaml", stream(policies[1]));
     let mut check = Command::new(BINARY);
     check.args(["check", "--policy=plimsoll.yaml", "--output=json"]);
     check.arg("workloads.yaml");
@@ -38,10 +52,10 @@ pub fn compare() {
         let denied = denied_by_check(&folder.read("output"));
         let theirs = measure(&mut kyverno, &folder, 1);
         assert_eq!(denied_by_kyverno(&folder.read("output")), denied);
-        assert_eq!(denied.len(), WORKLOADS / 4);
+        assert_eq!(denied.len(), denials);
         rounds.push([ours, theirs]);
     }
-    println!("\n| {WORKLOADS} workloads | check | kyverno apply | ratio |\n|---|---|---|---|");
+    println!("\n| {title} | check | kyverno apply | ratio |\n|---|---|---|---|");
     for (index, name) in ["CPU, ms", "peak memory, MiB"].iter().enumerate() {
         let [ours, theirs] = [0, 1].map(|program| {
             let values = Vec::from_iter(rounds.iter().map(|round| round[program][index]));

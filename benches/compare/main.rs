@@ -11,6 +11,7 @@ mod opa;
 mod policies;
 mod releases;
 mod requests;
+mod rules;
 mod scale;
 mod scan;
 mod soak;
@@ -79,11 +80,17 @@ fn main() {
     if wants("starter") {
         policies::compare(&cluster, &reviews);
     }
+    if wants("rules") {
+        rules::compare(&reviews);
+    }
     if wants("api") {
         api::pod_creates(&cluster, &reviews);
     }
     if wants("growth") {
         growth::measure(&cluster);
+    }
+    if wants("lookups") {
+        rules::look_up(&cluster);
     }
     if wants("scale") {
         scale::large_cluster(&mut cluster, &reviews);

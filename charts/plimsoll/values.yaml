@@ -50,7 +50,7 @@ webhook:
   # or Rule names the ones that are missing. Add failClosed: true to an item so that failurePolicy applies to it,
   # which an enforced Rule needs.
   extraRules: []
-  # Whether a Policy or Rule may check Secrets. The API server then sends them to Plimsoll, including their data.
+  # Whether a Policy or Rule may check Secrets or look them up. Plimsoll then receives their data.
   allowSecrets: false
   annotations: {}
 

@@ -8,10 +8,12 @@ use super::lister::{Lister, Listing, NamespaceSet};
 use super::plan::Plan;
 use crate::cluster::{self, Error, RawObject};
 use crate::manifest::InputError;
-use crate::model::facts::{Fact, Facts};
+use crate::model::facts::{Fact, Facts, LookupSource};
 use crate::model::json::decode_value;
 use crate::model::kind::Kind;
 use crate::policy::Config;
+use crate::policy::custom::Projection;
+use crate::rules::custom::lookups::LookedUp;
 
 /// What was read from a cluster before any object is checked.
 pub struct Context {
@@ -68,6 +70,11 @@ impl Context {
                 _ => context.list(listing, plan.config, lister).await?,
             }
         }
+        let lookups = plan.config.custom_rules.lookups.iter();
+        for (source, projection) in lookups.filter(|it| plan.requirements.lookups.contains(it.0)) {
+            *context.facts.looked_up_mut(source) =
+                look_up(source, projection, plan, lister).await?;
+        }
         Ok(context)
     }
 
@@ -115,4 +122,48 @@ impl Context {
         }
         Ok(())
     }
+}
+
+/// Lists the objects of a lookup. Only the scanned namespaces are listed, unless some Rule looks
+/// beyond the namespace of its object.
+async fn look_up(
+    source: &LookupSource,
+    projection: &Projection,
+    plan: &Plan<'_>,
+    lister: &mut Lister<'_>,
+) -> Result<LookedUp, Error> {
+    if source.is_of_secrets()
+        && let Some(cause) = cluster::obstacle_to_secrets(lister.client).await
+    {
+        return Ok(LookedUp::failed(cause));
+    }
+    let kind = match plan.served.of_source(source) {
+        Ok(kind) => kind.clone(),
+        Err(cause) => return Ok(LookedUp::failed(cause)),
+    };
+    let mut lookups = plan.config.custom_rules.iter().flat_map(|it| &it.lookups);
+    let namespaces = match &source.namespace {
+        Some(name) => NamespaceSet::One(name.clone()),
+        None if lookups.any(|it| it.source == *source && it.is_of_all_namespaces) => {
+            NamespaceSet::Cluster
+        }
+        None => NamespaceSet::Scanned,
+    };
+    let listing = Listing { kind, namespaces };
+    let mut table = LookedUp::new(projection);
+    let record = |it: RawObject| {
+        if source.has(it.namespace(), it.name()) {
+            table.set(
+                it.namespace(),
+                it.name(),
+                Some(it.looked_up(&listing.kind, projection)),
+            );
+        }
+    };
+    Ok(
+        match lister.list(&listing, plan.config, record).await?.has_gap {
+            true => LookedUp::failed(format!("{source} could not be listed")),
+            false => table,
+        },
+    )
 }

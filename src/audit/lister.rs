@@ -20,13 +20,15 @@ pub(super) struct Listing {
 }
 
 /// The namespaces in which a kind is listed.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) enum NamespaceSet {
     /// The scanned namespaces in which CoreDNS may run.
     CoreDnsNamespaces,
     Scanned,
     /// Every namespace, even if only one is scanned.
     Cluster,
+    /// This namespace, whichever are scanned.
+    One(String),
 }
 
 /// The result of listing one `Listing`.
@@ -131,7 +133,8 @@ impl<'a> Lister<'a> {
     }
 
     fn namespaces_of(&self, listing: &Listing, config: &Config) -> BTreeSet<Option<String>> {
-        match (listing.namespaces, self.only) {
+        match (&listing.namespaces, self.only) {
+            (NamespaceSet::One(name), _) => return BTreeSet::from([Some(name.clone())]),
             (NamespaceSet::CoreDnsNamespaces, _) => {}
             (NamespaceSet::Scanned, Some(only)) if listing.kind.is_namespaced() => {
                 return only.iter().cloned().map(Some).collect();

@@ -6,6 +6,7 @@ use super::lister::{Lister, Listing, NamespaceSet};
 use crate::cluster::{ApiGroups, Error, ServedKinds};
 use crate::model::kind::Kind;
 use crate::policy::Config;
+use crate::rules::activation::MatchedOperation;
 use crate::rules::cached_resource::CachedResource;
 use crate::rules::check::NamespaceFilter;
 use crate::rules::requirements::WebhookRequirements;
@@ -14,7 +15,7 @@ use crate::rules::table;
 /// What a scan must list, given the policy and the kinds that the cluster serves.
 pub(super) struct Plan<'a> {
     pub config: &'a Config,
-    requirements: WebhookRequirements,
+    pub requirements: WebhookRequirements,
     pub served: ServedKinds,
 }
 
@@ -77,6 +78,7 @@ impl<'a> Plan<'a> {
         }
 
         let writes = self.requirements.writes.iter();
+        let writes = writes.filter(|wanted| wanted.write != MatchedOperation::Delete);
         for kind in writes.flat_map(|wanted| self.served.named(&wanted.kind, self.config)) {
             let namespaces = NamespaceSet::Scanned;
             match checked.iter_mut().find(|listed| listed.kind == kind) {

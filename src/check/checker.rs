@@ -4,9 +4,11 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
+use super::gaps::Gaps;
 use super::policy_conflicts::PolicyConflicts;
+use super::purpose::Purpose;
+use super::scenario::Scenario;
 use super::stand_ins::{Probe, Trial};
-use super::unknown_namespaces::UnknownNamespaces;
 use crate::cluster::Driver;
 use crate::engine::{self, Finding, Outcome, Phase, Snapshot};
 use crate::load;
@@ -42,6 +44,7 @@ pub struct Checker<'a> {
     pub select: &'a [String],
     /// Whether new pods are sent to the mutating webhook.
     pub are_pods_patched: bool,
+    pub purpose: Purpose<'a>,
 }
 
 impl Checker<'_> {
@@ -59,11 +62,11 @@ impl Checker<'_> {
             skipped: inputs.skipped,
             ..Report::default()
         };
-        let mut unknown = UnknownNamespaces::default();
+        let mut gaps = Gaps::default();
         let documents = Vec::from_iter(&inputs.documents);
-        report.add(self.check_all(&documents, &[], &mut unknown, also));
+        report.add(self.check_all(&documents, &[], &mut gaps, also));
         for build in &inputs.builds {
-            let mut results = self.within(build).check_build(build, &mut unknown);
+            let mut results = self.within(build).check_build(build, &mut gaps);
             for checked in results.iter_mut().flatten() {
                 checked.build.get_or_insert_with(|| build.name.clone());
                 checked.is_deployed = build.is_deployed;
@@ -72,7 +75,7 @@ impl Checker<'_> {
         }
         let unrendered = inputs.unrendered.iter().map(CheckedObject::of_unrendered);
         report.objects.extend(unrendered);
-        report.notices.extend(unknown.into_notices());
+        report.notices.extend(gaps.into_notices());
         report
     }
 
@@ -84,9 +87,9 @@ impl Checker<'_> {
         }
     }
 
-    fn check_build(&self, build: &Build, unknown: &mut UnknownNamespaces) -> Vec<Checked> {
+    fn check_build(&self, build: &Build, gaps: &mut Gaps) -> Vec<Checked> {
         let mut check = |documents: Vec<&Document>| {
-            self.check_all(&documents, &build.namespaces, unknown, &mut |_, _, _| {})
+            self.check_all(&documents, &build.namespaces, gaps, &mut |_, _, _| {})
         };
         let documents = build.documents.iter();
         if documents.clone().all(|it| it.caveats.unknown.is_empty()) {
@@ -106,14 +109,14 @@ impl Checker<'_> {
         &self,
         documents: &[&'d Document],
         namespaces: &[Document],
-        unknown: &mut UnknownNamespaces,
+        gaps: &mut Gaps,
         also: Visit<'_, 'd>,
     ) -> Vec<Checked> {
         let conflicts = PolicyConflicts::new(self.config, documents);
         let mut results = Vec::with_capacity(documents.len());
         self.each_in_context(documents, namespaces, &mut |snapshot, document, request| {
             also(snapshot, document, request.clone());
-            let check = |request| self.check(snapshot, document, request, &conflicts, unknown);
+            let check = |request| self.check(snapshot, document, request, &conflicts, gaps);
             results.push(request.and_then(check));
         });
         results
@@ -160,11 +163,19 @@ impl Checker<'_> {
             load::add_fact(&mut facts, document, self.config, self.namespace)
         };
         let recorded: Vec<_> = documents.iter().map(record).collect();
+        load::add_looked_up(&mut facts, documents, self.config, self.namespace);
 
         let snapshot = self.snapshot(&facts);
         for (document, recorded) in documents.iter().zip(recorded) {
-            self.with_request(document, &facts, |request| {
-                visit(&snapshot, document, recorded.map(|()| request));
+            self.with_request(document, &facts, |creation| {
+                let scenario = recorded.and_then(|()| match self.purpose.is_test {
+                    true => Scenario::of(document, creation.kind(), creation.namespace, &facts),
+                    false => Ok(Scenario::default()),
+                });
+                match scenario {
+                    Ok(it) => it.with_request(creation, |it| visit(&snapshot, document, Ok(it))),
+                    Err(error) => visit(&snapshot, document, Err(error)),
+                }
             });
         }
     }
@@ -172,6 +183,7 @@ impl Checker<'_> {
     fn snapshot<'s>(&'s self, facts: &'s Facts) -> Snapshot<'s> {
         let mut snapshot = Snapshot::new(self.config, facts, self.excluded, Timestamp::now());
         snapshot.are_pods_patched = self.are_pods_patched;
+        snapshot.traced = self.purpose.traced;
         snapshot
     }
 
@@ -182,7 +194,10 @@ impl Checker<'_> {
         facts: &Facts,
         ask: impl FnOnce(&Request) -> T,
     ) -> T {
-        let object = Object::new(self.kind_of(document, facts), &document.json);
+        let object = Object::new(
+            load::completed_kind(document, self.config, facts),
+            &document.json,
+        );
         let namespace = document.namespace(object.kind(), self.namespace);
         ask(&Request::create(
             &object,
@@ -192,21 +207,13 @@ impl Checker<'_> {
         ))
     }
 
-    /// A document's kind, completed from its CRD if CEL expressions need the plural and scope.
-    fn kind_of(&self, document: &Document, facts: &Facts) -> Kind {
-        let kind = load::kind_of(document, self.config);
-        let needs_crd = self.config.has_expressions() && !kind.is_built_in();
-        let crd = needs_crd.then(|| facts.crd_of(&kind)).flatten();
-        crd.map_or(kind.clone(), |crd| crd.complete(&kind))
-    }
-
     fn check(
         &self,
         snapshot: &Snapshot,
         document: &Document,
         request: &Request,
         conflicts: &PolicyConflicts,
-        unknown_namespaces: &mut UnknownNamespaces,
+        gaps: &mut Gaps,
     ) -> Result<CheckedObject, InputError> {
         let mut outcome = if is_removed_policy(document) {
             Outcome::default()
@@ -216,6 +223,8 @@ impl Checker<'_> {
         if let Some(error) = outcome.unreadable {
             return Err(document.error(error));
         }
+        let trial = self.purpose.trial(document, snapshot, request, &outcome);
+        gaps.add_lookups(std::mem::take(&mut outcome.remarks.empty_lookups));
         let (version, kind) = (&*document.api_version, document.kind.name());
         let unknown = unknown_kind::notice(version, kind);
         let unchecked = if outcome.remarks.unchecked.is_some() && !outcome.has(Effect::Deny) {
@@ -257,7 +266,7 @@ impl Checker<'_> {
         outcome.select(self.select);
 
         let (namespace, needing) = (request.namespace, &outcome.needing_namespace_labels);
-        unknown_namespaces.observe(snapshot, namespace, needing);
+        gaps.namespaces.observe(snapshot, namespace, needing);
         let is_undecided = !needing.is_empty() && !outcome.has(Effect::Deny);
         let undecided =
             is_undecided.then(|| format!("the labels of namespace {namespace} are unknown"));
@@ -265,6 +274,7 @@ impl Checker<'_> {
         let checked = self.describe(document, request.object, outcome)?;
         Ok(CheckedObject {
             unchecked,
+            trial,
             is_named_as_unchecked: unrendered.is_some() && !has_error,
             ..checked
         })
@@ -279,7 +289,6 @@ impl Checker<'_> {
         let patch = outcome
             .patch(object)
             .map_err(|error| document.error(error))?;
-        let expected = object.metadata().annotation("plimsoll.dev/expect");
         // Both phases may have used the same Exception for the same field.
         let mut excused = outcome.excused;
         let mut seen = HashSet::new();
@@ -301,7 +310,6 @@ impl Checker<'_> {
             findings: place(outcome.findings, document, &prints),
             excused,
             build: document.address.clone(),
-            expected: expected.unwrap_or_default().to_owned(),
             ..CheckedObject::default()
         })
     }

@@ -1,49 +1,81 @@
-//! Compares the denials of some objects with those that their annotations expect.
+//! Compares the results of some test objects with those that their annotations expect.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use serde_json::Value;
+
+use super::scenario::{self, EXPECT, EXPECT_EXCUSED, EXPECT_PATCHED, EXPECT_WARNING};
 use crate::manifest::InputError;
-use crate::model::findings::{Effect, RuleRef};
-use crate::model::words::{counted, unknown};
-use crate::policy::Config;
+use crate::model::findings::{Action, Effect, RuleRef};
+use crate::model::json::Path;
+use crate::model::words::{clip, counted, unknown};
+use crate::policy::custom::CustomRule;
+use crate::policy::{Config, PossibleSettings};
 use crate::report::{CheckedObject, Report, text};
 use crate::rules::table;
 
-/// The result of `plimsoll test`: how the actual denials differ from the expected denials.
+/// The result of `plimsoll test`: how the actual results differ from the expected results.
 pub struct Expectations {
     objects: usize,
     /// How many objects have a difference.
     failed: usize,
     /// Each difference, formatted for printing.
     differences: Vec<String>,
-    /// Warnings about expected denials that come from an error in an expression. Without them, a
-    /// Rule with a typo in a field name would pass its test unnoticed.
+    /// Warnings about expected denials that come from an error in an expression.
     doubts: Vec<String>,
+    /// The selected Rules that no object matches.
+    untested: Vec<RuleRef>,
+    /// The selected Rules that have a type mistake.
+    mistaken: Vec<RuleRef>,
 }
 
 impl Expectations {
-    /// Compares each object's denials with its `plimsoll.dev/expect` annotation. `select` names the
-    /// families and rules to compare, and an empty list means all.
-    pub fn compare(report: &Report, config: &Config, select: &[String]) -> Self {
+    /// Compares each object's results with its annotations. `select` names the families and rules
+    /// to compare, and an empty list means all. `mistaken` lists the Rules with a type mistake.
+    pub fn compare(
+        report: &Report,
+        config: &Config,
+        select: &[String],
+        mistaken: &[RuleRef],
+    ) -> Self {
         let mut known = table::all_rules();
         known.extend(config.loaded_rules().cloned());
-        let by_object = report
-            .objects
-            .iter()
-            .map(|it| differences(it, &known, select));
+        let comparison = Comparison { known, select };
+        let by_object = report.objects.iter().map(|it| comparison.differences(it));
         let failures: Vec<_> = by_object.filter(|it| !it.is_empty()).collect();
+
+        let matched = BTreeSet::from_iter(
+            report
+                .objects
+                .iter()
+                .flat_map(|it| &it.trial.matched)
+                .map(RuleRef::id),
+        );
+        let settings = PossibleSettings::of(config);
+        let is_untested = |custom: &&CustomRule| {
+            report.errors.is_empty()
+                && !matched.contains(custom.rule.id())
+                && comparison.is_selected(&custom.rule)
+                && custom.constraints.match_whole_objects()
+                && settings.strongest_action(&custom.rule, |_| true) != Action::Skip
+        };
+        let untested = config.custom_rules.iter().filter(is_untested);
         Self {
             objects: report.objects.len(),
             failed: failures.len(),
             differences: failures.concat(),
             doubts: report.objects.iter().flat_map(doubts).collect(),
+            untested: untested.map(|custom| custom.rule.clone()).collect(),
+            mistaken: (mistaken.iter().filter(|it| comparison.is_selected(it)))
+                .cloned()
+                .collect(),
         }
     }
 
-    /// Whether every object was denied by exactly the rules that it expects.
+    /// Whether every object got the results that it expects, and every Rule is sound and tested.
     pub fn are_met(&self) -> bool {
-        self.failed == 0
+        self.failed == 0 && self.untested.is_empty() && self.mistaken.is_empty()
     }
 
     /// Prints each difference and warning, then the counts of objects that passed and failed.
@@ -51,23 +83,41 @@ impl Expectations {
         for remark in self.differences.iter().chain(&self.doubts) {
             writeln!(out, "{remark}\n")?;
         }
+        for rule in &self.mistaken {
+            writeln!(
+                out,
+                "error: {rule} has a type mistake, which the warning above shows\n"
+            )?;
+        }
+        for rule in &self.untested {
+            writeln!(
+                out,
+                "error: no test object matches {rule}; add one, or see why with --explain {rule}\n"
+            )?;
+        }
         let (objects, failed) = (counted(self.objects, "object"), self.failed);
-        writeln!(
+        write!(
             out,
             "{objects}: {} passed, {failed} failed",
             self.objects - failed
-        )
+        )?;
+        let rules = self.untested.iter().chain(&self.mistaken).map(RuleRef::id);
+        match BTreeSet::from_iter(rules).len() {
+            0 => writeln!(out),
+            count => writeln!(out, "; {} failed", counted(count, "Rule")),
+        }
     }
 }
 
-fn expected_of(object: &CheckedObject) -> BTreeSet<&str> {
-    let ids = object.expected.split(',').map(str::trim);
-    ids.filter(|id| !id.is_empty()).collect()
+fn annotation<'a>(object: &'a CheckedObject, key: &str) -> Option<&'a str> {
+    object.trial.annotations[key].as_str()
 }
 
 fn doubts(object: &CheckedObject) -> impl Iterator<Item = String> {
+    let is_expected =
+        |id| scenario::items(annotation(object, EXPECT).unwrap_or_default()).any(|it| it == id);
     let findings = object.findings.iter();
-    let errors = findings.filter(|it| it.is_error && expected_of(object).contains(it.rule.id()));
+    let errors = findings.filter(move |it| it.is_error && is_expected(it.rule.id()));
     errors.map(|error| {
         let (title, rule) = (object.full_title(), &error.rule);
         format!(
@@ -77,42 +127,130 @@ fn doubts(object: &CheckedObject) -> impl Iterator<Item = String> {
     })
 }
 
-fn differences(object: &CheckedObject, known: &[RuleRef], select: &[String]) -> Vec<String> {
-    let expected = expected_of(object);
-    let denials = || {
-        object
-            .findings
-            .iter()
-            .filter(|it| it.effect == Effect::Deny)
-    };
+struct Comparison<'a> {
+    known: Vec<RuleRef>,
+    select: &'a [String],
+}
 
-    let mut differences = Vec::new();
-    for &id in &expected {
-        let cause = match known.iter().find(|rule| rule.id() == id) {
-            None => format!(
-                "it expects the {}; a Rule of your own must be passed with --policy",
-                unknown("rule", id, known.iter().map(RuleRef::id))
+impl Comparison<'_> {
+    fn is_selected(&self, rule: &RuleRef) -> bool {
+        self.select.is_empty() || self.select.iter().any(|it| rule.is_named_by(it))
+    }
+
+    /// Denials are always compared. Any other result is compared if its annotation is there.
+    fn differences(&self, object: &CheckedObject) -> Vec<String> {
+        let (mut causes, mut unexpected) = (Vec::new(), Vec::new());
+        let denials = Some(annotation(object, EXPECT).unwrap_or_default());
+        for (listed, effect, should, noun) in [
+            (denials, Effect::Deny, "should deny it", "denial"),
+            (
+                annotation(object, EXPECT_WARNING),
+                Effect::Warn,
+                "should warn",
+                "warning",
             ),
-            Some(rule) if !select.is_empty() && !select.iter().any(|it| rule.is_named_by(it)) => {
-                continue;
+        ] {
+            let Some(listed) = listed else { continue };
+            let found = object.findings.iter().filter(|it| it.effect == effect);
+            let has = |rule: &RuleRef| found.clone().any(|it| it.rule == *rule);
+            causes.extend(self.missing(object, listed, should, has));
+            let others = found.filter(|it| scenario::items(listed).all(|id| id != it.rule.id()));
+            unexpected.extend(others.map(|it| {
+                format!(
+                    "This {noun} is not expected:\n{}",
+                    text::finding(object, it)
+                )
+            }));
+        }
+        if let Some(listed) = annotation(object, EXPECT_EXCUSED) {
+            let has = |rule: &RuleRef| object.excused.iter().any(|it| it.rule == *rule);
+            causes.extend(self.missing(
+                object,
+                listed,
+                "should find something that is excused",
+                has,
+            ));
+            let others = (object.excused.iter())
+                .filter(|it| scenario::items(listed).all(|id| id != it.rule.id()));
+            causes.extend(others.map(|it| {
+                format!(
+                    "Exception {:?} excuses {}, which is not expected",
+                    it.exception.name, it.rule
+                )
+            }));
+        }
+        if let Some(fields) = annotation(object, EXPECT_PATCHED) {
+            match scenario::fields_in(EXPECT_PATCHED, fields) {
+                Ok(wanted) => compare_fields(
+                    &wanted,
+                    &object.trial.admitted,
+                    Path::default(),
+                    &mut causes,
+                ),
+                Err(error) => causes.push(error.to_string()),
             }
-            Some(rule) if denials().any(|it| it.rule == *rule) => continue,
-            Some(rule) => format!(
-                "{rule} should deny it, but {}",
+        }
+        let placed = causes.into_iter().filter_map(|cause| {
+            let cause = format!("{}: {cause}", object.full_title());
+            Some(text::error(&InputError::at(
+                object.location.clone()?,
+                cause,
+            )))
+        });
+        placed.chain(unexpected).collect()
+    }
+
+    /// A cause for each listed rule that does not have the result.
+    fn missing(
+        &self,
+        object: &CheckedObject,
+        listed: &str,
+        should: &str,
+        has: impl Fn(&RuleRef) -> bool,
+    ) -> Vec<String> {
+        let cause_for = |id| match self.known.iter().find(|rule| rule.id() == id) {
+            None => Some(format!(
+                "it expects the {}; a Rule of your own must be passed with --policy",
+                unknown("rule", id, self.known.iter().map(RuleRef::id))
+            )),
+            Some(rule) if !self.is_selected(rule) || has(rule) => None,
+            Some(rule) => Some(format!(
+                "{rule} {should}, but {}",
                 what_became_of(rule, object)
-            ),
+            )),
         };
-        let cause = format!("{}: {cause}", object.full_title());
-        let place = object.location.clone();
-        differences.extend(place.map(|place| text::error(&InputError::at(place, cause))));
+        BTreeSet::from_iter(scenario::items(listed))
+            .into_iter()
+            .filter_map(cause_for)
+            .collect()
     }
-    for denial in denials().filter(|it| !expected.contains(it.rule.id())) {
-        differences.push(format!(
-            "This denial is not expected:\n{}",
-            text::finding(object, denial)
-        ));
+}
+
+/// Adds a cause for each field of `wanted` that `actual` does not have. A list must have as many
+/// items, and null stands for an absent field.
+fn compare_fields(wanted: &Value, actual: &Value, path: Path, causes: &mut Vec<String>) {
+    match (wanted, actual) {
+        (Value::Object(fields), Value::Object(_)) => {
+            for (name, field) in fields {
+                compare_fields(field, &actual[name], path.clone().key(name.clone()), causes);
+            }
+        }
+        (Value::Array(items), Value::Array(others)) if items.len() == others.len() => {
+            for (index, (item, other)) in items.iter().zip(others).enumerate() {
+                compare_fields(item, other, path.clone().index(index), causes);
+            }
+        }
+        _ if wanted == actual => {}
+        _ => {
+            let [wanted, actual] = [wanted, actual].map(|value| match value {
+                Value::Null => "absent".to_owned(),
+                value => clip(&value.to_string(), 200),
+            });
+            causes.push(format!(
+                "{path} should be {wanted} once it is patched, but it is {actual}"
+            ));
+        }
     }
-    differences
 }
 
 fn what_became_of(rule: &RuleRef, object: &CheckedObject) -> String {

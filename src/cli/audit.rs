@@ -133,7 +133,7 @@ async fn scan(
 ) -> Result<Finished, Failure> {
     let policy = InForce::read(client, &from_files, &common.exclude_namespace).await?;
     if options.every.is_none() {
-        warn(policy.conflicts_with(&from_files));
+        warn(policy.warnings_beside(&from_files));
     }
     let count_from_files = from_files.admission.len();
     let admission = match options.admission_policies {

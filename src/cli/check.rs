@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use super::common::{Common, admission_policies, refuse_empty};
+use super::explain::{Explain, write_explanations};
 use super::failure::Failure;
 use super::fix;
+use super::output::{print, print_aside};
 use super::profile::Profile;
 use super::reporting::{Reporting, Stream, require_loaded};
 use super::surroundings::{self, Surroundings};
-use crate::check::{Checker, Overlays, Unwritten};
+use crate::check::{Checker, Overlays, Purpose, Unwritten};
 use crate::manifest::{self, InputRole, Inputs};
 use crate::model::views::User;
 use crate::policy::Config;
@@ -22,11 +24,13 @@ pub struct Options {
     paths: Vec<PathBuf>,
     /// Write the defaults and hardening into the files, then report the remaining findings. If the
     /// input is -, print the fixed text
-    #[arg(long)]
+    #[arg(long, conflicts_with = "explain")]
     fix: bool,
     /// Print what --fix would change, and write nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with = "explain")]
     diff: bool,
+    #[command(flatten)]
+    explain: Explain,
     #[command(flatten)]
     surroundings: surroundings::Options,
     #[command(flatten)]
@@ -45,7 +49,13 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let mut config = Config::new(around.loaded.resources.values().chain(&profile));
     config.admission = admission_policies(&around.loaded.admission);
     require_loaded(&options.reporting.select, &config)?;
+    let explained = options.explain.rule(&config)?;
     let checker = Checker {
+        purpose: Purpose {
+            is_test: false,
+            explained: explained.as_ref(),
+            traced: explained.as_slice(),
+        },
         config: &config,
         context: &around.loaded.facts,
         excluded: &around.excluded,
@@ -112,6 +122,10 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     std::mem::forget(inputs);
     for location in report.locations_mut() {
         unwritten.restore(location);
+    }
+    match options.reporting.is_text() {
+        true => print(|out| write_explanations(&report, out))?,
+        false => print_aside(|out| write_explanations(&report, out))?,
     }
     let is_output_taken = options.diff || options.fix && has_standard_input;
     let stream = if is_output_taken {

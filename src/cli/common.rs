@@ -43,7 +43,7 @@ impl Common {
         files: &Loaded,
     ) -> Result<InForce, cluster::Error> {
         let policy = InForce::read(client, files, &self.exclude_namespace).await?;
-        warn(policy.conflicts_with(files));
+        warn(policy.warnings_beside(files));
         Ok(policy)
     }
 }

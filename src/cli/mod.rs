@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod common;
 mod drain;
+mod explain;
 mod failure;
 mod fix;
 mod migrate;

@@ -40,6 +40,11 @@ impl Reporting {
         Ok(read.map_err(|error| vec![error])?)
     }
 
+    /// Whether the report is for a person to read.
+    pub fn is_text(&self) -> bool {
+        self.output == Format::Text
+    }
+
     fn compare(&self, baseline: Baseline, report: &mut Report) {
         let only = report.evidence().and_then(|it| it.namespace.clone());
         let was_sought = |gone: &Gone| {

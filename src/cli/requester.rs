@@ -1,5 +1,7 @@
 //! The flags that name who applies some files.
 
+use crate::model::views::User;
+
 #[derive(clap::Args, Default)]
 pub struct Requester {
     /// The user who applies the objects
@@ -23,14 +25,6 @@ impl Requester {
 
     /// The `--as-group` values, plus the groups that the API server adds when kubectl impersonates.
     pub fn groups(&self) -> Vec<String> {
-        let mut groups = self.groups.clone();
-        if let Some(account) = self.name().strip_prefix("system:serviceaccount:")
-            && let Some((namespace, _)) = account.split_once(':')
-        {
-            groups.push("system:serviceaccounts".to_owned());
-            groups.push(format!("system:serviceaccounts:{namespace}"));
-        }
-        groups.push("system:authenticated".to_owned());
-        groups
+        User::impersonated_groups(self.name(), self.groups.iter().map(String::as_str))
     }
 }

@@ -7,7 +7,7 @@ use super::failure::Failure;
 use super::output::{print, warn};
 use super::surroundings::{self, Surroundings};
 use crate::audit::Audit;
-use crate::check::Checker;
+use crate::check::{Checker, Purpose};
 use crate::cluster::{self, Connection};
 use crate::load::{Loaded, Resources};
 use crate::model::views::User;
@@ -67,6 +67,7 @@ fn check_files(options: &Options, common: &Common) -> Result<Probed, Failure> {
     let (context, unread) = around.context(&config, &[&inputs])?;
     warn(around.notices.iter().chain(&unread));
     let checker = Checker {
+        purpose: Purpose::default(),
         config: &config,
         context: &context,
         excluded: &around.excluded,

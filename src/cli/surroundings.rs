@@ -110,7 +110,7 @@ impl Surroundings {
             return cluster::add_namespaces(client, &mut self.loaded.facts).await;
         }
         let policy = InForce::read(client, &self.loaded, &self.excluded).await?;
-        warn(policy.conflicts_with(&self.loaded));
+        warn(policy.warnings_beside(&self.loaded));
         self.loaded.resources = policy.resources;
         self.excluded = policy.excluded;
         self.are_pods_patched &= policy.are_pods_patched;

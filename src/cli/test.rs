@@ -3,19 +3,22 @@
 use std::path::PathBuf;
 
 use super::common::{Common, admission_policies, namespace_name, offline_target, read_manifests};
+use super::explain::{Explain, write_explanations};
 use super::failure::Failure;
-use super::output::{print, print_errors};
+use super::output::{print, print_errors, warn};
 use super::reporting::{require_loaded, rule_name};
 use super::requester::Requester;
-use crate::check::{Checker, Expectations};
+use crate::check::{Checker, Expectations, Purpose};
+use crate::manifest::InputError;
 use crate::model::views::User;
 use crate::render;
 
 #[derive(clap::Args)]
 #[command(
     after_help = "In each object's annotation plimsoll.dev/expect, list the rules that must deny \
-        it, separated by commas. The exit status is 1 if one of them does not deny it, or if \
-        another rule does."
+        it, separated by commas. Further annotations under plimsoll.dev/ are expect-warning, \
+        expect-excused, expect-patched, operation, old-object, as and as-group. The exit status \
+        is 1 if a result differs, if a Rule has a type mistake, or if no object matches a Rule."
 )]
 pub struct Options {
     /// Files, folders, or - for standard input
@@ -28,12 +31,14 @@ pub struct Options {
     #[arg(long, value_name = "FAMILY_OR_RULE", value_delimiter = ',', value_parser = rule_name)]
     select: Vec<String>,
     #[command(flatten)]
+    explain: Explain,
+    #[command(flatten)]
     rendering: render::Options,
     #[command(flatten)]
     requester: Requester,
 }
 
-/// Compares the denials with the expected denials. Returns exit status 1 for a difference, and 2
+/// Compares the results with the expected results. Returns exit status 1 for a difference, and 2
 /// for an error in the input.
 pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let loaded = common.load(&options.namespace)?;
@@ -41,7 +46,13 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     config.admission = admission_policies(&loaded.admission);
     require_loaded(&options.select, &config)?;
     let groups = options.requester.groups();
+    let explained = options.explain.rule(&config)?;
     let checker = Checker {
+        purpose: Purpose {
+            is_test: true,
+            explained: explained.as_ref(),
+            traced: &Vec::from_iter(config.loaded_rules().cloned()),
+        },
         config: &config,
         context: &loaded.facts,
         excluded: &common.exclude_namespace,
@@ -56,8 +67,11 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         offline_target(&loaded, &options.namespace),
     );
     let report = checker.report(&inputs);
-    let expectations = Expectations::compare(&report, &config, &options.select);
+    let expectations = Expectations::compare(&report, &config, &options.select, &loaded.mistaken);
 
+    print(|out| write_explanations(&report, out))?;
+    let is_new = |it: &&InputError| inputs.notices.iter().all(|own| own.cause != it.cause);
+    warn(report.notices.iter().filter(is_new));
     print_errors(&report.errors);
     print(|out| expectations.write(out))?;
     Ok(match report.errors[..] {

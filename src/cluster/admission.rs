@@ -32,7 +32,12 @@ pub async fn admission_objects(
     names.sort();
     names.dedup();
 
-    let unknown = Vec::from_iter(names.iter().filter(|name| name.built_in().is_none()));
+    let unknown = Vec::from_iter(
+        names
+            .iter()
+            .filter(|name| name.built_in().is_none())
+            .cloned(),
+    );
     let served = ServedKinds::among(client, &unknown).await?;
     for kind in names
         .iter()

@@ -7,11 +7,13 @@ use serde_json::Value;
 
 use super::api::{DISCOVERY_DEADLINE, api, call};
 use super::error::Error;
+use super::fetch;
 use crate::model::apis;
-use crate::model::facts::{ScaleSubresource, ServedResource};
+use crate::model::facts::{Crd, LookupSource, Record, ScaleSubresource, ServedResource};
 use crate::model::json::{Path, decode_value};
 use crate::model::kind::{Kind, Scope};
 use crate::model::kind_name::KindName;
+use crate::model::views::Object;
 use crate::policy::Config;
 use crate::rules::requirements::WebhookRequirements;
 
@@ -21,7 +23,7 @@ pub struct ServedKinds(pub Vec<ServedResource>);
 
 impl ServedKinds {
     /// Discovers the resources for these names. Makes no call if there are no names.
-    pub async fn among(client: &Client, names: &[&KindName]) -> Result<Self, Error> {
+    pub async fn among(client: &Client, names: &[KindName]) -> Result<Self, Error> {
         if names.is_empty() {
             return Ok(Self::default());
         }
@@ -60,6 +62,16 @@ impl ServedKinds {
         self.0.iter().find(|resource| resource.kind == *kind)
     }
 
+    /// The kind of a lookup's objects, or the message that the cluster serves none.
+    pub fn of_source(&self, source: &LookupSource) -> Result<&Kind, String> {
+        let found = self
+            .0
+            .iter()
+            .find(|it| it.is(&source.group, &source.plural));
+        let absent = || format!("the cluster serves no resource {}", source.resource());
+        found.map(|resource| &resource.kind).ok_or_else(absent)
+    }
+
     /// Records the versions in which Rules need each resource. The resource's kind is set to one of
     /// these versions, so that its objects are also read in that version.
     pub fn choose_versions(&mut self, requirements: &WebhookRequirements) {
@@ -76,15 +88,23 @@ impl ServedKinds {
         }
     }
 
-    /// Adds what discovery does not tell, for the resources that Rules name: how their versions
-    /// are converted, which field their `scale` writes, and whether Plimsoll may read them.
-    pub async fn add_details(&mut self, client: &Client) {
-        let named = self.0.iter_mut().filter(|it| !it.sent_versions.is_empty());
-        for resource in named.filter(|it| it.scale.is_some() || it.needs_conversion) {
-            let crd = crd_of(client, &resource.kind).await;
+    /// Adds what discovery does not tell, for the resources that Rules name: their schemas, how
+    /// their versions are converted, which field their `scale` writes, and whether Plimsoll may
+    /// read them.
+    pub async fn add_details(&mut self, client: &Client, requirements: &WebhookRequirements) {
+        for resource in &mut self.0 {
+            let is_matched = !resource.sent_versions.is_empty();
+            let mut lookups = requirements.lookups.iter();
+            if !is_matched && !lookups.any(|it| resource.is(&it.group, &it.plural)) {
+                continue;
+            }
+            let json = crd_of(client, &resource.kind).await.unwrap_or_default();
+            let record = Crd::read(&Object::new(Kind::crd(), &json), "").unwrap_or_default();
+            resource.definition = record.map(|it| it.definition());
+            let crd = decode_value(&json).unwrap_or_default();
             let spec = &crd["spec"];
             resource.needs_conversion &= spec["conversion"]["strategy"] != "None";
-            if let Some(scale) = &mut resource.scale {
+            if let Some(scale) = resource.scale.as_mut().filter(|_| is_matched) {
                 if let Some(path) = replicas_path(spec, resource.kind.version()) {
                     scale.replicas_path = path;
                 }
@@ -127,6 +147,7 @@ fn resources_of(group: &ApiGroup) -> Vec<ServedResource> {
                 is_readable: true,
             }),
             sent_versions: Vec::new(),
+            definition: None,
         }
     };
     let all = group.resources_by_stability().into_iter();
@@ -134,17 +155,12 @@ fn resources_of(group: &ApiGroup) -> Vec<ServedResource> {
     listable.map(describe).collect()
 }
 
-/// A kind's CRD. Null if the kind has no CRD, or if the CRD cannot be read.
-async fn crd_of(client: &Client, kind: &Kind) -> Value {
+/// The JSON of a kind's CRD. `None` if the kind has no CRD, or if the CRD cannot be read.
+async fn crd_of(client: &Client, kind: &Kind) -> Option<String> {
     if apis::is_built_in_group(kind.group()) {
-        return Value::Null;
+        return None;
     }
-    let crds = Kind::new("apiextensions.k8s.io", "v1", "CustomResourceDefinition")
-        .refined(|crd| crd.plural = "customresourcedefinitions".into());
-    let (crds, name) = (api(client, &crds, None), kind.resource());
-    let found = call(String::new, DISCOVERY_DEADLINE, crds.get(&name)).await;
-    let decoded = found.ok().and_then(|it| decode_value(it.json()).ok());
-    decoded.unwrap_or_default()
+    fetch::crd(client, &kind.resource()).await.ok()?
 }
 
 fn replicas_path(crd_spec: &Value, version: &str) -> Option<Path> {

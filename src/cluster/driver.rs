@@ -5,28 +5,36 @@
 //! and the request is evaluated again, for a bounded number of rounds.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
 
 use super::api::fetch_namespace;
 use super::authorizer::Authorizer;
-use super::fetch::{may_control, object};
+use super::fetch::{crd, may_control, object};
+use super::lookups;
 use super::request_user::RequestUser;
+use super::store::Store;
 use crate::engine::{self, Outcome, Phase, Snapshot};
 use crate::model::facts::{Fetch, FetchResult, Fetched};
 use crate::model::views::Request;
 
 /// Each round fetches something new, so only a long list of refused PodSecurityPolicies needs many.
 const MOST_ROUNDS: usize = 32;
+/// How long a request waits for the first list of a new lookup, and how often it looks.
+const LOOKUP_WAIT: Duration = Duration::from_secs(2);
+const LOOKUP_POLL: Duration = Duration::from_millis(20);
 
 /// Evaluates one request, and keeps what has been fetched for it. `Driver::default()` fetches
 /// nothing, so the engine's result without outside data is final.
 #[derive(Default)]
 pub struct Driver {
     authorizer: Option<Arc<Authorizer>>,
+    /// In `serve`, the store whose watches answer the lookups.
+    store: Option<Arc<Store>>,
     fetched: Fetched,
     first_access_review: Option<Instant>,
+    first_lookup: Option<Instant>,
     rounds: usize,
 }
 
@@ -49,6 +57,14 @@ impl Driver {
         Self {
             authorizer,
             ..Self::default()
+        }
+    }
+
+    /// The same driver, for a request to the replica that has this store.
+    pub fn within(self, store: &Arc<Store>) -> Self {
+        Self {
+            store: Some(store.clone()),
+            ..self
         }
     }
 
@@ -92,6 +108,7 @@ impl Driver {
         let mut fetches = std::mem::take(&mut outcome.remarks.needs);
         fetches.retain(|fetch| match (&self.authorizer, fetch) {
             (None, _) => false,
+            (_, Fetch::Lookup(_) | Fetch::LookupAccess(_)) => self.store.is_some(),
             (Some(authorizer), Fetch::PolicyAccess(review)) => {
                 !authorizer.confirms(snapshot.facts, request.user, request.namespace, review)
             }
@@ -146,6 +163,20 @@ impl Driver {
             Fetch::ControllerAccess(kind, name) => may_control(client, kind, name, user, namespace)
                 .await
                 .map(FetchResult::Allowed),
+            Fetch::Crd(name) => crd(client, name).await.map(FetchResult::Object),
+            Fetch::LookupAccess(source) => {
+                let configuration = self.store.as_ref().and_then(|it| it.configuration.get());
+                let obstacle = lookups::obstacle(client, source, configuration.map(|it| &**it));
+                obstacle.await.map(FetchResult::Obstacle)
+            }
+            Fetch::Lookup(source) => {
+                let deadline = *self.first_lookup.get_or_insert_with(Instant::now) + LOOKUP_WAIT;
+                let is_pending = |store: &Arc<Store>| !store.has_settled(source);
+                while self.store.as_ref().is_some_and(is_pending) && Instant::now() < deadline {
+                    tokio::time::sleep(LOOKUP_POLL).await;
+                }
+                Ok(FetchResult::Obstacle(None))
+            }
             Fetch::PolicyAccess(review) => {
                 let began = *self.first_access_review.get_or_insert_with(Instant::now);
                 let results = &mut self.fetched.access_reviews;
@@ -165,6 +196,7 @@ fn stage(fetch: &Fetch) -> u8 {
     match fetch {
         Fetch::Namespace => 0,
         Fetch::Object(..) | Fetch::ControllerAccess(..) => 1,
+        Fetch::Crd(_) | Fetch::LookupAccess(_) | Fetch::Lookup(_) => 1,
         Fetch::PolicyAccess(_) => 2,
     }
 }

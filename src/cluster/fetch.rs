@@ -13,10 +13,10 @@ use super::error::Error;
 use super::pages;
 use crate::model::kind::Kind;
 use crate::model::views::User;
-use crate::model::words::is_dns_label;
+use crate::model::words::{is_dns_label, is_dns_subdomain};
 
 /// Short, because an admission request is waiting.
-const DEADLINE: Duration = Duration::from_secs(2);
+pub(super) const DEADLINE: Duration = Duration::from_secs(2);
 
 /// The JSON of one object. It lists by name, since `list` is the verb that Plimsoll is granted on
 /// the kinds that it reads.
@@ -42,6 +42,17 @@ pub(super) async fn object(
         Err(error) if error.code() != Some(404) => Err(error),
         _ => Ok(found.map(|object| object.json().to_owned())),
     }
+}
+
+/// The JSON of the CRD with this name.
+pub(super) async fn crd(client: &Client, name: &str) -> Result<Option<String>, Error> {
+    // The name comes from a Rule and goes into a URL.
+    if !is_dns_subdomain(name) {
+        return Ok(None);
+    }
+    let crds = api(client, &Kind::crd(), None);
+    let found = call(|| format!("read CRD {name}"), DEADLINE, crds.get_opt(name)).await?;
+    Ok(found.map(|it| it.json().to_owned()))
 }
 
 /// Whether a user may update the status or the finalizers of an owner, as its controller does.

@@ -11,6 +11,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::discovery::ServedKinds;
 use super::error::Error;
+use super::lookups::LookupWatches;
 use super::retirement::Retirement;
 use super::store::Store;
 use super::webhooks::Webhooks;
@@ -31,15 +32,19 @@ const SLOW_POLL: Duration = Duration::from_secs(60);
 /// Starts the task that keeps watches and webhook rules in line with the configuration.
 /// `configuration` is the name of the ValidatingWebhookConfiguration, if that is known.
 pub fn follow_requirements(client: &Client, store: &Arc<Store>, configuration: Option<String>) {
+    configuration
+        .iter()
+        .for_each(|name| _ = store.configuration.set(name.clone()));
     let follower = Follower {
         client: client.clone(),
         store: store.clone(),
-        configuration,
         requirements: WebhookRequirements::default(),
         served: ServedKinds::default(),
         last_discovery: None,
         next_discovery: None,
         watches: BTreeMap::new(),
+        lookups: LookupWatches::default(),
+        allows_secrets: false,
         configuration_watch: None,
         retirement: Retirement::default(),
         next_look: None,
@@ -51,7 +56,6 @@ pub fn follow_requirements(client: &Client, store: &Arc<Store>, configuration: O
 struct Follower {
     client: Client,
     store: Arc<Store>,
-    configuration: Option<String>,
     requirements: WebhookRequirements,
     served: ServedKinds,
     /// The result of discovery when `served` was last completed from the CRDs, and when that was.
@@ -61,6 +65,8 @@ struct Follower {
     /// The key is the kind's whole `Debug` text, since kinds compare only by name, and a watch also
     /// depends on the rest.
     watches: BTreeMap<String, (Kind, JoinHandle<()>)>,
+    lookups: LookupWatches,
+    allows_secrets: bool,
     configuration_watch: Option<JoinHandle<()>>,
     retirement: Retirement,
     /// When to look again at the webhook rules that this replica does not need.
@@ -102,12 +108,14 @@ impl Follower {
         let requirements = WebhookRequirements::of(&config);
         if requirements != self.requirements {
             self.requirements = requirements;
+            self.last_discovery = None;
             self.next_discovery = Some(Instant::now());
         }
         // If discovery fails, the built-in kinds are still watched and registered.
         let discovered = self.discover().await;
         self.adjust_watches(&config).await;
         let registered = self.register(&config, discovered.is_ok()).await;
+        self.adjust_lookups(&config).await;
         match &registered {
             // The next round follows at once.
             Err(error) if error.code() == Some(409) => {}
@@ -133,7 +141,9 @@ impl Follower {
         let mut scales = self.served.0.iter().filter_map(|it| it.scale.as_ref());
         if !is_unchanged || scales.any(|scale| !scale.is_readable) {
             self.last_discovery = Some((discovered.clone(), Instant::now()));
-            discovered.add_details(&self.client).await;
+            discovered
+                .add_details(&self.client, &self.requirements)
+                .await;
             self.store.set_served(&discovered.0);
             self.served = discovered;
         }
@@ -169,17 +179,33 @@ impl Follower {
         }
     }
 
+    async fn adjust_lookups(&mut self, config: &Config) {
+        let all = config.custom_rules.lookups.iter();
+        let needed = all.filter(|(source, _)| self.requirements.lookups.contains(source));
+        let cluster = (&self.client, &self.store);
+        (self.lookups)
+            .adjust(cluster, needed.collect(), &self.served, self.allows_secrets)
+            .await;
+    }
+
     /// Updates the webhook rules. `is_complete` is false if some of the wanted rules could not be
     /// determined.
     async fn register(&mut self, config: &Config, is_complete: bool) -> Result<(), Error> {
-        let Some(name) = self.configuration.clone() else {
+        let Some(name) = self.store.configuration.get().cloned() else {
             return Ok(());
         };
         let is_at_rest = self.has_registered && self.configuration_watch.is_none();
-        if is_at_rest && self.requirements.writes.is_empty() {
+        let needs_secrets = self
+            .requirements
+            .lookups
+            .iter()
+            .any(|it| it.is_of_secrets());
+        let depends_on_it = needs_secrets || !self.requirements.writes.is_empty();
+        if is_at_rest && !depends_on_it {
             return Ok(());
         }
         let webhooks = Webhooks::read(&self.client, &name).await?;
+        self.allows_secrets = webhooks.allows_secrets;
         let registration = &webhooks.registration;
         self.next_look = None;
         if matches!(registration, Registration::Managed { .. }) {
@@ -194,7 +220,7 @@ impl Follower {
         }
         self.has_registered |= is_complete;
         let is_stuck = matches!(registration, Registration::Unwritable(_));
-        let has_work = !self.requirements.writes.is_empty() || self.next_look.is_some();
+        let has_work = depends_on_it || self.next_look.is_some();
         self.watch_configuration(&name, is_stuck || has_work);
         self.store.set_registration(webhooks.registration);
         Ok(())

@@ -133,9 +133,18 @@ impl InForce {
         self.notices.push(InputError::in_file(WEBHOOK, cause));
     }
 
-    /// One warning for each conflict between a Policy of the `--policy` files and one of the
-    /// cluster.
-    pub fn conflicts_with(&self, files: &Loaded) -> Vec<String> {
+    /// The warnings that `files` alone did not cause: the type mistakes in the cluster's Rules, and
+    /// the conflicts between its Policies and those of the files.
+    pub fn warnings_beside(&self, files: &Loaded) -> Vec<String> {
+        let of_cluster = self
+            .applied
+            .iter()
+            .filter(|it| !files.resources.contains_key(it.0));
+        let mistakes = of_cluster.flat_map(|(_, resource)| load::type_warnings(resource));
+        mistakes.chain(self.conflicts_with(files)).collect()
+    }
+
+    fn conflicts_with(&self, files: &Loaded) -> Vec<String> {
         if !files
             .resources
             .keys()

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::api::{DISCOVERY_DEADLINE, api, call, list_selected};
 use super::error::Error;
 use super::raw_object::RawObject;
+use super::webhooks::ALLOW_SECRETS;
 use crate::load::Loaded;
 use crate::manifest::{self, InputError, InputRole, Inputs, Source};
 use crate::model::json::decode_value;
@@ -29,6 +30,7 @@ pub(super) struct Installed {
     pub namespace: Option<String>,
     pub excluded: Vec<String>,
     pub are_pods_patched: bool,
+    pub allows_secrets: bool,
 }
 
 impl Installed {
@@ -57,6 +59,7 @@ impl Installed {
             name: configuration.name().to_owned(),
             namespace: service["namespace"].as_str().map(str::to_owned),
             are_pods_patched: whole["metadata"]["annotations"][MUTATE_PODS_ANNOTATION] != "false",
+            allows_secrets: whole["metadata"]["annotations"][ALLOW_SECRETS] == "true",
             excluded: names.filter_map(Value::as_str).map(str::to_owned).collect(),
         })
     }

@@ -6,10 +6,13 @@ use kube::api::{ApiResource, ObjectMeta};
 use kube::core::DynamicResourceScope;
 use serde::{Deserialize, Deserializer};
 
+use crate::expression::Data;
 use crate::model::facts::Fact;
 use crate::model::json::{FieldError, Text, Verbatim, decode_value, view};
 use crate::model::kind::Kind;
 use crate::policy::Resource;
+use crate::policy::custom::Projection;
+use crate::rules::custom::presentation;
 use crate::rules::table::{self, CATALOG};
 
 /// An object from the API server, as JSON text with its name, namespace and `resourceVersion`.
@@ -49,6 +52,13 @@ impl RawObject {
             tracing::warn!(%kind, namespace, name = self.name(), %error, "cannot read an object");
             None
         })
+    }
+
+    /// The fields of the object that Rules read when they look it up.
+    pub fn looked_up(&self, kind: &Kind, projection: &Projection) -> Data<'static> {
+        let mut whole = decode_value(self.json()).unwrap_or_default();
+        presentation::name_kind(&mut whole, kind);
+        Data::copy_of(&whole, &projection.fields)
     }
 
     /// Parses one of Plimsoll's own objects. Returns the resource that is in force for the object,

@@ -14,11 +14,14 @@ use super::error::Error;
 use super::store::{Sources, Store};
 use super::stored::Stored;
 use super::{api, pauses};
-use crate::model::facts::{Registration, ServedResource};
+use crate::model::facts::{LookupSource, Registration, ServedResource};
 use crate::model::findings::Action;
 use crate::model::kind::Kind;
+use crate::policy::custom::{Lookup, type_mistakes};
 use crate::policy::{Config, PossibleSettings, Resource};
+use crate::rules::custom::lookups::LookedUp;
 use crate::rules::custom::unserved::{self, Mismatches};
+use crate::rules::own::rule_type;
 
 /// How often the conditions are checked anyway, to notice expired Exceptions and retry writes.
 const RECHECK: Duration = Duration::from_secs(5);
@@ -45,6 +48,8 @@ struct ClusterState<'a> {
     possible_settings: PossibleSettings,
     registration: Option<Registration>,
     served: Option<Arc<[ServedResource]>>,
+    /// For each lookup that has been listed or has failed, the cause of any failure.
+    lookups: BTreeMap<&'a LookupSource, Option<String>>,
 }
 
 /// Runs for ever, and writes the Ready condition of each custom resource whose condition is stale.
@@ -60,7 +65,17 @@ pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
         let possible_settings = PossibleSettings::of(&config);
         let cluster = {
             let facts = store.facts();
+            let lookups = config
+                .custom_rules
+                .lookups
+                .iter()
+                .filter_map(|(source, projection)| {
+                    let table =
+                        LookedUp::of(&facts, source).filter(|it| it.is_settled(projection))?;
+                    Some((source, table.failure.clone()))
+                });
             ClusterState {
+                lookups: lookups.collect(),
                 config: &config,
                 possible_settings,
                 registration: facts.registration.clone(),
@@ -113,6 +128,7 @@ fn due(sources: &Sources, cluster: &ClusterState) -> Vec<Due> {
         }
         let state = match obstacle(stored, is_replaced) {
             Some(obstacle) => State::NotReady(obstacle),
+            None if let Some(mistakes) = mistakes(stored, cluster) => State::NotReady(mistakes),
             None => enforcement(stored, sources, cluster),
         };
         let condition = condition(stored, state);
@@ -207,6 +223,23 @@ fn obstacle(stored: &Stored, is_replaced: bool) -> Option<Obstacle> {
     }
 }
 
+/// The type mistakes of a Rule, if it has any.
+fn mistakes(stored: &Stored, cluster: &ClusterState) -> Option<Obstacle> {
+    const MOST_SHOWN: usize = 10;
+    let Some(Resource::Rule(custom)) = &stored.resource else {
+        return None;
+    };
+    let definitions = |group: &str, plural: &str| {
+        let mut served = cluster.served.as_deref()?.iter();
+        served.find(|it| it.is(group, plural))?.definition.clone()
+    };
+    let found = type_mistakes(custom, &definitions);
+    let shown = found.iter().take(MOST_SHOWN);
+    let shown = Vec::from_iter(shown.map(|it| rule_type::warning(it, it.excerpt.as_deref())));
+    let message = format!("it stays in force, but {}", shown.join("\n"));
+    (!found.is_empty()).then_some(("TypeMistake", message))
+}
+
 /// Whether all of a valid Policy or Rule is in force.
 fn enforcement(stored: &Stored, sources: &Sources, cluster: &ClusterState) -> State {
     let mut shortfalls = stored
@@ -226,6 +259,12 @@ fn enforcement(stored: &Stored, sources: &Sources, cluster: &ClusterState) -> St
                 uninstalled,
             } = unserved::mismatches(custom, served);
             shortfalls.extend(faults);
+            for Lookup { name, source, .. } in &custom.lookups {
+                let failure = cluster.lookups.get(source).cloned();
+                let failure =
+                    failure.unwrap_or(Some(format!("Plimsoll has not yet listed {source}")));
+                shortfalls.extend(failure.map(|cause| format!("lookups.{name}: {cause}")));
+            }
             remarks.extend(
                 uninstalled
                     .iter()

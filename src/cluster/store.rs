@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{
+    Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard,
+};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
@@ -12,10 +14,12 @@ use tokio::time::sleep;
 use super::pauses;
 use super::stored::Stored;
 use crate::load::{Loaded, Resources};
-use crate::model::facts::{Facts, Registration, ServedResource};
+use crate::model::facts::{Facts, LookupSource, Registration, ServedResource};
 use crate::model::kind::Kind;
 use crate::policy::Config;
 use crate::policy::level::Level;
+use crate::rules::custom::lookups::LookedUp;
+use crate::rules::requirements::WebhookRequirements;
 use crate::rules::{outage, table};
 
 const LONGEST_BATCH: Duration = Duration::from_millis(500);
@@ -23,10 +27,13 @@ const LONGEST_BATCH: Duration = Duration::from_millis(500);
 /// The configuration and the facts that all requests of one replica share.
 pub struct Store {
     pub outage_level: Option<Level>,
+    /// The name of the ValidatingWebhookConfiguration, if that is known.
+    pub(super) configuration: OnceLock<String>,
     facts: RwLock<Facts>,
     config: ArcSwap<Config>,
     sources: Mutex<Sources>,
     ready: AtomicBool,
+    has_tried_lookups: AtomicBool,
     /// Notified when the configuration has to be rebuilt from its sources.
     sources_changed: Notify,
     pub(super) resources_changed: Notify,
@@ -76,6 +83,8 @@ impl Store {
             config: ArcSwap::default(),
             sources: Mutex::new(sources),
             ready: AtomicBool::new(!live),
+            has_tried_lookups: AtomicBool::new(!live),
+            configuration: OnceLock::new(),
             sources_changed: Notify::new(),
             resources_changed: Notify::new(),
             requirements_changed: Arc::default(),
@@ -108,6 +117,28 @@ impl Store {
     /// while the API server is unreachable: the last known policy is better than no replica at all.
     pub fn is_ready(&self) -> bool {
         self.ready.load(Ordering::Acquire)
+    }
+
+    /// Whether the objects of a lookup have been listed with all the fields that the Rules read, or
+    /// that has failed.
+    pub(super) fn has_settled(&self, source: &LookupSource) -> bool {
+        let (config, facts) = (self.config(), self.facts());
+        let projection = config.custom_rules.lookups.get(source);
+        projection
+            .is_none_or(|it| LookedUp::of(&facts, source).is_some_and(|own| own.is_settled(it)))
+    }
+
+    /// The lookups that a new replica has yet to list or fail on. It should get no requests until
+    /// then. Lookups that are added later never make a replica unready.
+    pub fn first_lookups(&self) -> Vec<LookupSource> {
+        if self.has_tried_lookups.load(Ordering::Acquire) || !self.is_ready() {
+            return Vec::new();
+        }
+        let mut pending = Vec::from_iter(WebhookRequirements::of(&self.config()).lookups);
+        pending.retain(|source| !self.has_settled(source));
+        self.has_tried_lookups
+            .fetch_or(pending.is_empty(), Ordering::Release);
+        pending
     }
 
     /// Records a request for a kind. If the kind's watch is waiting for its CRD, the watch retries.

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::raw_object::RawObject;
+use crate::load;
 use crate::model::json::{FieldError, decode_value};
 use crate::model::kind::Kind;
 use crate::policy::{Config, Resource};
@@ -30,6 +31,9 @@ impl Stored {
         if let Some(error) = &error {
             tracing::error!(%kind, name = object.name(), %error, "a stored resource is invalid");
         } else if let Some(warning) = resource.as_ref().and_then(Resource::warning) {
+            tracing::warn!("{warning}");
+        }
+        for warning in resource.iter().flat_map(load::type_warnings) {
             tracing::warn!("{warning}");
         }
         let whole = decode_value(object.json()).unwrap_or_default();

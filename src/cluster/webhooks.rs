@@ -16,7 +16,7 @@ use crate::model::facts::Registration;
 const WEBHOOKS: [&str; 3] = [SECURITY, TOLERATIONS, ADVICE];
 /// The chart sets these two on the configuration, from its values.
 const FILL_RULES: &str = "plimsoll.dev/fill-rules";
-const ALLOW_SECRETS: &str = "plimsoll.dev/allow-secrets";
+pub(super) const ALLOW_SECRETS: &str = "plimsoll.dev/allow-secrets";
 /// Lists the ids of the rules that some replica is about to remove.
 const UNNEEDED_RULES: &str = "plimsoll.dev/unneeded-rules";
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -33,6 +33,8 @@ pub(super) struct ManagedRules {
 pub(super) struct Webhooks {
     pub managed_rules: ManagedRules,
     pub registration: Registration,
+    /// Whether the chart has `webhook.allowSecrets`.
+    pub allows_secrets: bool,
     /// The `resourceVersion` of the configuration.
     pub version: Option<String>,
     api: Api<Configuration>,
@@ -68,6 +70,7 @@ impl Webhooks {
             order: webhooks.map(|webhook| webhook.name.clone()).collect(),
             managed_rules: managed_rules.unwrap_or_default(),
             registration,
+            allows_secrets: found.as_ref().is_some_and(allows_secrets),
             api,
             name: name.to_owned(),
             version: found.and_then(|configuration| configuration.resource_version()),
@@ -142,6 +145,13 @@ fn registration_of(configuration: &Configuration, managed_rules: &ManagedRules) 
         return Registration::Static(sent.collect());
     }
     Registration::Managed {
-        allows_secrets: annotation(ALLOW_SECRETS) == Some("true"),
+        allows_secrets: allows_secrets(configuration),
     }
+}
+
+fn allows_secrets(configuration: &Configuration) -> bool {
+    configuration
+        .annotations()
+        .get(ALLOW_SECRETS)
+        .is_some_and(|it| it == "true")
 }

@@ -70,7 +70,8 @@ impl<'a> Matches<'a> {
         }
         let fails_closed = phase == Phase::Validate
             && !is_excluded
-            && (has_enforced_rule(&all, settings) || has_security_rule(snapshot, kind, settings));
+            && (has_enforced_rule(&all, settings)
+                || !request.is_deletion() && has_security_rule(snapshot, kind, settings));
         Self { all, fails_closed }
     }
 

@@ -6,6 +6,8 @@
 
 mod conflicts;
 mod coverage;
+mod deletion;
+mod explanation;
 mod matching;
 mod namespace_gap;
 mod outcome;
@@ -23,6 +25,7 @@ mod tests;
 mod writes;
 
 pub use coverage::{exclusion, expressions_reading, is_left_to_owner, may_deny};
+pub use explanation::explain;
 pub use outcome::{Excused, Finding, Outcome};
 pub use snapshot::{Snapshot, is_excluded};
 pub use steps::{admit, evaluate};

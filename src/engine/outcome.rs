@@ -74,6 +74,10 @@ impl Outcome {
         self.needing_namespace_labels
             .extend(other.needing_namespace_labels);
         self.remarks.unchecked = self.remarks.unchecked.or(other.remarks.unchecked);
+        self.remarks
+            .empty_lookups
+            .extend(other.remarks.empty_lookups);
+        self.remarks.traces.extend(other.remarks.traces);
         self.owner = self.owner.or(other.owner);
         if self.images.is_empty() {
             self.images = other.images;

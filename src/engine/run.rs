@@ -132,6 +132,7 @@ impl<'a> Run<'a> {
             is_psp_enforced: psp::is_enforced(&self.settings),
             catalog: &CATALOG,
             budgets: &self.budgets,
+            traced: self.snapshot.traced,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use crate::model::facts::{Facts, Fetch, FetchResult, Fetched, Namespace};
+use crate::model::findings::RuleRef;
 use crate::model::kind::Kind;
 use crate::policy::Config;
 use crate::policy::level::Level;
@@ -28,6 +29,8 @@ pub struct Snapshot<'a> {
     pub outage_level: Option<Level>,
     /// Whether new pods are sent to the mutating webhook, so that a template may rely on defaults.
     pub are_pods_patched: bool,
+    /// The Rules and admission policies whose expressions' values are recorded in the outcome.
+    pub traced: &'a [RuleRef],
 }
 
 impl<'a> Snapshot<'a> {
@@ -48,6 +51,7 @@ impl<'a> Snapshot<'a> {
             most_listed: usize::MAX,
             outage_level: None,
             are_pods_patched: true,
+            traced: &[],
         }
     }
 

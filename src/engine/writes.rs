@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::deletion;
 use super::snapshot::Snapshot;
 use super::subject::SubjectType;
 use crate::model::kind::Kind;
@@ -70,6 +71,16 @@ impl<'a> Writes<'a> {
     pub fn match_rule(&self, custom: &CustomRule, mut add: impl FnMut(SubjectType)) {
         let (request, own, constraints) = (self.request, &self.own, &custom.constraints);
         let kind = request.kind();
+        if request.is_deletion() {
+            let is_served = |it: &str| presentation::is_served(kind, it, self.snapshot.facts);
+            if !request.user.is_control_plane()
+                && constraints.match_deletion(own, is_served)
+                && deletion::exemption(self.snapshot, request).is_none()
+            {
+                add(SubjectType::Request);
+            }
+            return;
+        }
         // Of the control plane's writes, only the objects that it creates from templates are
         // checked.
         let is_from_template = request.is_create() && resources::is_made_from_templates(kind);

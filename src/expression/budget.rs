@@ -37,25 +37,26 @@ impl SharedBudget {
     }
 }
 
-thread_local! {
-    // The `cel` crate gives functions no place for state of their own.
-    static LEFT: Cell<u64> = const { Cell::new(0) };
-}
+/// The units that the running expression has left.
+#[derive(Default)]
+pub struct Budget(Cell<u64>);
 
-/// Calls `run` with a budget of `units`. Returns its result, and the number of units that it used.
-pub fn within<T>(units: u64, run: impl FnOnce() -> T) -> (T, u64) {
-    LEFT.set(units);
-    let result = run();
-    (result, units - LEFT.replace(0))
-}
+impl Budget {
+    /// Sets the units that are left, and returns how many were left before.
+    pub fn replace(&self, units: u64) -> u64 {
+        self.0.replace(units)
+    }
 
-/// Takes units from the running expression's budget. If too few are left, empties the budget and
-/// fails.
-pub fn charge(units: u64) -> Result<(), Failure> {
-    work::count(units.min(LEFT.get()));
-    let left = LEFT.get().checked_sub(units);
-    LEFT.set(left.unwrap_or(0));
-    left.map(drop).ok_or(Failure::OverBudget)
+    /// Takes some units. If too few are left, empties the budget and fails.
+    pub fn charge(&self, units: u64) -> Result<(), Failure> {
+        if units == 0 {
+            return Ok(());
+        }
+        work::count(units.min(self.0.get()));
+        let left = self.0.get().checked_sub(units);
+        self.0.set(left.unwrap_or(0));
+        left.map(drop).ok_or(Failure::OverBudget)
+    }
 }
 
 /// The cost of reading or allocating this many bytes.

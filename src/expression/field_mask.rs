@@ -1,6 +1,7 @@
 //! Which parts of a JSON value expressions can observe. The rest need not be decoded.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
@@ -9,10 +10,10 @@ use crate::model::work;
 
 /// The parts of a JSON value that expressions can observe, as a tree of fields. An included scalar
 /// is always observed whole, and an included list always keeps its length.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct FieldMask {
     is_whole: bool,
-    fields: BTreeMap<String, FieldMask>,
+    fields: BTreeMap<Arc<str>, FieldMask>,
     /// The mask of each item. Set if the value is looped over, counted or indexed by something
     /// computed. If the value is a map, the whole map is then included.
     items: Option<Box<FieldMask>>,
@@ -50,6 +51,12 @@ impl FieldMask {
         self.fields.get(name)
     }
 
+    /// The name of a field, as the mask's own copy if it has one.
+    pub(super) fn shared_name(&self, name: &str) -> Arc<str> {
+        let own = self.fields.get_key_value(name);
+        own.map_or_else(|| name.into(), |(own, _)| own.clone())
+    }
+
     /// The mask of each item of a list.
     pub fn of_items(&self) -> &Self {
         if self.is_whole || self.is_searched {
@@ -73,9 +80,9 @@ impl FieldMask {
         if paths.iter().any(|path| path.is_empty()) {
             return true;
         }
-        let is_listed = |(name, field_mask): (&String, &FieldMask)| {
+        let is_listed = |(name, field_mask): (&Arc<str>, &FieldMask)| {
             let below = paths.iter().filter_map(|path| match path {
-                [Segment::Key(key), rest @ ..] if key == name => Some(rest),
+                [Segment::Key(key), rest @ ..] if **key == **name => Some(rest),
                 _ => None,
             });
             let below = Vec::from_iter(below);
@@ -110,7 +117,7 @@ impl FieldMask {
 
     /// Adds a field, and returns its own mask so that the caller can add to that.
     pub fn field(&mut self, name: &str) -> &mut Self {
-        self.fields.entry(name.to_owned()).or_default()
+        self.fields.entry(name.into()).or_default()
     }
 
     /// Adds the items of a list, and returns their mask so that the caller can add to that.

@@ -1,5 +1,10 @@
 //! The names by which an expression reads a request.
 
+/// The name through which an expression reads variables, as in `variables.NAME`.
+pub const VARIABLES: &str = "variables";
+/// The name through which an expression reads other objects, as in `lookups.NAME`.
+pub const LOOKUPS: &str = "lookups";
+
 /// A top-level name that an expression can read, such as `object` or `params`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Input {
@@ -14,7 +19,7 @@ pub enum Input {
 }
 
 impl Input {
-    const ALL: [Input; 7] = [
+    pub(super) const ALL: [Input; 7] = [
         Input::Object,
         Input::OldObject,
         Input::Request,

@@ -1,26 +1,31 @@
 //! CEL as Kubernetes' admission policies use it, within fixed bounds on time and memory.
 //!
-//! The `cel` crate parses and evaluates. `lowering` rewrites its syntax tree, so that whatever can
-//! take long or grow goes through `library`, which charges `budget` first.
+//! An expression goes through these passes: `syntax` parses it with the `cel` crate, `resolve`
+//! turns its names into a `tree`, `survey` finds the fields that it reads, and `plan` prepares it
+//! to run. `types` checks it against schemas, and `interpreter` runs it.
 
 mod budget;
 mod data;
-mod environment;
 mod evaluation;
 mod failure;
 mod field_mask;
 mod inputs;
+mod interpreter;
 mod library;
-mod lowering;
 mod names;
+mod plan;
 mod program;
-mod shared;
+mod resolve;
 mod survey;
+mod syntax;
+mod tree;
+mod types;
 mod value;
 
 pub use budget::SharedBudget;
 pub use data::Data;
 pub use evaluation::Evaluation;
 pub use field_mask::FieldMask;
-pub use inputs::{Input, InputSet};
-pub use program::{Program, Variable};
+pub use inputs::{Input, InputSet, LOOKUPS};
+pub use program::{Program, Scope, Variable};
+pub use types::{Declarations, Type, Wanted};

@@ -1,84 +1,81 @@
-//! Finds the names that an expression gets wrong, since the `cel` crate has no type checker.
+//! What the names of macros and fields mean, and what to say of a call whose name means nothing.
 
-use cel::common::ast::{Expr, IdedExpr};
-
-use super::environment::{self, ENVIRONMENT, Signature};
-use super::inputs::Input;
+use super::library;
+use super::tree::{Loop, LoopForm, Operation};
 use crate::model::words::unknown;
 
-/// The name through which an expression reads variables, as in `variables.NAME`.
-pub const VARIABLES: &str = "variables";
-
-/// The methods that the API server declares for its `authorizer`.
+/// The calls that are not functions of the library, and that a misspelt name may mean.
 #[rustfmt::skip]
-pub const AUTHORIZER_METHODS: [&str; 14] = [
-    "allowed", "check", "error", "errored", "fieldSelector", "group", "labelSelector", "name",
-    "namespace", "path", "reason", "resource", "serviceAccount", "subresource",
+const MACROS: [&str; 14] = [
+    "all", "exists", "existsOne", "exists_one", "filter", "has", "map", "optFlatMap", "optMap",
+    "or", "orValue", "transformList", "transformMap", "transformMapEntry",
 ];
 
-#[rustfmt::skip]
-const REQUEST_FIELDS: [&str; 12] = [
-    "dryRun", "kind", "name", "namespace", "operation", "options", "requestKind",
-    "requestResource", "requestSubResource", "resource", "subResource", "userInfo",
-];
+/// The operation of a macro that binds names, and the number of those names.
+pub fn binding_macro(name: &str, arguments: usize) -> Option<(Operation, usize)> {
+    let (form, names) = match (name, arguments) {
+        ("optMap", 2) => return Some((Operation::OptionalMap { is_flat: false }, 1)),
+        ("optFlatMap", 2) => return Some((Operation::OptionalMap { is_flat: true }, 1)),
+        ("all", 2 | 3) => (LoopForm::All, arguments - 1),
+        ("exists", 2 | 3) => (LoopForm::Exists, arguments - 1),
+        ("exists_one" | "existsOne", 2 | 3) => (LoopForm::ExistsOne, arguments - 1),
+        ("filter", 2) => (LoopForm::Filter, 1),
+        ("map", 2 | 3) => (LoopForm::List, 1),
+        ("transformList", 3 | 4) => (LoopForm::List, 2),
+        ("transformMap", 3 | 4) => (LoopForm::Map, 2),
+        ("transformMapEntry", 3 | 4) => (LoopForm::Entries, 2),
+        _ => return None,
+    };
+    let written = Loop {
+        form,
+        has_two_names: names == 2,
+        price: 0,
+    };
+    Some((Operation::Loop(written), names))
+}
 
-/// The names of a chain such as `a.b.c`, joined by dots.
-pub fn dotted(expression: &IdedExpr) -> Option<String> {
-    match &expression.expr {
-        Expr::Ident(name) => Some(name.clone()),
-        Expr::Select(select) if !select.test => {
-            Some(format!("{}.{}", dotted(&select.operand)?, select.field))
-        }
-        _ => None,
+/// The name of a field without the escapes that Kubernetes' schemas use, if it has any.
+pub fn unescaped(name: &str) -> Option<Box<str>> {
+    #[rustfmt::skip]
+    const RESERVED: [&str; 21] = [
+        "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import",
+        "in", "let", "loop", "namespace", "null", "package", "return", "true", "var", "void",
+        "while",
+    ];
+    let word = name.strip_prefix("__").and_then(|it| it.strip_suffix("__"));
+    let plain = match word.filter(|word| RESERVED.contains(word)) {
+        Some(word) => word.to_owned(),
+        None => (name.replace("__dash__", "-").replace("__dot__", "."))
+            .replace("__slash__", "/")
+            .replace("__underscores__", "__"),
+    };
+    (plain != name).then(|| plain.into())
+}
+
+/// The error message for a call that matches no function and no macro.
+pub fn fault_of_call(name: &str, is_method: bool) -> String {
+    let example = match name {
+        "has" => "has(object.field)".to_owned(),
+        "or" | "orValue" => format!("optional.{name}(x)"),
+        "optMap" | "optFlatMap" => format!("optional.{name}(x, ...)"),
+        _ if name.starts_with("transform") => format!("list.{name}(i, x, ...)"),
+        _ => format!("list.{name}(x, ...)"),
+    };
+    if MACROS.contains(&name) {
+        return format!("{name} is written as {example}");
     }
-}
-
-/// Whether this is the name of a CEL type, such as `string` or `google.protobuf.Duration`.
-pub fn is_type(name: &str) -> bool {
-    ENVIRONMENT.types().find_type(name).is_some()
-}
-
-/// Whether some function has this name, such as `sets.contains`, and no receiver.
-pub fn is_function(name: &str) -> bool {
-    environment::signatures().any(|(own, is_method, _)| own == name && !is_method)
-}
-
-/// The error message for a call that matches no function. `None` if the call is valid.
-pub fn fault_of_call(written: Signature) -> Option<String> {
-    let (name, is_method, _) = written;
-    let namesakes: Vec<_> = environment::signatures()
-        .filter(|(own, ..)| *own == name)
-        .collect();
-    if namesakes.contains(&written) {
-        return None;
-    }
+    let namesakes = Vec::from_iter(library::all().filter(|it| it.name == name));
     if namesakes.is_empty() {
-        let names = environment::signatures().map(|(own, ..)| own);
-        let macros = ["all", "exists", "exists_one", "filter", "has", "map"];
-        if macros.contains(&name) {
-            let example = match name {
-                "has" => "has(object.field)".to_owned(),
-                _ => format!("list.{name}(x, ...)"),
-            };
-            return Some(format!("{name} is written as {example}"));
-        }
+        let names = library::all().map(|it| it.name);
         let spelt = names.filter(|own| own.starts_with(char::is_alphabetic));
-        return Some(unknown("function", name, spelt.chain(macros)));
+        return unknown("function", name, spelt.chain(MACROS));
     }
-    let alike = namesakes.iter().filter(|own| own.1 == is_method);
-    let counts: Vec<_> = alike
-        .map(|(.., arity)| (arity - usize::from(is_method)).to_string())
-        .collect();
-    Some(match (&counts[..], is_method) {
+    let alike = namesakes.iter().filter(|it| it.is_method == is_method);
+    let counts = Vec::from_iter(alike.map(|it| (it.arity - usize::from(is_method)).to_string()));
+    match (&counts[..], is_method) {
         ([], true) => format!("{name} is written as {name}(x)"),
         ([], false) => format!("{name} is written as x.{name}(...)"),
         ([one], _) if one == "1" => format!("{name} takes 1 argument"),
         _ => format!("{name} takes {} arguments", counts.join(" or ")),
-    })
-}
-
-/// The error message for a field that an input does not have. Only `request` has fixed fields.
-pub fn fault_of_field(input: &str, field: &str) -> Option<String> {
-    let is_wrong = input == Input::Request.name() && !REQUEST_FIELDS.contains(&field);
-    is_wrong.then(|| unknown("field", field, REQUEST_FIELDS))
+    }
 }

@@ -1,17 +1,17 @@
 //! Finds which parts of its inputs an expression can observe, by following those parts through the
-//! syntax tree. A part that reaches an operation which this module does not model is observed
-//! whole.
+//! tree. A part that reaches an operation which this module does not model is observed whole.
+//!
+//! A baseline holds a digest of what a validation observes of an object. Observing less of an
+//! object would therefore make stored baselines miss their findings.
 
 use std::collections::BTreeSet;
 
-use cel::common::ast::operators::{
-    ADD, CONDITIONAL, EQUALS, IN, INDEX, NOT_EQUALS, OPT_INDEX, OPT_SELECT,
-};
-use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
+use cel::common::ast::operators::{ADD, IN};
 
 use super::field_mask::FieldMask;
-use super::lowering::is_literal;
-use super::names::VARIABLES;
+use super::inputs::LOOKUPS;
+use super::tree::{Access, Loop, LoopForm, Node, Operation};
+use super::value::Value;
 use crate::model::json::{Path, Segment};
 
 /// Limits on `Parts`, beyond which the parts are observed whole. Each variable can double the
@@ -23,51 +23,77 @@ const LONGEST_PATH: usize = 24;
 /// an input's name, and `End` stands for any item.
 pub type Parts = BTreeSet<Vec<Segment>>;
 
-/// Walks the syntax tree of one expression, and collects the fields that it observes in `seen`.
+/// Walks the tree of one expression, and collects the fields that it observes in `seen`.
 pub struct Survey<'a> {
-    /// What the value of each earlier variable may be, by its name.
-    variables: Vec<(&'a str, &'a Parts)>,
+    /// What the value of each earlier variable may be.
+    variables: Vec<&'a Parts>,
+    lookups: &'a [&'a str],
     /// What each name that an enclosing loop binds may be, the innermost last.
-    bound: Vec<(&'a str, Parts)>,
+    locals: Vec<Parts>,
     /// The fields observed so far, as the mask of a map that has each input under its name.
     pub seen: FieldMask,
 }
 
 impl<'a> Survey<'a> {
-    /// `variables` has the name of each earlier variable, and the parts that its value may be.
-    pub fn new(variables: Vec<(&'a str, &'a Parts)>) -> Self {
+    /// `variables` has the parts that each earlier variable may be. `lookups` names the lookups.
+    pub fn new(variables: Vec<&'a Parts>, lookups: &'a [&'a str]) -> Self {
         Self {
             variables,
-            bound: Vec::new(),
+            lookups,
+            locals: Vec::new(),
             seen: FieldMask::default(),
         }
     }
 
-    /// Returns the parts of the inputs that the expression's value may be. Records what is observed
-    /// while computing that value, but does not mark the returned parts as observed whole.
-    pub fn follow(&mut self, expression: &'a IdedExpr) -> Parts {
-        let parts = match &expression.expr {
-            Expr::Ident(name) => self.name(name),
-            Expr::Select(select) => {
-                let parts = self.field(&select.operand, &select.field);
-                if select.test {
-                    self.test(&parts)
-                } else {
-                    parts
-                }
+    /// Returns the parts of the inputs that the node's value may be. Records what is observed while
+    /// computing that value, but does not mark the returned parts as observed whole.
+    pub fn follow(&mut self, node: &Node) -> Parts {
+        let parts = match (&node.operation, &node.operands[..]) {
+            (Operation::Input(input), _) => Parts::from([vec![key(input.name())]]),
+            (Operation::Local(distance), _) => {
+                self.locals[self.locals.len() - 1 - distance].clone()
             }
-            Expr::Call(call) => self.call(call),
-            Expr::Comprehension(comprehension) => self.comprehension(comprehension),
-            Expr::List(list) => self.observe_all(&list.elements),
-            Expr::Map(map) => {
-                for entry in &map.entries {
-                    if let EntryExpr::MapEntry(entry) = &entry.expr {
-                        self.observe_all([&entry.key, &entry.value]);
-                    }
-                }
-                Parts::new()
+            (Operation::Variable(position, access), _) => {
+                self.accessed(self.variables[*position].clone(), *access)
             }
-            Expr::Literal(_) | Expr::Struct(_) | Expr::Unspecified => Parts::new(),
+            (Operation::Lookup(position, access), _) => {
+                let all = Parts::from([vec![key(LOOKUPS)]]);
+                let parts = self.below(&all, key(self.lookups[*position]));
+                self.accessed(parts, *access)
+            }
+            (Operation::Field(field, access), [holder]) => {
+                let holder = self.follow(holder);
+                let parts = field.keys().flat_map(|name| self.below(&holder, key(name)));
+                let parts = parts.collect();
+                self.accessed(parts, *access)
+            }
+            (Operation::Index(_), [holder, index]) => {
+                self.observe_all([index]);
+                let holder = self.follow(holder);
+                self.below(&holder, index.constant_text().map_or(Segment::End, key))
+            }
+            (Operation::Conditional, [condition, first, second]) => {
+                self.observe_all([condition]);
+                self.either(first, second)
+            }
+            (Operation::OrOptional | Operation::OrValue, [first, second]) => {
+                self.either(first, second)
+            }
+            // No map or list equals a literal.
+            (Operation::Equal | Operation::NotEqual, [left, right])
+                if is_literal(left) || is_literal(right) =>
+            {
+                let parts = self.either(left, right);
+                self.accessed(parts, Access::Test)
+            }
+            (Operation::Call(function), arguments) => self.call(function.name, arguments),
+            (Operation::Loop(written), [range, steps @ ..]) => self.repeat(written, range, steps),
+            (Operation::OptionalMap { .. }, [optional, step]) => {
+                let parts = self.follow(optional);
+                self.observe(&parts);
+                self.with_locals(vec![Parts::new()], [step])
+            }
+            (_, operands) => self.observe_all(operands),
         };
         if parts.len() > MOST_PARTS || parts.iter().any(|path| path.len() > LONGEST_PATH) {
             self.observe(&parts);
@@ -83,8 +109,11 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Notes that only the presence of these parts is observed.
-    fn test(&mut self, parts: &Parts) -> Parts {
+    /// Passes the parts on. For a test, notes instead that only their presence is observed.
+    fn accessed(&mut self, parts: Parts, access: Access) -> Parts {
+        if access != Access::Test {
+            return parts;
+        }
         for path in parts {
             self.seen.at(&Path::from(&path[..])).is_tested = true;
         }
@@ -92,7 +121,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Notes what `'key' in holder` observes.
-    fn search(&mut self, holder: &'a IdedExpr, key: &str) -> Parts {
+    fn search(&mut self, holder: &Node, key: &str) -> Parts {
         for path in self.follow(holder) {
             let field_mask = self.seen.at(&Path::from(&path[..]));
             field_mask.is_searched = true;
@@ -101,43 +130,19 @@ impl<'a> Survey<'a> {
         Parts::new()
     }
 
-    /// Marks the value of each expression as observed whole. Returns no parts, because a result
-    /// that is computed from these values can reveal nothing more of the inputs.
-    fn observe_all(&mut self, expressions: impl IntoIterator<Item = &'a IdedExpr>) -> Parts {
-        for expression in expressions {
-            let parts = self.follow(expression);
+    /// Marks the value of each node as observed whole. Returns no parts, because a result that is
+    /// computed from these values can reveal nothing more of the inputs.
+    fn observe_all<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node>) -> Parts {
+        for node in nodes {
+            let parts = self.follow(node);
             self.observe(&parts);
         }
         Parts::new()
     }
 
-    fn binding(&self, name: &str) -> Option<&Parts> {
-        // To the evaluator a leading dot always means an input, even if a loop has that name.
-        if name.starts_with('.') {
-            return None;
-        }
-        let innermost = self.bound.iter().rfind(|(bound, _)| *bound == name);
-        innermost.map(|(_, parts)| parts)
-    }
-
-    fn name(&self, name: &str) -> Parts {
-        let input = || Segment::Key(name.trim_start_matches('.').to_owned().into());
-        let bound = self.binding(name).cloned();
-        bound.unwrap_or_else(|| Parts::from([vec![input()]]))
-    }
-
-    fn field(&mut self, holder: &'a IdedExpr, field: &str) -> Parts {
-        let is_variables = matches!(&holder.expr, Expr::Ident(name) if name == VARIABLES);
-        if is_variables && self.binding(VARIABLES).is_none() {
-            let declared = self.variables.iter().rfind(|(name, _)| *name == field);
-            return declared.map_or(Parts::new(), |(_, parts)| (*parts).clone());
-        }
-        self.below(holder, Segment::Key(field.to_owned().into()))
-    }
-
-    fn below(&mut self, holder: &'a IdedExpr, step: Segment) -> Parts {
+    fn below(&mut self, holder: &Parts, step: Segment) -> Parts {
         let mut parts = Parts::new();
-        for mut path in self.follow(holder) {
+        for mut path in holder.iter().cloned() {
             path.push(step.clone());
             // Even if nothing reads the value, whether it is present can affect the result.
             self.seen.at(&Path::from(&path[..]));
@@ -146,71 +151,75 @@ impl<'a> Survey<'a> {
         parts
     }
 
-    fn call(&mut self, call: &'a CallExpr) -> Parts {
-        let arguments = Vec::from_iter(call.target.as_deref().into_iter().chain(&call.args));
-        match (&*call.func_name, &arguments[..]) {
-            (OPT_SELECT | OPT_INDEX | INDEX, &[holder, key]) => match &key.expr {
-                Expr::Literal(LiteralValue::String(field)) => self.field(holder, field),
-                _ => {
-                    self.observe_all([key]);
-                    self.below(holder, Segment::End)
-                }
-            },
-            (CONDITIONAL, &[condition, first, second]) => {
-                self.observe_all([condition]);
-                self.either(first, second)
-            }
+    fn call(&mut self, name: &str, arguments: &[Node]) -> Parts {
+        match (name, arguments) {
             // The items of a sum of lists are the items of both lists.
-            ("or" | "orValue" | ADD, &[first, second]) => self.either(first, second),
-            ("value", &[optional]) => self.follow(optional),
-            ("size", &[holder]) => {
-                self.below(holder, Segment::End);
+            (ADD, [first, second]) => self.either(first, second),
+            ("value", [optional]) => self.follow(optional),
+            ("size", [holder]) => {
+                let holder = self.follow(holder);
+                self.below(&holder, Segment::End);
                 Parts::new()
             }
-            ("hasValue", &[optional]) => {
+            ("hasValue", [optional]) => {
                 let parts = self.follow(optional);
-                self.test(&parts)
+                self.accessed(parts, Access::Test)
             }
-            (IN, &[key, holder]) if let Expr::Literal(LiteralValue::String(key)) = &key.expr => {
-                self.search(holder, key)
-            }
-            // No map or list equals a literal.
-            (EQUALS | NOT_EQUALS, &[left, right]) if is_literal(left) || is_literal(right) => {
-                let parts = self.either(left, right);
-                self.test(&parts)
-            }
+            (IN, [key, holder]) if let Some(key) = key.constant_text() => self.search(holder, key),
             _ => self.observe_all(arguments),
         }
     }
 
-    fn either(&mut self, first: &'a IdedExpr, second: &'a IdedExpr) -> Parts {
+    fn either(&mut self, first: &Node, second: &Node) -> Parts {
         let mut parts = self.follow(first);
         parts.extend(self.follow(second));
         parts
     }
 
-    fn comprehension(&mut self, written: &'a ComprehensionExpr) -> Parts {
-        let items = self.below(&written.iter_range, Segment::End);
-        self.observe_all([&written.accu_init]);
-        let outer_names = self.bound.len();
-        self.bound.push((&written.accu_var, Parts::new()));
-        self.observe_all([&written.result]);
-
+    fn repeat(&mut self, written: &Loop, range: &Node, steps: &[Node]) -> Parts {
+        let mut range = self.follow(range);
+        let items = self.below(&range, Segment::End);
         // With two names, the first is a position or a key.
-        self.bound.push((&written.iter_var, Parts::new()));
-        let item = written.iter_var2.as_ref().unwrap_or(&written.iter_var);
-        self.bound.push((item, items));
-        self.observe_all([&written.loop_cond, &written.loop_step]);
-        self.bound.truncate(outer_names);
+        let first = written.has_two_names.then(Parts::new);
+        self.with_locals(first.into_iter().chain([items]).collect(), steps);
+        if written.form != LoopForm::Filter {
+            return Parts::new();
+        }
+        // Only the items of a lookup are followed beyond a filter, where that saves much memory.
+        let of_inputs = range.extract_if(.., |path| path[0] != key(LOOKUPS));
+        let items = self.below(&of_inputs.collect(), Segment::End);
+        self.observe(&items);
+        range
+    }
+
+    fn with_locals<'n>(
+        &mut self,
+        locals: Vec<Parts>,
+        steps: impl IntoIterator<Item = &'n Node>,
+    ) -> Parts {
+        let outer = self.locals.len();
+        self.locals.extend(locals);
+        self.observe_all(steps);
+        self.locals.truncate(outer);
         Parts::new()
     }
+}
+
+fn key(name: &str) -> Segment {
+    Segment::Key(name.to_owned().into())
+}
+
+fn is_literal(node: &Node) -> bool {
+    (node.constant()).is_some_and(|value| !matches!(value, Value::Type(_)))
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
-    use crate::expression::{Data, Evaluation, FieldMask, Input, InputSet, Program, Variable};
+    use crate::expression::{
+        Data, Evaluation, FieldMask, Input, InputSet, Program, Scope, Variable,
+    };
 
     const OBJECT: &str = r#"{
         "a": {"a": [{"a": 1, "b": {"a": "a"}}, {"b": [2]}], "b": {"a": 1, "b": null}},
@@ -238,13 +247,31 @@ mod tests {
         })
     }
 
+    fn compile(source: &str, variables: &[Variable]) -> Program {
+        let scope = Scope {
+            inputs: InputSet::USUAL,
+            variables,
+            lookups: &["found"],
+            is_of_rule: true,
+        };
+        Program::compile(source, &scope).unwrap()
+    }
+
+    /// The text that a program gives, if its inputs are decoded only as far as `seen` says.
     fn outcome(
         program: &Program,
         variables: &[Variable],
-        field_mask: &FieldMask,
+        seen: &FieldMask,
     ) -> Result<Option<String>, String> {
+        let decode = |mask: Option<&FieldMask>| {
+            Data::parse(OBJECT, mask.unwrap_or(&FieldMask::default())).unwrap()
+        };
+        let object = decode(seen.of_field("object"));
+        let found = decode(seen.of_field("lookups").and_then(|it| it.of_field("found")));
+        let look_up = |_| Ok(found.clone());
         let mut evaluation = Evaluation::new(variables);
-        evaluation.set(Input::Object, Data::parse(OBJECT, field_mask).unwrap());
+        evaluation.set(Input::Object, &object);
+        evaluation.set_lookups(&look_up);
         evaluation.text(program)
     }
 
@@ -253,18 +280,20 @@ mod tests {
 
         #[test]
         fn what_is_left_undecoded_changes_no_value_and_no_error(
-            variable in expression(&["object.a", "object.b", "object.a.a"]),
-            source in expression(&["object", "object.a", "object.b", "object.a.a", "variables.v"]),
+            variable in expression(&["object.a", "object.b", "object.a.a", "lookups.found.b"]),
+            source in expression(&[
+                "object", "object.a", "object.b", "object.a.a", "variables.v", "lookups.found.b",
+            ]),
         ) {
-            let program = Program::compile(&variable, InputSet::USUAL, &[]).unwrap();
+            let program = compile(&variable, &[]);
             let variables = [Variable { name: "v".to_owned(), program }];
             let source = format!("'%s'.format([({source}).orValue('none')])");
-            let program = Program::compile(&source, InputSet::USUAL, &variables).unwrap();
+            let program = compile(&source, &variables);
 
             let mut seen = program.seen.clone();
             seen.widen_by(&variables[0].program.seen);
             prop_assert_eq!(
-                outcome(&program, &variables, seen.field("object")),
+                outcome(&program, &variables, &seen),
                 outcome(&program, &variables, FieldMask::whole()),
                 "v = {}; {}", variable, source
             );
@@ -274,20 +303,17 @@ mod tests {
     #[test]
     fn a_leading_dot_means_the_input_whatever_a_loop_binds() {
         let source = "object.b.all(.object, has(.object.a.b)) ? 'found' : 'lost'";
-        let program = Program::compile(source, InputSet::USUAL, &[]).unwrap();
-        let found = outcome(&program, &[], program.seen.clone().field("object"));
+        let program = compile(source, &[]);
+        let found = outcome(&program, &[], &program.seen);
         assert_eq!(found, Ok(Some("found".to_owned())));
     }
 
     #[test]
     fn only_what_is_read_is_decoded() {
         let source = "object.b.all(x, x.?b.orValue('') != 'c') && has(object.a)";
-        let mut seen = Program::compile(source, InputSet::USUAL, &[]).unwrap().seen;
-        let shown = Program::compile("'%s'.format([object])", InputSet::USUAL, &[]).unwrap();
+        let seen = compile(source, &[]).seen;
+        let shown = compile("'%s'.format([object])", &[]);
         let decoded = r#"{"a":{}, "b":[{"b":"b"}, {"b":{}}]}"#;
-        assert_eq!(
-            outcome(&shown, &[], seen.field("object")),
-            Ok(Some(decoded.to_owned()))
-        );
+        assert_eq!(outcome(&shown, &[], &seen), Ok(Some(decoded.to_owned())));
     }
 }

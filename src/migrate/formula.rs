@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::expression::{Evaluation, InputSet, Program};
+use crate::expression::{Evaluation, Program, Scope};
 use crate::model::labels::{Operator, Requirement, Selector};
 
 /// CEL for a request's namespace. It gives a Namespace's own name, and `''` for other
@@ -165,7 +165,7 @@ impl Formula {
 
     /// Evaluates a formula that reads no inputs, and returns whether it is true.
     pub fn holds(&self) -> bool {
-        let program = Program::compile(&self.to_string(), InputSet::default(), &[]);
+        let program = Program::compile(&self.to_string(), &Scope::default());
         program.is_ok_and(|program| Evaluation::new(&[]).truth(&program) == Ok(true))
     }
 }

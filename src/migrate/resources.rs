@@ -7,7 +7,7 @@ use crate::model::apis;
 use crate::model::facts::Facts;
 use crate::model::kind::Kind;
 
-/// The operations that a Rule can check.
+/// The operations that a converted Rule checks.
 pub(super) const OPERATIONS: [&str; 2] = ["CREATE", "UPDATE"];
 /// The difference to report when the original policy also applies to other operations.
 pub(super) const ONLY_WRITES: &str = "it checks only CREATE and UPDATE";

@@ -1,5 +1,7 @@
 //! The kinds that Kubernetes' own API groups serve, and the versions that have been removed.
 
+use super::words::unknown;
+
 /// Each API version and its kinds, from Kubernetes 1.33 to 1.37, apart from those that `REMOVED`
 /// lists. Some versions are disabled by default. If several versions serve a kind, the preferred
 /// version comes first.
@@ -205,4 +207,29 @@ pub fn plural_of(kind: &str) -> String {
 /// The API group of an `apiVersion`. Empty for the core group.
 pub fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+/// Describes a resource name that does not exist in some API groups. Only the resources of
+/// Kubernetes' own groups are known, so a list with another group is not checked.
+pub fn unknown_resource(groups: &[String], plural: &str) -> Option<String> {
+    let are_known = |group: &String| is_built_in_group(group) || !group.contains(['.', '*']);
+    if plural == "*" || !groups.iter().all(are_known) {
+        return None;
+    }
+    let all: Vec<_> = served()
+        .map(|(version, kind)| (group_of(version), plural_of(kind)))
+        .collect();
+    let mut homes = all
+        .iter()
+        .filter(|(_, own)| own == plural)
+        .map(|(group, _)| *group);
+    match homes.clone().next() {
+        _ if homes.any(|group| groups.iter().any(|own| own == group)) => None,
+        Some(group) => Some(format!("resource {plural} without its group, {group:?}")),
+        None => Some(unknown(
+            "resource",
+            plural,
+            all.iter().map(|(_, own)| &**own),
+        )),
+    }
 }

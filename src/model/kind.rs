@@ -225,6 +225,12 @@ impl Kind {
         Self::new(group, version, name)
     }
 
+    /// The kind CustomResourceDefinition.
+    pub fn crd() -> Kind {
+        Kind::new("apiextensions.k8s.io", "v1", "CustomResourceDefinition")
+            .refined(|crd| crd.plural = "customresourcedefinitions".into())
+    }
+
     /// A copy of a custom kind whose `KindDefinition` has been changed by `refine`. A built-in kind
     /// is returned unchanged.
     pub fn refined(&self, refine: impl FnOnce(&mut KindDefinition)) -> Kind {

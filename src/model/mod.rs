@@ -16,6 +16,7 @@ pub mod kind;
 pub mod kind_name;
 pub mod labels;
 pub mod quantity;
+pub mod schema;
 pub mod views;
 pub mod words;
 pub mod work;

@@ -23,7 +23,7 @@ pub use placed::{Placed, SharedTexts};
 pub use repeats::{fold_deployments, fold_repeats};
 pub use results::{
     Blocker, BlockingPod, BootstrapRole, CheckedObject, ExceptionNote, FailOn, Forecast, Gone,
-    Report, Scanned,
+    Report, Scanned, Trial,
 };
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -10,7 +10,7 @@ use super::evidence::{ControlState, Evidence};
 use super::placed::Placed;
 use crate::engine::Excused;
 use crate::manifest::{InputError, Location, Unrendered};
-use crate::model::findings::Effect;
+use crate::model::findings::{Effect, RuleRef};
 use crate::model::kind::Kind;
 use crate::model::views::Owner;
 use crate::model::words::{counted, listed, printable};
@@ -213,8 +213,19 @@ pub struct CheckedObject {
     pub is_named_as_unchecked: bool,
     /// Whether its name, its images or the values in its findings depend on an unknown value.
     pub has_stand_ins: bool,
-    /// For `test`, the ids of the rules that should deny it, with commas between them.
-    pub expected: String,
+    pub trial: Trial,
+}
+
+/// What `test` and `--explain` need to know of an object. It is empty for any other report.
+#[derive(Default)]
+pub struct Trial {
+    /// The annotations of the object as it is written.
+    pub annotations: serde_json::Value,
+    /// The object as it would be admitted, with its patch applied.
+    pub admitted: serde_json::Value,
+    /// The Rules whose validations ran on it.
+    pub matched: Vec<RuleRef>,
+    pub explanation: Vec<String>,
 }
 
 impl CheckedObject {

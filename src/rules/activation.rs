@@ -57,6 +57,7 @@ pub enum MatchedOperation {
     Any,
     Create,
     Update,
+    Delete,
     /// An update that changes a pod's tolerations.
     Tolerations,
     /// An update of this subresource.

@@ -1,7 +1,7 @@
 //! What the engine gives to a check, and what the check gives back.
 
 use crate::expression::SharedBudget;
-use crate::model::facts::{AccessReviewResults, Fetch};
+use crate::model::facts::{AccessReviewResults, Fetch, LookupSource};
 use crate::model::findings::{Action, RuleRef, Sink, Violation};
 use crate::model::views::{Authorship, Request};
 use crate::policy::DecisionContext;
@@ -37,6 +37,8 @@ pub struct CheckInput<'a> {
     /// The rules that configuration may name.
     pub catalog: &'a [RuleRef],
     pub budgets: &'a ExpressionBudgets,
+    /// The Rules and admission policies that are to leave a `Trace`.
+    pub traced: &'a [RuleRef],
 }
 
 impl CheckInput<'_> {
@@ -87,6 +89,18 @@ pub struct Remarks {
     pub security_policy: Option<String>,
     /// Why a ValidatingAdmissionPolicy that matches the object could not be run.
     pub unchecked: Option<String>,
+    /// The Rules that looked something up of which the files hold no object.
+    pub empty_lookups: Vec<(RuleRef, LookupSource)>,
+    pub traces: Vec<Trace>,
+}
+
+/// What a Rule or an admission policy made of one subject.
+#[derive(Debug)]
+pub struct Trace {
+    pub rule: RuleRef,
+    /// Whether no selector and no condition left the subject out.
+    pub is_matched: bool,
+    pub lines: Vec<String>,
 }
 
 impl CheckOutput<'_> {

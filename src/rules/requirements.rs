@@ -7,7 +7,7 @@ use super::activation::{FailureMode, MatchedOperation, OptInRule, ResourceMatch}
 use super::check::{Logic, NamespaceFilter};
 use super::custom::resources::{self, Named};
 use super::table;
-use crate::model::facts::{Registration, SentResource};
+use crate::model::facts::{LookupSource, Registration, SentResource};
 use crate::model::findings::{Action, RuleRef};
 use crate::model::kind::{Kind, Scope};
 use crate::model::kind_name::KindName;
@@ -34,6 +34,8 @@ pub struct WebhookRequirements {
     pub writes: BTreeSet<RequiredOperation>,
     /// The kinds whose records some rule reads.
     pub reads: BTreeSet<KindName>,
+    /// The objects that some Rule looks up.
+    pub lookups: BTreeSet<LookupSource>,
 }
 
 /// One operation on one kind that the webhook must receive.
@@ -63,6 +65,8 @@ impl WebhookRequirements {
                     let action = possible_settings.strongest_action(&custom.rule, |_| true);
                     if action != Action::Skip {
                         requirements.add_named(resources::needed_by(custom), action);
+                        (requirements.lookups)
+                            .extend(custom.lookups.iter().map(|it| it.source.clone()));
                     }
                 }
                 Logic::AdmissionPolicy(policy) => {
@@ -81,15 +85,17 @@ impl WebhookRequirements {
     }
 
     /// The kinds that must be looked up in the cluster's API discovery: kinds that are not built
-    /// into Plimsoll, and add-on kinds for which a Rule lists API versions.
-    pub fn kinds_to_discover(&self) -> Vec<&KindName> {
+    /// into Plimsoll, add-on kinds for which a Rule lists API versions, and those of lookups.
+    pub fn kinds_to_discover(&self) -> Vec<KindName> {
         let is_unknown = |name: &KindName| name.built_in().is_none();
         let checked = self.writes.iter().filter(|wanted| {
             let is_add_on = wanted.kind.built_in().is_some_and(Kind::is_add_on);
             is_unknown(&wanted.kind) || is_add_on && !wanted.versions.is_empty()
         });
         let read = self.reads.iter().filter(|name| is_unknown(name));
-        Vec::from_iter(BTreeSet::from_iter(checked.map(|it| &it.kind).chain(read)))
+        let named = checked.map(|it| &it.kind).chain(read).cloned();
+        let looked_up = self.lookups.iter().map(LookupSource::kind_name);
+        Vec::from_iter(BTreeSet::from_iter(named.chain(looked_up)))
     }
 
     /// The API versions in which a kind is to be sent. `served` lists the versions that the cluster
@@ -293,6 +299,7 @@ impl RequiredOperation {
         match self.write {
             MatchedOperation::Any => &["CREATE", "UPDATE"],
             MatchedOperation::Create => &["CREATE"],
+            MatchedOperation::Delete => &["DELETE"],
             MatchedOperation::Update
             | MatchedOperation::Tolerations
             | MatchedOperation::Subresource(_) => &["UPDATE"],
@@ -308,6 +315,7 @@ impl RequiredOperation {
             MatchedOperation::Any
             | MatchedOperation::Create
             | MatchedOperation::Update
+            | MatchedOperation::Delete
             | MatchedOperation::Tolerations => "",
         }
     }
@@ -320,6 +328,7 @@ impl RequiredOperation {
             (MatchedOperation::Update | MatchedOperation::Tolerations, _) => {
                 format!("all updates of {} objects", self.kind)
             }
+            (MatchedOperation::Delete, _) => format!("deletions of {} objects", self.kind),
             (_, Some(kind)) => format!("{}/{}", kind.plural(), self.subresource()),
             (_, None) => format!("the {} of {} objects", self.subresource(), self.kind),
         }

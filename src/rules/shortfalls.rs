@@ -1,21 +1,26 @@
-//! Tells the author of a valid Policy or Rule which parts of it will not be enforced.
+//! Tells the author of a valid Policy or Rule which parts of it will not work as written.
 
+use super::custom::applied::Review;
 use super::outage;
-use super::own::{conflicting_policies, not_enforced};
+use super::own::{conflicting_policies, invalid_resource, not_enforced, rule_type};
 use super::requirements::WebhookRequirements;
 use super::table::CATALOG;
+use crate::model::facts::{Fetch, Fetched};
 use crate::model::findings::Violation;
-use crate::model::views::Object;
+use crate::model::views::Request;
 use crate::policy::level::Level;
 use crate::policy::{Config, DecisionContext, Resource};
 
 /// The notices for a Policy or a Rule. `outage_level` is the Pod Security level whose pods the API
-/// server admits by itself while no replica responds.
+/// server admits by itself while no replica responds. `needs` gets what else is to be fetched.
 pub fn notices(
-    object: &Object,
+    request: &Request,
     context: &DecisionContext,
     outage_level: Option<Level>,
+    fetched: &Fetched,
+    needs: &mut Vec<Fetch>,
 ) -> Vec<Violation> {
+    let object = request.object;
     let resource = Resource::parse(object.kind(), object.json(), &CATALOG);
     let alone = Config::new(&resource);
     let unsent = WebhookRequirements::of(&alone).shortfalls(context.facts.registration.as_ref());
@@ -24,9 +29,25 @@ pub fn notices(
         Ok(Resource::Policy(policy)) => context.config.conflicts_with(policy),
         _ => Vec::new(),
     };
+    let review = match &resource {
+        Ok(Resource::Rule(custom)) => Review::of(custom, request, context, fetched),
+        _ => Review::default(),
+    };
+    needs.extend(review.needs);
+    let of_lookup = match review.is_refused {
+        true => invalid_resource::unreadable_lookup,
+        false => not_enforced::lookup_notice,
+    };
     let notices = unsent.into_iter().map(not_enforced::notice);
     notices
         .chain(conflicts.iter().map(conflicting_policies::notice))
         .chain(in_outage.map(not_enforced::outage_notice))
+        .chain(review.type_mistakes.into_iter().map(rule_type::notice))
+        .chain(
+            review
+                .unreadable
+                .into_iter()
+                .map(|(path, cause)| of_lookup(path, cause)),
+        )
         .collect()
 }

@@ -174,19 +174,20 @@ impl<'a> Review<'a> {
 
     /// The object's name, or its prefix while the API server has yet to generate it.
     pub fn name(&self) -> &str {
-        match &self.object {
+        match self.object.as_ref().or(self.old.as_ref()) {
             Some(_) if self.operation == Operation::Connect => &self.call.name,
             Some(object) => object.metadata().display_name(),
             None => "",
         }
     }
 
-    /// The request for the engine. `None` if there is nothing to check, as for a deletion.
+    /// The request for the engine. `None` if there is nothing to check, as for an eviction.
     pub fn request(&self) -> Option<Request<'_>> {
-        let old = match self.operation {
-            Operation::Create | Operation::Connect => None,
-            Operation::Update => self.old.as_ref(),
-            Operation::Delete | Operation::Any => return None,
+        let (object, old) = match self.operation {
+            Operation::Create | Operation::Connect => (self.object.as_ref()?, None),
+            Operation::Update => (self.object.as_ref()?, self.old.as_ref()),
+            Operation::Delete => (self.old.as_ref()?, None),
+            Operation::Any => return None,
         };
         // The request for a Namespace has the Namespace's own name in `request.namespace`.
         let is_cluster_scoped = self.kind.scope() == Scope::Cluster;
@@ -198,7 +199,7 @@ impl<'a> Review<'a> {
                 &self.namespace
             },
             user: &self.user,
-            object: self.object.as_ref()?,
+            object,
             old,
             origin: Origin::Admission,
             call: Some(&self.call),
@@ -210,6 +211,9 @@ impl<'a> Review<'a> {
         match &*self.call.subresource {
             other if self.operation == Operation::Connect => {
                 CONNECTIONS.contains(&other).then_some(Target::Connection)
+            }
+            other if self.operation == Operation::Delete => {
+                other.is_empty().then_some(Target::Deletion)
             }
             "" => Some(Target::Object),
             "ephemeralcontainers" => Some(Target::EphemeralContainers),

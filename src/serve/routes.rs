@@ -101,6 +101,9 @@ fn why_unready(server: &Server) -> Option<String> {
             listed(kinds.iter().map(Kind::plural))
         ));
     }
+    if let sources @ [_, ..] = &server.store.first_lookups()[..] {
+        return Some(format!("waiting to read {}", listed(sources)));
+    }
     if server.certificate.expiry().is_none() {
         return Some("waiting for a certificate".to_owned());
     }

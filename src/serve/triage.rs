@@ -56,7 +56,7 @@ pub(super) async fn respond(
     let mut review = Pending {
         route,
         body,
-        driver: Driver::new(server.authorizer.clone()),
+        driver: Driver::new(server.authorizer.clone()).within(&server.store),
     };
     if may_be_light {
         loop {

@@ -46,7 +46,10 @@ plimsoll.dev/mutate-pods: "false"
 {{- $isGuarded := or $rule.failClosed (and $isOfKubernetes (or $isConnection (has $resource $lists.failClosed))) }}
 {{- $webhook := ternary "security" "advice" (not (not $isGuarded)) }}
 {{- $one := merge (dict "resources" (list $resource)) $rule (dict "scope" "*") }}
-{{- if eq $plural "pods" }}{{ $_ := set $one "operations" (list (ternary "CONNECT" "UPDATE" $isConnection)) }}{{ end }}
+{{- if eq $plural "pods" }}
+{{- $deletion := ternary (list "DELETE") list (and (eq $resource "pods") (has "DELETE" ($rule.operations | default list))) }}
+{{- $_ := set $one "operations" (prepend $deletion (ternary "CONNECT" "UPDATE" $isConnection)) }}
+{{- end }}
 {{- if and (eq $resource "pods") (not $isGuarded) }}
 {{- $_ := set $byWebhook "pod-tolerations" (append (get $byWebhook "pod-tolerations") $one) }}
 {{- end }}
@@ -84,7 +87,7 @@ only if it changes the metadata.
 {{- $fromTemplate := printf `request.operation == 'CREATE'
   && (request.resource.group + '/' + request.resource.resource) in ['%s']` (join "', '" $lists.createdFromTemplates) }}
 {{- $who := printf "%s || %s" (include "plimsoll.notControlPlane" .) $fromTemplate }}
-{{- $changed := `oldObject == null
+{{- $changed := `oldObject == null || object == null
   || ['labels', 'annotations', 'ownerReferences', 'generateName'].exists(field,
     object.metadata[?field] != oldObject.metadata[?field])
   || object.metadata.?finalizers != oldObject.metadata.?finalizers
@@ -92,7 +95,7 @@ only if it changes the metadata.
       || !sets.contains(oldObject.metadata.?finalizers.orValue([]), object.metadata.?finalizers.orValue([])))
   || !(request.?subResource.orValue('') in ['status', 'finalize'])
     && [object, oldObject].exists(o, o.exists(field, field != 'metadata' && object[?field] != oldObject[?field]))` }}
-{{- $tolerations := `object.spec.?tolerations != oldObject.spec.?tolerations` }}
+{{- $tolerations := `object != null && object.spec.?tolerations != oldObject.spec.?tolerations` }}
 {{- range $name, $when := dict "security" $changed "pod-tolerations" $tolerations "advice" $changed }}
 - name: {{ $name }}
   closed: {{ ne $name "advice" }}

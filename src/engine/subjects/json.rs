@@ -91,7 +91,8 @@ impl<'a> Write<'a> {
         // The object is decoded once for all checks, and only as far as some Rule can observe it.
         let referenced = &run.snapshot.config.custom_rules.referenced_fields;
         let of_rules = referenced.of_object(self.kind);
-        let (object_mask, request_mask) = match checks.iter().all(|it| it.custom_rule().is_some()) {
+        let are_rules = checks.iter().all(|it| it.custom_rule().is_some());
+        let (object_mask, request_mask) = match are_rules && run.snapshot.traced.is_empty() {
             true => (&*of_rules, &referenced.request),
             false => (FieldMask::whole(), FieldMask::whole()),
         };

@@ -22,6 +22,12 @@ pub(super) fn check_all(pipeline: &mut Pipeline) -> Result<(), FieldError> {
     let (request, matches) = (run.request, &run.matches);
     let has_expressions = matches.all.iter().any(|(_, check)| !check.is_built_in());
     let is_checked = !matches.all.is_empty() || matches.fails_closed;
+    if request.is_deletion() {
+        if has_expressions {
+            refuse_too_wide(request.object.json())?;
+        }
+        return as_sent::check(pipeline, Vec::new());
+    }
     // A live pod is the usual request, and no built-in rule decodes one whole.
     let is_live_pod = *request.object.kind() == Kind::Pod && request.origin == Origin::Admission;
     let objects = std::iter::once(request.object).chain(request.old);

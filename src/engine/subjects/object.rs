@@ -22,7 +22,9 @@ pub(super) fn check(pipeline: &mut Pipeline) -> Result<(), FieldError> {
     let attribution = Attribution::new(&context, Relation::Written);
     pipeline.check(&subject(run.request, &attribution), &checks)?;
     if matches!(object.kind(), Kind::Policy | Kind::Rule) {
-        for notice in shortfalls::notices(object, &context, run.snapshot.outage_level) {
+        let (level, fetched) = (run.snapshot.outage_level, run.snapshot.fetched);
+        let needs = &mut pipeline.remarks().needs;
+        for notice in shortfalls::notices(run.request, &context, level, fetched, needs) {
             pipeline.report(&context, notice);
         }
     }

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 
 use super::function::{Answer, Arguments, Function, function, method};
 use super::url::is_url;
-use crate::expression::value::{Value, list, opaque, optional, text};
+use crate::expression::value::{Value, opaque};
 use crate::model::labels::{is_label_key, is_label_value};
 use crate::model::words::{is_dns_label, is_dns_subdomain};
 
@@ -18,9 +18,13 @@ macro_rules! formats {
 
         /// `format.NAME()` for each format, `format.named()` and `validate()`.
         pub const FUNCTIONS: &[Function] = &[
-            method("validate", 1).by(validate),
-            function("format.named", 1).by(|it| Ok(optional(named(it.text(0)?)))),
-            $(function(concat!("format.", $name), 0).by(|_| Ok(named($name).ok_or($name)?)),)*
+            method("validate", &["format", "string"], "optional(list(string))", validate),
+            function("format.named", &["string"], "optional(format)", |it| {
+                Ok(Value::optional(named(it.text(0)?)))
+            }),
+            $(function(concat!("format.", $name), &[], "format", |_| {
+                Ok(named($name).ok_or($name)?)
+            }),)*
         ];
     };
 }
@@ -48,7 +52,7 @@ struct Format {
     accepts: fn(&str) -> bool,
 }
 
-opaque!(Format, Opaque "kubernetes.NamedFormat");
+opaque!(Format, "kubernetes.NamedFormat");
 
 impl PartialEq for Format {
     fn eq(&self, other: &Self) -> bool {
@@ -58,14 +62,14 @@ impl PartialEq for Format {
 
 fn named<'v>(name: &str) -> Option<Value<'v>> {
     let format = FORMATS.iter().find(|format| format.name == name)?;
-    Some(Box::new(*format))
+    Some(Value::opaque(*format))
 }
 
 fn validate<'v>(arguments: &Arguments) -> Answer<'v> {
     let format: &Format = arguments.get(0)?;
     let is_wrong = !(format.accepts)(arguments.text(1)?);
-    let faults = || list([text(format!("must be {}", format.must_be))]);
-    Ok(optional(is_wrong.then(faults)))
+    let faults = || Value::list([Value::text(format!("must be {}", format.must_be))]);
+    Ok(Value::optional(is_wrong.then(faults)))
 }
 
 fn is_strict_label(text: &str) -> bool {

@@ -1,23 +1,19 @@
-//! `'%s'.format([..])`. The `cel` crate follows a later version of this extension than Kubernetes
-//! does, and that version formats most values differently.
+//! `'%s'.format([..])`, in the version of this extension that Kubernetes has.
 
-use cel::common::types::{
-    CelBool, CelBytes, CelDouble, CelInt, CelList, CelMap, CelString, CelType, CelUInt, Kind,
-};
-use cel::common::value::Val;
-
+use super::comparison::as_integer;
 use super::conversions::{spell_double, split_exponent};
-use super::function::{Answer, Arguments, Function, method, reads_all};
+use super::function::{Answer, Arguments, Function, method, reads_all, text};
 use super::time::{Duration, Moment};
-use crate::expression::budget;
+use crate::expression::budget::{self, Budget};
 use crate::expression::failure::Failure;
-use crate::expression::value::{kind_of, text};
+use crate::expression::value::Value;
 
 const USUAL_PRECISION: usize = 6;
 const MOST_PRECISION: usize = 100;
 
 /// The `format()` method of strings.
-pub const FUNCTIONS: &[Function] = &[method("format", 1).costing(reads_all).by(format)];
+pub const FUNCTIONS: &[Function] =
+    &[method("format", &["string", "list(dyn)"], "string", format).costing(reads_all)];
 
 type Spelt = Result<String, Failure>;
 
@@ -38,15 +34,19 @@ fn format<'v>(arguments: &Arguments) -> Answer<'v> {
         let value = values
             .next()
             .ok_or("the format has more clauses than values")?;
-        result += &paid(by_clause(clause, precision, &**value)?)?;
+        let spelt = match clause {
+            's' => plain(value, arguments.budget),
+            _ => by_clause(clause, precision, value),
+        };
+        result += &paid(spelt?, arguments.budget)?;
         rest = letters.as_str();
     }
-    Ok(text(result + rest))
+    text(result + rest)
 }
 
 /// Charges for a formatted value. Even a number can take hundreds of digits.
-fn paid(spelt: String) -> Spelt {
-    budget::charge(budget::PER_ITEM + budget::for_bytes(spelt.len()))?;
+fn paid(spelt: String, budget: &Budget) -> Spelt {
+    budget.charge(budget::PER_ITEM + budget::for_bytes(spelt.len()))?;
     Ok(spelt)
 }
 
@@ -57,18 +57,17 @@ fn split_precision(clause: &str) -> Result<(usize, &str), Failure> {
     let rest = digits.trim_start_matches(|letter: char| letter.is_ascii_digit());
     match digits[..digits.len() - rest.len()].parse() {
         Ok(precision) if precision <= MOST_PRECISION => Ok((precision, rest)),
-        _ => Err(Failure::Error(format!(
-            "a precision is a number up to {MOST_PRECISION}"
-        ))),
+        _ => Err(format!("a precision is a number up to {MOST_PRECISION}").into()),
     }
 }
 
-fn by_clause(clause: char, precision: usize, value: &dyn Val) -> Spelt {
+fn by_clause(clause: char, precision: usize, value: &Value) -> Spelt {
     let spelt = match clause {
-        's' => return plain(value),
         'd' | 'o' => integer(clause, value),
-        'b' => integer(clause, value)
-            .or_else(|| Some(u8::from(**value.downcast_ref::<CelBool>()?).to_string())),
+        'b' => match value {
+            Value::Bool(truth) => Some(u8::from(*truth).to_string()),
+            _ => integer(clause, value),
+        },
         'x' => integer(clause, value).or_else(|| hexadecimal(value)),
         'X' => by_clause('x', precision, value)
             .ok()
@@ -76,24 +75,20 @@ fn by_clause(clause: char, precision: usize, value: &dyn Val) -> Spelt {
         'f' => as_double(value).map(|number| fixed(number, precision)),
         'e' => as_double(value).map(scientific),
         _ => {
-            return Err(Failure::Error(format!(
-                "the format has no clause %{clause}"
-            )));
+            return Err(format!("the format has no clause %{clause}").into());
         }
     };
     spelt.ok_or_else(|| unfit(clause, value))
 }
 
-fn unfit(clause: char, value: &dyn Val) -> Failure {
-    let name = value.get_type().name();
-    Failure::Error(format!("%{clause} cannot format a value of type {name}"))
+fn unfit(clause: char, value: &Value) -> Failure {
+    let name = value.type_name();
+    format!("%{clause} cannot format a value of type {name}").into()
 }
 
-fn integer(clause: char, value: &dyn Val) -> Option<String> {
-    let (sign, magnitude) = match value.downcast_ref::<CelInt>() {
-        Some(number) => (if **number < 0 { "-" } else { "" }, number.unsigned_abs()),
-        None => ("", **value.downcast_ref::<CelUInt>()?),
-    };
+fn integer(clause: char, value: &Value) -> Option<String> {
+    let number = as_integer(value)?;
+    let (sign, magnitude) = (if number < 0 { "-" } else { "" }, number.unsigned_abs());
     Some(match clause {
         'b' => format!("{sign}{magnitude:b}"),
         'o' => format!("{sign}{magnitude:o}"),
@@ -102,18 +97,19 @@ fn integer(clause: char, value: &dyn Val) -> Option<String> {
     })
 }
 
-fn hexadecimal(value: &dyn Val) -> Option<String> {
-    let bytes = match value.downcast_ref::<CelString>() {
-        Some(text) => text.as_bytes(),
-        None => value.downcast_ref::<CelBytes>()?.inner(),
+fn hexadecimal(value: &Value) -> Option<String> {
+    let bytes = match value {
+        Value::Bytes(bytes) => bytes,
+        other => other.as_text()?.as_bytes(),
     };
     Some(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
-fn as_double(value: &dyn Val) -> Option<f64> {
-    match value.downcast_ref::<CelString>().map(|text| text.inner()) {
-        Some(name @ ("NaN" | "Infinity" | "-Infinity")) => name.parse().ok(),
-        _ => Some(**value.downcast_ref::<CelDouble>()?),
+fn as_double(value: &Value) -> Option<f64> {
+    match (value, value.as_text()) {
+        (Value::Double(number), _) => Some(*number),
+        (_, Some(name @ ("NaN" | "Infinity" | "-Infinity"))) => name.parse().ok(),
+        _ => None,
     }
 }
 
@@ -149,51 +145,55 @@ fn scientific(number: f64) -> String {
 }
 
 /// Formats a value for `%s`.
-fn plain(value: &dyn Val) -> Spelt {
-    if let Some(items) = value.downcast_ref::<CelList>() {
-        let items: Result<Vec<_>, _> = items.iter().map(|item| nested(&**item)).collect();
-        return Ok(format!("[{}]", items?.join(", ")));
-    }
-    if let Some(map) = value.downcast_ref::<CelMap>() {
-        let mut entries = Vec::new();
-        for (key, item) in map.iter() {
-            entries.push([nested(key.inner())?, nested(&**item)?]);
+fn plain(value: &Value, budget: &Budget) -> Spelt {
+    match value {
+        Value::List(items) => {
+            let items: Result<Vec<_>, _> = items.iter().map(|it| nested(it, budget)).collect();
+            Ok(format!("[{}]", items?.join(", ")))
         }
-        entries.sort();
-        let entries: Vec<_> = entries.iter().map(|entry| entry.join(":")).collect();
-        return Ok(format!("{{{}}}", entries.join(", ")));
+        Value::Map(map) => {
+            let mut entries = Vec::new();
+            for (key, item) in map.entries() {
+                entries.push([nested(key, budget)?, nested(item, budget)?]);
+            }
+            entries.sort();
+            let entries: Vec<_> = entries.iter().map(|entry| entry.join(":")).collect();
+            Ok(format!("{{{}}}", entries.join(", ")))
+        }
+        _ => scalar(value).ok_or_else(|| unfit('s', value)),
     }
-    scalar(value).ok_or_else(|| unfit('s', value))
 }
 
-fn scalar(value: &dyn Val) -> Option<String> {
-    match kind_of(value) {
-        Kind::String => Some(value.downcast_ref::<CelString>()?.inner().to_owned()),
-        Kind::Bytes => String::from_utf8(value.downcast_ref::<CelBytes>()?.to_vec()).ok(),
-        Kind::Boolean => Some(value.downcast_ref::<CelBool>()?.to_string()),
-        Kind::Double => Some(spell_double(**value.downcast_ref::<CelDouble>()?)),
-        Kind::Duration => Some(value.downcast_ref::<Duration>()?.to_string()),
-        Kind::Timestamp => Some(value.downcast_ref::<Moment>()?.to_string()),
-        Kind::Type => Some(value.downcast_ref::<CelType>()?.name().to_owned()),
-        Kind::NullType => Some("null".to_owned()),
+/// Formats a value that holds no others, if `%s` takes its type.
+pub fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::Text(text) => Some(text.to_string()),
+        Value::Bytes(bytes) => String::from_utf8(bytes.to_vec()).ok(),
+        Value::Bool(truth) => Some(truth.to_string()),
+        Value::Double(number) => Some(spell_double(*number)),
+        Value::Type(name) => Some((*name).to_owned()),
+        Value::Null => Some("null".to_owned()),
+        _ if let Some(duration) = value.as_opaque::<Duration>() => Some(duration.to_string()),
+        _ if let Some(moment) = value.as_opaque::<Moment>() => Some(moment.to_string()),
         _ => integer('d', value),
     }
 }
 
 /// Formats a value inside a list or map, where it is written as in an expression.
-fn nested(value: &dyn Val) -> Spelt {
-    let spelt = plain(value)?;
-    paid(match (kind_of(value), value.downcast_ref::<CelDouble>()) {
-        (_, Some(number)) if number.is_finite() => format!("{:.USUAL_PRECISION$}", **number),
-        (Kind::String | Kind::Double, _) => quoted(&spelt),
-        (Kind::Bytes, _) => format!("b{}", quoted(&spelt)),
-        (Kind::Duration, _) => format!("duration(\"{spelt}\")"),
-        (Kind::Timestamp, _) => format!("timestamp(\"{spelt}\")"),
+fn nested(value: &Value, budget: &Budget) -> Spelt {
+    let spelt = plain(value, budget)?;
+    let written = match value {
+        Value::Double(number) if number.is_finite() => format!("{number:.USUAL_PRECISION$}"),
+        Value::Text(_) | Value::Double(_) => quoted(&spelt),
+        Value::Bytes(_) => format!("b{}", quoted(&spelt)),
+        _ if value.as_opaque::<Duration>().is_some() => format!("duration(\"{spelt}\")"),
+        _ if value.as_opaque::<Moment>().is_some() => format!("timestamp(\"{spelt}\")"),
         _ => spelt,
-    })
+    };
+    paid(written, budget)
 }
 
-/// Go and JSON differ only in how they escape rare control characters.
-fn quoted(text: &str) -> String {
+/// Quotes a string. Go and JSON differ only in how they escape rare control characters.
+pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }

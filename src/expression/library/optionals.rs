@@ -1,50 +1,63 @@
 //! Optional values.
 
-use cel::common::types::CelOptional;
-
-use super::function::{Answer, Arguments, Function, function, method, reads_nothing};
-use crate::expression::budget;
+use super::function::{Answer, Arguments, Function, boolean, function, method, reads_nothing};
+use super::time::Duration;
 use crate::expression::failure::Failure;
-use crate::expression::value::{list, optional};
+use crate::expression::value::Value;
 
 /// The functions and methods that make and unwrap optionals, and `first()` and `last()` of lists.
 pub const FUNCTIONS: &[Function] = &[
-    function("optional.none", 0),
-    function("optional.of", 1).costing(reads_nothing),
-    function("optional.ofNonZeroValue", 1).costing(reads_nothing),
-    function("optional.unwrap", 1).by(unwrap),
-    method("unwrapOpt", 0).by(unwrap),
-    method("hasValue", 0),
-    method("value", 0),
-    method("or", 1).costing(reads_nothing).by(or),
-    method("orValue", 1).costing(reads_nothing).by(or_value),
-    method("first", 0).by(|it| Ok(optional(it.list(0)?.first().cloned()))),
-    method("last", 0).by(|it| Ok(optional(it.list(0)?.last().cloned()))),
+    function("optional.none", &[], "optional(T)", |_| {
+        Ok(Value::Optional(None))
+    }),
+    function("optional.of", &["T"], "optional(T)", |it| {
+        Ok(Value::optional(Some(it.any(0).clone())))
+    })
+    .costing(reads_nothing),
+    function("optional.ofNonZeroValue", &["T"], "optional(T)", |it| {
+        Ok(Value::optional(
+            Some(it.any(0).clone()).filter(|it| !is_zero(it)),
+        ))
+    })
+    .costing(reads_nothing),
+    function("optional.unwrap", &["list(optional(T))"], "list(T)", unwrap),
+    method("unwrapOpt", &["list(optional(T))"], "list(T)", unwrap),
+    method("hasValue", &["optional(T)"], "bool", |it| match it.any(0) {
+        Value::Optional(held) => boolean(held.is_some()),
+        _ => Err(Failure::Mismatch),
+    }),
+    method("value", &["optional(T)"], "T", |it| {
+        held_by(it.any(0))?.ok_or_else(|| "optional.none() dereference".into())
+    }),
+    method("first", &["list(T)"], "optional(T)", |it| {
+        Ok(Value::optional(it.list(0)?.first().cloned()))
+    }),
+    method("last", &["list(T)"], "optional(T)", |it| {
+        Ok(Value::optional(it.list(0)?.last().cloned()))
+    }),
 ];
 
-fn or<'v>(arguments: &Arguments<'_, 'v>) -> Answer<'v> {
-    let held = arguments.get::<CelOptional>(0).map(CelOptional::option);
-    let chosen = usize::from(matches!(held, Ok(None)));
-    Ok(arguments.any(chosen).clone_as_boxed())
+fn held_by<'v>(optional: &Value<'v>) -> Result<Option<Value<'v>>, Failure> {
+    match optional {
+        Value::Optional(held) => Ok(held.as_ref().map(|it| it.value())),
+        _ => Err(Failure::Mismatch),
+    }
 }
 
-/// In the API server, `orValue` on a value that is not an optional returns that value. Public
-/// policies rely on this.
-fn or_value<'v>(arguments: &Arguments<'_, 'v>) -> Answer<'v> {
-    let chosen = match arguments.get::<CelOptional>(0) {
-        Ok(optional) => optional.option().unwrap_or(arguments.any(1)),
-        Err(_) => arguments.any(0),
-    };
-    Ok(chosen.clone_as_boxed())
+fn is_zero(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) | Value::Int(0) | Value::Uint(0) => true,
+        Value::Double(number) => *number == 0.0,
+        Value::Text(_) | Value::Bytes(_) => value.bytes() == 0,
+        Value::List(items) => items.is_empty(),
+        Value::Map(map) => map.entries().is_empty(),
+        other => other.as_opaque() == Some(&Duration::ZERO),
+    }
 }
 
 fn unwrap<'v>(arguments: &Arguments<'_, 'v>) -> Answer<'v> {
     let items = arguments.list(0)?;
-    budget::charge(items.len() as u64)?;
-    let mut held = Vec::new();
-    for item in items {
-        let item: &CelOptional = item.downcast_ref().ok_or(Failure::Mismatch)?;
-        held.extend(item.option().map(|value| value.clone_as_boxed()));
-    }
-    Ok(list(held))
+    arguments.charge(items.len() as u64)?;
+    let held: Result<Vec<_>, _> = items.iter().map(held_by).collect();
+    Ok(Value::list(held?.into_iter().flatten()))
 }

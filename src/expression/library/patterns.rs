@@ -1,17 +1,16 @@
 //! Regular expressions.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use regex_automata::meta::{Config, Regex};
 use regex_automata::util::syntax;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
 
-use super::function::{Answer, Arguments, Function, function, method};
+use super::function::{Answer, Arguments, Function, boolean, function, method, text};
 use crate::expression::budget;
 use crate::expression::failure::Failure;
-use crate::expression::value::{boolean, list, opaque, text};
+use crate::expression::value::{Value, opaque};
 use crate::model::go::translate_regex;
 use crate::model::words::clip;
 
@@ -22,27 +21,21 @@ const MOST_KEPT_BYTES: usize = 16 << 10;
 
 /// The functions that take a regular expression.
 pub const FUNCTIONS: &[Function] = &[
-    function("matches", 2).by(matches),
-    method("matches", 1).by(matches),
-    method("find", 1).by(find),
-    method("findAll", 1).by(find_all),
-    method("findAll", 2).by(find_all),
+    function("matches", &["string", "string"], "bool", matches),
+    method("matches", &["string", "string"], "bool", matches),
+    method("find", &["string", "string"], "string", find),
+    method("findAll", &["string", "string"], "list(string)", find_all),
+    method(
+        "findAll",
+        &["string", "string", "int"],
+        "list(string)",
+        find_all,
+    ),
 ];
-
-thread_local! {
-    /// The patterns that the running expression has compiled from values, such as its parameters.
-    static COMPUTED: RefCell<HashMap<String, Pattern>> = RefCell::default();
-}
 
 /// Whether a function's second argument, counting any receiver, is a regular expression.
 pub fn takes_pattern(function: &str) -> bool {
     FUNCTIONS.iter().any(|own| own.name == function)
-}
-
-/// Clears the cache of computed patterns. It is called around each expression, so that the cost of
-/// an expression never depends on an earlier expression.
-pub fn forget_patterns() {
-    COMPUTED.with_borrow_mut(HashMap::clear);
 }
 
 /// A compiled regular expression.
@@ -53,7 +46,7 @@ pub struct Pattern {
     uncompiled: Option<Arc<str>>,
 }
 
-opaque!(Pattern, Opaque "string");
+opaque!(Pattern, "string");
 
 impl PartialEq for Pattern {
     fn eq(&self, other: &Self) -> bool {
@@ -96,34 +89,37 @@ impl Pattern {
     }
 
     /// The pattern among a call's arguments, in a form that is right for the text to be searched.
-    fn of(arguments: &Arguments) -> Result<Self, Failure> {
+    fn of<'a>(arguments: &Arguments<'a, '_>) -> Result<Cow<'a, Self>, Failure> {
         let Ok(literal) = arguments.get::<Self>(1) else {
-            return Self::computed(arguments.text(1)?);
+            return Self::computed(arguments.text(1)?, arguments).map(Cow::Owned);
         };
         match &literal.uncompiled {
-            Some(written) if !arguments.text(0)?.is_ascii() => Self::computed(written),
-            _ => Ok(literal.clone()),
+            Some(written) if !arguments.text(0)?.is_ascii() => {
+                Self::computed(written, arguments).map(Cow::Owned)
+            }
+            _ => Ok(Cow::Borrowed(literal)),
         }
     }
 
-    fn computed(written: &str) -> Result<Self, Failure> {
-        if let Some(known) = COMPUTED.with_borrow(|all| all.get(written).cloned()) {
-            return Ok(known);
+    fn computed(written: &str, arguments: &Arguments) -> Result<Self, Failure> {
+        let mut memo = arguments.memo.borrow_mut();
+        if let Some(known) = memo.get(written).and_then(Value::as_opaque::<Self>) {
+            return Ok(known.clone());
         }
-        budget::charge(500 + 50 * written.len() as u64)?;
+        arguments.charge(500 + 50 * written.len() as u64)?;
         let compiled = parse(written).and_then(|tree| Self::compile(&tree, written));
         // A pattern that turns out too large has taken as long to compile as the largest allowed.
         let bytes = compiled.as_ref().map_or(MOST_COMPILED_BYTES, Self::bytes);
-        budget::charge(4 * budget::for_bytes(bytes))?;
-        let pattern = compiled.map_err(Failure::Error)?;
-        COMPUTED.with_borrow_mut(|all| all.insert(written.to_owned(), pattern.clone()));
+        arguments.charge(4 * budget::for_bytes(bytes))?;
+        let pattern = compiled?;
+        memo.insert(written.to_owned(), Value::opaque(pattern.clone()));
         Ok(pattern)
     }
 
     /// At worst, every state of the pattern is tried at every byte.
-    fn pay_for_search(&self, bytes: usize) -> Result<(), Failure> {
+    fn cost_of_search(&self, bytes: usize) -> u64 {
         let weight = 1 + self.bytes() as u64 / 512;
-        budget::charge((1 + bytes as u64 / 2).saturating_mul(weight))
+        (1 + bytes as u64 / 2).saturating_mul(weight)
     }
 }
 
@@ -169,39 +165,31 @@ fn ascii_part(tree: Hir) -> Hir {
 
 fn matches<'v>(arguments: &Arguments) -> Answer<'v> {
     let (whole, pattern) = (arguments.text(0)?, Pattern::of(arguments)?);
-    pattern.pay_for_search(whole.len())?;
-    Ok(boolean(pattern.regex.is_match(whole)))
+    arguments.charge(pattern.cost_of_search(whole.len()))?;
+    boolean(pattern.regex.is_match(whole))
 }
 
 fn find<'v>(arguments: &Arguments) -> Answer<'v> {
     let (whole, pattern) = (arguments.text(0)?, Pattern::of(arguments)?);
-    pattern.pay_for_search(whole.len())?;
+    arguments.charge(pattern.cost_of_search(whole.len()))?;
     let found = pattern
         .regex
         .find(whole)
         .and_then(|it| whole.get(it.range()));
-    Ok(text(found.unwrap_or_default()))
+    text(found.unwrap_or_default())
 }
 
 fn find_all<'v>(arguments: &Arguments) -> Answer<'v> {
     let (whole, pattern) = (arguments.text(0)?, Pattern::of(arguments)?);
-    let limit = if arguments.has(2) {
-        arguments.int(2)?
-    } else {
-        -1
-    };
-    pattern.pay_for_search(whole.len())?;
+    let limit = arguments.limit(2)?;
+    arguments.charge(pattern.cost_of_search(whole.len()))?;
     let mut found = Vec::new();
-    for one in pattern
-        .regex
-        .find_iter(whole)
-        .take(limit.try_into().unwrap_or(usize::MAX))
-    {
+    for one in pattern.regex.find_iter(whole).take(limit) {
         // The next search may again read all the rest.
-        pattern.pay_for_search(whole.len() - one.end())?;
-        found.extend(whole.get(one.range()).map(text));
+        arguments.charge(pattern.cost_of_search(whole.len() - one.end()))?;
+        found.extend(whole.get(one.range()).map(Value::text));
     }
-    Ok(list(found))
+    Ok(Value::list(found))
 }
 
 #[cfg(test)]

@@ -3,27 +3,46 @@
 
 use std::cmp::Ordering;
 
-use super::function::{Answer, Arguments, Function, function, method};
+use super::function::{Answer, Arguments, Function, boolean, function, int, method};
 use crate::expression::failure::Failure;
-use crate::expression::value::{boolean, double, int, opaque, order};
+use crate::expression::value::{Value, opaque};
 use crate::model::quantity::{Quantity, Unit};
+
+const ONE: &[&str] = &["quantity"];
+const TWO: &[&str] = &["quantity", "quantity"];
 
 /// `quantity()`, `isQuantity()`, `sign()` and the methods of a quantity.
 pub const FUNCTIONS: &[Function] = &[
-    function("quantity", 1).by(quantity),
-    function("isQuantity", 1).by(|it| Ok(boolean(Amount::parse(it.text(0)?).is_some()))),
-    function("sign", 1).by(|it| Ok(order(it.get::<Amount>(0)?.digits.cmp(&0)))),
-    method("isInteger", 0).by(|it| Ok(boolean(it.get::<Amount>(0)?.integer().is_some()))),
-    method("asInteger", 0).by(|it| {
-        let integer = it.get::<Amount>(0)?.integer();
-        Ok(int(integer.ok_or("the quantity is no integer")?))
+    function("quantity", &["string"], "quantity", quantity),
+    function("isQuantity", &["string"], "bool", |it| {
+        boolean(Amount::parse(it.text(0)?).is_some())
     }),
-    method("asApproximateFloat", 0).by(|it| Ok(double(it.get::<Amount>(0)?.approximate()))),
-    method("compareTo", 1).by(|it| Ok(order(compare(it)?))),
-    method("isGreaterThan", 1).by(|it| Ok(boolean(compare(it)?.is_gt()))),
-    method("isLessThan", 1).by(|it| Ok(boolean(compare(it)?.is_lt()))),
-    method("add", 1).by(|it| add(it, 1)),
-    method("sub", 1).by(|it| add(it, -1)),
+    function("sign", ONE, "int", |it| {
+        int(it.get::<Amount>(0)?.digits.signum())
+    }),
+    method("isInteger", ONE, "bool", |it| {
+        boolean(it.get::<Amount>(0)?.integer().is_some())
+    }),
+    method("asInteger", ONE, "int", |it| {
+        let integer = it.get::<Amount>(0)?.integer();
+        int(integer.ok_or("the quantity is no integer")?)
+    }),
+    method("asApproximateFloat", ONE, "double", |it| {
+        Ok(Value::Double(it.get::<Amount>(0)?.approximate()))
+    }),
+    method("compareTo", TWO, "int", |it| int(compare(it)? as i8)),
+    method("isGreaterThan", TWO, "bool", |it| {
+        boolean(compare(it)?.is_gt())
+    }),
+    method("isLessThan", TWO, "bool", |it| {
+        boolean(compare(it)?.is_lt())
+    }),
+    method("add", &["quantity", "quantity|int"], "quantity", |it| {
+        add(it, 1)
+    }),
+    method("sub", &["quantity", "quantity|int"], "quantity", |it| {
+        add(it, -1)
+    }),
 ];
 
 /// `digits` times ten to the power of `scale`.
@@ -34,7 +53,7 @@ struct Amount {
     is_as_written: bool,
 }
 
-opaque!(Amount, Opaque "kubernetes.Quantity");
+opaque!(Amount, "kubernetes.Quantity");
 
 impl Amount {
     fn parse(written: &str) -> Option<Self> {
@@ -144,7 +163,7 @@ impl PartialEq for Amount {
 fn quantity<'v>(arguments: &Arguments) -> Answer<'v> {
     let written = arguments.text(0)?;
     let parsed = Amount::parse(written).ok_or_else(|| Failure::is_not(written, "a quantity"));
-    Ok(Box::new(parsed?))
+    Ok(Value::opaque(parsed?))
 }
 
 fn compare(arguments: &Arguments) -> Result<Ordering, Failure> {
@@ -161,5 +180,5 @@ fn add<'v>(arguments: &Arguments, sign: i128) -> Answer<'v> {
         Err(_) => *arguments.get(1)?,
     };
     let sum = arguments.get::<Amount>(0)?.plus(added.times(sign));
-    Ok(Box::new(sum.ok_or("the quantity overflows")?))
+    Ok(Value::opaque(sum.ok_or("the quantity overflows")?))
 }

@@ -2,33 +2,48 @@
 
 use std::cmp::Ordering;
 
-use cel::common::types::CelBool;
-
-use super::function::{Answer, Arguments, Function, function, method};
+use super::function::{Answer, Arguments, Function, boolean, function, int, method};
 use crate::expression::failure::Failure;
-use crate::expression::value::{boolean, int, opaque, order};
+use crate::expression::value::{Value, opaque};
 
 /// The limit on a version's length, because copying and comparing a version is not charged for.
 const LONGEST: usize = 256;
 
+const ONE: &[&str] = &["semver"];
+const TWO: &[&str] = &["semver", "semver"];
+
 /// `semver()`, `isSemver()` and the methods of a version.
 pub const FUNCTIONS: &[Function] = &[
-    function("semver", 1).by(semver),
-    function("semver", 2).by(semver),
-    function("isSemver", 1).by(|it| Ok(boolean(parse(it)?.is_some()))),
-    function("isSemver", 2).by(|it| Ok(boolean(parse(it)?.is_some()))),
-    method("major", 0).by(|it| Ok(int(it.get::<Version>(0)?.0.major as i64))),
-    method("minor", 0).by(|it| Ok(int(it.get::<Version>(0)?.0.minor as i64))),
-    method("patch", 0).by(|it| Ok(int(it.get::<Version>(0)?.0.patch as i64))),
-    method("compareTo", 1).by(|it| Ok(order(compare(it)?))),
-    method("isGreaterThan", 1).by(|it| Ok(boolean(compare(it)?.is_gt()))),
-    method("isLessThan", 1).by(|it| Ok(boolean(compare(it)?.is_lt()))),
+    function("semver", &["string"], "semver", semver),
+    function("semver", &["string", "bool"], "semver", semver),
+    function("isSemver", &["string"], "bool", |it| {
+        boolean(parse(it)?.is_some())
+    }),
+    function("isSemver", &["string", "bool"], "bool", |it| {
+        boolean(parse(it)?.is_some())
+    }),
+    method("major", ONE, "int", |it| {
+        int(it.get::<Version>(0)?.0.major as i64)
+    }),
+    method("minor", ONE, "int", |it| {
+        int(it.get::<Version>(0)?.0.minor as i64)
+    }),
+    method("patch", ONE, "int", |it| {
+        int(it.get::<Version>(0)?.0.patch as i64)
+    }),
+    method("compareTo", TWO, "int", |it| int(compare(it)? as i8)),
+    method("isGreaterThan", TWO, "bool", |it| {
+        boolean(compare(it)?.is_gt())
+    }),
+    method("isLessThan", TWO, "bool", |it| {
+        boolean(compare(it)?.is_lt())
+    }),
 ];
 
 #[derive(Clone, Debug)]
 struct Version(::semver::Version);
 
-opaque!(Version, Opaque "kubernetes.Semver");
+opaque!(Version, "kubernetes.Semver");
 
 impl PartialEq for Version {
     fn eq(&self, other: &Self) -> bool {
@@ -38,7 +53,11 @@ impl PartialEq for Version {
 
 fn parse(arguments: &Arguments) -> Result<Option<Version>, Failure> {
     let written = arguments.text(0)?;
-    let is_lenient = arguments.has(1) && **arguments.get::<CelBool>(1)?;
+    let is_lenient = match arguments.values.get(1) {
+        None => false,
+        Some(Value::Bool(is_lenient)) => *is_lenient,
+        Some(_) => return Err(Failure::Mismatch),
+    };
     let parsed = match is_lenient {
         _ if written.len() > LONGEST => None,
         true => normalise(written).and_then(|full| full.parse().ok()),
@@ -65,7 +84,7 @@ fn normalise(written: &str) -> Option<String> {
 
 fn semver<'v>(arguments: &Arguments) -> Answer<'v> {
     match parse(arguments)? {
-        Some(version) => Ok(Box::new(version)),
+        Some(version) => Ok(Value::opaque(version)),
         None => Err(Failure::is_not(arguments.text(0)?, "a semantic version")),
     }
 }

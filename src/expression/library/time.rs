@@ -1,36 +1,75 @@
-//! Durations and timestamps. The `cel` crate's own types bring a table of time zones that would
-//! take more than a MiB of every server's memory, whether it is used or not.
+//! Durations and timestamps.
 
+use std::any::Any;
 use std::cmp::Ordering;
 use std::fmt;
 
-use cel::ExecutionError;
-use cel::common::traits::{Comparer, Zeroer};
-use cel::common::value::Val;
+use cel::common::ast::operators::{ADD, SUBSTRACT};
 use jiff::SignedDuration;
 use jiff::civil::{self, DateTime};
 use jiff::tz::{Offset, TimeZoneDatabase};
 
-use super::function::{Answer, Arguments, Function, function, method};
+use super::function::{Answer, Arguments, Function, function, int, method, text};
 use crate::expression::failure::Failure;
-use crate::expression::value::{int, opaque, text};
+use crate::expression::value::{Value, opaque};
 use crate::model::go::duration_nanoseconds;
+
+/// The name of the type of a duration in CEL.
+pub const DURATION: &str = "google.protobuf.Duration";
+/// The name of the type of a timestamp in CEL.
+pub const TIMESTAMP: &str = "google.protobuf.Timestamp";
 
 const EPOCH: DateTime = civil::date(1970, 1, 1).at(0, 0, 0, 0);
 const SECOND: i64 = 1_000_000_000;
 
-/// The conversions to and from durations and timestamps, and the methods of a duration.
+/// The conversions to and from durations and timestamps, their arithmetic, and the methods of a
+/// duration.
 pub const FUNCTIONS: &[Function] = &[
-    function("duration", 1).by(duration),
-    function("timestamp", 1).by(timestamp),
-    function("int", 1).by(|it| Ok(int(it.get::<Duration>(0)?.0))),
-    function("int", 1).by(|it| Ok(int(it.get::<Moment>(0)?.unix_seconds()))),
-    function("string", 1).by(|it| Ok(text(it.get::<Duration>(0)?.to_string()))),
-    function("string", 1).by(|it| Ok(text(it.get::<Moment>(0)?.to_string()))),
-    method("getHours", 0).by(|it| whole(it, 3600 * SECOND)),
-    method("getMinutes", 0).by(|it| whole(it, 60 * SECOND)),
-    method("getSeconds", 0).by(|it| whole(it, SECOND)),
-    method("getMilliseconds", 0).by(|it| whole(it, SECOND / 1000)),
+    function("duration", &["duration|string"], "duration", duration),
+    function(
+        "timestamp",
+        &["timestamp|string|int"],
+        "timestamp",
+        timestamp,
+    ),
+    function("int", &["duration"], "int", |it| {
+        int(it.get::<Duration>(0)?.0)
+    }),
+    function("int", &["timestamp"], "int", |it| {
+        int(it.get::<Moment>(0)?.unix_seconds())
+    }),
+    function("string", &["duration"], "string", |it| {
+        text(it.get::<Duration>(0)?.to_string())
+    }),
+    function("string", &["timestamp"], "string", |it| {
+        text(it.get::<Moment>(0)?.to_string())
+    }),
+    function(ADD, &["T:duration|timestamp", "duration"], "T", |it| {
+        add(it.any(0), it.any(1))
+    }),
+    function(ADD, &["duration", "timestamp"], "timestamp", |it| {
+        add(it.any(1), it.any(0))
+    }),
+    function(
+        SUBSTRACT,
+        &["T:duration|timestamp", "duration"],
+        "T",
+        subtract,
+    ),
+    function(SUBSTRACT, &["timestamp", "timestamp"], "duration", |it| {
+        let (later, earlier): (&Moment, &Moment) = (it.get(0)?, it.get(1)?);
+        lasting(later.utc.duration_since(earlier.utc).as_nanos())
+    }),
+    method("getHours", &["duration"], "int", |it| {
+        whole(it, 3600 * SECOND)
+    }),
+    method("getMinutes", &["duration"], "int", |it| {
+        whole(it, 60 * SECOND)
+    }),
+    method("getSeconds", &["duration"], "int", |it| whole(it, SECOND)),
+    method("getMilliseconds", &["duration"], "int", |it| {
+        whole(it, SECOND / 1000)
+    }),
 ];
 
 /// Declares each part of a timestamp twice: in UTC, and in the zone of an argument.
@@ -38,8 +77,8 @@ macro_rules! parts {
     ($($name:literal: $part:expr;)*) => {
         /// The methods that return one part of a timestamp, such as `getHours()`.
         pub const PARTS: &[Function] = &[$(
-            method($name, 0).by(|it| part(it, $part)),
-            method($name, 1).by(|it| part(it, $part)),
+            method($name, &["timestamp"], "int", |it| part(it, $part)),
+            method($name, &["timestamp", "string"], "int", |it| part(it, $part)),
         )*];
     };
 }
@@ -68,23 +107,56 @@ pub struct Moment {
     offset: Offset,
 }
 
-opaque!(Duration, Duration "google.protobuf.Duration",
-    fn as_comparer(&self) -> Option<&dyn Comparer> {
-        Some(self)
-    }
-
-    fn as_zeroer(&self) -> Option<&dyn Zeroer> {
-        Some(self)
+opaque!(
+    Duration,
+    DURATION,
+    fn compare(&self, other: &dyn Any) -> Option<Ordering> {
+        Some(self.cmp(other.downcast_ref()?))
     }
 );
 
-opaque!(Moment, Timestamp "google.protobuf.Timestamp",
-    fn as_comparer(&self) -> Option<&dyn Comparer> {
-        Some(self)
+opaque!(
+    Moment,
+    TIMESTAMP,
+    fn compare(&self, other: &dyn Any) -> Option<Ordering> {
+        Some(self.utc.cmp(&other.downcast_ref::<Self>()?.utc))
     }
 );
+
+/// Checks a string literal that is passed to `duration()` or `timestamp()`, so that a malformed
+/// literal fails at compile time.
+pub fn check_literal(function: &str, text: &str) -> Result<(), String> {
+    let example = match function {
+        "duration" if Duration::parse(text).is_none() => "1h30m",
+        "timestamp" if Moment::parse(text).is_none() => "2027-06-30T00:00:00Z",
+        _ => return Ok(()),
+    };
+    Err(format!("this is no {function}; write it like {example}"))
+}
+
+/// Whether the value is a timestamp.
+pub fn is_timestamp(value: &Value) -> bool {
+    value.as_opaque::<Moment>().is_some()
+}
+
+/// Replaces each string that spells a time, as the fields of an object do, with its timestamp.
+/// Returns whether there was one.
+pub fn read_timestamps(values: &mut [Value]) -> bool {
+    const LONGEST: usize = 64;
+    let mut has_read = false;
+    for value in values {
+        let written = value.as_text().filter(|it| it.len() <= LONGEST);
+        if let Some(moment) = written.and_then(Moment::parse) {
+            (*value, has_read) = (Value::opaque(moment), true);
+        }
+    }
+    has_read
+}
 
 impl Duration {
+    /// No time at all.
+    pub const ZERO: Self = Self(0);
+
     /// Parses a duration such as `-1.5h30m`, as Go does.
     pub fn parse(written: &str) -> Option<Self> {
         duration_nanoseconds(written).map(Self)
@@ -129,7 +201,7 @@ impl Moment {
     fn later(self, by: SignedDuration) -> Answer<'static> {
         let utc = self.utc.checked_add(by).ok();
         let later = utc.and_then(|utc| Self::new(utc, self.offset));
-        Ok(Box::new(later.ok_or("timestamp overflow")?))
+        Ok(Value::opaque(later.ok_or("timestamp overflow")?))
     }
 
     fn at(self, offset: Offset) -> DateTime {
@@ -152,16 +224,16 @@ fn parse_offset(written: &str) -> Option<Offset> {
 
 fn duration<'v>(arguments: &Arguments) -> Answer<'v> {
     if let Ok(duration) = arguments.get::<Duration>(0) {
-        return Ok(Box::new(*duration));
+        return Ok(Value::opaque(*duration));
     }
     let written = arguments.text(0)?;
     let parsed = Duration::parse(written).ok_or_else(|| Failure::is_not(written, "a duration"));
-    Ok(Box::new(parsed?))
+    Ok(Value::opaque(parsed?))
 }
 
 fn timestamp<'v>(arguments: &Arguments) -> Answer<'v> {
     if let Ok(moment) = arguments.get::<Moment>(0) {
-        return Ok(Box::new(*moment));
+        return Ok(Value::opaque(*moment));
     }
     if let Ok(seconds) = arguments.int(0) {
         let epoch = Moment {
@@ -172,11 +244,11 @@ fn timestamp<'v>(arguments: &Arguments) -> Answer<'v> {
     }
     let written = arguments.text(0)?;
     let parsed = Moment::parse(written).ok_or_else(|| Failure::is_not(written, "a timestamp"));
-    Ok(Box::new(parsed?))
+    Ok(Value::opaque(parsed?))
 }
 
 fn whole<'v>(arguments: &Arguments, unit: i64) -> Answer<'v> {
-    Ok(int(arguments.get::<Duration>(0)?.0 / unit))
+    int(arguments.get::<Duration>(0)?.0 / unit)
 }
 
 fn part<'v>(arguments: &Arguments, of: fn(DateTime) -> i16) -> Answer<'v> {
@@ -187,7 +259,7 @@ fn part<'v>(arguments: &Arguments, of: fn(DateTime) -> i16) -> Answer<'v> {
         ""
     };
     let offset = offset_in(zone, moment).ok_or_else(|| Failure::is_not(zone, "a time zone"))?;
-    Ok(int(of(moment.at(offset))))
+    int(of(moment.at(offset)))
 }
 
 fn offset_in(zone: &str, moment: Moment) -> Option<Offset> {
@@ -202,60 +274,30 @@ fn offset_in(zone: &str, moment: Moment) -> Option<Offset> {
     Some(zone.to_offset(instant.unwrap_or(jiff::Timestamp::MAX)))
 }
 
-/// Implements `+` for two durations, or for a duration and a timestamp in either order.
-pub fn add<'v>(left: &dyn Val, right: &dyn Val) -> Answer<'v> {
-    let (Some(&Duration(added)), other) = (match left.downcast_ref() {
-        Some(duration) => (Some(duration), right),
-        None => (right.downcast_ref(), left),
-    }) else {
-        return Err(Failure::Mismatch);
-    };
-    match (other.downcast_ref::<Moment>(), other.downcast_ref()) {
-        (Some(moment), _) => moment.later(SignedDuration::from_nanos(added)),
-        (_, Some(&Duration(own))) => lasting(i128::from(own) + i128::from(added)),
-        _ => Err(Failure::Mismatch),
-    }
+/// Implements `+` for a duration or a timestamp, and a duration.
+pub fn add<'v>(left: &Value, right: &Value) -> Answer<'v> {
+    let &Duration(added) = right.as_opaque().ok_or(Failure::Mismatch)?;
+    shifted(left, added.into())
 }
 
-/// Implements `-` for two timestamps, two durations, or a timestamp minus a duration.
-pub fn subtract<'v>(arguments: &Arguments) -> Answer<'v> {
-    if let Ok(earlier) = arguments.get::<Moment>(1) {
-        let later = arguments.get::<Moment>(0)?;
-        return lasting(later.utc.duration_since(earlier.utc).as_nanos());
-    }
-    let &Duration(taken) = arguments.get(1)?;
-    match arguments.get::<Moment>(0) {
-        Ok(moment) => moment.later(-SignedDuration::from_nanos(taken)),
-        Err(_) => lasting(i128::from(arguments.get::<Duration>(0)?.0) - i128::from(taken)),
+fn subtract<'v>(arguments: &Arguments) -> Answer<'v> {
+    shifted(
+        arguments.any(0),
+        -i128::from(arguments.get::<Duration>(1)?.0),
+    )
+}
+
+fn shifted<'v>(value: &Value, nanoseconds: i128) -> Answer<'v> {
+    match (value.as_opaque::<Moment>(), value.as_opaque()) {
+        (Some(moment), _) => moment.later(SignedDuration::from_nanos_i128(nanoseconds)),
+        (_, Some(&Duration(own))) => lasting(i128::from(own) + nanoseconds),
+        _ => Err(Failure::Mismatch),
     }
 }
 
 fn lasting<'v>(nanoseconds: i128) -> Answer<'v> {
     let fitting = nanoseconds.try_into().map_err(|_| "integer overflow")?;
-    Ok(Box::new(Duration(fitting)))
-}
-
-fn not_comparable() -> ExecutionError {
-    ExecutionError::no_such_overload("_<_", Vec::new())
-}
-
-impl Comparer for Duration {
-    fn compare(&self, other: &dyn Val) -> Result<Ordering, ExecutionError> {
-        Ok(self.cmp(other.downcast_ref().ok_or_else(not_comparable)?))
-    }
-}
-
-impl Comparer for Moment {
-    fn compare(&self, other: &dyn Val) -> Result<Ordering, ExecutionError> {
-        let other: &Self = other.downcast_ref().ok_or_else(not_comparable)?;
-        Ok(self.utc.cmp(&other.utc))
-    }
-}
-
-impl Zeroer for Duration {
-    fn is_zero_value(&self) -> bool {
-        self.0 == 0
-    }
+    Ok(Value::opaque(Duration(fitting)))
 }
 
 impl PartialEq for Moment {

@@ -1,17 +1,14 @@
 //! URLs, as Go reads them. Crates for URLs normalise case, ports and dots, which would let through
 //! what the API server refuses.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::net::Ipv6Addr;
-use std::sync::Arc;
 
-use cel::common::types::{CelMap, CelMapKey};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
-use super::function::{Answer, Arguments, Function, function, method};
+use super::function::{Answer, Arguments, Function, boolean, function, method, text};
 use crate::expression::failure::Failure;
-use crate::expression::value::{boolean, list, opaque, text};
-use crate::expression::{budget, shared};
+use crate::expression::value::{Value, opaque};
 
 /// The limit on a URL's length, because comparing URLs is not charged for.
 const LONGEST: usize = 8 << 10;
@@ -23,30 +20,37 @@ const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
 
 /// `url()`, `isURL()` and the methods of a URL.
 pub const FUNCTIONS: &[Function] = &[
-    function("url", 1).by(url),
-    function("isURL", 1).by(|it| Ok(boolean(is_url(it.text(0)?)))),
-    method("getScheme", 0).by(|it| Ok(text(&it.get::<Url>(0)?.0.scheme))),
-    method("getHost", 0).by(|it| Ok(text(&it.get::<Url>(0)?.0.host))),
-    method("getHostname", 0).by(|it| {
-        let (name, _) = split_port(&it.get::<Url>(0)?.0.host);
+    function("url", &["string"], "url", url),
+    function("isURL", &["string"], "bool", |it| {
+        boolean(is_url(it.text(0)?))
+    }),
+    method("getScheme", &["url"], "string", |it| {
+        text(&it.get::<Url>(0)?.scheme)
+    }),
+    method("getHost", &["url"], "string", |it| {
+        text(&it.get::<Url>(0)?.host)
+    }),
+    method("getHostname", &["url"], "string", |it| {
+        let (name, _) = split_port(&it.get::<Url>(0)?.host);
         let bare = name
             .strip_prefix('[')
             .and_then(|name| name.strip_suffix(']'));
-        Ok(text(bare.unwrap_or(name)))
+        text(bare.unwrap_or(name))
     }),
-    method("getPort", 0).by(|it| Ok(text(split_port(&it.get::<Url>(0)?.0.host).1))),
-    method("getEscapedPath", 0).by(|it| Ok(text(escaped(&it.get::<Url>(0)?.0.path)))),
-    method("getQuery", 0).by(query),
+    method("getPort", &["url"], "string", |it| {
+        text(split_port(&it.get::<Url>(0)?.host).1)
+    }),
+    method("getEscapedPath", &["url"], "string", |it| {
+        text(escaped(&it.get::<Url>(0)?.path))
+    }),
+    method("getQuery", &["url"], "map(list(string))", query),
 ];
 
-#[derive(Clone, Debug, PartialEq)]
-struct Url(Arc<Parts>);
-
-opaque!(Url, Opaque "kubernetes.URL");
+opaque!(Url, "kubernetes.URL");
 
 /// The parts of a URL as they were written, except that the scheme is in lower case.
 #[derive(Debug, Default, PartialEq)]
-struct Parts {
+struct Url {
     scheme: String,
     user: String,
     host: String,
@@ -59,10 +63,10 @@ struct Parts {
 
 /// Whether the text is an absolute URL or an absolute path.
 pub fn is_url(written: &str) -> bool {
-    Parts::parse(written, true).is_some()
+    Url::parse(written, true).is_some()
 }
 
-impl Parts {
+impl Url {
     /// Parses a URL. With `is_of_request`, as for the URL of an HTTP request, `#` does not start a
     /// fragment, and only a URL with a scheme has a host.
     fn parse(written: &str, is_of_request: bool) -> Option<Self> {
@@ -157,14 +161,14 @@ fn escaped(path: &str) -> String {
 fn url<'v>(arguments: &Arguments) -> Answer<'v> {
     let written = arguments.text(0)?;
     let is_fit = written.len() <= LONGEST && is_url(written);
-    let parts = is_fit.then(|| Parts::parse(written, false)).flatten();
+    let parts = is_fit.then(|| Url::parse(written, false)).flatten();
     let parts = parts.ok_or_else(|| Failure::is_not(written, "a URL"))?;
-    Ok(Box::new(Url(Arc::new(parts))))
+    Ok(Value::opaque(parts))
 }
 
 fn query<'v>(arguments: &Arguments) -> Answer<'v> {
-    let written = &arguments.get::<Url>(0)?.0.query;
-    budget::charge(written.len() as u64)?;
+    let written = &arguments.get::<Url>(0)?.query;
+    arguments.charge(written.len() as u64)?;
     let decoded = |part: &str| {
         let spaced = part.replace('+', " ");
         percent_decode_str(&spaced).decode_utf8_lossy().into_owned()
@@ -176,11 +180,8 @@ fn query<'v>(arguments: &Arguments) -> Answer<'v> {
         by_key
             .entry(decoded(key))
             .or_default()
-            .push(text(decoded(value)));
+            .push(Value::text(decoded(value)));
     }
-    let mut entries = HashMap::new();
-    for (key, values) in by_key {
-        entries.insert(CelMapKey::from(key), shared::keep(list(values))?);
-    }
-    Ok(Box::new(CelMap::from(entries)))
+    let entry = |(key, values)| (Value::text(key), Value::list(values));
+    Ok(Value::map(by_key.into_iter().map(entry).collect()))
 }

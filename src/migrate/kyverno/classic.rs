@@ -126,7 +126,7 @@ fn precondition(written: &Value) -> Result<Formula, String> {
     let is_listed = Formula::is_like("request.operation", values);
     match written["operator"].as_str().filter(|_| is_operation) {
         Some("Equals" | "In" | "AnyIn" | "AllIn") if names_deletion => {
-            Err("its preconditions ask for a deletion, which is never checked".to_owned())
+            Err("its preconditions ask for a deletion, which migrate does not convert".to_owned())
         }
         Some("Equals" | "In" | "AnyIn" | "AllIn") => Ok(is_listed),
         Some("NotEquals" | "NotIn" | "AnyNotIn" | "AllNotIn") => Ok(is_listed.negated()),

@@ -1,28 +1,11 @@
 //! Imitates how an object changes when the API server decodes it into Go types and encodes it
-//! again. Whether an empty value survives depends on the field's Go type, which this module infers
-//! from the field's name.
+//! again. The schemas say which fields are maps, quantities and arbitrary JSON. They do not say
+//! which fields are Go pointers, and so keep an empty value, so those are known by their names.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::model::quantity::Quantity;
-
-/// Maps of strings whose keys and values the author chooses freely.
-#[rustfmt::skip]
-const FREE_MAPS: &[&str] = &[
-    "annotations", "binaryData", "data", "labels", "matchLabels", "nodeSelector", "options",
-    "parameters", "stringData", "volumeAttributes",
-];
-
-#[rustfmt::skip]
-const QUANTITY_MAPS: &[&str] = &[
-    "capacity", "default", "defaultRequest", "hard", "limits", "max", "maxLimitRequestRatio", "min",
-    "overhead", "podFixed", "requests",
-];
-
-const QUANTITIES: &[&str] = &["averageValue", "capacity", "divisor", "sizeLimit"];
-
-/// Fields that hold arbitrary JSON, which is left unchanged.
-const OPAQUE: &[&str] = &["fieldsV1", "openAPIV3Schema"];
+use crate::model::schema::{Schema, resolved};
 
 /// Boolean fields that are omitted when `false`. Most others are Go pointers, and keep a `false`.
 #[rustfmt::skip]
@@ -47,48 +30,56 @@ const KEPT_IF_EMPTY: &[&str] = &[
 ];
 
 /// Drops nulls and the empty values that Go omits, and rewrites quantities in canonical form.
-pub fn reencode(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(reencode),
-        Value::Object(map) => map.retain(|name, field| reencode_field(name, field)),
+/// `schema` is `None` for a kind or a field that the table of schemas lacks.
+pub fn reencode(value: &mut Value, schema: Option<&Schema>) {
+    match (value, schema.map(resolved)) {
+        // The schema of a CRD's schema refers to itself, and has values that are arbitrary JSON.
+        (_, Some(Schema::Object(object))) if object.name == "JSONSchemaProps" => {}
+        (_, Some(Schema::Any)) => {}
+        (value, Some(Schema::Quantity)) => respell_quantity(value),
+        (Value::Array(items), Some(Schema::List(of_items))) => {
+            items.iter_mut().for_each(|it| reencode(it, Some(of_items)));
+        }
+        (Value::Array(items), _) => items.iter_mut().for_each(|it| reencode(it, None)),
+        (Value::Object(map), Some(Schema::Map(of_values))) => {
+            map.values_mut()
+                .for_each(|it| reencode_entry(it, of_values));
+        }
+        (Value::Object(map), schema) => map.retain(|name, field| {
+            let of_field = match schema {
+                Some(Schema::Object(object)) => object.fields.get(name).map(resolved),
+                _ => None,
+            };
+            reencode(field, of_field);
+            is_kept(name, field, of_field)
+        }),
         _ => {}
     }
 }
 
-/// Returns whether the field stays.
-fn reencode_field(name: &str, field: &mut Value) -> bool {
+fn reencode_entry(value: &mut Value, schema: &Schema) {
+    match resolved(schema) {
+        Schema::Quantity => respell_amount(value),
+        // Go reads a null string as an empty one.
+        Schema::String(_) if value.is_null() => *value = "".into(),
+        other => reencode(value, Some(other)),
+    }
+}
+
+fn is_kept(name: &str, field: &Value, schema: Option<&Schema>) -> bool {
     match field {
         Value::Null => false,
-        _ if OPAQUE.contains(&name) => true,
-        Value::Object(map) if FREE_MAPS.contains(&name) => keep_strings(map),
-        Value::Object(map) if QUANTITY_MAPS.contains(&name) => {
-            map.values_mut().for_each(respell_amount);
-            !map.is_empty()
-        }
-        Value::Array(items) if items.is_empty() => false,
-        Value::Array(_) | Value::Object(_) => {
-            reencode(field);
-            true
-        }
-        _ if QUANTITIES.contains(&name) => {
-            respell_quantity(field);
-            true
-        }
+        _ if matches!(schema, Some(Schema::Any)) => true,
+        Value::Object(map) => !map.is_empty() || !matches!(schema, Some(Schema::Map(_))),
+        Value::Array(items) => !items.is_empty(),
         Value::Bool(is_on) => *is_on || !DROPPED_IF_FALSE.contains(&name),
         Value::Number(number) => number.as_i64() != Some(0) || !DROPPED_IF_ZERO.contains(&name),
         Value::String(text) => !text.is_empty() || KEPT_IF_EMPTY.contains(&name),
     }
 }
 
-/// Go reads a null string as an empty one.
-fn keep_strings(map: &mut Map<String, Value>) -> bool {
-    let nulls = map.values_mut().filter(|value| value.is_null());
-    nulls.for_each(|value| *value = "".into());
-    !map.is_empty()
-}
-
 /// Rewrites a quantity in canonical form, such as `0.5` as `500m`. Any other value is unchanged.
-pub fn respell_quantity(value: &mut Value) {
+fn respell_quantity(value: &mut Value) {
     if let Ok(quantity) = serde_json::from_value::<Quantity>(value.clone()) {
         *value = quantity.canonical().into();
     }

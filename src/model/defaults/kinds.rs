@@ -11,6 +11,7 @@ use crate::model::apis;
 use crate::model::json::patch::remove;
 use crate::model::kind::Kind;
 use crate::model::labels::NAMESPACE_NAME;
+use crate::model::schema::{self, Schema};
 
 /// A placeholder for `metadata.uid`, which only the API server can assign.
 const UID: &str = "00000000-0000-0000-0000-000000000000";
@@ -58,18 +59,25 @@ const KINDS: &[(&str, bool, Defaults)] = &[
 ];
 
 /// Changes an object as its author wrote it into the object that the API server would send to
-/// admission. `namespace` is empty for a cluster-scoped kind. Of a custom resource, only the
-/// metadata changes.
+/// admission. `namespace` is empty for a cluster-scoped kind. Of a kind that the table of schemas
+/// lacks, such as a custom resource, only the metadata changes.
 pub fn present(object: &mut Value, kind: &Kind, namespace: &str, now: Timestamp) {
     if !object.is_object() {
         return;
     }
     let is_custom = !apis::is_built_in_group(kind.group());
-    // A ControllerRevision's `data` is arbitrary JSON.
-    if is_custom || kind.name() == "ControllerRevision" {
-        each(object, "metadata", reencode);
+    let api_version = object["apiVersion"].as_str().unwrap_or_default();
+    let schema = schema::of_kind(api_version, kind.name()).or_else(|| {
+        schema::of_kind(
+            apis::current_version(api_version, kind.name())?,
+            kind.name(),
+        )
+    });
+    if let Some(schema) = schema.filter(|_| !is_custom) {
+        reencode(object, Some(schema));
     } else {
-        reencode(object);
+        let of_metadata = Schema::Reference(schema::OBJECT_META.to_owned());
+        each(object, "metadata", |it| reencode(it, Some(&of_metadata)));
     }
     set_default(object, "metadata", json!({}));
     each(object, "metadata", |it| metadata(it, namespace));

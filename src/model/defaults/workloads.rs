@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::encoding::respell_quantity;
 use super::fields::{default_all, default_each, each, set_default};
 use super::pod;
 
@@ -182,11 +181,6 @@ pub fn autoscaler(object: &mut Value) {
     let by_cpu = json!([{"type": "Resource", "resource": {"name": "cpu", "target": target}}]);
     set_default(object, "spec.metrics", by_cpu);
     set_default(object, "status.currentMetrics", Value::Null);
-    for source in ["external", "object"] {
-        each(object, &format!("spec.metrics.{source}.target"), |target| {
-            target.get_mut("value").map(respell_quantity);
-        });
-    }
     let step = |unit, value| json!({"type": unit, "value": value, "periodSeconds": 15});
     let behaviour = json!({
         "scaleUp.stabilizationWindowSeconds": 0,

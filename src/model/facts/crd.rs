@@ -9,6 +9,7 @@ use super::store::Facts;
 use super::table::Record;
 use crate::model::json::{FieldError, List, Raw, Text, decode_value, view};
 use crate::model::kind::{Kind, Scope};
+use crate::model::schema::{Definition, Schema};
 use crate::model::views::Object;
 
 view! {
@@ -102,6 +103,18 @@ impl Crd {
         self.versions.iter().any(|version| version.name == name)
     }
 
+    /// The kind that the CRD defines, with the schema of each version.
+    pub fn definition(&self) -> Arc<Definition> {
+        let of_version = |version: &Version| {
+            let schema = self.schema(&version.name).map_or(Schema::Any, Schema::read);
+            (version.name.clone(), schema)
+        };
+        Arc::new(Definition {
+            kind: self.kind.name().to_owned(),
+            versions: self.versions.iter().map(of_version).collect(),
+        })
+    }
+
     /// The `openAPIV3Schema` of one version.
     pub fn schema(&self, version: &str) -> Option<&Value> {
         let version = self.versions.iter().find(|it| it.name == version)?;
@@ -124,6 +137,15 @@ impl Facts {
     /// The `api_versions` of all the known CRDs.
     pub fn defined_api_versions(&self) -> impl Iterator<Item = String> {
         self.crds().flat_map(Crd::api_versions)
+    }
+
+    /// What the CRD of a resource defines, from the files or else from the cluster.
+    pub fn definition_of(&self, group: &str, plural: &str) -> Option<Arc<Definition>> {
+        let is_it = |crd: &&Crd| crd.kind.group() == group && crd.kind.plural() == plural;
+        self.crds().find(is_it).map(Crd::definition).or_else(|| {
+            let mut served = self.served.as_deref()?.iter();
+            served.find(|it| it.is(group, plural))?.definition.clone()
+        })
     }
 
     /// The CRD that defines a kind, if it is known.

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::access::{AccessReviewRequest, AccessReviewResults};
+use super::lookup_source::LookupSource;
 use super::namespace::Namespace;
 use crate::model::kind::Kind;
 
-/// Something that the engine needs from the API server. Every fetch is within the request's
+/// Something that the engine needs from the API server. An object is fetched from the request's
 /// namespace.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fetch {
@@ -19,6 +20,12 @@ pub enum Fetch {
     ControllerAccess(Kind, String),
     /// Whether the requester or the pod's service account may use some PodSecurityPolicies.
     PolicyAccess(AccessReviewRequest),
+    /// A CRD, by its name.
+    Crd(String),
+    /// Whether Plimsoll could watch the objects of a lookup.
+    LookupAccess(LookupSource),
+    /// The end of the first list of a lookup's objects, which a watch then has put into the facts.
+    Lookup(LookupSource),
 }
 
 /// The API server's response to a `Fetch`.
@@ -28,6 +35,8 @@ pub enum FetchResult {
     /// The object's JSON, or `None` if it does not exist.
     Object(Option<String>),
     Allowed(bool),
+    /// What stands in the way, if anything.
+    Obstacle(Option<String>),
     /// Why the call failed.
     Failed(String),
 }

@@ -1,4 +1,4 @@
-//! Namespaces, of which only the labels and annotations are kept.
+//! Namespaces, of which only the metadata that rules read is kept.
 
 use super::store::Facts;
 use super::table::Record;
@@ -13,6 +13,7 @@ pub struct Namespace {
     pub labels: Labels,
     /// All annotations except kubectl's last-applied one, which holds a copy of the whole object.
     pub annotations: Labels,
+    pub is_terminating: bool,
 }
 
 impl Record for Namespace {
@@ -26,6 +27,7 @@ impl Record for Namespace {
         let annotations = metadata.annotations.iter().map(|(key, it)| (key, &**it));
         Ok(Some(Self {
             labels: Labels::of_namespace(&metadata.name, &metadata.labels),
+            is_terminating: !metadata.deletion_timestamp.is_empty(),
             annotations: Labels::new(
                 annotations.filter(|(key, _)| *key != LAST_APPLIED_ANNOTATION),
             ),

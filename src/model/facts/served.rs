@@ -1,7 +1,10 @@
 //! What a cluster's API discovery says of the resources that Policies and Rules name.
 
+use std::sync::Arc;
+
 use crate::model::json::Path;
 use crate::model::kind::Kind;
+use crate::model::schema::Definition;
 
 /// One API resource that a cluster serves.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +19,8 @@ pub struct ServedResource {
     pub needs_conversion: bool,
     /// The versions in which the webhook is registered to receive the resource. `*` means any.
     pub sent_versions: Vec<String>,
+    /// The schemas from its CRD, if a Rule matches the resource or looks it up.
+    pub definition: Option<Arc<Definition>>,
 }
 
 /// How a write to a resource's `scale` maps to the object itself.
@@ -27,6 +32,11 @@ pub struct ScaleSubresource {
 }
 
 impl ServedResource {
+    /// Whether this is the resource of an API group and a plural.
+    pub fn is(&self, group: &str, plural: &str) -> bool {
+        self.kind.group() == group && self.kind.plural() == plural
+    }
+
     /// Whether the cluster serves the resource in this version.
     pub fn serves(&self, version: &str) -> bool {
         self.versions.iter().any(|served| served == version)

@@ -5,6 +5,7 @@ use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::lookup_source::LookupSource;
 use super::memo::Memo;
 use super::registration::Registration;
 use super::served::ServedResource;
@@ -39,6 +40,8 @@ pub struct Facts {
     pub served: Option<Arc<[ServedResource]>>,
     /// The kinds of which the files are assumed to list every object.
     whole: BTreeSet<Kind>,
+    /// The objects that Rules look up, in the form that expressions read.
+    looked_up: BTreeMap<LookupSource, Arc<dyn Any + Send + Sync>>,
 }
 
 /// The record of one object, with its type erased, to be passed to `Facts::set`.
@@ -124,6 +127,30 @@ impl Facts {
             None if kind.has_scale() => kind.replicas_path(),
             None => "spec.replicas".into(),
         }
+    }
+
+    /// The table of the objects that Rules look up in a source, if anything is known of it.
+    pub fn looked_up<T: Any>(&self, source: &LookupSource) -> Option<&T> {
+        self.looked_up.get(source)?.downcast_ref()
+    }
+
+    /// The same table, for changing it. If a clone of the facts shares it, it is copied first.
+    pub fn looked_up_mut<T>(&mut self, source: &LookupSource) -> &mut T
+    where
+        T: Any + Clone + Default + Send + Sync,
+    {
+        let table = self.looked_up.entry(source.clone());
+        let table = table.or_insert_with(|| Arc::new(T::default()));
+        if !Arc::get_mut(table).is_some_and(|it| it.is::<T>()) {
+            *table = Arc::new(table.downcast_ref::<T>().cloned().unwrap_or_default());
+        }
+        let own = Arc::get_mut(table).and_then(|it| it.downcast_mut());
+        own.expect("the table is a T that nothing shares")
+    }
+
+    /// Drops the table of a source.
+    pub fn forget_looked_up(&mut self, source: &LookupSource) {
+        self.looked_up.remove(source);
     }
 
     /// The records of one kind.

@@ -9,7 +9,7 @@ use crate::model::kind::Kind;
 /// The subresources that write an object's status. `finalize` is a subresource of Namespaces.
 pub const STATUS_SUBRESOURCES: [&str; 2] = ["status", "finalize"];
 
-/// A create, an update or a connection.
+/// A create, an update, a deletion or a connection.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub target: Target<'a>,
@@ -43,7 +43,7 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Whether the request has no old object. That is true of a connection too.
+    /// Whether the request has no old object. That is true of a deletion and a connection too.
     pub fn is_create(&self) -> bool {
         self.old.is_none()
     }
@@ -51,6 +51,11 @@ impl<'a> Request<'a> {
     /// Whether the request is an exec, attach or port forward. `object` then holds its options.
     pub fn is_connection(&self) -> bool {
         self.target == Target::Connection
+    }
+
+    /// Whether the request deletes `object`.
+    pub fn is_deletion(&self) -> bool {
+        self.target == Target::Deletion
     }
 
     /// Whether the request writes a status subresource. Such a write also stores the labels and
@@ -142,6 +147,8 @@ pub enum Target<'a> {
     Resize,
     /// An exec, attach or port forward.
     Connection,
+    /// The removal of the object, which only Rules and admission policies check.
+    Deletion,
     /// The scale of a workload of this kind.
     Scale(&'a Kind),
 }

@@ -73,6 +73,22 @@ impl<'a> User<'a> {
         }
     }
 
+    /// Some groups, plus those that the API server adds when kubectl impersonates this user.
+    pub fn impersonated_groups<'g>(
+        name: &str,
+        given: impl Iterator<Item = &'g str>,
+    ) -> Vec<String> {
+        let mut groups = Vec::from_iter(given.map(str::to_owned));
+        if let Some(account) = name.strip_prefix("system:serviceaccount:")
+            && let Some((namespace, _)) = account.split_once(':')
+        {
+            groups.push("system:serviceaccounts".to_owned());
+            groups.push(format!("system:serviceaccounts:{namespace}"));
+        }
+        groups.push("system:authenticated".to_owned());
+        groups
+    }
+
     /// Whether the user is a kubelet, by both its name and its group.
     pub fn is_node(&self) -> bool {
         self.name.starts_with("system:node:") && self.groups.has("system:nodes")

@@ -9,8 +9,10 @@ use serde_json::Value;
 use super::admission_binding::{Binding, Parameters};
 use super::admission_object::{AdmissionObject, BINDING, POLICY};
 use super::constraints::{Constraints, MatchResources};
-use super::programs::{self, NamedExpression, ProgramSources, Programs, ValidationSpec};
-use crate::expression::{Data, Input, InputSet, Program};
+use super::programs::{
+    self, FailurePolicy, NamedExpression, ProgramSources, Programs, ValidationSpec,
+};
+use crate::expression::{Data, Input, InputSet, Program, Scope};
 use crate::model::findings::{Action, Example, Rule, RuleRef, RuleType};
 use crate::model::json::{FieldError, Path};
 use crate::model::kind::Kind;
@@ -48,12 +50,6 @@ struct ParamKind {
 #[serde(rename_all = "camelCase", expecting = "a map")]
 struct AuditAnnotation {
     value_expression: String,
-}
-
-#[derive(PartialEq, Deserialize)]
-enum FailurePolicy {
-    Fail,
-    Ignore,
 }
 
 /// The loaded ValidatingAdmissionPolicies, joined with their bindings and parameters.
@@ -164,21 +160,26 @@ fn policy_constraints(spec: &Value) -> Result<Constraints, FieldError> {
 impl Expressions {
     fn parse(written: &Value, objects: &[&AdmissionObject]) -> Result<Self, FieldError> {
         let spec: PolicySpec = decode_spec(written)?;
-        let allowed = InputSet::USUAL.with(Input::Authorizer);
+        let scope = Scope {
+            inputs: InputSet::USUAL.with(Input::Authorizer),
+            ..Scope::default()
+        };
         let lists = ProgramSources {
             conditions: spec.match_conditions,
             variables: spec.variables,
             validations: spec.validations,
         };
-        let mut programs = lists.compile(allowed)?;
+        let mut programs = lists.compile(scope)?;
         let mut annotations = Vec::new();
         for (index, annotation) in spec.audit_annotations.iter().enumerate() {
             let place = Path::from("spec.auditAnnotations").index(index);
             let program = programs::compile(
                 &annotation.value_expression,
                 place,
-                allowed,
-                &programs.variables,
+                &Scope {
+                    variables: &programs.variables,
+                    ..scope
+                },
             )?;
             programs.inputs = programs.inputs.and(program.inputs());
             annotations.push(program);
@@ -201,7 +202,7 @@ impl Expressions {
         namespace: &str,
     ) -> Result<Vec<Data<'static>>, String> {
         let (Some(parameters), Some(choice)) = (&self.parameters, &binding.choice) else {
-            return Ok(vec![Data::null()]);
+            return Ok(vec![Data::NULL.clone()]);
         };
         parameters.chosen(choice, namespace)
     }

@@ -7,8 +7,12 @@ use serde::Deserialize;
 
 use crate::model::json::{FieldError, Path};
 use crate::model::labels::Selector;
+use crate::model::words::listed;
 use crate::policy::fields::{Checked, require};
 use crate::policy::selector::LabelSelector;
+
+/// The subresources of a pod that have the operation CONNECT.
+pub const CONNECTIONS: [&str; 3] = ["attach", "exec", "portforward"];
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
@@ -34,7 +38,7 @@ pub struct ResourceRule {
     pub api_groups: Vec<String>,
     /// Versions, such as v1, or "*".
     pub api_versions: Vec<String>,
-    /// The operations to match.
+    /// The operations to match. In a Rule, "*" does not include DELETE.
     pub operations: Vec<Operation>,
     /// Resource names in the plural, such as deployments or pods/exec.
     pub resources: Vec<String>,
@@ -163,6 +167,57 @@ impl Constraints {
         is_included && !self.exclude(attributes, is_served)
     }
 
+    /// Like `matches`, for a deletion. Only the resource rules that list DELETE by name count.
+    pub fn match_deletion(
+        &self,
+        attributes: &AdmissionAttributes,
+        is_served: impl Fn(&str) -> bool,
+    ) -> bool {
+        let mut naming = self.rules.iter().filter(|rule| rule.names_deletion());
+        naming.any(|rule| self.any_of(std::slice::from_ref(rule), attributes, &is_served))
+            && !self.exclude(attributes, is_served)
+    }
+
+    /// Whether some resource rule matches an object itself, and not only a subresource.
+    pub fn match_whole_objects(&self) -> bool {
+        let mut resources = self.rules.iter().flat_map(ResourceRule::split_resources);
+        resources.any(|(_, subresource)| ["", "*"].contains(&subresource))
+    }
+
+    /// Why the resource rules do not match the request. `None` if they do.
+    pub fn mismatch(
+        &self,
+        attributes: &AdmissionAttributes,
+        is_served: impl Fn(&str) -> bool,
+    ) -> Option<String> {
+        if self.matches(attributes, &is_served) {
+            return None;
+        }
+        if self.exclude(attributes, is_served) {
+            return Some("excludeResourceRules leaves it out".to_owned());
+        }
+        let naming = self.rules.iter().filter(|it| it.names_resource(attributes));
+        let operation = attributes.operation;
+        let operating = naming.clone().filter(|it| it.has_operation(operation));
+        let (group, plural) = (attributes.group, listed(&attributes.plurals));
+        Some(if naming.clone().next().is_none() {
+            format!("resourceRules does not list {plural} in the API group {group:?}")
+        } else if operating.clone().next().is_none() {
+            let own = listed(naming.flat_map(|it| &it.operations).map(|it| it.name()));
+            format!(
+                "resourceRules lists {own} for {plural}, and this is {}",
+                operation.name()
+            )
+        } else if operating.clone().any(|it| it.covers(attributes)) {
+            format!(
+                "resourceRules does not list the version {}",
+                attributes.version
+            )
+        } else {
+            "resourceRules lists only other names, another scope or subresources".to_owned()
+        })
+    }
+
     /// Whether `excludeResourceRules` leaves the request out.
     pub fn exclude(
         &self,
@@ -246,6 +301,11 @@ impl ResourceRule {
     /// Whether `operations` has this operation or `*`.
     pub fn has_operation(&self, operation: Operation) -> bool {
         self.operations.contains(&operation) || self.operations.contains(&Operation::Any)
+    }
+
+    /// Whether `operations` lists DELETE by name.
+    pub fn names_deletion(&self) -> bool {
+        self.operations.contains(&Operation::Delete)
     }
 
     /// Splits each item of `resources` into its plural and its subresource, which may be empty.

@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::lookups::Projection;
 use super::referenced_fields::ReferencedFields;
 use super::rule::CustomRule;
+use crate::model::facts::LookupSource;
 
 /// All loaded Rules, indexed by the resources that their `matchConstraints` name.
 #[derive(Default)]
@@ -16,6 +18,8 @@ pub struct RuleIndex {
     by_plural: BTreeMap<String, Vec<usize>>,
     /// The fields that any of the Rules reads, since an object is decoded once for all Rules.
     pub referenced_fields: ReferencedFields,
+    /// The sources of all lookups, each with the fields that the Rules read.
+    pub lookups: BTreeMap<LookupSource, Projection>,
 }
 
 impl RuleIndex {
@@ -33,7 +37,15 @@ impl RuleIndex {
             }
         }
         let referenced_fields = ReferencedFields::of(all.iter().map(|custom| &**custom));
+        let mut lookups = BTreeMap::<_, Projection>::new();
+        for lookup in all.iter().flat_map(|custom| &custom.lookups) {
+            lookups
+                .entry(lookup.source.clone())
+                .or_default()
+                .add(lookup);
+        }
         Self {
+            lookups,
             all,
             by_plural,
             referenced_fields,

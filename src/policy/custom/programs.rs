@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::expression::{FieldMask, Input, InputSet, Program, Variable};
+use crate::expression::{FieldMask, Input, InputSet, Program, Scope, Variable};
 use crate::model::json::{FieldError, Path, Segment};
 use crate::policy::fields::{Checked, require};
 
@@ -37,6 +37,12 @@ pub struct ValidationSpec {
     /// Ignored, since every denial is Forbidden.
     #[serde(rename = "reason")]
     _reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+pub enum FailurePolicy {
+    Fail,
+    Ignore,
 }
 
 /// The `matchConditions`, `variables` and `validations` of a `spec`, before they are compiled.
@@ -73,29 +79,39 @@ pub struct Validation {
 }
 
 impl ProgramSources {
-    /// Compiles every expression. `allowed` lists the inputs that the expressions may read.
-    pub fn compile(self, allowed: InputSet) -> Result<Programs, FieldError> {
+    /// Compiles every expression. `scope` says what they may read, apart from the variables.
+    pub fn compile(self, scope: Scope) -> Result<Programs, FieldError> {
         let mut conditions = Vec::new();
         for (place, written) in placed("spec.matchConditions", self.conditions)? {
-            let of_whole = allowed.without(Input::Container);
+            let inputs = scope.inputs.without(Input::Container);
+            let of_whole = Scope { inputs, ..scope };
             conditions.push(compile(
                 &written.expression,
                 place.key("expression"),
-                of_whole,
-                &[],
+                &of_whole,
             )?);
         }
         let mut variables: Vec<Variable> = Vec::new();
         for (place, NamedExpression { name, expression }) in
             placed("spec.variables", self.variables)?
         {
-            check_name(&name, &variables, place.clone().key("name"))?;
-            let program = compile(&expression, place.key("expression"), allowed, &variables)?;
+            check_name(&name, place.clone().key("name"))?;
+            let is_new = variables.iter().all(|variable| variable.name != name);
+            let cause = format!("another variable is called {name}");
+            require(is_new, place.clone().key("name"), cause)?;
+            let scope = Scope {
+                variables: &variables,
+                ..scope
+            };
+            let program = compile(&expression, place.key("expression"), &scope)?;
             variables.push(Variable { name, program });
         }
         let mut validations = Vec::new();
         for (place, written) in placed("spec.validations", self.validations)? {
-            let compiled = written.compile(allowed, &variables);
+            let compiled = written.compile(&Scope {
+                variables: &variables,
+                ..scope
+            });
             validations.push(compiled.map_err(|error| error.below(&place))?);
         }
 
@@ -132,6 +148,14 @@ impl Programs {
             .chain(of_validations)
     }
 
+    /// The fields that any of the expressions observes, including those of messages.
+    pub fn seen(&self) -> FieldMask {
+        let mut seen = FieldMask::default();
+        self.programs()
+            .for_each(|program| seen.widen_by(&program.seen));
+        seen
+    }
+
     /// Whether the result can depend on a field of the object, also by way of `container`.
     pub fn observe(&self, field: &Path) -> bool {
         let observes = |input: Input, path: &[Segment]| {
@@ -157,18 +181,17 @@ impl Programs {
 }
 
 impl ValidationSpec {
-    fn compile(self, allowed: InputSet, variables: &[Variable]) -> Result<Validation, FieldError> {
+    fn compile(self, scope: &Scope) -> Result<Validation, FieldError> {
         let written = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        let of_message =
-            |source: String| compile(&source, "messageExpression".into(), allowed, variables);
+        let of_message = |source: String| compile(&source, "messageExpression".into(), scope);
         let as_path = |field: String| {
             field
                 .parse()
                 .map_err(|cause: String| FieldError::new("field", cause))
         };
-        let test = compile(&self.expression, "expression".into(), allowed, variables)?;
+        let test = compile(&self.expression, "expression".into(), scope)?;
         Ok(Validation {
-            observed: test.observed(variables),
+            observed: test.observed(scope.variables),
             test,
             message: written(self.message),
             message_program: written(self.message_expression)
@@ -200,13 +223,8 @@ impl Validation {
 }
 
 /// Compiles one CEL expression. An error names the field `place`, and points into `source`.
-pub fn compile(
-    source: &str,
-    place: Path,
-    allowed: InputSet,
-    variables: &[Variable],
-) -> Result<Program, FieldError> {
-    let compiled = Program::compile(source, allowed, variables);
+pub fn compile(source: &str, place: Path, scope: &Scope) -> Result<Program, FieldError> {
+    let compiled = Program::compile(source, scope);
     compiled.map_err(|mistake| FieldError::new(place, mistake.cause).within(source, mistake.offset))
 }
 
@@ -221,13 +239,12 @@ fn placed<T>(
     Ok(places.zip(items))
 }
 
-fn check_name(name: &str, earlier: &[Variable], place: Path) -> Checked {
+/// Refuses the name of a variable or a lookup that an expression could not write.
+pub fn check_name(name: &str, place: Path) -> Checked {
     let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
         && name
             .chars()
             .all(|it| it.is_ascii_alphanumeric() || it == '_');
     let cause = format!("{name:?} is not a name of letters, digits and _");
-    require(is_identifier, place.clone(), cause)?;
-    let is_new = earlier.iter().all(|variable| variable.name != name);
-    require(is_new, place, format!("another variable is called {name}"))
+    require(is_identifier, place, cause)
 }

@@ -32,11 +32,10 @@ impl ReferencedFields {
         let mut seen = FieldMask::default();
         let mut referenced_fields = Self::default();
         for custom in rules {
-            let programs = custom
+            custom
                 .programs
                 .iter()
-                .flat_map(|programs| programs.programs());
-            programs.for_each(|program| seen.widen_by(&program.seen));
+                .for_each(|it| seen.widen_by(&it.seen()));
             if !custom.constraints.object_selector.0.is_empty() {
                 let labels = referenced_fields.object.at(&"metadata.labels".into());
                 labels.widen_by(FieldMask::whole());

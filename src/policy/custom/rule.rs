@@ -1,24 +1,28 @@
 //! The kind `Rule`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::constraints::{Constraints, MatchResources, Operation, ResourceRule};
-use super::programs::{NamedExpression, ProgramSources, Programs, Validation, ValidationSpec};
-use crate::expression::{Data, FieldMask, Input, InputSet};
+use super::constraints::{CONNECTIONS, Constraints, MatchResources, Operation, ResourceRule};
+use super::lookups::{self, Lookup, LookupSpec};
+use super::programs::{
+    FailurePolicy, NamedExpression, ProgramSources, Programs, Validation, ValidationSpec,
+    check_name,
+};
+use crate::expression::{Data, FieldMask, Input, InputSet, Scope};
 use crate::model::apis;
 use crate::model::findings::{Action, Example, Rule, RuleRef, RuleType};
 use crate::model::json::{AnyValue, FieldError, Path};
-use crate::model::kind::Kind;
-use crate::model::words::{one_line, printable, unknown};
+use crate::model::kind::{Kind, OWN_GROUP};
+use crate::model::words::{one_line, printable};
 use crate::policy::fields::require;
 use crate::policy::strict::decode_spec;
 
 /// The family of the rule ids of Rules, as in `custom/NAME`.
 pub const CUSTOM_FAMILY: &str = "custom";
-/// The subresources of a pod that have the operation CONNECT.
-pub const CONNECTIONS: [&str; 3] = ["attach", "exec", "portforward"];
 
 /// A rule of your own, in CEL. Its id is custom/NAME.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -30,6 +34,12 @@ pub struct RuleSpec {
     action: Option<Action>,
     /// The requests that the Rule checks, written as in a ValidatingAdmissionPolicy.
     match_constraints: MatchResources,
+    /// What happens if an expression fails. Fail reports a violation, and Ignore skips the
+    /// expression. Default: Fail.
+    failure_policy: Option<FailurePolicy>,
+    /// Other objects, which expressions read as lookups.NAME.
+    #[serde(default)]
+    lookups: BTreeMap<String, LookupSpec>,
     /// CEL expressions that must all be true for a request to be checked.
     #[serde(default)]
     match_conditions: Vec<NamedExpression>,
@@ -64,6 +74,9 @@ pub struct CustomRule {
     pub constraints: Constraints,
     /// The compiled expressions, or the error of an invalid Rule that the cluster stores anyway.
     pub programs: Result<Programs, FieldError>,
+    pub lookups: Vec<Lookup>,
+    /// Whether an expression that fails is skipped.
+    pub ignores_errors: bool,
     pub is_for_each_container: bool,
     pub params: Data<'static>,
     /// False if the Rule's author set `workloads: false`.
@@ -88,27 +101,45 @@ impl CustomRule {
             variables: spec.variables,
             validations: spec.validations,
         };
+        let names = Vec::from_iter(spec.lookups.keys().map(String::as_str));
+        for name in &names {
+            check_name(name, Path::from("spec.lookups").key((*name).to_owned()))?;
+        }
+        let programs = expressions.compile(Scope {
+            inputs: allowed,
+            variables: &[],
+            lookups: &names,
+            is_of_rule: true,
+        })?;
         Ok(Self {
+            lookups: lookups::compile(spec.lookups, &programs.seen())?,
+            ignores_errors: spec.failure_policy == Some(FailurePolicy::Ignore),
             rule: entry(name, spec.action, spec.description),
             checks_templates: spec.workloads != Some(false),
             names_a_workload: names_a_workload(&constraints),
             constraints,
-            programs: Ok(expressions.compile(allowed)?),
+            programs: Ok(programs),
             is_for_each_container: spec.each.is_some(),
             params: spec.params.0.into(),
         })
     }
 
     /// Stands in for an invalid Rule, and reports a finding for every request that the Rule
-    /// matches. `None` if its `matchConstraints` or `action` cannot be read either.
+    /// matches. `None` if it ignores errors, or if its `matchConstraints` or `action` cannot be
+    /// read either.
     pub fn of_invalid(name: &str, written: &Value, error: FieldError) -> Option<Self> {
+        if written["failurePolicy"] == "Ignore" {
+            return None;
+        }
         let constraints = decode_spec(&written["matchConstraints"]).ok()?;
         Some(Self {
             rule: entry(name, decode_spec(&written["action"]).ok()?, None),
             constraints: compile_constraints(constraints).ok()?,
             programs: Err(error),
+            lookups: Vec::new(),
+            ignores_errors: false,
             is_for_each_container: false,
-            params: Data::null(),
+            params: Data::NULL.clone(),
             checks_templates: false,
             names_a_workload: false,
         })
@@ -183,7 +214,7 @@ impl CustomRule {
         inputs.filter_map(|input| self.observed(input))
     }
 
-    /// A warning if the Rule matches something that it will never check, such as a deletion.
+    /// A warning if the Rule matches something that it will never check, such as a status.
     pub fn warning(&self) -> Option<String> {
         let rules = &self.constraints.rules;
         let lacks_containers = self.is_for_each_container && !rules.iter().any(may_have_containers);
@@ -223,8 +254,8 @@ fn names_a_workload(constraints: &Constraints) -> bool {
 }
 
 fn futility(rule: &ResourceRule) -> Option<String> {
-    if rule.operations.contains(&Operation::Delete) {
-        return Some("names DELETE, but a deletion is never checked".to_owned());
+    if rule.names_deletion() && rule.api_groups.iter().any(|group| group == OWN_GROUP) {
+        return Some("names DELETE, but Plimsoll's own objects can always be deleted".to_owned());
     }
     rule.split_resources().find_map(|(plural, subresource)| {
         let is_of_pod = ["ephemeralcontainers", "resize"].contains(&subresource)
@@ -250,7 +281,8 @@ fn futility(rule: &ResourceRule) -> Option<String> {
                 "names CONNECT on {plural}, but only pods/exec and the like have it"
             ));
         }
-        let unknown = unknown_resource(rule, plural).map(|cause| format!("names the {cause}"));
+        let unknown = apis::unknown_resource(&rule.api_groups, plural)
+            .map(|cause| format!("names the {cause}"));
         unknown.or_else(|| unserved_version(rule, plural))
     })
 }
@@ -279,29 +311,4 @@ fn unserved_version(rule: &ResourceRule, plural: &str) -> Option<String> {
             served[0]
         )
     })
-}
-
-/// Describes a resource name that does not exist in the rule's groups. Only the resources of
-/// Kubernetes' own groups are known, so a rule that lists another group is not checked.
-fn unknown_resource(rule: &ResourceRule, plural: &str) -> Option<String> {
-    let are_known = |group: &String| apis::is_built_in_group(group) || !group.contains(['.', '*']);
-    if plural == "*" || !rule.api_groups.iter().all(are_known) {
-        return None;
-    }
-    let all: Vec<_> = apis::served()
-        .map(|(version, kind)| (apis::group_of(version), apis::plural_of(kind)))
-        .collect();
-    let mut homes = all
-        .iter()
-        .filter(|(_, own)| own == plural)
-        .map(|(group, _)| *group);
-    match homes.clone().next() {
-        _ if homes.any(|group| rule.has_group(group)) => None,
-        Some(group) => Some(format!("resource {plural} without its group, {group:?}")),
-        None => Some(unknown(
-            "resource",
-            plural,
-            all.iter().map(|(_, own)| &**own),
-        )),
-    }
 }

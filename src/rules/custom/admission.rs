@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use super::observed::{self, ListOrder};
-use super::{messages, presentation};
+use super::{messages, presentation, trace};
 use crate::expression::{Data, Input};
 use crate::model::facts::Facts;
 use crate::model::findings::{Action, ActionSource, Violation};
@@ -10,7 +10,7 @@ use crate::model::json::Path;
 use crate::model::views::{Origin, Request};
 use crate::model::words::printable_up_to;
 use crate::policy::custom::{AdmissionPolicy, Binding, Expressions, Validation};
-use crate::rules::input::{CheckInput, CheckOutput};
+use crate::rules::input::{CheckInput, CheckOutput, Trace};
 
 /// The length at which a message is cut. It is generous, because the API server shows a message in
 /// full.
@@ -45,6 +45,12 @@ pub fn validate<'a>(
 ) {
     let mut bindings = bindings_for(policy, input.request, input.context.facts);
     bindings.retain(|binding| case.is_selected(&binding.constraints));
+    if input.traced.contains(&policy.rule) {
+        let traces = bindings
+            .iter()
+            .flat_map(|it| traces(policy, it, case, input));
+        output.remarks.traces.extend(traces);
+    }
     if bindings.is_empty() || !case.is_selected(&policy.constraints) {
         return;
     }
@@ -67,6 +73,28 @@ pub fn validate<'a>(
     }
     output.extend(run.result.violations);
     output.remarks.unchecked = output.remarks.unchecked.take().or(run.result.unchecked);
+}
+
+/// A trace for each value of `params` that a binding gives.
+fn traces(
+    policy: &AdmissionPolicy,
+    binding: &Binding,
+    case: &Case,
+    input: &CheckInput,
+) -> Vec<Trace> {
+    let Ok(expressions @ Expressions { programs, .. }) = &policy.expressions else {
+        return Vec::new();
+    };
+    let with = |params: &Data| {
+        let mut trace = trace::start(&policy.rule, &policy.constraints, case, input);
+        let mut evaluation = case.evaluation(&programs.variables, programs.inputs, params);
+        if trace.is_matched {
+            trace::add_values(&mut trace, programs, &mut evaluation, None);
+        }
+        trace
+    };
+    let all = expressions.parameters(binding, case.namespace);
+    all.iter().flatten().map(with).collect()
 }
 
 struct PolicyEvaluation<'r, 'a> {
@@ -95,8 +123,9 @@ impl<'a> PolicyEvaluation<'_, 'a> {
         let is_runnable = |inputs: crate::expression::InputSet| !inputs.has(Input::Authorizer);
         let reports_errors = !expressions.ignores_errors;
 
-        let mut evaluation = self.case.evaluation(&[], programs.inputs, params);
-        evaluation.set(Input::NamespaceObject, Data::null());
+        let case = self.case;
+        let mut evaluation = case.evaluation(&[], programs.inputs, params);
+        evaluation.set(Input::NamespaceObject, Data::NULL);
         let are_runnable = programs
             .conditions
             .iter()
@@ -109,9 +138,7 @@ impl<'a> PolicyEvaluation<'_, 'a> {
             Err(_) => return,
         }
 
-        let mut evaluation = self
-            .case
-            .evaluation(&programs.variables, programs.inputs, params);
+        let mut evaluation = case.evaluation(&programs.variables, programs.inputs, params);
         for validation in &programs.validations {
             match messages::complaint(validation, &mut evaluation) {
                 Ok(None) => {}

@@ -12,7 +12,7 @@ use crate::model::json::{AnyValue, FieldError, Path, decode_value, peek};
 use crate::model::kind::Kind;
 use crate::model::labels::{Labels, Selector};
 use crate::model::views::{Call, User};
-use crate::policy::custom::{AdmissionAttributes, Constraints};
+use crate::policy::custom::{AdmissionAttributes, Constraints, Operation};
 
 /// One object, decoded once for every Rule that reads it.
 pub struct CelObject<'a> {
@@ -29,6 +29,7 @@ pub struct CelObject<'a> {
 pub struct Case<'a> {
     pub attributes: AdmissionAttributes<'a>,
     pub kind: &'a Kind,
+    /// In a deletion, expressions read this as `oldObject`.
     pub object: &'a CelObject<'a>,
     pub old: Option<&'a CelObject<'a>>,
     /// The path of `object` within the object that the user wrote: the root, or a template.
@@ -89,38 +90,56 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// Whether the namespace selector and the object selector both match. The object selector may
-    /// match the new or the old object. The namespace selector does not apply to a cluster-scoped
-    /// object, unless that is a Namespace.
+    /// Whether the namespace selector and the object selector both match.
     pub fn is_selected(&self, constraints: &Constraints) -> bool {
-        let has_home = !self.namespace.is_empty() || *self.kind == Kind::Namespace;
-        let mut objects = std::iter::once(self.object).chain(self.old);
-        (!has_home
-            || constraints
+        self.unmatched_selector(constraints).is_none()
+    }
+
+    /// The field of a selector that does not match. The object selector may match the new or the
+    /// old object. The namespace selector does not apply to a cluster-scoped object, unless that is
+    /// a Namespace.
+    pub(super) fn unmatched_selector(&self, constraints: &Constraints) -> Option<&'static str> {
+        if (!self.namespace.is_empty() || *self.kind == Kind::Namespace)
+            && !constraints
                 .namespace_selector
-                .matches(self.namespace_labels))
-            && objects.any(|object| object.is_selected(&constraints.object_selector))
+                .matches(self.namespace_labels)
+        {
+            return Some("namespaceSelector");
+        }
+        let mut objects = std::iter::once(self.object).chain(self.old);
+        let is_selected = objects.any(|object| object.is_selected(&constraints.object_selector));
+        (!is_selected).then_some("objectSelector")
+    }
+
+    /// The object's namespace. For a Namespace, it is the object's own name.
+    pub(super) fn home(&self) -> &str {
+        match self.kind {
+            Kind::Namespace => self.attributes.name,
+            _ => self.namespace,
+        }
     }
 
     /// Prepares an evaluation in which these inputs have values. `container` is left for the caller
     /// to set, and `authorizer` never has a value.
-    pub fn evaluation(
-        &self,
-        variables: &'a [Variable],
+    pub fn evaluation<'v>(
+        &'v self,
+        variables: &'v [Variable],
         inputs: InputSet,
-        params: &Data<'a>,
-    ) -> Evaluation<'a> {
+        params: &'v Data<'v>,
+    ) -> Evaluation<'v> {
         let [request, namespace] = &self.made;
+        let (new, old) = match self.attributes.operation {
+            Operation::Delete => (None, Some(self.object)),
+            _ => (Some(self.object), self.old),
+        };
         let mut evaluation = Evaluation::new(variables);
         for input in inputs.iter() {
             let value = match input {
-                Input::Object => self.object.data.clone(),
-                Input::OldObject => self.old.map_or(Data::null(), |old| old.data.clone()),
-                Input::Params => params.clone(),
-                Input::Request => request.get_or_init(|| self.request().into()).clone(),
-                Input::NamespaceObject => namespace
-                    .get_or_init(|| self.namespace_object().into())
-                    .clone(),
+                Input::Object => new.map_or(Data::NULL, |it| &it.data),
+                Input::OldObject => old.map_or(Data::NULL, |it| &it.data),
+                Input::Params => params,
+                Input::Request => request.get_or_init(|| self.request().into()),
+                Input::NamespaceObject => namespace.get_or_init(|| self.namespace_object().into()),
                 Input::Container | Input::Authorizer => continue,
             };
             evaluation.set(input, value);
@@ -149,7 +168,14 @@ impl<'a> Case<'a> {
         };
         let options = || match self.call {
             Some(_) => sent(|call| call.options).into(),
-            None => json!({"apiVersion": "meta.k8s.io/v1", "kind": "CreateOptions"}),
+            None => {
+                let kind = match operation {
+                    Operation::Update => "UpdateOptions",
+                    Operation::Delete => "DeleteOptions",
+                    _ => "CreateOptions",
+                };
+                json!({"apiVersion": "meta.k8s.io/v1", "kind": kind})
+            }
         };
         let fields: [(&str, &dyn Fn() -> Value); 8] = [
             ("operation", &|| operation.name().into()),
@@ -172,14 +198,9 @@ impl<'a> Case<'a> {
         for (field, make) in fields.into_iter().filter(|(field, _)| is_read(field)) {
             request[field] = make();
         }
-        let namespace = if *self.kind == Kind::Namespace {
-            name
-        } else {
-            self.namespace
-        };
         let omitted_if_empty = [
             ("name", *name),
-            ("namespace", namespace),
+            ("namespace", self.home()),
             ("subResource", subresource),
             ("requestSubResource", subresource),
         ];

@@ -10,9 +10,9 @@ const LONGEST_MESSAGE: usize = 5 << 10;
 
 /// Whether all match conditions are true, so that the request is to be validated. A false condition
 /// takes precedence over a condition that fails to evaluate.
-pub fn conditions_hold(
-    conditions: &[Program],
-    evaluation: &mut Evaluation,
+pub fn conditions_hold<'v>(
+    conditions: &'v [Program],
+    evaluation: &mut Evaluation<'v>,
 ) -> Result<bool, String> {
     let mut failure = None;
     for condition in conditions {
@@ -27,9 +27,9 @@ pub fn conditions_hold(
 
 /// The message of a validation that is false. `None` if the validation is true, and `Err` if it
 /// fails to evaluate.
-pub fn complaint(
-    validation: &Validation,
-    evaluation: &mut Evaluation,
+pub fn complaint<'v>(
+    validation: &'v Validation,
+    evaluation: &mut Evaluation<'v>,
 ) -> Result<Option<String>, String> {
     let Validation {
         test,

@@ -1,10 +1,12 @@
 //! The checks that users write in CEL: their Rules, and ValidatingAdmissionPolicies.
 
 pub mod admission;
+pub mod applied;
 pub mod autoscaling;
 mod case;
 mod container;
 pub mod conversion;
+pub mod lookups;
 pub mod made_objects;
 pub mod made_pod;
 mod messages;
@@ -12,6 +14,7 @@ pub mod observed;
 pub mod presentation;
 pub mod resources;
 pub mod rule;
+mod trace;
 pub mod unserved;
 
 pub use case::{Case, CelObject};

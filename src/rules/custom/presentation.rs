@@ -43,6 +43,7 @@ pub fn attributes<'a>(request: &Request<'a>) -> AdmissionAttributes<'a> {
         subresource: request.call.map_or("", |call| &call.subresource),
         operation: match request.old {
             _ if request.is_connection() => Operation::Connect,
+            _ if request.is_deletion() => Operation::Delete,
             Some(_) => Operation::Update,
             None => Operation::Create,
         },

@@ -64,7 +64,7 @@ pub fn named_by(constraints: &Constraints) -> Vec<Named> {
 }
 
 fn add_kind(named: &mut Vec<Named>, rule: &ResourceRule, kind: &KindName, subresource: &str) {
-    let writes = match (kind.built_in(), subresource) {
+    let mut writes = match (kind.built_in(), subresource) {
         (Some(Kind::Pod), _) => writes_of_pods(rule, subresource),
         (_, "" | "*") => Vec::from_iter(write_of_objects(rule)),
         (_, "scale") if rule.has_operation(Operation::Update) => {
@@ -72,6 +72,9 @@ fn add_kind(named: &mut Vec<Named>, rule: &ResourceRule, kind: &KindName, subres
         }
         _ => Vec::new(),
     };
+    if rule.names_deletion() && ["", "*"].contains(&subresource) {
+        writes.push(MatchedOperation::Delete);
+    }
     // The API server refuses a webhook rule that has an empty version, or that has both `*` and
     // other versions.
     let mut versions = rule.api_versions.clone();

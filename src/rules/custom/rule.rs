@@ -1,11 +1,11 @@
 //! Checks an object against one Rule.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
 
 use super::case::Case;
 use super::container::Container;
-use super::messages;
 use super::observed::{self, ListOrder};
+use super::{lookups, messages, trace};
 use crate::expression::{Evaluation, Input, Program};
 use crate::model::digest::Digest;
 use crate::model::findings::{Identity, Sink, Violation, WarnOnly};
@@ -13,38 +13,60 @@ use crate::model::json::Path;
 use crate::model::json::patch::value_at;
 use crate::model::kind::Kind;
 use crate::model::views::Origin;
-use crate::policy::custom::{CustomRule, Programs, Validation};
-use crate::rules::input::CheckInput;
+use crate::policy::custom::{CustomRule, Operation, Programs, Validation};
+use crate::rules::input::{CheckInput, CheckOutput, Trace};
 
 /// Reports each validation that is false, and each expression that fails.
-pub fn validate<'a>(
-    custom: &'a CustomRule,
-    case: &Case<'a>,
-    input: &CheckInput,
-    sink: &mut dyn Sink,
-) {
-    if !case.is_selected(&custom.constraints) {
-        return;
-    }
-    let is_uncertain = input.request.origin == Origin::Stored && custom.reads_requester();
-    let programs = match &custom.programs {
-        Ok(programs) => programs,
+pub fn validate(custom: &CustomRule, case: &Case, input: &CheckInput, output: &mut CheckOutput) {
+    let is_selected = case.is_selected(&custom.constraints);
+    let is_traced = input.traced.contains(&custom.rule);
+    let mut trace = is_traced.then(|| trace::start(&custom.rule, &custom.constraints, case, input));
+    match &custom.programs {
+        _ if !is_selected => {}
+        Ok(programs) => evaluate(custom, programs, case, input, output, trace.as_mut()),
         Err(error) => {
             let cause = format!("the Rule is invalid, so this cannot be judged: {error}");
             let fix = format!("correct or delete Rule {:?}", custom.name());
-            return sink.add(cannot_run(custom, case.place.clone(), cause, fix));
+            output.add(cannot_run(custom, case.place.clone(), cause, fix));
         }
+    }
+    output.remarks.traces.extend(trace);
+}
+
+fn evaluate(
+    custom: &CustomRule,
+    programs: &Programs,
+    case: &Case,
+    input: &CheckInput,
+    output: &mut CheckOutput,
+    trace: Option<&mut Trace>,
+) {
+    let CheckOutput { sink, remarks } = output;
+    let (remarks, is_lookup_unknown) = (RefCell::new(remarks), Cell::new(false));
+    let look_up = |position: usize| {
+        let (lookup, facts) = (&custom.lookups[position], input.context.facts);
+        let found = lookups::value(custom, lookup, case, facts, &mut remarks.borrow_mut());
+        found.inspect_err(|_| is_lookup_unknown.set(true))
     };
+    let prepare = || {
+        let mut evaluation = case.evaluation(&programs.variables, programs.inputs, &custom.params);
+        evaluation.set_lookups(&look_up);
+        evaluation
+    };
+    if let Some(trace) = trace {
+        let containers_of = custom.is_for_each_container.then_some(case);
+        trace::add_values(trace, programs, &mut prepare(), containers_of);
+    }
     let action = input.context.settings.action(&custom.rule);
-    let evaluation = case.evaluation(&programs.variables, programs.inputs, &custom.params);
-    evaluation.sharing(input.budgets.for_action(action), |evaluation| {
+    prepare().sharing(input.budgets.for_action(action), |evaluation| {
         let mut run = RuleEvaluation {
             custom,
             programs,
             case,
             evaluation,
-            is_uncertain,
-            sink,
+            is_uncertain: input.request.origin == Origin::Stored && custom.reads_requester(),
+            is_lookup_unknown: &is_lookup_unknown,
+            sink: &mut **sink,
             has_failed_whole: false,
             object_digests: Vec::new(),
         };
@@ -74,10 +96,12 @@ fn cannot_run(custom: &CustomRule, place: Path, cause: String, fix: String) -> V
 struct RuleEvaluation<'r, 'a> {
     custom: &'a CustomRule,
     programs: &'a Programs,
-    case: &'r Case<'a>,
+    case: &'a Case<'a>,
     evaluation: &'r mut Evaluation<'a>,
     /// Whether the result depends on a requester who is not known.
     is_uncertain: bool,
+    /// Whether an expression has read a lookup whose objects are not known.
+    is_lookup_unknown: &'r Cell<bool>,
     sink: &'r mut dyn Sink,
     /// Whether the last violation was an evaluation error that is not attributed to a container.
     has_failed_whole: bool,
@@ -102,6 +126,7 @@ impl<'a> RuleEvaluation<'_, 'a> {
                 containers.for_each(|container| self.validate(Some(container)));
             }
             Ok(true) => self.validate(None),
+            Err(_) if self.custom.ignores_errors => {}
             Err(message) => {
                 let violation = self.error(Path::default(), message, None);
                 let observed = [&self.programs.observed_by_conditions];
@@ -113,16 +138,15 @@ impl<'a> RuleEvaluation<'_, 'a> {
         }
     }
 
-    fn validate(&mut self, container: Option<&Container<'a>>) {
+    fn validate(&mut self, container: Option<&'a Container<'a>>) {
         if let Some(container) = container {
-            self.evaluation
-                .set(Input::Container, container.data.clone());
+            self.evaluation.set(Input::Container, &container.data);
         }
         for (position, validation) in self.programs.validations.iter().enumerate() {
             let was_spent = self.evaluation.is_spent();
             // Once the cost budget is spent, one violation reports that. It names no image, so an
             // Exception for one image cannot excuse the containers that were not checked.
-            if was_spent && self.has_failed_whole {
+            if was_spent && (self.has_failed_whole || self.custom.ignores_errors) {
                 return;
             }
             let step = Step {
@@ -132,6 +156,7 @@ impl<'a> RuleEvaluation<'_, 'a> {
             };
             let violation = match messages::complaint(validation, self.evaluation) {
                 Ok(None) => continue,
+                Err(_) if self.custom.ignores_errors => continue,
                 Ok(Some(message)) => self.complaint(step, message),
                 Err(message) => self.error(step.path(), message, container.filter(|_| !was_spent)),
             };
@@ -191,8 +216,12 @@ impl<'a> RuleEvaluation<'_, 'a> {
             true => {
                 format!("make the object smaller, or Rule {name:?} and the other Rules cheaper")
             }
+            false if self.is_lookup_unknown.get() => {
+                format!("try again; if it persists, see the Ready condition of Rule {name:?}")
+            }
             false => format!(
-                "give the object what the expression reads, or have Rule {name:?} read it with .?"
+                "give the object what the expression reads, or correct Rule {name:?}: check the \
+                 spelling of the field, and read it with .? only if it may be absent"
             ),
         };
         let mut violation = cannot_run(self.custom, path.below(&self.case.place), message, fix);
@@ -202,9 +231,13 @@ impl<'a> RuleEvaluation<'_, 'a> {
 
     fn usual_fix(&self) -> String {
         let name = self.custom.name();
+        let fix = match self.case.attributes.operation {
+            Operation::Delete => format!("keep it, or first change it to meet Rule {name:?}"),
+            _ => format!("change it to meet Rule {name:?}"),
+        };
         match self.custom.rule.summary() {
-            "" => format!("change it to meet Rule {name:?}"),
-            description => format!("change it to meet Rule {name:?}: {description}"),
+            "" => fix,
+            description => format!("{fix}: {description}"),
         }
     }
 

@@ -1,5 +1,5 @@
-use crate::model::findings::{Action, ActionSource, Example, Reporter, Rule, RuleType};
-use crate::model::json::FieldError;
+use crate::model::findings::{Action, ActionSource, Example, Reporter, Rule, RuleType, Violation};
+use crate::model::json::{FieldError, Path};
 use crate::model::views::{LAST_APPLIED_ANNOTATION, Object, Request};
 use crate::policy::Resource;
 use crate::rules::input::{CheckInput, CheckOutput};
@@ -16,6 +16,14 @@ pub static RULE: Rule = Rule {
         "podSecurity: {enforce: restricted}",
     ),
 };
+
+/// Refuses an enforced Rule whose lookup cannot be read, since it would deny all that it matches.
+pub fn unreadable_lookup(path: Path, cause: String) -> Violation {
+    let fix = "do that first, or apply the Rule with action: Warn";
+    let mut violation = Violation::new(&RULE, path, cause, fix);
+    violation.with_action_source(ActionSource::Binding);
+    violation
+}
 
 /// Refuses an invalid Policy, Rule, Exception or PodSecurityPolicy before it is stored.
 pub(super) fn validate(input: &CheckInput, output: &mut CheckOutput) -> Result<(), FieldError> {

@@ -4,9 +4,10 @@ pub mod cannot_judge;
 pub mod conflicting_default;
 pub mod conflicting_policies;
 pub mod exception_expiring;
-mod invalid_resource;
+pub mod invalid_resource;
 pub mod not_enforced;
 pub mod removed_api;
+pub mod rule_type;
 pub mod short_exception;
 pub mod unknown_kind;
 pub mod unknown_value;
@@ -18,13 +19,14 @@ use crate::rules::family::Family;
 
 /// The rules about Plimsoll itself. No Policy or Exception can change them, so they are not in the
 /// catalog.
-pub const FINDINGS: [&Rule; 9] = [
+pub const FINDINGS: [&Rule; 10] = [
     &cannot_judge::RULE,
     &invalid_resource::RULE,
     &exception_expiring::RULE,
     &conflicting_default::RULE,
     &conflicting_policies::RULE,
     &not_enforced::RULE,
+    &rule_type::RULE,
     &removed_api::RULE,
     &unknown_kind::RULE,
     &unknown_value::RULE,

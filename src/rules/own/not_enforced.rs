@@ -1,4 +1,5 @@
 use crate::model::findings::{Action, ActionSource, Example, Rule, RuleType, Violation};
+use crate::model::json::Path;
 
 pub static RULE: Rule = Rule {
     id: "plimsoll/not-enforced",
@@ -26,6 +27,13 @@ pub fn notice(shortfall: String) -> Violation {
 /// The notice for the parts of a Policy or Rule that outage mode does not enforce.
 pub fn outage_notice(shortfall: String) -> Violation {
     with_fix(shortfall, "accept that, or change the chart's outageMode")
+}
+
+/// The notice for a lookup that Plimsoll cannot read.
+pub fn lookup_notice(path: Path, cause: String) -> Violation {
+    let mut notice = with_fix(cause, "do that, and the Rule becomes Ready");
+    notice.path = path;
+    notice
 }
 
 fn with_fix(shortfall: String, fix: &str) -> Violation {

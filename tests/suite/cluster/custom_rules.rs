@@ -161,3 +161,26 @@ fn the_clusters_admission_policies_are_read_on_request() {
     });
     assert_has(&cluster.try_apply(new).stderr, &["failed expression"]);
 }
+
+#[test]
+fn a_type_mistake_is_a_warning_at_apply_and_makes_the_rule_not_ready() {
+    let release = Release::install("types", "");
+    let cluster = &release.cluster;
+    let _server = release.serve();
+    cluster.apply(&[gizmo_definition()]).ok();
+    let of_crd = rule("of-crd", "example.com/gizmos", "has(object.spec.sise)");
+    let of_pods = rule("of-pods", "/pods", "has(object.spec.hostnme)");
+    for (rule, meant) in [(of_crd, "\"size\"?"), (of_pods, "\"hostname\"?")] {
+        let name = format!("rule/{}", rule["metadata"]["name"].as_str().unwrap());
+        cluster
+            .apply(&[rule])
+            .warned(&[meant, "plimsoll/rule-type"]);
+        cluster.await_condition(&name, "TypeMistake", meant);
+    }
+    release.await_finding(&pod(json!({})), "custom/of-pods");
+
+    cluster
+        .apply(&[rule("of-pods", "/pods", "has(object.spec.hostname)")])
+        .quiet();
+    cluster.await_condition("rule/of-pods", "Valid", "in force");
+}

@@ -214,11 +214,12 @@ fn what_a_rule_would_never_judge_is_said() {
         rule["spec"]["matchConstraints"]["resourceRules"][0][list] = json!([item]);
         rule
     };
-    let deleting = with_only("operations", "DELETE");
+    let mut deleting = rule("test", "plimsoll.dev/rules", "true");
+    deleting["spec"]["matchConstraints"]["resourceRules"][0]["operations"] = json!(["DELETE"]);
     let connecting = with_only("operations", "CONNECT");
     let outdated = with_only("apiVersions", "v1beta1");
     for (rule, words) in [
-        (deleting, "a deletion is never checked"),
+        (deleting, "can always be deleted"),
         (connecting, "only pods/exec"),
         (outdated, "no version"),
         (

@@ -344,3 +344,27 @@ pub fn mounting_dns_server(image: &str) -> Value {
 pub fn coredns_release(version: &str) -> Value {
     mounting_dns_server(&format!("example.com/coredns/coredns:v{version}"))
 }
+
+/// A CRD whose schema has a field of each sort.
+pub fn gizmo_definition() -> Value {
+    let spec = json!({"type": "object", "properties": {
+        "size": {"type": "integer"},
+        "max-age": {"type": "integer"},
+        "port": {"x-kubernetes-int-or-string": true},
+        "on": {"type": "boolean", "default": true},
+        "tone": {"type": "string", "enum": ["Quiet", "Loud"]},
+        "extra": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
+    }});
+    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "gizmos.example.com"},
+        "spec": {
+            "group": "example.com",
+            "scope": "Namespaced",
+            "names": {"kind": "Gizmo", "plural": "gizmos"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        },
+    })
+}
