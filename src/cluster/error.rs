@@ -85,3 +85,11 @@ fn describe(error: &kube::Error) -> String {
     }
     cause.to_string()
 }
+
+/// Says that Plimsoll may not watch a resource, and how to grant that.
+pub(super) fn lack_of_permission(resource: &str) -> String {
+    format!(
+        "Plimsoll may not list and watch {resource}: grant that in a ClusterRole with the label \
+         plimsoll.dev/aggregate-to-reader: \"true\""
+    )
+}

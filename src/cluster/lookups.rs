@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep};
 
 use super::api::call;
 use super::discovery::ServedKinds;
-use super::error::Error;
+use super::error::{Error, lack_of_permission};
 use super::feed::{Event, Feed};
 use super::fetch::DEADLINE;
 use super::installed::Installed;
@@ -177,17 +177,9 @@ impl Watch {
 
 fn cause_of(error: &Error, source: &LookupSource) -> String {
     match error.code() {
-        Some(403) => lack_of_permission(source),
+        Some(403) => lack_of_permission(&source.resource()),
         _ => error.to_string(),
     }
-}
-
-fn lack_of_permission(source: &LookupSource) -> String {
-    format!(
-        "Plimsoll may not list and watch {}: grant that in a ClusterRole with the label \
-         plimsoll.dev/aggregate-to-reader: \"true\"",
-        source.resource()
-    )
 }
 
 /// Why this replica could not watch a source. `configuration` is the name of its webhook
@@ -208,7 +200,7 @@ pub(super) async fn obstacle(
     }
     for verb in ["list", "watch"] {
         if !may(client, verb, source).await? {
-            return Ok(Some(lack_of_permission(source)));
+            return Ok(Some(lack_of_permission(&source.resource())));
         }
     }
     Ok(None)

@@ -10,7 +10,7 @@ use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
 
-use super::error::Error;
+use super::error::{Error, lack_of_permission};
 use super::store::{Sources, Store};
 use super::stored::Stored;
 use super::{api, pauses};
@@ -288,11 +288,7 @@ fn enforcement(stored: &Stored, sources: &Sources, cluster: &ClusterState) -> St
                 .iter()
                 .any(|name| name.matches(kind))
         {
-            shortfalls.push(format!(
-                "Plimsoll may not list and watch {}: grant that in a ClusterRole with the label \
-                 plimsoll.dev/aggregate-to-reader: \"true\"",
-                kind.resource()
-            ));
+            shortfalls.push(lack_of_permission(&kind.resource()));
         }
     }
     match shortfalls[..] {

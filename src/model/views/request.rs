@@ -64,6 +64,12 @@ impl<'a> Request<'a> {
         (self.call).is_some_and(|call| STATUS_SUBRESOURCES.contains(&&*call.subresource))
     }
 
+    /// Whether the request is an update that leaves `spec` as it is.
+    pub fn keeps_spec(&self) -> bool {
+        let spec_of = |object: &Object| Some(object.to_value().ok()?["spec"].take());
+        (self.old).is_some_and(|old| spec_of(old) == spec_of(self.object))
+    }
+
     /// For an update, a request that would create the object as it is stored.
     pub fn earlier(&self) -> Option<Self> {
         Some(Self {

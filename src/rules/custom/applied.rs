@@ -64,16 +64,11 @@ impl Review {
             }
             review.needs.push(fetch);
         }
+        // A stored Rule must still be able to lose a finalizer or gain a label.
         review.is_refused = !review.unreadable.is_empty()
-            && !keeps_spec(request)
+            && !request.keeps_spec()
             && PossibleSettings::of(context.config).strongest_action(&custom.rule, |_| true)
                 == Action::Enforce;
         review
     }
-}
-
-/// A stored Rule must still be able to lose a finalizer or gain a label.
-fn keeps_spec(request: &Request) -> bool {
-    let spec_of = |object: &Object| Some(object.to_value().ok()?["spec"].take());
-    (request.old).is_some_and(|old| spec_of(old) == spec_of(request.object))
 }

@@ -1,6 +1,6 @@
 use crate::model::findings::{Action, ActionSource, Example, Reporter, Rule, RuleType, Violation};
 use crate::model::json::{FieldError, Path};
-use crate::model::views::{LAST_APPLIED_ANNOTATION, Object, Request};
+use crate::model::views::{LAST_APPLIED_ANNOTATION, Request};
 use crate::policy::Resource;
 use crate::rules::input::{CheckInput, CheckOutput};
 
@@ -89,7 +89,6 @@ fn was_stored_so(input: &CheckInput, error: &FieldError) -> bool {
     let Some(old) = input.request.old else {
         return false;
     };
-    let spec_of = |object: &Object| Some(object.to_value().ok()?["spec"].take());
     let old_error = Resource::parse(old.kind(), old.json(), input.catalog).err();
-    old_error.as_ref() == Some(error) && spec_of(old) == spec_of(input.request.object)
+    old_error.as_ref() == Some(error) && input.request.keeps_spec()
 }
