@@ -35,6 +35,7 @@ pub fn follow_requirements(client: &Client, store: &Arc<Store>, configuration: O
     configuration
         .iter()
         .for_each(|name| _ = store.configuration.set(name.clone()));
+    store.facts_mut().installation = configuration;
     let follower = Follower {
         client: client.clone(),
         store: store.clone(),

@@ -8,15 +8,14 @@ use crate::model::views::Request;
 const INSTALLED: [&str; 4] = [
     "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "PriorityClass",
 ];
-/// The chart cuts a longer name, which can remove the word "plimsoll" from it.
-const LONGEST_NAME: usize = 45;
 
 /// Why a deletion gets through whatever the Rules say. `None` if Rules check it.
 pub(super) fn exemption(snapshot: &Snapshot, request: &Request) -> Option<&'static str> {
     let (kind, metadata) = (request.kind(), request.object.metadata());
-    let has_own_label = metadata.label("app.kubernetes.io/name") == Some("plimsoll");
-    let has_own_name =
-        metadata.name.contains("plimsoll") || has_own_label && metadata.name.len() >= LONGEST_NAME;
+    // The chart cuts a long name, which can remove the word "plimsoll" from it.
+    let installation = snapshot.facts.installation.as_deref();
+    let has_own_name = metadata.name.contains("plimsoll")
+        || installation.is_some_and(|own| metadata.name.starts_with(own));
     let is_installed = kind.group().ends_with(".k8s.io") && INSTALLED.contains(&kind.name());
     let namespace = snapshot.namespace(request.namespace);
     if kind.is_own() || is_installed && has_own_name {

@@ -36,6 +36,8 @@ pub struct Facts {
     /// Which other resources the webhook receives. Known only to `serve`, and only if it was given
     /// the name of its webhook configuration.
     pub registration: Option<Registration>,
+    /// The name of that configuration, with which the names of the chart's other objects start.
+    pub installation: Option<String>,
     /// The resources in the API groups that Policies and Rules name. `None` without discovery.
     pub served: Option<Arc<[ServedResource]>>,
     /// The kinds of which the files are assumed to list every object.

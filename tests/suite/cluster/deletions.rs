@@ -81,6 +81,16 @@ fn no_rule_blocks_its_own_deletion_or_an_uninstall() {
             == 1
     });
 
+    let name = "disguised-".repeat(5) + "role";
+    let label = json!({"app.kubernetes.io/name": "plimsoll"});
+    cluster
+        .apply(&[labelled(role("ClusterRole", &name, &["get"]), label)])
+        .ok();
+    let delete_disguised = format!("delete clusterrole {name}");
+    cluster
+        .kubectl(&delete_disguised)
+        .failed(1, &["custom/first"]);
+
     cluster.kubectl("delete rule first").ok();
     let own = "clusterrole/plimsoll clusterrolebinding/plimsoll-reader crd/rules.plimsoll.dev";
     cluster
@@ -88,4 +98,5 @@ fn no_rule_blocks_its_own_deletion_or_an_uninstall() {
         .ok();
     cluster.helm("uninstall plimsoll").ok();
     cluster.kubectl("delete clusterrole guarded").ok();
+    cluster.kubectl(&delete_disguised).ok();
 }
