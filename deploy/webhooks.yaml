@@ -120,6 +120,72 @@ webhooks:
         expression: "!(request.userInfo.?username.orValue('') in ['system:apiserver', 'system:cloud-controller-manager', 'system:kube-controller-manager', 'system:kube-scheduler']) && !(request.userInfo.?username.orValue('').startsWith('system:node:') && 'system:nodes' in request.userInfo.?groups.orValue([])) && !(request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') && request.userInfo.username.split(':')[3] in ['attachdetach-controller', 'bootstrap-signer', 'clusterrole-aggregation-controller', 'cronjob-controller', 'daemon-set-controller', 'deployment-controller', 'endpoint-controller', 'endpointslice-controller', 'endpointslicemirroring-controller', 'ephemeral-volume-controller', 'expand-controller', 'generic-garbage-collector', 'horizontal-pod-autoscaler', 'job-controller', 'legacy-service-account-token-cleaner', 'namespace-controller', 'persistent-volume-binder', 'pv-protection-controller', 'pvc-protection-controller', 'replicaset-controller', 'replication-controller', 'resource-claim-controller', 'root-ca-cert-publisher', 'service-account-controller', 'service-controller', 'statefulset-controller'])"
       - name: checked
         expression: "request.kind.kind == 'ConfigMap' ? has(object.data) && 'Corefile' in object.data : ['k8s-app', 'app.kubernetes.io/name'].exists(key, [ object.metadata.?labels[?key].orValue(''), object.spec.?selector[?key].orValue(''), object.spec.?template.?metadata.?labels[?key].orValue('') ].exists(value, value == 'kube-dns' || value.endsWith('coredns')))"
+  - name: mutate-advice.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Ignore
+    reinvocationPolicy: IfNeeded
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /mutate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: "!(request.userInfo.?username.orValue('') in ['system:apiserver', 'system:cloud-controller-manager', 'system:kube-controller-manager', 'system:kube-scheduler']) && !(request.userInfo.?username.orValue('').startsWith('system:node:') && 'system:nodes' in request.userInfo.?groups.orValue([])) && !(request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') && request.userInfo.username.split(':')[3] in ['attachdetach-controller', 'bootstrap-signer', 'clusterrole-aggregation-controller', 'cronjob-controller', 'daemon-set-controller', 'deployment-controller', 'endpoint-controller', 'endpointslice-controller', 'endpointslicemirroring-controller', 'ephemeral-volume-controller', 'expand-controller', 'generic-garbage-collector', 'horizontal-pod-autoscaler', 'job-controller', 'legacy-service-account-token-cleaner', 'namespace-controller', 'persistent-volume-binder', 'pv-protection-controller', 'pvc-protection-controller', 'replicaset-controller', 'replication-controller', 'resource-claim-controller', 'root-ca-cert-publisher', 'service-account-controller', 'service-controller', 'statefulset-controller']) || request.operation == 'CREATE' && (request.resource.group + '/' + request.resource.resource) in ['/persistentvolumeclaims', 'apps/replicasets', 'batch/jobs', 'resource.k8s.io/resourceclaims']"
+      - name: checked
+        expression: "oldObject == null || object == null || ['labels', 'annotations', 'ownerReferences', 'generateName'].exists(field, object.metadata[?field] != oldObject.metadata[?field]) || object.metadata.?finalizers != oldObject.metadata.?finalizers && (size(object.metadata.?finalizers.orValue([])) > 100 || !sets.contains(oldObject.metadata.?finalizers.orValue([]), object.metadata.?finalizers.orValue([]))) || !(request.?subResource.orValue('') in ['status', 'finalize']) && [object, oldObject].exists(o, o.exists(field, field != 'metadata' && object[?field] != oldObject[?field]))"
+  - name: mutate-pod-updates.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    reinvocationPolicy: IfNeeded
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /mutate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: "!(request.userInfo.?username.orValue('') in ['system:apiserver', 'system:cloud-controller-manager', 'system:kube-controller-manager', 'system:kube-scheduler']) && !(request.userInfo.?username.orValue('').startsWith('system:node:') && 'system:nodes' in request.userInfo.?groups.orValue([])) && !(request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') && request.userInfo.username.split(':')[3] in ['attachdetach-controller', 'bootstrap-signer', 'clusterrole-aggregation-controller', 'cronjob-controller', 'daemon-set-controller', 'deployment-controller', 'endpoint-controller', 'endpointslice-controller', 'endpointslicemirroring-controller', 'ephemeral-volume-controller', 'expand-controller', 'generic-garbage-collector', 'horizontal-pod-autoscaler', 'job-controller', 'legacy-service-account-token-cleaner', 'namespace-controller', 'persistent-volume-binder', 'pv-protection-controller', 'pvc-protection-controller', 'replicaset-controller', 'replication-controller', 'resource-claim-controller', 'root-ca-cert-publisher', 'service-account-controller', 'service-controller', 'statefulset-controller']) || request.operation == 'CREATE' && (request.resource.group + '/' + request.resource.resource) in ['/persistentvolumeclaims', 'apps/replicasets', 'batch/jobs', 'resource.k8s.io/resourceclaims']"
+      - name: checked
+        expression: "object.spec != oldObject.spec"
+  - name: mutate-security.plimsoll.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 5
+    failurePolicy: Fail
+    reinvocationPolicy: IfNeeded
+    clientConfig:
+      service:
+        name: plimsoll
+        namespace: "plimsoll"
+        port: 443
+        path: /mutate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","plimsoll"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: "!(request.userInfo.?username.orValue('') in ['system:apiserver', 'system:cloud-controller-manager', 'system:kube-controller-manager', 'system:kube-scheduler']) && !(request.userInfo.?username.orValue('').startsWith('system:node:') && 'system:nodes' in request.userInfo.?groups.orValue([])) && !(request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') && request.userInfo.username.split(':')[3] in ['attachdetach-controller', 'bootstrap-signer', 'clusterrole-aggregation-controller', 'cronjob-controller', 'daemon-set-controller', 'deployment-controller', 'endpoint-controller', 'endpointslice-controller', 'endpointslicemirroring-controller', 'ephemeral-volume-controller', 'expand-controller', 'generic-garbage-collector', 'horizontal-pod-autoscaler', 'job-controller', 'legacy-service-account-token-cleaner', 'namespace-controller', 'persistent-volume-binder', 'pv-protection-controller', 'pvc-protection-controller', 'replicaset-controller', 'replication-controller', 'resource-claim-controller', 'root-ca-cert-publisher', 'service-account-controller', 'service-controller', 'statefulset-controller']) || request.operation == 'CREATE' && (request.resource.group + '/' + request.resource.resource) in ['/persistentvolumeclaims', 'apps/replicasets', 'batch/jobs', 'resource.k8s.io/resourceclaims']"
+      - name: checked
+        expression: "oldObject == null || object == null || ['labels', 'annotations', 'ownerReferences', 'generateName'].exists(field, object.metadata[?field] != oldObject.metadata[?field]) || object.metadata.?finalizers != oldObject.metadata.?finalizers && (size(object.metadata.?finalizers.orValue([])) > 100 || !sets.contains(oldObject.metadata.?finalizers.orValue([]), object.metadata.?finalizers.orValue([]))) || !(request.?subResource.orValue('') in ['status', 'finalize']) && [object, oldObject].exists(o, o.exists(field, field != 'metadata' && object[?field] != oldObject[?field]))"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

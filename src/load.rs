@@ -33,7 +33,7 @@ pub struct Loaded {
     pub resources: Resources,
     pub digests: Digests,
     pub facts: Facts,
-    /// ValidatingAdmissionPolicies, their bindings, and the objects that may be their parameters.
+    /// Admission policies, their bindings, and the objects that may be their parameters.
     pub admission: Vec<AdmissionObject>,
     pub warnings: Vec<String>,
     /// The Rules that have a type mistake. `warnings` shows the mistakes.
@@ -239,16 +239,16 @@ fn admission_objects(
     facts: &Facts,
     namespace: &str,
 ) -> Vec<AdmissionObject> {
-    let of_kinds = |kinds: &[Kind]| {
-        let chosen = documents.iter().filter(|it| kinds.contains(&it.kind));
+    let of_kinds = |is_wanted: &dyn Fn(&Kind) -> bool| {
+        let chosen = documents.iter().filter(|it| is_wanted(&it.kind));
         Vec::from_iter(chosen.filter_map(|it| admission_object(it, facts, namespace)))
     };
-    let mut objects = of_kinds(&AdmissionObject::kinds());
+    let mut objects = of_kinds(&AdmissionObject::is_policy_or_binding);
     let parameter_kinds: Vec<_> = objects
         .iter()
         .filter_map(AdmissionObject::parameter_kind)
         .collect();
-    objects.extend(of_kinds(&parameter_kinds));
+    objects.extend(of_kinds(&|kind| parameter_kinds.contains(kind)));
     objects
 }
 

@@ -83,6 +83,9 @@ fn main() {
     if wants("rules") {
         rules::compare(&reviews);
     }
+    if wants("mutations") {
+        rules::mutate(&reviews);
+    }
     if wants("api") {
         api::pod_creates(&cluster, &reviews);
     }

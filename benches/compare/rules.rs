@@ -1,4 +1,5 @@
-//! Fifty Rules, beside no Rule and beside Kyverno's CLI, and a lookup over many Ingresses.
+//! Fifty Rules, beside no Rule and beside Kyverno's CLI, five mutations, and a lookup over many
+//! Ingresses.
 
 use std::collections::BTreeMap;
 
@@ -55,6 +56,28 @@ pub fn compare(reviews: &Reviews) {
     ];
     measure::compare("/validate, with Rules", &targets, &reviews.compliant);
     compare_check(&review["request"]["object"]);
+}
+
+pub fn mutate(reviews: &Reviews) {
+    let text = std::fs::read_to_string(repository("benches/compare/mutations.yaml")).unwrap();
+    let specs: BTreeMap<String, Value> = serde_saphyr::from_str(&text).unwrap();
+    let as_rule =
+        |(name, spec): (&String, &Value)| with_spec(mutating(name, "/pods", &[]), spec.clone());
+    let none = Server::offline(&[restricted()]);
+    let five = Server::offline(&Vec::from_iter(
+        specs.iter().map(as_rule).chain([restricted()]),
+    ));
+    let mutated = five.mutate(&serde_json::from_slice(&reviews.unpatched).unwrap());
+    assert_eq!(
+        mutated["metadata"].to_string().matches("custom/").count(),
+        5,
+        "{mutated}"
+    );
+    let targets = [
+        Target::of("no Rule", &none, "mutate"),
+        Target::of("5 mutations", &five, "mutate"),
+    ];
+    measure::compare("/mutate, with Rules", &targets, &reviews.unpatched);
 }
 
 /// Every fourth pod breaks one Rule.

@@ -43,12 +43,12 @@ webhook:
   # The URL of a Plimsoll that runs outside the cluster, such as https://192.0.2.1:8443. It needs
   # certificate.caBundle.
   url: ""
-  # Whether Plimsoll updates its own ValidatingWebhookConfiguration, to receive the other resources that your Policies
+  # Whether Plimsoll updates its own webhook configurations, to receive the other resources that your Policies
   # and Rules check, such as Services. null means true if certificate.source is self and extraRules is empty.
   fillRules: null
   # List those resources yourself, such as {apiGroups: [""], resources: [services]}. The Ready condition of a Policy
   # or Rule names the ones that are missing. Add failClosed: true to an item so that failurePolicy applies to it,
-  # which an enforced Rule needs.
+  # which an enforced Rule needs. Add mutate: true if a Rule mutates that resource.
   extraRules: []
   # Whether a Policy or Rule may check Secrets or look them up. Plimsoll then receives their data.
   allowSecrets: false

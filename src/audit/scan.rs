@@ -57,6 +57,7 @@ impl Audit<'_> {
         }
         let mut snapshot = Snapshot::new(config, &facts, &self.policy.excluded, began);
         snapshot.are_pods_patched = self.policy.are_pods_patched;
+        snapshot.selected = self.select;
         let mut results = Results::new(snapshot, self.select, self.team_label);
         for listing in &checked {
             let check = |object| results.check(listing, &object);

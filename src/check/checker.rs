@@ -184,6 +184,8 @@ impl Checker<'_> {
         let mut snapshot = Snapshot::new(self.config, facts, self.excluded, Timestamp::now());
         snapshot.are_pods_patched = self.are_pods_patched;
         snapshot.traced = self.purpose.traced;
+        snapshot.tests_mutations = self.purpose.is_test;
+        snapshot.selected = self.select;
         snapshot
     }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::scenario::{self, EXPECT, EXPECT_EXCUSED, EXPECT_PATCHED, EXPECT_WARNING};
 use crate::manifest::InputError;
-use crate::model::findings::{Action, Effect, RuleRef};
+use crate::model::findings::{Action, Effect, RuleRef, Violation};
 use crate::model::json::Path;
 use crate::model::words::{clip, counted, unknown};
 use crate::policy::custom::CustomRule;
@@ -22,7 +22,7 @@ pub struct Expectations {
     failed: usize,
     /// Each difference, formatted for printing.
     differences: Vec<String>,
-    /// Warnings about expected denials that come from an error in an expression.
+    /// Warnings about expected denials that come from an error, and about the order of mutations.
     doubts: Vec<String>,
     /// The selected Rules that no object matches.
     untested: Vec<RuleRef>,
@@ -118,13 +118,20 @@ fn doubts(object: &CheckedObject) -> impl Iterator<Item = String> {
         |id| scenario::items(annotation(object, EXPECT).unwrap_or_default()).any(|it| it == id);
     let findings = object.findings.iter();
     let errors = findings.filter(move |it| it.is_error && is_expected(it.rule.id()));
-    errors.map(|error| {
+    let of_errors = errors.map(|error| {
         let (title, rule) = (object.full_title(), &error.rule);
         format!(
             "warning: {title}: {rule} denies it by an error: {}",
             error.message
         )
-    })
+    });
+    of_errors.chain(object.trial.out_of_order.iter().map(|Violation { rule, message, .. }| {
+        format!(
+            "warning: {}: {rule} changes what a later Rule has set, if the API server calls again: \
+             {message}. Rules run in the order of their names",
+            object.full_title()
+        )
+    }))
 }
 
 struct Comparison<'a> {
@@ -190,6 +197,17 @@ impl Comparison<'_> {
                 Err(error) => causes.push(error.to_string()),
             }
         }
+        let repeated = object
+            .trial
+            .not_idempotent
+            .iter()
+            .filter(|it| self.is_selected(&it.rule));
+        causes.extend(repeated.map(|Violation { rule, message, .. }| {
+            format!(
+                "{rule} is not idempotent. On its own result, {message}. Add a condition that is \
+                 false once the change is made"
+            )
+        }));
         let placed = causes.into_iter().filter_map(|cause| {
             let cause = format!("{}: {cause}", object.full_title());
             Some(text::error(&InputError::at(

@@ -1,6 +1,7 @@
 //! `check --fix`: writes defaults into the text of the files. An edit is kept only if the new text
 //! parses to exactly the patched object.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -10,8 +11,8 @@ use super::overlays::Overlays;
 use super::splice::{self, Splice};
 use crate::manifest::{self, Document, InputError, InputRole, Inputs, Location, Source};
 use crate::model::findings::{RuleRef, Violation};
-use crate::model::json::patch::{Edit, value_at};
-use crate::model::json::{Path, patch};
+use crate::model::json::patch::Edit;
+use crate::model::json::{Path, diff, patch};
 use crate::model::kind::Kind;
 
 /// One fix can make another possible: a CoreDNS probe is added only once the Corefile has the
@@ -27,6 +28,8 @@ pub struct Fixed {
     /// The defaults that were written after the first round, because an earlier fix called for
     /// them.
     pub(super) written_later: Vec<Mutation>,
+    /// The positions of the documents into which the mutations of Rules have been written.
+    mutated: HashSet<usize>,
 }
 
 /// One rule's default for one object.
@@ -53,6 +56,7 @@ impl Checker<'_> {
             sources: originals.to_vec(),
             left: Vec::new(),
             written_later: Vec::new(),
+            mutated: HashSet::new(),
         };
         for round in 0..MOST_ROUNDS {
             if !self.fix_once(&mut fixed, overlays, round > 0) {
@@ -68,6 +72,12 @@ impl Checker<'_> {
         overlays.place(&mut inputs.documents);
         let documents: Vec<_> = inputs.documents.iter().collect();
         let mut plans = self.drafts(&documents, overlays);
+        // A mutation that is not idempotent would be written again in each round.
+        for (position, plan) in plans.iter_mut().enumerate() {
+            if fixed.mutated.contains(&position) && plan.has_mutations() {
+                plan.defaults.clear();
+            }
+        }
         plans.iter_mut().for_each(Plan::work_out);
         let mut is_changed = false;
         let mut rest = &mut plans[..];
@@ -84,6 +94,11 @@ impl Checker<'_> {
                 is_changed = true;
             }
         }
+        let mutated = plans
+            .iter()
+            .enumerate()
+            .filter(|(_, plan)| plan.has_mutations());
+        fixed.mutated.extend(mutated.map(|(position, _)| position));
         if is_later {
             let written = plans.iter().flat_map(Plan::mutations);
             fixed.written_later.extend(written);
@@ -134,13 +149,22 @@ impl<'a> Plan<'a> {
         plan
     }
 
+    fn has_mutations(&self) -> bool {
+        self.defaults
+            .iter()
+            .any(|it| it.rule.rule_type().has_mutations)
+    }
+
     fn work_out(&mut self) {
         let document = self.document;
-        self.expected = document.to_value();
-        let edits = self.defaults.iter().flat_map(|default| &default.edits);
-        let anchored = patch::anchor(edits, |path| value_at(&self.expected, path).is_some());
-        patch::apply(&anchored, &mut self.expected);
-        self.splices = splice::for_edits(&document.source.text, &document.root, &anchored);
+        let written = document.to_value();
+        self.expected = written.clone();
+        patch::apply(
+            self.defaults.iter().flat_map(|default| &default.edits),
+            &mut self.expected,
+        );
+        let edits = diff(&written, &self.expected, &Path::default());
+        self.splices = splice::for_edits(&document.source.text, &document.root, &edits);
     }
 
     fn mutations(&self) -> impl Iterator<Item = Mutation> {
@@ -151,11 +175,34 @@ impl<'a> Plan<'a> {
         })
     }
 
+    /// Leaves out some defaults. A Rule's mutations are written together or not at all, and no edit
+    /// is written that may lead into a part that they would have made.
     fn give_up(&mut self, why: &str, is_affected: impl Fn(&Violation) -> bool) {
-        for Violation { rule, path, .. } in
-            self.defaults.extract_if(.., |default| is_affected(default))
-        {
-            let place = self.document.locate(&path);
+        let mutations = self
+            .defaults
+            .iter()
+            .filter(|it| it.rule.rule_type().has_mutations);
+        let affected = mutations.filter(|it| is_affected(it));
+        let rules = HashSet::<_>::from_iter(affected.map(|it| it.rule.clone()));
+        let mut reshaped_by = None;
+        for default in std::mem::take(&mut self.defaults) {
+            let Violation {
+                rule, path, edits, ..
+            } = &default;
+            let why = match &reshaped_by {
+                _ if rules.contains(rule) || is_affected(&default) => why.to_owned(),
+                Some(earlier) => format!("it may build on {earlier}, which is not written"),
+                None => {
+                    self.defaults.push(default);
+                    continue;
+                }
+            };
+            let reshapes =
+                |it: &Edit| it.shifts_items() || it.value.is_object() || it.value.is_array();
+            if rules.contains(rule) && edits.iter().any(reshapes) {
+                reshaped_by.get_or_insert(rule.clone());
+            }
+            let place = self.document.locate(path);
             self.left
                 .push(InputError::at(place, format!("{rule} at {path}: {why}")));
         }

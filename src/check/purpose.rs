@@ -32,6 +32,8 @@ impl Purpose<'_> {
         if self.is_test {
             let matching = outcome.remarks.traces.iter().filter(|it| it.is_matched);
             trial.matched = matching.map(|it| it.rule.clone()).collect();
+            trial.not_idempotent = outcome.remarks.not_idempotent.clone();
+            trial.out_of_order = outcome.remarks.out_of_order.clone();
             trial.annotations = document.to_value()["metadata"]["annotations"].clone();
             trial.admitted = request.object.to_value().unwrap_or_default();
             patch::apply(outcome.edits(), &mut trial.admitted);

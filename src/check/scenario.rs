@@ -180,7 +180,7 @@ fn without_annotations(mut object: Value) -> Value {
 /// Describes the first of some fields that their schema lacks.
 fn unknown_field(fields: &Value, schema: &Schema) -> Option<String> {
     match (fields, schema::resolved(schema)) {
-        (Value::Array(items), Schema::List(own)) => {
+        (Value::Array(items), Schema::List(own, _)) => {
             items.iter().find_map(|it| unknown_field(it, own))
         }
         (Value::Object(map), Schema::Object(own)) => {

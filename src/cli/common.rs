@@ -12,6 +12,7 @@ use crate::manifest::{InputError, Inputs};
 use crate::model::words::{is_dns_label, printable};
 use crate::policy::custom::{AdmissionObject, AdmissionPolicies};
 use crate::render::{self, Repository, Target};
+use crate::rules::mutation_hazards;
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -33,6 +34,7 @@ impl Common {
         let config = loaded.config();
         warn(loaded.warnings.iter().chain(&config.warning()));
         warn(config.conflict_warnings());
+        warn(mutation_hazards::warnings(&config.custom_rules));
         Ok(loaded)
     }
 

@@ -6,8 +6,8 @@ use super::failure::Failure;
 use super::output::{print, print_aside, print_errors, warn};
 use crate::model::json::Path;
 use crate::model::words::unknown;
-use crate::policy::custom::{CUSTOM_FAMILY, VAP_FAMILY};
-use crate::policy::{Config, check_rule_name, is_of_family};
+use crate::policy::custom::CUSTOM_FAMILY;
+use crate::policy::{Config, check_rule_name, is_of_admission_policy, is_of_family};
 use crate::report::{Baseline, FailOn, Format, Gone, Report, fold_deployments, fold_repeats};
 use crate::rules::table;
 
@@ -88,7 +88,7 @@ impl Reporting {
 /// Parses an argument that must name a rule or a family. Whether a Rule or an admission policy of
 /// that name is loaded is checked later, by `require_loaded`.
 pub fn rule_name(name: &str) -> Result<String, String> {
-    if is_of_family(name, VAP_FAMILY) {
+    if is_of_admission_policy(name) {
         return Ok(name.to_owned());
     }
     match check_rule_name(name, &table::all_rules(), Path::default()) {
@@ -101,10 +101,7 @@ pub fn rule_name(name: &str) -> Result<String, String> {
 /// would report nothing.
 pub fn require_loaded(names: &[String], config: &Config) -> Result<(), Failure> {
     let is_id = |name: &str| {
-        name.contains('/')
-            && [CUSTOM_FAMILY, VAP_FAMILY]
-                .iter()
-                .any(|it| is_of_family(name, it))
+        name.contains('/') && (is_of_family(name, CUSTOM_FAMILY) || is_of_admission_policy(name))
     };
     let ids = || config.loaded_rules().map(|rule| rule.id());
     match names

@@ -12,11 +12,12 @@ use tokio::time::{Instant, sleep, timeout};
 use super::discovery::ServedKinds;
 use super::error::Error;
 use super::lookups::LookupWatches;
-use super::retirement::Retirement;
+use super::registrar::Registrar;
 use super::store::Store;
+use super::webhook_rules::{MUTATING, VALIDATING};
 use super::webhooks::Webhooks;
 use super::{watch, webhook_rules};
-use crate::model::facts::Registration;
+use crate::model::facts::{Registration, Registrations};
 use crate::model::kind::Kind;
 use crate::policy::Config;
 use crate::rules::requirements::WebhookRequirements;
@@ -30,7 +31,7 @@ const CUSTOM_RESOURCE_POLL: Duration = Duration::from_secs(5);
 const SLOW_POLL: Duration = Duration::from_secs(60);
 
 /// Starts the task that keeps watches and webhook rules in line with the configuration.
-/// `configuration` is the name of the ValidatingWebhookConfiguration, if that is known.
+/// `configuration` is the name of the two webhook configurations, if that is known.
 pub fn follow_requirements(client: &Client, store: &Arc<Store>, configuration: Option<String>) {
     configuration
         .iter()
@@ -46,9 +47,8 @@ pub fn follow_requirements(client: &Client, store: &Arc<Store>, configuration: O
         watches: BTreeMap::new(),
         lookups: LookupWatches::default(),
         allows_secrets: false,
-        configuration_watch: None,
-        retirement: Retirement::default(),
-        next_look: None,
+        validating: Registrar::new(&VALIDATING),
+        mutating: Registrar::new(&MUTATING),
         has_registered: false,
     };
     tokio::spawn(follower.run());
@@ -68,10 +68,8 @@ struct Follower {
     watches: BTreeMap<String, (Kind, JoinHandle<()>)>,
     lookups: LookupWatches,
     allows_secrets: bool,
-    configuration_watch: Option<JoinHandle<()>>,
-    retirement: Retirement,
-    /// When to look again at the webhook rules that this replica does not need.
-    next_look: Option<Instant>,
+    validating: Registrar,
+    mutating: Registrar,
     has_registered: bool,
 }
 
@@ -86,8 +84,15 @@ impl Follower {
             let pause = match self.follow().await {
                 Ok(()) => {
                     complaint.clear();
-                    (self.next_discovery.into_iter().chain(self.next_look).min())
-                        .map_or(Duration::MAX, |due| due - Instant::now())
+                    [
+                        self.next_discovery,
+                        self.validating.next_look,
+                        self.mutating.next_look,
+                    ]
+                    .into_iter()
+                    .flatten()
+                    .min()
+                    .map_or(Duration::MAX, |due| due - Instant::now())
                 }
                 // Another replica wrote first.
                 Err(error) if error.code() == Some(409) => Duration::ZERO,
@@ -121,7 +126,7 @@ impl Follower {
             // The next round follows at once.
             Err(error) if error.code() == Some(409) => {}
             Err(error) if !error.is_transient() => {
-                (self.store).set_registration(Registration::Unwritable(error.to_string()));
+                (self.store).set_registrations(Registrations::unwritable(error.to_string()));
                 self.store.mark_followed(config);
             }
             _ => self.store.mark_followed(config),
@@ -195,7 +200,8 @@ impl Follower {
         let Some(name) = self.store.configuration.get().cloned() else {
             return Ok(());
         };
-        let is_at_rest = self.has_registered && self.configuration_watch.is_none();
+        let is_at_rest =
+            self.has_registered && !self.validating.is_watching() && !self.mutating.is_watching();
         let needs_secrets = self
             .requirements
             .lookups
@@ -205,42 +211,44 @@ impl Follower {
         if is_at_rest && !depends_on_it {
             return Ok(());
         }
-        let webhooks = Webhooks::read(&self.client, &name).await?;
-        self.allows_secrets = webhooks.allows_secrets;
-        let registration = &webhooks.registration;
-        self.next_look = None;
-        if matches!(registration, Registration::Managed { .. }) {
-            let wanted =
-                webhook_rules::wanted(config, &self.requirements, &self.served, registration);
-            let present = (&webhooks.managed_rules, &webhooks.version);
-            let step = (self.retirement).step(present, &wanted, is_complete, Instant::now());
-            if step.managed_rules != webhooks.managed_rules {
-                webhooks.write(&step.managed_rules).await?;
+        let validating = Webhooks::read(&self.client, &VALIDATING, &name).await?;
+        // A chart from before mutations may not grant this, which must not stop the validations.
+        let mutating = match Webhooks::read(&self.client, &MUTATING, &name).await {
+            Err(error) if error.is_transient() => return Err(error),
+            result => result,
+        };
+        let values = validating.values;
+        self.allows_secrets = values.allows_secrets;
+        let registrations = Registrations {
+            validating: validating.registration(values),
+            mutating: match &mutating {
+                Ok(webhooks) => webhooks.registration(values),
+                Err(error) => Registration::Unwritable(error.to_string()),
+            },
+            are_pods_patched: values.are_pods_patched,
+        };
+
+        let wanted =
+            webhook_rules::wanted(config, &self.requirements, &self.served, &registrations);
+        for (registrar, webhooks, registration) in [
+            (
+                &mut self.validating,
+                Some(validating),
+                &registrations.validating,
+            ),
+            (&mut self.mutating, mutating.ok(), &registrations.mutating),
+        ] {
+            registrar.next_look = None;
+            if let (Some(webhooks), Registration::Managed { .. }) = (webhooks, registration) {
+                registrar.write(&webhooks, &wanted, is_complete).await?;
             }
-            self.next_look = step.next_look;
         }
         self.has_registered |= is_complete;
-        let is_stuck = matches!(registration, Registration::Unwritable(_));
-        let has_work = depends_on_it || self.next_look.is_some();
-        self.watch_configuration(&name, is_stuck || has_work);
-        self.store.set_registration(webhooks.registration);
+        let is_stuck = matches!(registrations.validating, Registration::Unwritable(_));
+        let mutates = self.requirements.writes.iter().any(|it| it.is_mutation);
+        (self.validating).watch(&self.client, &self.store, &name, is_stuck || depends_on_it);
+        (self.mutating).watch(&self.client, &self.store, &name, mutates);
+        self.store.set_registrations(registrations);
         Ok(())
-    }
-
-    fn watch_configuration(&mut self, name: &str, is_needed: bool) {
-        if let Some(task) = self.configuration_watch.take_if(|_| !is_needed) {
-            task.abort();
-        }
-        if is_needed && self.configuration_watch.is_none() {
-            let kind = &Kind::ValidatingWebhookConfiguration;
-            let changed = self.store.requirements_changed.clone();
-            self.configuration_watch = Some(watch::notify_of_changes(
-                &self.client,
-                kind,
-                None,
-                name,
-                changed,
-            ));
-        }
     }
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::api::{DISCOVERY_DEADLINE, api, call, list_selected};
 use super::error::Error;
 use super::raw_object::RawObject;
-use super::webhooks::ALLOW_SECRETS;
+use super::webhooks::{ALLOW_SECRETS, MUTATE_PODS};
 use crate::load::Loaded;
 use crate::manifest::{self, InputError, InputRole, Inputs, Source};
 use crate::model::json::decode_value;
@@ -18,7 +18,6 @@ use crate::model::labels::NAMESPACE_NAME;
 
 const OURS: &str = "app.kubernetes.io/name=plimsoll";
 const PODS_WEBHOOK: &str = "pods.plimsoll.dev";
-const MUTATE_PODS_ANNOTATION: &str = "plimsoll.dev/mutate-pods";
 const POLICY_KEY: &str = "policy.yaml";
 
 /// One installation of Plimsoll, as its ValidatingWebhookConfiguration describes it.
@@ -58,7 +57,7 @@ impl Installed {
         Some(Self {
             name: configuration.name().to_owned(),
             namespace: service["namespace"].as_str().map(str::to_owned),
-            are_pods_patched: whole["metadata"]["annotations"][MUTATE_PODS_ANNOTATION] != "false",
+            are_pods_patched: whole["metadata"]["annotations"][MUTATE_PODS] != "false",
             allows_secrets: whole["metadata"]["annotations"][ALLOW_SECRETS] == "true",
             excluded: names.filter_map(Value::as_str).map(str::to_owned).collect(),
         })

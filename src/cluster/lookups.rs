@@ -20,6 +20,7 @@ use super::fetch::DEADLINE;
 use super::installed::Installed;
 use super::pauses::Backoff;
 use super::store::Store;
+use super::webhook_rules::VALIDATING;
 use super::webhooks::Webhooks;
 use crate::model::facts::LookupSource;
 use crate::model::kind::Kind;
@@ -191,7 +192,12 @@ pub(super) async fn obstacle(
 ) -> Result<Option<String>, Error> {
     if source.is_of_secrets() {
         let allows_secrets = match configuration {
-            Some(name) => Webhooks::read(client, name).await?.allows_secrets,
+            Some(name) => {
+                Webhooks::read(client, &VALIDATING, name)
+                    .await?
+                    .values
+                    .allows_secrets
+            }
             None => false,
         };
         if !allows_secrets {

@@ -20,6 +20,7 @@ mod pages;
 mod pauses;
 mod proxy;
 mod raw_object;
+mod registrar;
 mod request_user;
 mod retirement;
 mod status;

@@ -14,7 +14,7 @@ use super::error::{Error, lack_of_permission};
 use super::store::{Sources, Store};
 use super::stored::Stored;
 use super::{api, pauses};
-use crate::model::facts::{LookupSource, Registration, ServedResource};
+use crate::model::facts::{LookupSource, Registrations, ServedResource};
 use crate::model::findings::Action;
 use crate::model::kind::Kind;
 use crate::policy::custom::{Lookup, type_mistakes};
@@ -46,7 +46,7 @@ struct ClusterState<'a> {
     /// The configuration for which the webhook is registered.
     config: &'a Config,
     possible_settings: PossibleSettings,
-    registration: Option<Registration>,
+    registrations: Option<Registrations>,
     served: Option<Arc<[ServedResource]>>,
     /// For each lookup that has been listed or has failed, the cause of any failure.
     lookups: BTreeMap<&'a LookupSource, Option<String>>,
@@ -78,7 +78,7 @@ pub(super) async fn keep_current(client: Client, store: Arc<Store>) {
                 lookups: lookups.collect(),
                 config: &config,
                 possible_settings,
-                registration: facts.registration.clone(),
+                registrations: facts.registrations.clone(),
                 served: facts.served.clone(),
             }
         };
@@ -244,7 +244,7 @@ fn mistakes(stored: &Stored, cluster: &ClusterState) -> Option<Obstacle> {
 fn enforcement(stored: &Stored, sources: &Sources, cluster: &ClusterState) -> State {
     let mut shortfalls = stored
         .requirements
-        .shortfalls(cluster.registration.as_ref());
+        .shortfalls(cluster.registrations.as_ref());
     let mut remarks = Vec::new();
     match (&stored.resource, &cluster.served) {
         // The resources of a Rule that is switched off everywhere are not discovered.

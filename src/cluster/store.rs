@@ -14,7 +14,7 @@ use tokio::time::sleep;
 use super::pauses;
 use super::stored::Stored;
 use crate::load::{Loaded, Resources};
-use crate::model::facts::{Facts, LookupSource, Registration, ServedResource};
+use crate::model::facts::{Facts, LookupSource, Registrations, ServedResource};
 use crate::model::kind::Kind;
 use crate::policy::Config;
 use crate::policy::level::Level;
@@ -241,8 +241,8 @@ impl Store {
     }
 
     /// Records the state of the webhook configuration, and wakes the task that writes statuses.
-    pub(super) fn set_registration(&self, registration: Registration) {
-        self.facts_mut().registration = Some(registration);
+    pub(super) fn set_registrations(&self, registrations: Registrations) {
+        self.facts_mut().registrations = Some(registrations);
         self.resources_changed.notify_one();
     }
 

@@ -6,21 +6,48 @@ use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
 use super::discovery::ServedKinds;
 use crate::model::digest::Digest;
-use crate::model::facts::{Registration, SentResource};
+use crate::model::facts::{Registrations, SentResource};
 use crate::model::kind::{Kind, Scope};
 use crate::policy::Config;
 use crate::rules::activation::{FailureMode, MatchedOperation};
 use crate::rules::indirect_writes;
 use crate::rules::requirements::{RequiredOperation, WebhookRequirements};
 
-/// The webhook that follows the chart's `failurePolicy`.
-pub(super) const SECURITY: &str = "security.plimsoll.dev";
-/// Like `SECURITY`, but its match condition sends only updates that change a pod's tolerations.
-pub(super) const TOLERATIONS: &str = "pod-tolerations.plimsoll.dev";
-/// The webhook that always fails open.
-pub(super) const ADVICE: &str = "advice.plimsoll.dev";
+/// The names of the three managed webhooks of one configuration.
+pub(super) struct Managed {
+    pub kind: &'static Kind,
+    /// The webhook that follows the chart's `failurePolicy`.
+    security: &'static str,
+    /// Like `security`, but its match condition sends only some updates of pods.
+    pod_updates: &'static str,
+    /// The webhook that always fails open.
+    advice: &'static str,
+}
 
-/// One item in the `rules` of one of these three webhooks.
+/// Its `pod_updates` gets the updates that change a pod's tolerations.
+pub(super) static VALIDATING: Managed = Managed {
+    kind: &Kind::ValidatingWebhookConfiguration,
+    security: "security.plimsoll.dev",
+    pod_updates: "pod-tolerations.plimsoll.dev",
+    advice: "advice.plimsoll.dev",
+};
+
+/// Its `pod_updates` gets the updates that change a pod's spec.
+pub(super) static MUTATING: Managed = Managed {
+    kind: &Kind::MutatingWebhookConfiguration,
+    security: "mutate-security.plimsoll.dev",
+    pod_updates: "mutate-pod-updates.plimsoll.dev",
+    advice: "mutate-advice.plimsoll.dev",
+};
+
+impl Managed {
+    /// The three names.
+    pub fn names(&self) -> [&'static str; 3] {
+        [self.security, self.pod_updates, self.advice]
+    }
+}
+
+/// One item in the `rules` of a managed webhook.
 #[derive(Clone, PartialEq)]
 pub(super) struct WebhookRule {
     pub webhook: &'static str,
@@ -47,26 +74,28 @@ impl WebhookRule {
                     resource: resource.clone(),
                     operations: rule.operations.clone().unwrap_or_default(),
                     versions: rule.api_versions.clone().unwrap_or_default(),
-                    fails_closed: *webhook != ADVICE,
-                    is_for_tolerations: *webhook == TOLERATIONS,
+                    fails_closed: ![VALIDATING.advice, MUTATING.advice].contains(webhook),
+                    is_for_tolerations: [VALIDATING.pod_updates, MUTATING.pod_updates]
+                        .contains(webhook),
                 })
         })
     }
 }
 
-/// The webhook rules that make the API server send every request that a configuration checks.
+/// The webhook rules that make the API server send every request that a configuration checks
+/// or mutates.
 pub(super) fn wanted(
     config: &Config,
     requirements: &WebhookRequirements,
     served: &ServedKinds,
-    registration: &Registration,
+    registrations: &Registrations,
 ) -> Vec<WebhookRule> {
     let indirect = indirect_writes::of(config, requirements, &served.0);
     let writes = BTreeSet::from_iter(requirements.writes.iter().chain(&indirect));
     let mut rules = Vec::new();
     for wanted in writes
         .into_iter()
-        .filter(|it| it.obstacle(Some(registration)).is_none())
+        .filter(|it| !it.has_fixed_webhook() && it.obstacle(Some(registrations)).is_none())
     {
         for resource in resources_of(wanted, config, served) {
             let rule = rule_for(wanted, resource);
@@ -134,11 +163,16 @@ fn rule_for(wanted: &RequiredOperation, resource: Resource) -> WebhookRule {
         Scope::Unknown => "*",
     };
     let operations = wanted.operations().iter().map(|&it| it.to_owned());
+    let managed = if wanted.is_mutation {
+        &MUTATING
+    } else {
+        &VALIDATING
+    };
     WebhookRule {
         webhook: match (wanted.failure_mode, wanted.write) {
-            (FailureMode::Open, _) => ADVICE,
-            (FailureMode::Closed, MatchedOperation::Tolerations) => TOLERATIONS,
-            (FailureMode::Closed, _) => SECURITY,
+            (FailureMode::Open, _) => managed.advice,
+            (_, MatchedOperation::Tolerations | MatchedOperation::PodSpec) => managed.pod_updates,
+            (FailureMode::Closed, _) => managed.security,
         },
         rule: RuleWithOperations {
             api_groups: Some(vec![resource.group]),

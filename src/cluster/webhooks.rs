@@ -1,22 +1,25 @@
 //! Reads and writes the webhooks whose `rules` Plimsoll manages.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration as Configuration;
+use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
+use kube::Client;
 use kube::api::{Api, Patch, PatchParams};
-use kube::{Client, ResourceExt};
+use serde::Deserialize;
 use serde_json::json;
 
-use super::api::call;
+use super::api::{api, call};
 use super::error::Error;
-use super::webhook_rules::{ADVICE, SECURITY, TOLERATIONS, WebhookRule};
+use super::raw_object::RawObject;
+use super::webhook_rules::{Managed, WebhookRule};
 use crate::model::facts::Registration;
+use crate::model::json::try_decode;
 
-const WEBHOOKS: [&str; 3] = [SECURITY, TOLERATIONS, ADVICE];
-/// The chart sets these two on the configuration, from its values.
+/// The chart sets these three on the ValidatingWebhookConfiguration, from its values.
 const FILL_RULES: &str = "plimsoll.dev/fill-rules";
 pub(super) const ALLOW_SECRETS: &str = "plimsoll.dev/allow-secrets";
+pub(super) const MUTATE_PODS: &str = "plimsoll.dev/mutate-pods";
 /// Lists the ids of the rules that some replica is about to remove.
 const UNNEEDED_RULES: &str = "plimsoll.dev/unneeded-rules";
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -29,59 +32,121 @@ pub(super) struct ManagedRules {
     pub marked: BTreeSet<String>,
 }
 
-/// The webhooks as the cluster has them.
+/// The chart's values that decide what the webhooks can receive.
+#[derive(Clone, Copy)]
+pub(super) struct ChartValues {
+    pub fills_rules: bool,
+    pub allows_secrets: bool,
+    pub are_pods_patched: bool,
+}
+
+/// What Plimsoll reads of a webhook configuration of either kind.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Configuration {
+    metadata: Metadata,
+    webhooks: Vec<Webhook>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    annotations: BTreeMap<String, String>,
+    resource_version: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Webhook {
+    name: String,
+    rules: Vec<RuleWithOperations>,
+}
+
+/// The webhooks of one configuration, as the cluster has them.
 pub(super) struct Webhooks {
     pub managed_rules: ManagedRules,
-    pub registration: Registration,
-    /// Whether the chart has `webhook.allowSecrets`.
-    pub allows_secrets: bool,
+    /// Only the ValidatingWebhookConfiguration states these.
+    pub values: ChartValues,
     /// The `resourceVersion` of the configuration.
     pub version: Option<String>,
-    api: Api<Configuration>,
+    /// Why no rules can be added.
+    obstacle: Option<String>,
+    managed: &'static Managed,
+    api: Api<RawObject>,
     name: String,
     /// The names of all the configuration's webhooks.
     order: Vec<String>,
 }
 
 impl Webhooks {
-    /// Reads the ValidatingWebhookConfiguration with this name. If it is missing, or lacks one of
-    /// the three webhooks, that is no error, and `registration` is `Unwritable`.
-    pub async fn read(client: &Client, name: &str) -> Result<Self, Error> {
-        let api = Api::<Configuration>::all(client.clone());
-        let action = || format!("read ValidatingWebhookConfiguration {name}");
+    /// Reads the configuration with this name. If it is missing, or lacks one of the three
+    /// webhooks, that is no error, and its registration is `Unwritable`.
+    pub async fn read(
+        client: &Client,
+        managed: &'static Managed,
+        name: &str,
+    ) -> Result<Self, Error> {
+        let api = api(client, managed.kind, None);
+        let action = || format!("read {} {name}", managed.kind);
         let found = call(action, DEADLINE, api.get_opt(name)).await?;
-
-        let managed_rules = found.as_ref().and_then(managed_rules_of);
-        let registration = match (&found, &managed_rules) {
-            (Some(configuration), Some(managed_rules)) => {
-                registration_of(configuration, managed_rules)
-            }
-            (Some(_), None) => Registration::Unwritable(
-                "upgrade the chart, which lacks the webhooks for them".into(),
-            ),
+        let configuration = found.as_ref().and_then(|it| try_decode(it.json()).ok());
+        let configuration: Configuration = configuration.unwrap_or_default();
+        let managed_rules = managed_rules_of(&configuration, managed);
+        let obstacle = match (found, &managed_rules) {
+            (Some(_), Some(_)) => None,
+            (Some(_), None) => Some("upgrade the chart, which lacks the webhooks for them".into()),
             // An administrator deletes the configuration to turn Plimsoll off, so it is never
             // created again.
-            (None, _) => {
-                Registration::Unwritable(format!("there is no webhook configuration {name}"))
-            }
+            (None, _) => Some(format!("there is no webhook configuration {name}")),
         };
-        let webhooks = found.iter().flat_map(|it| it.webhooks.iter().flatten());
+        let annotation = |key| {
+            configuration
+                .metadata
+                .annotations
+                .get(key)
+                .map(String::as_str)
+        };
         Ok(Self {
-            order: webhooks.map(|webhook| webhook.name.clone()).collect(),
             managed_rules: managed_rules.unwrap_or_default(),
-            registration,
-            allows_secrets: found.as_ref().is_some_and(allows_secrets),
+            values: ChartValues {
+                fills_rules: annotation(FILL_RULES) != Some("false"),
+                allows_secrets: annotation(ALLOW_SECRETS) == Some("true"),
+                are_pods_patched: annotation(MUTATE_PODS) != Some("false"),
+            },
+            version: configuration.metadata.resource_version,
+            obstacle,
+            managed,
             api,
             name: name.to_owned(),
-            version: found.and_then(|configuration| configuration.resource_version()),
+            order: configuration
+                .webhooks
+                .into_iter()
+                .map(|it| it.name)
+                .collect(),
         })
+    }
+
+    /// How the webhooks get their rules under the chart's values.
+    pub fn registration(&self, values: ChartValues) -> Registration {
+        let sent = self
+            .managed_rules
+            .rules
+            .iter()
+            .flat_map(WebhookRule::resources);
+        match &self.obstacle {
+            Some(cause) => Registration::Unwritable(cause.clone()),
+            None if values.fills_rules => Registration::Managed {
+                allows_secrets: values.allows_secrets,
+            },
+            None => Registration::Static(sent.collect()),
+        }
     }
 
     /// Patches the rules and the marks into the configuration, and changes nothing else. Fails if
     /// the configuration has changed since it was read.
     pub async fn write(&self, managed_rules: &ManagedRules) -> Result<(), Error> {
         let webhook = |name: &String| {
-            if !WEBHOOKS.contains(&name.as_str()) {
+            if !self.managed.names().contains(&name.as_str()) {
                 return json!({"name": name});
             }
             let own = managed_rules.rules.iter().filter(|it| it.webhook == name);
@@ -101,7 +166,7 @@ impl Webhooks {
             field_manager: Some("plimsoll".to_owned()),
             ..Default::default()
         };
-        let action = || format!("update ValidatingWebhookConfiguration {}", self.name);
+        let action = || format!("update {} {}", self.managed.kind, self.name);
         call(
             action,
             DEADLINE,
@@ -113,6 +178,7 @@ impl Webhooks {
             let sent = managed_rules.rules.iter().flat_map(WebhookRule::resources);
             let resources = Vec::from_iter(sent.map(|it| it.resource)).join(",");
             tracing::info!(
+                configuration = %self.managed.kind,
                 resources,
                 "set the other resources that the webhook receives"
             );
@@ -122,36 +188,25 @@ impl Webhooks {
 }
 
 /// The managed rules of a configuration. `None` unless it has all three webhooks.
-fn managed_rules_of(configuration: &Configuration) -> Option<ManagedRules> {
+fn managed_rules_of(configuration: &Configuration, managed: &Managed) -> Option<ManagedRules> {
     let mut rules = Vec::new();
-    for webhook in WEBHOOKS {
-        let mut webhooks = configuration.webhooks.iter().flatten();
-        let found = webhooks.find(|it| it.name == webhook)?;
-        let own = found.rules.iter().flatten().cloned();
-        rules.extend(own.map(|rule| WebhookRule { webhook, rule }));
+    for webhook in managed.names() {
+        let found = configuration
+            .webhooks
+            .iter()
+            .find(|it| it.name == webhook)?;
+        rules.extend(
+            found
+                .rules
+                .iter()
+                .cloned()
+                .map(|rule| WebhookRule { webhook, rule }),
+        );
     }
-    let marked = configuration.annotations().get(UNNEEDED_RULES);
+    let marked = configuration.metadata.annotations.get(UNNEEDED_RULES);
     let marked = marked.into_iter().flat_map(|ids| ids.split(','));
     Some(ManagedRules {
         rules,
         marked: marked.map(str::to_owned).collect(),
     })
-}
-
-fn registration_of(configuration: &Configuration, managed_rules: &ManagedRules) -> Registration {
-    let annotation = |key: &str| configuration.annotations().get(key).map(String::as_str);
-    if annotation(FILL_RULES) == Some("false") {
-        let sent = managed_rules.rules.iter().flat_map(WebhookRule::resources);
-        return Registration::Static(sent.collect());
-    }
-    Registration::Managed {
-        allows_secrets: allows_secrets(configuration),
-    }
-}
-
-fn allows_secrets(configuration: &Configuration) -> bool {
-    configuration
-        .annotations()
-        .get(ALLOW_SECRETS)
-        .is_some_and(|it| it == "true")
 }

@@ -3,7 +3,7 @@
 use super::ownership::OwnerTrust;
 use super::run::Run;
 use super::snapshot::{Snapshot, is_excluded};
-use super::subject::SubjectType;
+use super::subject::{MutationSubject, SubjectType};
 use crate::model::findings::{Action, RuleRef};
 use crate::model::json::Path;
 use crate::model::kind::Kind;
@@ -57,31 +57,41 @@ fn is_any_opt_in(kind: &Kind, settings: &Settings, test: fn(Action) -> bool) -> 
 /// field of its object.
 pub fn expressions_reading(snapshot: &Snapshot, request: &Request, field: &Path) -> Vec<RuleRef> {
     let run = Run::new(snapshot, request, Phase::Validate);
-    let reading = run.matches.all.iter().filter_map(|(subject, check)| {
-        let (rule, constraints, programs) = match check.logic {
-            Logic::Rule(it) => (&it.rule, &it.constraints, it.programs.as_ref().ok()?),
-            Logic::AdmissionPolicy(it) => {
-                let programs = &it.expressions.as_ref().ok()?.programs;
-                (&it.rule, &it.constraints, programs)
-            }
-            Logic::Pod(..) | Logic::Object(..) => return None,
-        };
-        let reads = |path: Path| {
-            let selects_by = |key: &String| {
-                let label = Path::from("metadata.labels").key(key.clone());
-                label.starts_with(&path)
+    let mutating = Run::new(snapshot, request, Phase::Fix);
+    let validations = run
+        .matches
+        .all
+        .iter()
+        .map(|(it, check)| (*it == SubjectType::Request, check));
+    let mutations = mutating.matches.mutations.iter();
+    let mutations = mutations.map(|(it, check)| (*it == MutationSubject::Object, check));
+    let reading = validations
+        .chain(mutations)
+        .filter_map(|(is_of_object, check)| {
+            let (rule, constraints, programs) = match check.logic {
+                Logic::Rule(it) => (&it.rule, &it.constraints, it.programs.as_ref().ok()?),
+                Logic::AdmissionPolicy(it) => {
+                    let programs = &it.expressions.as_ref().ok()?.programs;
+                    (&it.rule, &it.constraints, programs)
+                }
+                Logic::Pod(..) | Logic::Object(..) => return None,
             };
-            let mut selector = constraints.object_selector.0.iter();
-            programs.observe(&path) || selector.any(|it| selects_by(&it.key))
-        };
-        // Any other subject is made from a template, which starts somewhere along the path.
-        let segments = field.segments();
-        let starts = match subject {
-            SubjectType::Request => 0..1,
-            _ => 0..segments.len(),
-        };
-        let mut paths = starts.map(|start| Path::from(&segments[start..]));
-        paths.any(reads).then(|| rule.clone())
-    });
+            let reads = |path: Path| {
+                let selects_by = |key: &String| {
+                    let label = Path::from("metadata.labels").key(key.clone());
+                    label.starts_with(&path)
+                };
+                let mut selector = constraints.object_selector.0.iter();
+                programs.observe(&path) || selector.any(|it| selects_by(&it.key))
+            };
+            // Any other subject is made from a template, which starts somewhere along the path.
+            let segments = field.segments();
+            let starts = match is_of_object {
+                true => 0..1,
+                false => 0..segments.len(),
+            };
+            let mut paths = starts.map(|start| Path::from(&segments[start..]));
+            paths.any(reads).then(|| rule.clone())
+        });
     reading.collect()
 }

@@ -78,6 +78,12 @@ fn of_rule(custom: &CustomRule, snapshot: &Snapshot, request: &Request) -> Strin
         _ if request.user.is_control_plane() => "the control plane's own requests are not checked",
         _ if let Some(exemption) = exemption => exemption,
         None if request.is_deletion() => "a deletion is checked only where operations lists DELETE",
+        None if *request.kind() == Kind::Pod
+            && !custom.validates()
+            && !snapshot.are_pods_patched =>
+        {
+            "pods are not sent to the mutating webhook"
+        }
         None if request.kind().is_own() => "the Rule does not name the API group plimsoll.dev",
         None if request.old.is_some() => "the update changes nothing, or only removes finalizers",
         None => "the object cannot be converted to an API version that the Rule lists",

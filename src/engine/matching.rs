@@ -1,7 +1,7 @@
 //! The one place that decides which checks apply to a request, and to which of its subjects.
 
 use super::snapshot::{Snapshot, is_excluded};
-use super::subject::SubjectType;
+use super::subject::{MutationSubject, SubjectType};
 use super::writes::Writes;
 use crate::model::findings::Action;
 use crate::model::kind::Kind;
@@ -17,6 +17,8 @@ use crate::rules::table;
 /// The checks that apply to a request, in the order in which they run.
 pub(super) struct Matches<'a> {
     pub all: Vec<(SubjectType, Check<'a>)>,
+    /// The Rules whose mutations apply, by name, and then the admission policies.
+    pub mutations: Vec<(MutationSubject, Check<'a>)>,
     /// Whether the object is denied if it cannot be checked, as a pod is.
     pub fails_closed: bool,
 }
@@ -39,26 +41,36 @@ impl<'a> Matches<'a> {
             NamespaceFilter::AllButExcluded => !is_excluded,
             NamespaceFilter::All => true,
         };
-        let has_expressions = phase == Phase::Validate && snapshot.config.has_expressions();
+        let has_expressions = table::has_expressions(snapshot.config, phase);
         let writes = has_expressions.then(|| Writes::of(snapshot, request));
         let resources = writes.iter().flat_map(Writes::resources);
 
-        let mut all = Vec::new();
+        let (mut all, mut mutations) = (Vec::new(), Vec::new());
         for check in table::checks_near(snapshot.config, phase, resources) {
             let applies = || is_in_scope(&check) && check.is_active(kind, settings);
             let mut add = |subject_type| all.push((subject_type, check));
             match (check.logic, &writes) {
-                (Logic::Rule(custom), Some(writes)) if applies() => writes.match_rule(custom, add),
+                (Logic::Rule(custom), Some(writes)) if applies() => {
+                    mutations.extend(writes.match_mutations(custom, phase).map(|it| (it, check)));
+                    if phase == Phase::Validate && custom.validates() {
+                        writes.match_rule(custom, add);
+                    }
+                }
                 (Logic::AdmissionPolicy(policy), Some(writes)) => {
                     // The API server does not apply admission policies to admission policies or
                     // their bindings, so that a policy cannot block its own repair.
                     let is_beyond_admission = kind.group() == "admissionregistration.k8s.io"
                         && kind.name().contains("AdmissionPolicy");
                     let (constraints, facts) = (&policy.constraints, snapshot.facts);
-                    if !is_beyond_admission
-                        && presentation::admits(constraints, kind, &writes.own, facts)
-                    {
-                        add(SubjectType::Request);
+                    let is_matched = !is_beyond_admission
+                        && presentation::admits(constraints, kind, &writes.own, facts);
+                    match (policy.rule.rule_type().is_mutating, phase) {
+                        _ if !is_matched => {}
+                        (false, Phase::Validate) => add(SubjectType::Request),
+                        (true, Phase::Mutate | Phase::Fix) if writes.own.operation.is_write() => {
+                            mutations.push((MutationSubject::Object, check));
+                        }
+                        _ => {}
                     }
                 }
                 (logic, _) => {
@@ -68,11 +80,30 @@ impl<'a> Matches<'a> {
                 }
             }
         }
-        let fails_closed = phase == Phase::Validate
-            && !is_excluded
-            && (has_enforced_rule(&all, settings)
-                || !request.is_deletion() && has_security_rule(snapshot, kind, settings));
-        Self { all, fails_closed }
+        let fails_closed = match phase {
+            _ if is_excluded => false,
+            Phase::Validate => {
+                has_enforced_rule(&all, settings)
+                    || !request.is_deletion() && has_security_rule(snapshot, kind, settings)
+            }
+            Phase::Mutate | Phase::Fix => {
+                let mut rules = mutations
+                    .iter()
+                    .filter_map(|(_, check)| check.custom_rule());
+                rules.any(|custom| settings.action(&custom.rule) == Action::Enforce)
+            }
+        };
+        Self {
+            all,
+            mutations,
+            fails_closed,
+        }
+    }
+
+    /// Every check that applies, whether it validates or mutates.
+    pub fn checks(&self) -> impl Iterator<Item = &Check<'a>> {
+        let mutating = self.mutations.iter().map(|(_, check)| check);
+        self.all.iter().map(|(_, check)| check).chain(mutating)
     }
 
     /// The checks for one type of subject.

@@ -2,13 +2,16 @@
 //!
 //! `matching` finds the checks that apply to the request, and `subjects` derives what each of them
 //! reads. `pipeline` runs them and compares their violations with those before the request, and
-//! `outcome_builder` asks the Policies what becomes of each violation.
+//! `outcome_builder` asks the Policies what becomes of each violation. `mutation` runs the
+//! mutations of Rules, before the built-in checks set their defaults.
 
+mod change;
 mod conflicts;
 mod coverage;
 mod deletion;
 mod explanation;
 mod matching;
+mod mutation;
 mod namespace_gap;
 mod outcome;
 mod outcome_builder;

@@ -37,24 +37,21 @@ pub(super) fn rules_needing_labels(run: &Run) -> Vec<RuleRef> {
     let may_select = |it: &Constraints| {
         selects_object(it) && it.namespace_selector.matches_by_name(namespace) != Some(false)
     };
-    let needing = run
-        .matches
-        .all
-        .iter()
-        .filter_map(|(_, check)| match check.logic {
-            Logic::Rule(custom) => needs_labels(&custom.constraints, custom.programs.as_ref().ok())
-                .then_some(&custom.rule),
-            Logic::AdmissionPolicy(policy) => {
-                let programs = policy.expressions.as_ref().ok().map(|it| &it.programs);
-                let is_needed_by_policy = needs_labels(&policy.constraints, programs);
-                let bindings = admission::bindings_for(policy, request, facts).into_iter();
-                let mut selecting = bindings
-                    .map(|it| &it.constraints)
-                    .filter(|it| may_select(it));
-                let is_needed = selecting.any(|it| is_needed_by_policy || needs_labels(it, None));
-                (is_needed && may_select(&policy.constraints)).then_some(&policy.rule)
-            }
-            Logic::Pod(..) | Logic::Object(..) => None,
-        });
+    let needing = run.matches.checks().filter_map(|check| match check.logic {
+        Logic::Rule(custom) => {
+            needs_labels(&custom.constraints, custom.programs.as_ref().ok()).then_some(&custom.rule)
+        }
+        Logic::AdmissionPolicy(policy) => {
+            let programs = policy.expressions.as_ref().ok().map(|it| &it.programs);
+            let is_needed_by_policy = needs_labels(&policy.constraints, programs);
+            let bindings = admission::bindings_for(policy, request, facts).into_iter();
+            let mut selecting = bindings
+                .map(|it| &it.constraints)
+                .filter(|it| may_select(it));
+            let is_needed = selecting.any(|it| is_needed_by_policy || needs_labels(it, None));
+            (is_needed && may_select(&policy.constraints)).then_some(&policy.rule)
+        }
+        Logic::Pod(..) | Logic::Object(..) => None,
+    });
     needing.cloned().collect()
 }

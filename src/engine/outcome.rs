@@ -6,10 +6,11 @@ use std::sync::Arc;
 use json_patch::Patch;
 
 use crate::model::findings::{Circumstances, Effect, RuleRef, Violation};
-use crate::model::json::patch::Edit;
+use crate::model::json::patch::{Edit, to_json_patch};
 use crate::model::json::{FieldError, Path};
 use crate::model::views::{Authorship, Metadata, Object, Owner, PATCHED_ANNOTATION};
 use crate::policy::exception::Exception;
+use crate::policy::is_of_admission_policy;
 use crate::rules::input::Remarks;
 use crate::rules::own::exception_expiring;
 use crate::rules::table::CATALOG;
@@ -46,8 +47,12 @@ pub struct Outcome {
     pub excused: Vec<Excused>,
     /// How many findings of a rule and effect were left out of `findings`.
     pub unlisted: Vec<(RuleRef, Effect, usize)>,
-    /// The edits of the patching findings that were left out of `findings`.
+    /// The edits of the built-in defaults that were left out of `findings`.
     pub(super) unlisted_edits: Vec<Edit>,
+    /// The object after the mutations of Rules and admission policies, if they change it.
+    pub(super) mutated: Option<Mutated>,
+    /// The Rules that the object's `plimsoll.dev/patched` annotation lists already.
+    pub(super) patched_earlier: Vec<RuleRef>,
     /// The workload at the top of the object's controller chain. It is set only if a violation is
     /// excused, or has an effect other than a patch.
     pub owner: Option<Owner>,
@@ -63,6 +68,21 @@ pub struct Outcome {
     pub needing_namespace_labels: Vec<RuleRef>,
 }
 
+/// What the mutations of Rules and admission policies make of an object.
+#[derive(Debug)]
+pub(super) struct Mutated {
+    pub json: String,
+    /// The fewest edits that lead to `json`. The edits of the findings can undo each other.
+    pub edits: Vec<Edit>,
+}
+
+impl Finding {
+    /// Whether the finding is an edit that a Rule or an admission policy makes.
+    pub fn is_mutation(&self) -> bool {
+        self.effect == Effect::Patch && self.violation.rule.rule_type().has_mutations
+    }
+}
+
 impl Outcome {
     /// Adds the findings of another evaluation of the same object.
     pub(super) fn and(mut self, other: Outcome) -> Self {
@@ -70,14 +90,11 @@ impl Outcome {
         self.excused.extend(other.excused);
         self.unlisted.extend(other.unlisted);
         self.unlisted_edits.extend(other.unlisted_edits);
-        self.remarks.needs.extend(other.remarks.needs);
+        self.mutated = self.mutated.or(other.mutated);
+        self.patched_earlier.extend(other.patched_earlier);
+        self.remarks.extend(other.remarks);
         self.needing_namespace_labels
             .extend(other.needing_namespace_labels);
-        self.remarks.unchecked = self.remarks.unchecked.or(other.remarks.unchecked);
-        self.remarks
-            .empty_lookups
-            .extend(other.remarks.empty_lookups);
-        self.remarks.traces.extend(other.remarks.traces);
         self.owner = self.owner.or(other.owner);
         if self.images.is_empty() {
             self.images = other.images;
@@ -109,7 +126,13 @@ impl Outcome {
 
     /// The edits of every finding that patches, whether it is listed or not.
     pub fn edits(&self) -> impl Iterator<Item = &Edit> {
-        let patching = self.with(Effect::Patch);
+        let of_mutations = self.mutated.iter().flat_map(|it| &it.edits);
+        of_mutations.chain(self.defaults())
+    }
+
+    /// The edits of the built-in rules, which are made after the mutations.
+    fn defaults(&self) -> impl Iterator<Item = &Edit> {
+        let patching = self.with(Effect::Patch).filter(|it| !it.is_mutation());
         let listed = patching.flat_map(|finding| &finding.violation.edits);
         listed.chain(&self.unlisted_edits)
     }
@@ -135,23 +158,37 @@ impl Outcome {
         if !self.has(Effect::Patch) {
             return Ok(Patch::default());
         }
-        let signature = Some(self.signature(object.metadata()));
+        let mutated =
+            (self.mutated.as_ref()).map(|it| Object::new(object.kind().clone(), &it.json));
+        let object = mutated.as_ref().unwrap_or(object);
+        let signature = self.signature(object.metadata());
         let signature =
             signature.filter(|it| !Authorship::of_cluster(object).is_undone_by_terraform(it));
-        object.patch(self.edits().chain(&signature))
+        let of_mutations = self.mutated.iter().flat_map(|it| it.edits.clone());
+        let mut patch = to_json_patch(of_mutations.collect());
+        patch
+            .0
+            .extend(object.patch(self.defaults().chain(&signature))?.0);
+        Ok(patch)
     }
 
-    fn signature(&self, metadata: &Metadata) -> Edit {
+    /// `None` if only admission policies patch the object, since the API server records nothing.
+    fn signature(&self, metadata: &Metadata) -> Option<Edit> {
         let patching = self
             .with(Effect::Patch)
             .map(|finding| finding.violation.rule.id());
+        let mut patching = patching.filter(|id| !is_of_admission_policy(id)).peekable();
+        patching.peek()?;
         // Anyone can write the annotation, so only ids of rules are kept from an earlier call.
-        let is_rule = |id: &&str| CATALOG.iter().any(|rule| rule.id() == *id);
+        let is_rule = |id: &&str| {
+            CATALOG
+                .iter()
+                .chain(&self.patched_earlier)
+                .any(|it| it.id() == *id)
+        };
         let earlier = metadata.patched_by().filter(is_rule);
         let ids: BTreeSet<_> = patching.chain(earlier).collect();
-        Edit {
-            path: Path::from("metadata.annotations").key(PATCHED_ANNOTATION),
-            value: Vec::from_iter(ids).join(",").into(),
-        }
+        let path = Path::from("metadata.annotations").key(PATCHED_ANNOTATION);
+        Some(Edit::set(path, Vec::from_iter(ids).join(",")))
     }
 }

@@ -72,7 +72,7 @@ impl OutcomeBuilder {
             let alike = (violation.rule.clone(), effect, policy.clone());
             if let Some(count) = self.unlisted.get_mut(&alike) {
                 *count += 1;
-                if effect == Effect::Patch {
+                if effect == Effect::Patch && !violation.rule.rule_type().has_mutations {
                     self.keep_edits(violation.edits);
                 }
                 return;

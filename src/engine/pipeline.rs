@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use super::conflicts::{self, Evaluate};
-use super::outcome::Outcome;
+use super::outcome::{Mutated, Outcome};
 use super::outcome_builder::OutcomeBuilder;
 use super::ratchet::{OldViolations, existed_before};
 use super::run::Run;
@@ -23,6 +23,8 @@ pub(super) struct Pipeline<'a> {
     pub run: &'a Run<'a>,
     /// For subjects that depend on the outcome of another request.
     pub evaluate: Evaluate,
+    /// What the mutations of Rules and admission policies make of the request's object.
+    pub mutated: Option<Mutated>,
     outcome: OutcomeBuilder,
     remarks: Remarks,
 }
@@ -33,6 +35,7 @@ impl<'a> Pipeline<'a> {
         Self {
             run,
             evaluate,
+            mutated: None,
             outcome: OutcomeBuilder::new(run.snapshot.most_listed),
             remarks: Remarks::default(),
         }
@@ -74,7 +77,17 @@ impl<'a> Pipeline<'a> {
 
     /// Adds a violation that no check found, such as a notice that a check could not run.
     pub fn report(&mut self, context: &DecisionContext, violation: Violation) {
-        (self.outcome).add(context, violation, Circumstances::default());
+        self.add(context, violation, Circumstances::default());
+    }
+
+    /// Adds a violation whose circumstances are known.
+    pub fn add(
+        &mut self,
+        context: &DecisionContext,
+        violation: Violation,
+        circumstances: Circumstances,
+    ) {
+        self.outcome.add(context, violation, circumstances);
     }
 
     /// What the checks have said so far, apart from violations.
@@ -86,6 +99,7 @@ impl<'a> Pipeline<'a> {
     pub fn finish(self) -> Outcome {
         Outcome {
             remarks: self.remarks,
+            mutated: self.mutated,
             ..self.outcome.finish()
         }
     }

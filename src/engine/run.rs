@@ -133,6 +133,7 @@ impl<'a> Run<'a> {
             catalog: &CATALOG,
             budgets: &self.budgets,
             traced: self.snapshot.traced,
+            tests_mutations: self.snapshot.tests_mutations,
         }
     }
 }

@@ -31,6 +31,10 @@ pub struct Snapshot<'a> {
     pub are_pods_patched: bool,
     /// The Rules and admission policies whose expressions' values are recorded in the outcome.
     pub traced: &'a [RuleRef],
+    /// Whether mutations also run a second time, to find any that change the object again.
+    pub tests_mutations: bool,
+    /// The ids and families of the rules whose mutations are to be in the patch. Empty means all.
+    pub selected: &'a [String],
 }
 
 impl<'a> Snapshot<'a> {
@@ -52,6 +56,8 @@ impl<'a> Snapshot<'a> {
             outage_level: None,
             are_pods_patched: true,
             traced: &[],
+            tests_mutations: false,
+            selected: &[],
         }
     }
 

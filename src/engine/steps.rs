@@ -4,11 +4,12 @@ use super::outcome::Outcome;
 use super::pipeline::Pipeline;
 use super::run::Run;
 use super::snapshot::Snapshot;
-use super::{namespace_gap, subjects};
+use super::{mutation, namespace_gap, subjects};
 use crate::model::findings::Effect;
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Request};
+use crate::policy::custom::CUSTOM_FAMILY;
 use crate::rules::input::Phase;
 use crate::rules::own::cannot_judge;
 
@@ -21,11 +22,16 @@ pub fn evaluate(snapshot: &Snapshot, request: &Request, phase: Phase) -> Outcome
         ..*snapshot
     };
     let run = Run::new(snapshot, request, phase);
-    let mut pipeline = Pipeline::new(&run, evaluate);
-    let mut outcome = match subjects::check_all(&mut pipeline) {
-        Ok(()) => pipeline.finish(),
-        Err(error) => unreadable(&run, error),
+    let mut outcome = match phase {
+        Phase::Mutate | Phase::Fix if !run.matches.mutations.is_empty() => mutate_and_default(&run),
+        _ => collect(&run, subjects::check_all),
     };
+    if outcome.has(Effect::Patch) {
+        let ids = request.object.metadata().patched_by();
+        let names = ids.filter_map(|id| id.strip_prefix(CUSTOM_FAMILY)?.strip_prefix('/'));
+        let rules = names.filter_map(|name| snapshot.config.custom_rules.named(name));
+        outcome.patched_earlier = rules.map(|custom| custom.rule.clone()).collect();
+    }
     outcome.needing_namespace_labels = namespace_gap::rules_needing_labels(&run);
     let own_needs = run.needs(outcome.has(Effect::Deny));
     outcome.remarks.needs.extend(own_needs);
@@ -36,23 +42,68 @@ pub fn evaluate(snapshot: &Snapshot, request: &Request, phase: Phase) -> Outcome
 /// Runs both phases as the API server would: mutates the object in the phase `first`, and validates
 /// the result.
 pub fn admit(snapshot: &Snapshot, request: &Request, first: Phase) -> Outcome {
-    let is_unpatched_pod = *request.kind() == Kind::Pod && !snapshot.are_pods_patched;
-    if is_unpatched_pod && first == Phase::Mutate {
-        return evaluate(snapshot, request, Phase::Validate);
-    }
-    let mutated = evaluate(snapshot, request, first);
+    let mutate = |snapshot: &Snapshot| match request.kind() {
+        Kind::Pod if !snapshot.are_pods_patched && first == Phase::Mutate => {
+            collect(&Run::new(snapshot, request, first), mutation::mutate_object)
+        }
+        _ => evaluate(snapshot, request, first),
+    };
+    let mut mutated = mutate(&Snapshot {
+        selected: &[],
+        ..*snapshot
+    });
     if mutated.unreadable.is_some() {
         return mutated;
     }
-    if !mutated.has(Effect::Patch) {
-        return evaluate(snapshot, request, Phase::Validate).and(mutated);
-    }
-    let json = match request.object.edited(mutated.edits()) {
+    let edited = mutated
+        .has(Effect::Patch)
+        .then(|| request.object.edited(mutated.edits()));
+    let json = match edited.transpose() {
         Ok(json) => json,
         Err(error) => return unreadable(&Run::new(snapshot, request, first), error),
     };
-    let object = &Object::new(request.object.kind().clone(), &json);
+    // Each edit builds on the earlier ones, so the selected rules must run without the others.
+    if mutated.mutated.is_some() && !snapshot.selected.is_empty() {
+        mutated = mutate(snapshot);
+    }
+    let edited = json
+        .as_deref()
+        .map(|json| Object::new(request.object.kind().clone(), json));
+    let object = edited.as_ref().unwrap_or(request.object);
     evaluate(snapshot, &Request { object, ..*request }, Phase::Validate).and(mutated)
+}
+
+/// Runs the mutations of Rules and admission policies, and then the built-in checks on the result.
+fn mutate_and_default(run: &Run) -> Outcome {
+    let of_mutations = collect(run, mutation::mutate_object);
+    let of_defaults = match &of_mutations.mutated {
+        _ if of_mutations.unreadable.is_some() => return of_mutations,
+        Some(mutated) => {
+            let object = &Object::new(run.request.object.kind().clone(), &mutated.json);
+            let request = Request {
+                object,
+                ..*run.request
+            };
+            collect(
+                &Run::new(run.snapshot, &request, run.phase),
+                subjects::check_all,
+            )
+        }
+        None => collect(run, subjects::check_all),
+    };
+    match of_defaults.unreadable {
+        Some(_) => of_defaults,
+        None => of_mutations.and(of_defaults),
+    }
+}
+
+/// The outcome of one step.
+fn collect(run: &Run, step: fn(&mut Pipeline) -> Result<(), FieldError>) -> Outcome {
+    let mut pipeline = Pipeline::new(run, evaluate);
+    match step(&mut pipeline) {
+        Ok(()) => pipeline.finish(),
+        Err(error) => unreadable(run, error),
+    }
 }
 
 fn unreadable(run: &Run, error: FieldError) -> Outcome {

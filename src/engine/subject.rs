@@ -32,6 +32,17 @@ pub(super) enum SubjectType {
     Created(&'static Kind),
 }
 
+/// The things that the mutations of Rules and admission policies can change.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum MutationSubject {
+    /// The request's object.
+    Object,
+    /// For Rules on new pods, what an update changes in a running pod.
+    ChangedPod,
+    /// For Rules on new pods, a workload's template, as the pod that it would create.
+    Template,
+}
+
 /// One thing to check, as it will be after the request and as it was before.
 pub(super) struct Subject<'a> {
     pub new: Form<'a>,

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use super::deletion;
 use super::snapshot::Snapshot;
-use super::subject::SubjectType;
+use super::subject::{MutationSubject, SubjectType};
 use crate::model::kind::Kind;
 use crate::model::views::{Request, Target};
 use crate::policy::custom::{AdmissionAttributes, CustomRule, Operation};
 use crate::rules::custom::made_objects::{self, limits_replica_sets};
 use crate::rules::custom::{autoscaling, presentation, resources};
+use crate::rules::input::Phase;
 
 /// A request's own write and those that would follow from it, as `matchConstraints` see them.
 pub(super) struct Writes<'a> {
@@ -81,10 +82,7 @@ impl<'a> Writes<'a> {
             }
             return;
         }
-        // Of the control plane's writes, only the objects that it creates from templates are
-        // checked.
-        let is_from_template = request.is_create() && resources::is_made_from_templates(kind);
-        if request.user.is_control_plane() && !is_from_template {
+        if self.is_left_to_control_plane() {
             return;
         }
         if let Target::Scale(_) = request.target {
@@ -138,6 +136,49 @@ impl<'a> Writes<'a> {
                 add(SubjectType::Autoscaled);
             }
         }
+    }
+
+    /// What the Rule's mutations apply to in a phase, if anything.
+    pub fn match_mutations(&self, custom: &CustomRule, phase: Phase) -> Option<MutationSubject> {
+        let (request, own, kind) = (self.request, &self.own, self.request.kind());
+        let is_whole = match request.target {
+            Target::Object => own.subresource.is_empty(),
+            Target::EphemeralContainers => true,
+            _ => false,
+        };
+        // The kubelet ignores the spec of a mirror pod.
+        let is_left_alone =
+            kind.is_own() || self.is_left_to_control_plane() || request.is_mirror_pod();
+        let are_pods_patched = self.snapshot.are_pods_patched || phase == Phase::Fix;
+        if custom.mutations().is_empty()
+            || !is_whole
+            || is_left_alone
+            || *kind == Kind::Pod && !are_pods_patched
+        {
+            return None;
+        }
+        let is_for_new_pods = are_pods_patched
+            && request.target == Target::Object
+            && (self.new_pod.as_ref()).is_some_and(|it| custom.constraints.matches(it, |_| false));
+        match phase {
+            Phase::Mutate | Phase::Fix if self.admits(custom, kind, own) => {
+                Some(MutationSubject::Object)
+            }
+            _ if !is_for_new_pods => None,
+            Phase::Mutate => (*kind == Kind::Pod).then_some(MutationSubject::ChangedPod),
+            Phase::Fix if !custom.checks_templates => None,
+            Phase::Fix | Phase::Validate => {
+                (*kind != Kind::Pod).then_some(MutationSubject::Template)
+            }
+        }
+    }
+
+    /// Of the control plane's writes, Rules see only the objects that it creates from templates.
+    fn is_left_to_control_plane(&self) -> bool {
+        let request = self.request;
+        let is_from_template =
+            request.is_create() && resources::is_made_from_templates(request.kind());
+        request.user.is_control_plane() && !is_from_template
     }
 
     /// Whether a Rule limits the replicas of a kind, or of a Deployment's ReplicaSet.

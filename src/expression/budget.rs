@@ -26,6 +26,16 @@ impl SharedBudget {
         Self(Cell::new(count * FOR_AN_EVALUATION))
     }
 
+    /// Takes the units for some work outside an expression, or fails if they are not left.
+    pub fn charge(&self, units: u64) -> Result<(), String> {
+        if units > self.share() {
+            return Err(Failure::OverBudget.message());
+        }
+        work::count(units);
+        self.spend(units);
+        Ok(())
+    }
+
     /// The units that the next evaluation may use.
     pub(super) fn share(&self) -> u64 {
         self.0.get().clamp(GUARANTEED_SHARE, FOR_AN_EVALUATION)

@@ -2,11 +2,13 @@
 
 use super::budget::{self, SharedBudget};
 use super::data::Data;
+use super::failure::Failure;
 use super::inputs::Input;
 use super::interpreter::{Interpreter, LookUp};
-use super::library;
 use super::program::{Program, Variable};
 use super::value::Value;
+use super::{json, library};
+use crate::model::work;
 
 /// The inputs, variables and remaining cost budget with which expressions run. Errors are returned
 /// as messages for the user.
@@ -79,6 +81,23 @@ impl<'v> Evaluation<'v> {
             Value::Null => Ok(None),
             other => Err(wrong_type(&other, "a string")),
         }
+    }
+
+    /// Runs a mutation, and returns its patch.
+    pub fn patch(&mut self, program: &'v Program) -> Result<serde_json::Value, String> {
+        let value = self.run(program)?;
+        // A value can hold one part many times, and its JSON has a copy for each.
+        let units = budget::for_items(value.size().units as usize);
+        let granted = self.interpreter.units_left.min(budget::FOR_AN_EXPRESSION);
+        self.interpreter.units_left -= units.min(granted);
+        if units > granted {
+            return Err(Failure::OverBudget.message());
+        }
+        work::count(units);
+        program.plan.with_stack(|| match program.plan.is_of_rule {
+            true => json::of_rule(&value),
+            false => json::of_admission_policy(&value),
+        })
     }
 
     /// Runs any expression, and returns the start of its value as a person would read it.

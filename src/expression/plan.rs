@@ -13,8 +13,9 @@ const MOST_PATTERN_BYTES: usize = 2 << 20;
 const FOR_CONSTANTS: u64 = 50_000;
 
 /// Prepares a tree. Fails for a literal that its function can never take.
-pub fn plan(mut tree: Node, is_of_rule: bool) -> Result<Plan, Mistake> {
+pub fn plan(mut tree: Node, is_of_rule: bool, is_patch: bool) -> Result<Plan, Mistake> {
     let mut planner = Planner {
+        is_patch,
         pattern_bytes: 0,
         units_left: FOR_CONSTANTS,
     };
@@ -27,6 +28,7 @@ pub fn plan(mut tree: Node, is_of_rule: bool) -> Result<Plan, Mistake> {
 }
 
 struct Planner {
+    is_patch: bool,
     pattern_bytes: usize,
     units_left: u64,
 }
@@ -89,7 +91,8 @@ impl Planner {
     /// The value of a list, map or call whose operands are constants, unless it fails.
     fn constant_value(&mut self, node: &Node) -> Option<Value<'static>> {
         let may_be_constant = match node.operation {
-            Operation::List(_) | Operation::Map(_) => true,
+            // The type checker must still see each field of a patch.
+            Operation::List(_) | Operation::Map(_) => !self.is_patch,
             // The type checker must still see `dyn`.
             Operation::Call(function) => function.name != "dyn",
             _ => false,

@@ -5,7 +5,7 @@ use super::inputs::InputSet;
 use super::resolve::{self, Names, References};
 use super::survey::{Parts, Survey};
 use super::tree::{Mistake, Plan};
-use super::{plan, syntax};
+use super::{outline, plan, syntax};
 
 const LONGEST: usize = 32 << 10;
 /// The `cel` crate's parser takes hundreds of KiB of stack for each level in a debug build. Only
@@ -23,6 +23,8 @@ pub struct Scope<'a> {
     /// them: with escapes in their names, and with times as timestamps. The API server fails on
     /// both when it runs an admission policy.
     pub is_of_rule: bool,
+    /// Whether the expression is a mutation, whose value is a patch.
+    pub is_patch: bool,
 }
 
 /// A compiled CEL expression, which an `Evaluation` can run.
@@ -65,7 +67,8 @@ impl Program {
             inputs: scope.inputs,
             variables: earlier.iter().map(|variable| &*variable.name).collect(),
             lookups: scope.lookups,
-            has_escapes: scope.is_of_rule,
+            is_of_rule: scope.is_of_rule,
+            is_patch: scope.is_patch,
         };
         let (written, places) = syntax::parse(source)?;
         let (tree, mut references) = resolve::resolve(written, &places, &names)
@@ -80,9 +83,12 @@ impl Program {
         let values = earlier.iter().map(|variable| &variable.program.value);
         let mut survey = Survey::new(values.collect(), scope.lookups);
         let value = survey.follow(&tree);
+        if scope.is_patch {
+            survey.observe(&value);
+        }
         Ok(Self {
             source: source.to_owned(),
-            plan: plan::plan(tree, scope.is_of_rule)?,
+            plan: plan::plan(tree, scope.is_of_rule, scope.is_patch)?,
             references,
             seen: survey.seen,
             value,
@@ -106,6 +112,11 @@ impl Program {
             observed.widen_by(&variables[position].program.seen);
         }
         observed
+    }
+
+    /// What is known of the expression's value before it runs. See `outline::of`.
+    pub fn outline(&self) -> serde_json::Value {
+        self.plan.with_stack(|| outline::of(&self.plan.tree))
     }
 
     /// The inputs that the expression reads, directly or through variables.

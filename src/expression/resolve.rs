@@ -7,14 +7,14 @@ use cel::common::ast::operators::{
     CONDITIONAL, EQUALS, INDEX, LOGICAL_AND, LOGICAL_NOT, LOGICAL_OR, NOT_EQUALS, OPT_INDEX,
     OPT_SELECT,
 };
-use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue, MapExpr};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue, MapExpr, StructExpr};
 
 use super::inputs::{Input, InputSet, LOOKUPS, VARIABLES};
-use super::library;
 use super::names::{binding_macro, fault_of_call, unescaped};
 use super::syntax::Places;
 use super::tree::{Access, Field, Mistake, Node, Operation};
 use super::value::Value;
+use super::{library, structs};
 use crate::model::words::{clip, unknown};
 
 /// The methods that the API server declares for its `authorizer`.
@@ -37,8 +37,9 @@ pub struct Names<'a> {
     pub inputs: InputSet,
     pub variables: Vec<&'a str>,
     pub lookups: &'a [&'a str],
-    /// Whether a field may be written with Kubernetes' escapes.
-    pub has_escapes: bool,
+    /// As in `Scope`.
+    pub is_of_rule: bool,
+    pub is_patch: bool,
 }
 
 /// What an expression refers to.
@@ -103,7 +104,8 @@ impl Resolver<'_> {
                 self.with(offset, Operation::List(are_optional), list.elements)
             }
             Expr::Map(map) => self.map(offset, map),
-            Expr::Struct(_) | Expr::Comprehension(_) | Expr::Unspecified => {
+            Expr::Struct(written) => self.structure(offset, written),
+            Expr::Comprehension(_) | Expr::Unspecified => {
                 Err(at(offset)("write a map instead".to_owned()))
             }
         }
@@ -193,7 +195,7 @@ impl Resolver<'_> {
                 self.references.words.insert(name.to_owned());
                 let field = Field {
                     name: name.into(),
-                    unescaped: unescaped(name).filter(|_| self.names.has_escapes),
+                    unescaped: unescaped(name).filter(|_| self.names.is_of_rule),
                 };
                 self.with(offset, Operation::Field(field, access), [holder])
             }
@@ -209,6 +211,34 @@ impl Resolver<'_> {
             }
         }
         self.with(offset, Operation::Map(are_optional), operands)
+    }
+
+    /// Resolves `Object{...}` or `JSONPatch{...}` as the map of its fields.
+    fn structure(&mut self, offset: usize, written: StructExpr) -> Resolved {
+        let (name, is_of_rule) = (
+            written.type_name.trim_start_matches('.'),
+            self.names.is_of_rule,
+        );
+        if !self.names.is_patch && !is_of_rule {
+            return Err(at(offset)("write a map instead".to_owned()));
+        }
+        structs::check_type(name).map_err(at(offset))?;
+        let mut fields = Vec::new();
+        for entry in written.entries {
+            let EntryExpr::StructField(field) = entry.expr else {
+                continue;
+            };
+            let offset = self.places.of(field.value.id);
+            structs::check_field(name, &field.field).map_err(at(offset))?;
+            let key = unescaped(&field.field).filter(|_| is_of_rule);
+            let key = Operation::Constant(Value::text(key.as_deref().unwrap_or(&field.field)));
+            fields.push((
+                self.with(offset, key, [])?,
+                self.node(field.value)?,
+                field.optional,
+            ));
+        }
+        Ok(structs::node(offset, name, fields, is_of_rule))
     }
 
     fn call(&mut self, offset: usize, call: CallExpr) -> Resolved {

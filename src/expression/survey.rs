@@ -102,7 +102,8 @@ impl<'a> Survey<'a> {
         parts
     }
 
-    fn observe(&mut self, parts: &Parts) {
+    /// Marks these parts as observed whole.
+    pub fn observe(&mut self, parts: &Parts) {
         for path in parts {
             let field_mask = self.seen.at(&Path::from(&path[..]));
             field_mask.widen_by(FieldMask::whole());
@@ -249,6 +250,7 @@ mod tests {
 
     fn compile(source: &str, variables: &[Variable]) -> Program {
         let scope = Scope {
+            is_patch: false,
             inputs: InputSet::USUAL,
             variables,
             lookups: &["found"],

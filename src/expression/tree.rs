@@ -68,6 +68,10 @@ pub enum Operation {
     List(Vec<bool>),
     /// The keys and values in turn. Each flag says whether a value is an optional.
     Map(Vec<bool>),
+    /// The map of the fields of an `Object{...}` or a `JSONPatch{...}` with this type name.
+    Struct(Box<str>),
+    /// A literal that the API server cannot convert where it stands, so that this always fails.
+    Unconvertible,
     /// The list or map, any condition that chooses the steps, and the expression of each step.
     Loop(Loop),
 }

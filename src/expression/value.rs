@@ -300,6 +300,20 @@ impl<'v> Map<'v> {
         &self.entries
     }
 
+    /// These fields as a struct. Its type name is kept under the key null, which no map can have.
+    pub fn with_type_name(&self, name: &'v str) -> Value<'v> {
+        let named = (Value::Null, Value::Text(Shared::Borrowed(name)));
+        Value::map(self.entries.iter().cloned().chain([named]).collect())
+    }
+
+    /// The type name, if this is a struct that keeps one, and the other entries.
+    pub fn split_type_name(&self) -> (Option<&str>, &[(Value<'v>, Value<'v>)]) {
+        match &*self.entries {
+            [(Value::Null, name), fields @ ..] => (name.as_text(), fields),
+            entries => (None, entries),
+        }
+    }
+
     /// The value at a key.
     pub fn get(&self, key: &Value) -> Option<&Value<'v>> {
         match key.key()? {

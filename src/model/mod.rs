@@ -15,6 +15,7 @@ pub mod json;
 pub mod kind;
 pub mod kind_name;
 pub mod labels;
+pub mod patching;
 pub mod quantity;
 pub mod schema;
 pub mod views;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::custom::{CUSTOM_FAMILY, VAP_FAMILY};
+use super::custom::{ADMISSION_FAMILIES, CUSTOM_FAMILY};
 use crate::model::findings::RuleRef;
 use crate::model::json::{FieldError, Path};
 use crate::model::words::{is_dns_subdomain, unknown};
@@ -18,7 +18,7 @@ pub fn check_rule_name(name: &str, catalog: Catalog, path: Path) -> Result<(), F
     if is_of_family(name, CUSTOM_FAMILY) || catalog.iter().any(|rule| rule.is_named_by(name)) {
         return Ok(());
     }
-    if is_of_family(name, VAP_FAMILY) {
+    if is_of_admission_policy(name) {
         let cause = "the API server enforces its admission policies, whatever Plimsoll says";
         return Err(FieldError::new(path, cause));
     }
@@ -34,6 +34,13 @@ pub fn check_rule_name(name: &str, catalog: Catalog, path: Path) -> Result<(), F
         .chain([CUSTOM_FAMILY])
         .collect();
     Err(FieldError::new(path, unknown("rule", name, candidates)))
+}
+
+/// Whether `name` is the family of a type of admission policies, or the id of one.
+pub fn is_of_admission_policy(name: &str) -> bool {
+    ADMISSION_FAMILIES
+        .iter()
+        .any(|family| is_of_family(name, family))
 }
 
 /// Whether `name` is `family` itself, or a well-formed rule id in it, such as `custom/no-latest`.

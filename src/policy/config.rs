@@ -26,7 +26,7 @@ const MOST_LAYERINGS: usize = 1024;
 /// A warning or a condition names at most this many conflicts of one Policy.
 const MOST_CONFLICTS: usize = 5;
 
-/// The loaded Policies, Rules, Exceptions, PodSecurityPolicies and ValidatingAdmissionPolicies.
+/// The loaded Policies, Rules, Exceptions, PodSecurityPolicies and admission policies.
 /// They are indexed, so that a request is matched only against those that may apply to it.
 #[derive(Default)]
 pub struct Config {
@@ -50,7 +50,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// Sorts and indexes the resources. The result has no ValidatingAdmissionPolicies yet.
+    /// Sorts and indexes the resources. The result has no admission policies yet.
     pub fn new<'a>(resources: impl IntoIterator<Item = &'a Resource>) -> Self {
         let mut config = Self::default();
         let mut custom_rules = Vec::new();
@@ -178,7 +178,13 @@ impl Config {
         !self.custom_rules.is_empty() || !self.admission.bound.is_empty()
     }
 
-    /// The rule of each loaded Rule and ValidatingAdmissionPolicy.
+    /// Whether any Rule or admission policy has mutations.
+    pub fn has_mutations(&self) -> bool {
+        let mut policies = self.admission.bound.iter();
+        self.custom_rules.has_mutations || policies.any(|it| it.rule.rule_type().has_mutations)
+    }
+
+    /// The rule of each loaded Rule and admission policy.
     pub fn loaded_rules(&self) -> impl Iterator<Item = &RuleRef> {
         let custom = self.custom_rules.iter().map(|custom| &custom.rule);
         custom.chain(self.admission.bound.iter().map(|policy| &policy.rule))

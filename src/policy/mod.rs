@@ -27,7 +27,7 @@ pub mod spec;
 mod strict;
 mod word;
 
-pub use catalog::{check_rule_name, is_of_family};
+pub use catalog::{check_rule_name, is_of_admission_policy, is_of_family};
 pub use config::Config;
 pub use conflict::Conflict;
 pub use context::{Admitted, DecisionContext, ExceptionSubject, Inheritance};

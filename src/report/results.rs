@@ -10,7 +10,7 @@ use super::evidence::{ControlState, Evidence};
 use super::placed::Placed;
 use crate::engine::Excused;
 use crate::manifest::{InputError, Location, Unrendered};
-use crate::model::findings::{Effect, RuleRef};
+use crate::model::findings::{Effect, RuleRef, Violation};
 use crate::model::kind::Kind;
 use crate::model::views::Owner;
 use crate::model::words::{counted, listed, printable};
@@ -223,8 +223,11 @@ pub struct Trial {
     pub annotations: serde_json::Value,
     /// The object as it would be admitted, with its patch applied.
     pub admitted: serde_json::Value,
-    /// The Rules whose validations ran on it.
+    /// The Rules whose mutations or validations ran on it.
     pub matched: Vec<RuleRef>,
+    /// As in `Remarks`.
+    pub not_idempotent: Vec<Violation>,
+    pub out_of_order: Vec<Violation>,
     pub explanation: Vec<String>,
 }
 

@@ -60,6 +60,8 @@ pub enum MatchedOperation {
     Delete,
     /// An update that changes a pod's tolerations.
     Tolerations,
+    /// An update that changes a pod's spec.
+    PodSpec,
     /// An update of this subresource.
     Subresource(&'static str),
     /// A CONNECT to this subresource of a pod, such as `exec`.

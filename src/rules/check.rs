@@ -1,5 +1,5 @@
 //! A check is the unit that the engine runs. It is either the built-in rules of a family that read
-//! the same object, or a user's Rule, or a ValidatingAdmissionPolicy.
+//! the same object, or a user's Rule, or an admission policy.
 
 use super::activation::{FailureMode, OptInRule};
 use super::custom::{Case, admission, rule};
@@ -98,7 +98,7 @@ pub enum Form<'a> {
 
 impl<'a> Check<'a> {
     /// A check with the default ratchet and namespaces for its logic. Opt-in rules and users' Rules
-    /// deny only the violations that an update adds. Only a ValidatingAdmissionPolicy also runs in
+    /// deny only the violations that an update adds. Only an admission policy also runs in
     /// the excluded namespaces.
     pub const fn new(logic: Logic<'a>) -> Self {
         let (ratchet, namespaces) = match logic {
@@ -161,7 +161,16 @@ impl<'a> Check<'a> {
         }
     }
 
-    /// The `matchConstraints` of a Rule or a ValidatingAdmissionPolicy.
+    /// The rule of a Rule or an admission policy.
+    pub fn rule(&self) -> Option<&'a RuleRef> {
+        match self.logic {
+            Logic::Rule(custom) => Some(&custom.rule),
+            Logic::AdmissionPolicy(policy) => Some(&policy.rule),
+            Logic::Pod(..) | Logic::Object(..) => None,
+        }
+    }
+
+    /// The `matchConstraints` of a Rule or an admission policy.
     pub fn constraints(&self) -> Option<&'a Constraints> {
         match self.logic {
             Logic::Rule(custom) => Some(&custom.constraints),

@@ -52,7 +52,7 @@ pub fn of(
 ) -> Vec<RequiredOperation> {
     let mut wanted = Vec::new();
     for direct in &requirements.writes {
-        if config.requires_metadata_of(&direct.kind) {
+        if !direct.is_mutation && config.requires_metadata_of(&direct.kind) {
             let subresources =
                 resources_named(&direct.kind, served).flat_map(Resource::status_writes);
             wanted.extend(subresources.map(|(kind, write)| RequiredOperation {
@@ -60,13 +60,14 @@ pub fn of(
                 write,
                 versions: Vec::new(),
                 failure_mode: FailureMode::Open,
+                is_mutation: false,
             }));
         }
     }
     let possible_settings = PossibleSettings::of(config);
     for custom in table::checks(config).filter_map(|check| check.custom_rule()) {
         let action = possible_settings.strongest_action(&custom.rule, |_| true);
-        if action != Action::Skip {
+        if action != Action::Skip && custom.validates() {
             wanted.extend(
                 of_rule(custom, served)
                     .into_iter()

@@ -39,6 +39,8 @@ pub struct CheckInput<'a> {
     pub budgets: &'a ExpressionBudgets,
     /// The Rules and admission policies that are to leave a `Trace`.
     pub traced: &'a [RuleRef],
+    /// Whether each Rule's mutations also run on their own result, to find any that change it.
+    pub tests_mutations: bool,
 }
 
 impl CheckInput<'_> {
@@ -87,11 +89,28 @@ pub struct Remarks {
     pub needs: Vec<Fetch>,
     /// The PodSecurityPolicy that admits the pod.
     pub security_policy: Option<String>,
-    /// Why a ValidatingAdmissionPolicy that matches the object could not be run.
+    /// Why an admission policy that matches the object could not be run.
     pub unchecked: Option<String>,
     /// The Rules that looked something up of which the files hold no object.
     pub empty_lookups: Vec<(RuleRef, LookupSource)>,
     pub traces: Vec<Trace>,
+    /// For each Rule whose mutations change their own result, the first such change.
+    pub not_idempotent: Vec<Violation>,
+    /// The same for the Rules that change what a later Rule has set.
+    pub out_of_order: Vec<Violation>,
+}
+
+impl Remarks {
+    /// Adds the remarks of another evaluation of the same object.
+    pub fn extend(&mut self, other: Remarks) {
+        self.needs.extend(other.needs);
+        self.security_policy = self.security_policy.take().or(other.security_policy);
+        self.unchecked = self.unchecked.take().or(other.unchecked);
+        self.empty_lookups.extend(other.empty_lookups);
+        self.traces.extend(other.traces);
+        self.not_idempotent.extend(other.not_idempotent);
+        self.out_of_order.extend(other.out_of_order);
+    }
 }
 
 /// What a Rule or an admission policy made of one subject.

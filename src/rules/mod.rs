@@ -18,6 +18,7 @@ mod image;
 pub mod indirect_writes;
 pub mod input;
 mod metadata;
+pub mod mutation_hazards;
 mod network;
 pub mod outage;
 pub mod own;

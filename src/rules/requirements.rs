@@ -7,7 +7,7 @@ use super::activation::{FailureMode, MatchedOperation, OptInRule, ResourceMatch}
 use super::check::{Logic, NamespaceFilter};
 use super::custom::resources::{self, Named};
 use super::table;
-use crate::model::facts::{LookupSource, Registration, SentResource};
+use crate::model::facts::{LookupSource, Registration, Registrations, SentResource};
 use crate::model::findings::{Action, RuleRef};
 use crate::model::kind::{Kind, Scope};
 use crate::model::kind_name::KindName;
@@ -46,6 +46,8 @@ pub struct RequiredOperation {
     pub versions: Vec<String>,
     pub write: MatchedOperation,
     pub failure_mode: FailureMode,
+    /// Whether it is the mutating webhook that must receive it.
+    pub is_mutation: bool,
 }
 
 impl WebhookRequirements {
@@ -64,7 +66,10 @@ impl WebhookRequirements {
                 Logic::Rule(custom) => {
                     let action = possible_settings.strongest_action(&custom.rule, |_| true);
                     if action != Action::Skip {
-                        requirements.add_named(resources::needed_by(custom), action);
+                        if custom.validates() {
+                            requirements.add_named(resources::needed_by(custom), action);
+                        }
+                        requirements.add_mutated(resources::mutated_by(custom), action);
                         (requirements.lookups)
                             .extend(custom.lookups.iter().map(|it| it.source.clone()));
                     }
@@ -131,16 +136,16 @@ impl WebhookRequirements {
         let mut guarded = self
             .writes
             .iter()
-            .filter(|it| it.failure_mode == FailureMode::Closed);
+            .filter(|it| it.failure_mode == FailureMode::Closed && !it.is_mutation);
         guarded.any(|wanted| wanted.kind.matches(kind))
     }
 
     /// Explains which required requests will not reach the webhook, with one sentence for each
-    /// cause. `registration` is `None` if it is not known how the webhook is registered.
-    pub fn shortfalls(&self, registration: Option<&Registration>) -> Vec<String> {
+    /// cause. `registrations` is `None` if it is not known how the webhook is registered.
+    pub fn shortfalls(&self, registrations: Option<&Registrations>) -> Vec<String> {
         let mut by_cause: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for wanted in &self.writes {
-            if let Some(cause) = wanted.obstacle(registration) {
+            if let Some(cause) = wanted.obstacle(registrations) {
                 by_cause.entry(cause).or_default().insert(wanted.describe());
             }
         }
@@ -198,12 +203,25 @@ impl WebhookRequirements {
             .extend(all.into_iter().map(|it| RequiredOperation::of(it, action)));
     }
 
+    fn add_mutated(&mut self, all: Vec<Named>, action: Action) {
+        // Only a mutation that is made has anything to restore in a running pod.
+        let needed = all
+            .into_iter()
+            .filter(|it| it.write != MatchedOperation::PodSpec || action == Action::Enforce);
+        let required = |named| RequiredOperation {
+            is_mutation: true,
+            ..RequiredOperation::of(named, action)
+        };
+        self.writes.extend(needed.map(required));
+    }
+
     fn want(&mut self, kind: KindName, write: MatchedOperation, failure_mode: FailureMode) {
         self.writes.insert(RequiredOperation {
             kind,
             versions: Vec::new(),
             write,
             failure_mode,
+            is_mutation: false,
         });
     }
 
@@ -216,7 +234,8 @@ impl WebhookRequirements {
                 failure_mode: FailureMode::Closed,
                 ..wanted.clone()
             };
-            *wanted == stricter || wanted.write != MatchedOperation::Any || !all.contains(&stricter)
+            let is_whole = wanted.is_mutation || wanted.write == MatchedOperation::Any;
+            *wanted == stricter || !is_whole || !all.contains(&stricter)
         });
     }
 }
@@ -247,11 +266,12 @@ impl RequiredOperation {
             versions,
             write,
             failure_mode,
+            is_mutation: false,
         }
     }
 
     /// Why these writes do not reach the webhook, if they do not.
-    pub fn obstacle(&self, registration: Option<&Registration>) -> Option<String> {
+    pub fn obstacle(&self, registrations: Option<&Registrations>) -> Option<String> {
         let is_own = |name: &str| self.kind.is_of_kubernetes() && self.kind.kind == name;
         if NEVER_SENT.into_iter().any(is_own) {
             return Some("the control plane depends on that kind, so only audit checks it".into());
@@ -262,12 +282,38 @@ impl RequiredOperation {
                     .into(),
             );
         }
-        match registration? {
+        let Registrations {
+            validating,
+            mutating,
+            are_pods_patched,
+        } = registrations?;
+        if self.is_mutation && is_own("Pod") && !are_pods_patched {
+            return Some("to mutate pods, set the chart's webhook.mutatePods".to_owned());
+        }
+        match if self.is_mutation {
+            mutating
+        } else {
+            validating
+        } {
+            // A Rule for new pods does its job without the updates of running pods.
+            _ if self.has_fixed_webhook() || self.write == MatchedOperation::PodSpec => None,
             Registration::Managed { allows_secrets } => (is_own("Secret") && !allows_secrets)
                 .then(|| "set the chart's webhook.allowSecrets".to_owned()),
             Registration::Static(sent) => self.gap_in(sent).map(str::to_owned),
             Registration::Unwritable(cause) => Some(cause.clone()),
         }
+    }
+
+    /// Whether one of the chart's fixed webhooks receives all of these writes for mutation.
+    pub fn has_fixed_webhook(&self) -> bool {
+        use MatchedOperation::{Create, Subresource};
+        let write = (self.kind.built_in(), self.write);
+        self.is_mutation
+            && matches!(
+                write,
+                (Some(Kind::Pod), Create | Subresource(_))
+                    | (Some(Kind::PersistentVolumeClaim), Create)
+            )
     }
 
     /// What the chart's `webhook.extraRules` lack for these writes, if anything.
@@ -286,7 +332,10 @@ impl RequiredOperation {
             })
         };
         if !covers(false) {
-            return Some("add that to the chart's webhook.extraRules");
+            return Some(match self.is_mutation {
+                true => "add that to the chart's webhook.extraRules, with mutate: true",
+                false => "add that to the chart's webhook.extraRules",
+            });
         }
         (!covers(self.failure_mode == FailureMode::Closed)).then_some(
             "it would be admitted while Plimsoll is down, so set failClosed: true for it in the \
@@ -302,6 +351,7 @@ impl RequiredOperation {
             MatchedOperation::Delete => &["DELETE"],
             MatchedOperation::Update
             | MatchedOperation::Tolerations
+            | MatchedOperation::PodSpec
             | MatchedOperation::Subresource(_) => &["UPDATE"],
             MatchedOperation::Connection(_) => &["CONNECT"],
         }
@@ -316,13 +366,14 @@ impl RequiredOperation {
             | MatchedOperation::Create
             | MatchedOperation::Update
             | MatchedOperation::Delete
-            | MatchedOperation::Tolerations => "",
+            | MatchedOperation::Tolerations
+            | MatchedOperation::PodSpec => "",
         }
     }
 
     fn describe(&self) -> String {
         match (self.write, self.kind.built_in()) {
-            (MatchedOperation::Any | MatchedOperation::Create, _) => {
+            (MatchedOperation::Any | MatchedOperation::Create | MatchedOperation::PodSpec, _) => {
                 format!("{} objects", self.kind)
             }
             (MatchedOperation::Update | MatchedOperation::Tolerations, _) => {

@@ -1,6 +1,7 @@
 //! Tells the author of a valid Policy or Rule which parts of it will not work as written.
 
 use super::custom::applied::Review;
+use super::mutation_hazards;
 use super::outage;
 use super::own::{conflicting_policies, invalid_resource, not_enforced, rule_type};
 use super::requirements::WebhookRequirements;
@@ -23,7 +24,7 @@ pub fn notices(
     let object = request.object;
     let resource = Resource::parse(object.kind(), object.json(), &CATALOG);
     let alone = Config::new(&resource);
-    let unsent = WebhookRequirements::of(&alone).shortfalls(context.facts.registration.as_ref());
+    let unsent = WebhookRequirements::of(&alone).shortfalls(context.facts.registrations.as_ref());
     let in_outage = outage_level.and_then(|level| outage::shortfall(&alone, level));
     let conflicts = match &resource {
         Ok(Resource::Policy(policy)) => context.config.conflicts_with(policy),
@@ -33,6 +34,12 @@ pub fn notices(
         Ok(Resource::Rule(custom)) => Review::of(custom, request, context, fetched),
         _ => Review::default(),
     };
+    let hazards = match &resource {
+        Ok(Resource::Rule(custom)) => {
+            mutation_hazards::of_rule(custom, &context.config.custom_rules)
+        }
+        _ => Vec::new(),
+    };
     needs.extend(review.needs);
     let of_lookup = match review.is_refused {
         true => invalid_resource::unreadable_lookup,
@@ -41,6 +48,7 @@ pub fn notices(
     let notices = unsent.into_iter().map(not_enforced::notice);
     notices
         .chain(conflicts.iter().map(conflicting_policies::notice))
+        .chain(hazards)
         .chain(in_outage.map(not_enforced::outage_notice))
         .chain(review.type_mistakes.into_iter().map(rule_type::notice))
         .chain(

@@ -94,12 +94,20 @@ pub fn checks_near<'a, 'r>(
     resources: impl Iterator<Item = Cow<'r, str>>,
 ) -> impl Iterator<Item = Check<'a>> {
     let mut loaded = Vec::new();
-    if phase == Phase::Validate && config.has_expressions() {
+    if has_expressions(config, phase) {
         let rules = config.custom_rules.near(resources).into_iter();
         loaded.extend(rules.map(Logic::Rule).chain(admission_policies(config)));
     }
     let built_in = built_in_checks(phase).iter().copied();
     built_in.chain(loaded.into_iter().map(Check::new))
+}
+
+/// Whether some Rule or admission policy may run in a phase.
+pub fn has_expressions(config: &Config, phase: Phase) -> bool {
+    match phase {
+        Phase::Validate => config.has_expressions(),
+        Phase::Mutate | Phase::Fix => config.has_mutations(),
+    }
 }
 
 fn admission_policies(config: &Config) -> impl Iterator<Item = Logic<'_>> {

@@ -1,4 +1,5 @@
-//! The decision log: one JSON line for each request that is denied, gets a warning or is excused.
+//! The decision log: one JSON line for each request that is denied, gets a warning, is excused, or
+//! is patched by a Rule.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +16,7 @@ use crate::model::words::clip;
 /// split lines.
 const MOST_FINDINGS: usize = 20;
 
-/// The log line for one admission request. `None` if nothing was denied, warned about or excused.
+/// The log line for one admission request. `None` if it has no `decision`.
 pub fn line(route: Route, review: &Review, outcome: &Outcome) -> Option<Vec<u8>> {
     let decision = decision(outcome)?;
     let findings = reported(outcome).take(MOST_FINDINGS).map(describe);
@@ -45,15 +46,19 @@ fn decision(outcome: &Outcome) -> Option<&'static str> {
         Some("warned")
     } else if !outcome.excused.is_empty() {
         Some("excused")
+    } else if outcome.findings.iter().any(Finding::is_mutation) {
+        Some("patched")
     } else {
         None
     }
 }
 
-/// The findings to log, strongest first, so that the limit cuts off the weakest.
+/// The findings to log, strongest first, so that the limit cuts off the weakest. The built-in
+/// defaults are left out, since nearly every pod gets them.
 fn reported(outcome: &Outcome) -> impl Iterator<Item = &Finding> {
-    let effects = [Effect::Deny, Effect::Warn, Effect::Audit];
-    effects.into_iter().flat_map(|effect| outcome.with(effect))
+    let effects = [Effect::Deny, Effect::Warn, Effect::Patch, Effect::Audit];
+    let findings = effects.into_iter().flat_map(|effect| outcome.with(effect));
+    findings.filter(|it| it.effect != Effect::Patch || it.is_mutation())
 }
 
 fn describe(finding: &Finding) -> Value {

@@ -956,8 +956,40 @@ spec:
                         type: string
                         nullable: true
                   nullable: true
+                mutations:
+                  description: "The changes to make to the object, written as in a MutatingAdmissionPolicy."
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      patchType:
+                        description: "Which of the other two fields holds the expression. Values: ApplyConfiguration, JSONPatch. Required."
+                        type: string
+                        nullable: true
+                      applyConfiguration:
+                        description: "An expression that gives a partial Object, which is merged into the object."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          expression:
+                            description: "A CEL expression. Required."
+                            type: string
+                            nullable: true
+                        nullable: true
+                      jsonPatch:
+                        description: "An expression that gives a list of JSONPatch operations."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          expression:
+                            description: "A CEL expression. Required."
+                            type: string
+                            nullable: true
+                        nullable: true
+                  nullable: true
                 validations:
-                  description: "The CEL expressions that a request must pass. Required."
+                  description: "The CEL expressions that a request must pass."
                   type: array
                   items:
                     type: object
@@ -989,7 +1021,7 @@ spec:
                         nullable: true
                   nullable: true
                 each:
-                  description: "Run the validations once for each regular, init and ephemeral container, which they read as `container`. Values: containers."
+                  description: "Run the mutations and validations once for each regular, init and ephemeral container, which they read as `container`. Values: containers."
                   type: string
                   nullable: true
                 params:

@@ -1,4 +1,4 @@
-{{/* Whether Plimsoll writes the rules of the three managed webhooks: "true", or nothing. */}}
+{{/* Whether Plimsoll writes the rules of the managed webhooks: "true", or nothing. */}}
 {{- define "plimsoll.managesRules" -}}
 {{- $webhook := .Values.webhook }}
 {{- if kindIs "bool" $webhook.fillRules }}
@@ -26,7 +26,7 @@ plimsoll.dev/mutate-pods: "false"
 {{/* webhook.extraRules as one rule for each resource, by webhook. */}}
 {{- define "plimsoll.extraRules" -}}
 {{- $lists := .Files.Get "files/lists.yaml" | fromYaml }}
-{{- $byWebhook := dict "security" list "pod-tolerations" list "advice" list }}
+{{- $byWebhook := dict "security" list "pod-tolerations" list "advice" list "mutate-security" list "mutate-pod-updates" list "mutate-advice" list }}
 {{- range $rule := .Values.webhook.extraRules }}
 {{- $isOfKubernetes := false }}
 {{- range .apiGroups }}
@@ -54,6 +54,13 @@ plimsoll.dev/mutate-pods: "false"
 {{- $_ := set $byWebhook "pod-tolerations" (append (get $byWebhook "pod-tolerations") $one) }}
 {{- end }}
 {{- $_ := set $byWebhook $webhook (append (get $byWebhook $webhook) $one) }}
+{{- if and $rule.mutate (eq $resource $plural) }}
+{{- /* The fixed webhooks get every new pod and PVC. */}}
+{{- $isFixed := and $isOfKubernetes (has $plural (list "pods" "persistentvolumeclaims")) }}
+{{- $mutated := merge (ternary (dict "operations" (list "UPDATE")) dict $isFixed) $one }}
+{{- $mutating := printf "mutate-%s" $webhook }}
+{{- $_ := set $byWebhook $mutating (append (get $byWebhook $mutating) $mutated) }}
+{{- end }}
 {{- /* A write to one of these subresources changes the object too. */}}
 {{- if and (eq $resource $plural) (or (not $one.operations) (has "UPDATE" $one.operations) (has "*" $one.operations)) }}
 {{- $paths := list (printf "%s/status" $plural) (printf "%s/%s" $plural (ternary "finalize" "scale" (eq $plural "namespaces"))) }}
@@ -77,7 +84,7 @@ plimsoll.dev/mutate-pods: "false"
 {{- end }}
 
 {{/*
-The managed webhooks, for the kinds that only some Policy or Rule needs. Of the control plane's own requests, they get only the
+The managed webhooks by route, for the kinds that only some Policy or Rule needs. Of the control plane's own requests, they get only the
 creation of an object from a user's template. They get no update that only removes finalizers, and a write to /status
 only if it changes the metadata.
 */}}
@@ -96,11 +103,17 @@ only if it changes the metadata.
   || !(request.?subResource.orValue('') in ['status', 'finalize'])
     && [object, oldObject].exists(o, o.exists(field, field != 'metadata' && object[?field] != oldObject[?field]))` }}
 {{- $tolerations := `object != null && object.spec.?tolerations != oldObject.spec.?tolerations` }}
-{{- range $name, $when := dict "security" $changed "pod-tolerations" $tolerations "advice" $changed }}
-- name: {{ $name }}
-  closed: {{ ne $name "advice" }}
-  rules: {{ get $extra $name | toJson }}
-  who: {{ regexReplaceAll "\\s+" $who " " | quote }}
-  when: {{ regexReplaceAll "\\s+" $when " " | quote }}
+{{- $closed := dict "security" true "pod-tolerations" true "pod-updates" (not (include "plimsoll.outageLevel" .)) }}
+{{- range $route, $webhooks := dict
+  "validate" (dict "security" $changed "pod-tolerations" $tolerations "advice" $changed)
+  "mutate" (dict "security" $changed "pod-updates" "object.spec != oldObject.spec" "advice" $changed) }}
+{{ $route }}:
+  {{- range $name, $when := $webhooks }}
+  - name: {{ $name }}
+    closed: {{ get $closed $name | default false }}
+    rules: {{ get $extra (printf "%s%s" (ternary "mutate-" "" (eq $route "mutate")) $name) | toJson }}
+    who: {{ regexReplaceAll "\\s+" $who " " | quote }}
+    when: {{ regexReplaceAll "\\s+" $when " " | quote }}
+  {{- end }}
 {{- end }}
 {{- end }}

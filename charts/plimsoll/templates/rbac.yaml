@@ -4,17 +4,10 @@
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
 - {apiGroups: [plimsoll.dev], resources: [policies/status, rules/status, exceptions/status, podsecuritypolicies/status], verbs: [patch]}
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
-{{- if eq .Values.certificate.source "self" }}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [{{ include "plimsoll.name" . }}]
-  verbs: [get, list, watch, patch]
-{{- else }}
-- apiGroups: [admissionregistration.k8s.io]
-  resources: [validatingwebhookconfigurations]
-  resourceNames: [{{ include "plimsoll.name" . }}]
-  verbs: [get, list, watch{{ if include "plimsoll.managesRules" . }}, patch{{ end }}]
-{{- end }}
+  verbs: [get, list, watch{{ if or (eq .Values.certificate.source "self") (include "plimsoll.managesRules" .) }}, patch{{ end }}]
 {{- end }}
 
 {{- define "plimsoll.certificateRules" -}}

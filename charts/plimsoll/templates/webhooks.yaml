@@ -1,7 +1,7 @@
 {{- if .Values.webhook.enabled }}
 {{- $lists := .Files.Get "files/lists.yaml" | fromYaml }}
 {{- $webhooks := include "plimsoll.fixedWebhooks" . | fromYaml }}
-{{- $_ := set $webhooks "validate" (concat $webhooks.validate (include "plimsoll.managedWebhooks" . | fromYamlArray)) }}
+{{- $managed := include "plimsoll.managedWebhooks" . | fromYaml }}
 {{- range $route, $kind := dict "mutate" "Mutating" "validate" "Validating" }}
 {{- $source := $.Values.certificate.source }}
 {{- $handover := include "plimsoll.handover" (dict "root" $ "kind" (printf "%sWebhookConfiguration" $kind)) | fromJson }}
@@ -30,7 +30,7 @@ metadata:
   {{- end }}
   annotations: {{- toYaml $annotations | nindent 4 }}
 webhooks:
-  {{- range get $webhooks $route }}
+  {{- range concat (get $webhooks $route) (get $managed $route) }}
   {{- if or (not .coreDNS) $.Values.coreDNSNamespaces }}
   {{- /* An audit annotation's key holds the webhook's name, and the API server keeps only the first of a key. */}}
   {{- $name := printf "%s%s.plimsoll.dev" (ternary "mutate-" "" (eq $route "mutate")) .name }}

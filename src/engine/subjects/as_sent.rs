@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde_json::{Value, json};
 
 use super::json::{Write, remove_broken};
-use super::{change, pod, scaled};
+use super::{pod, scaled};
+use crate::engine::change;
 use crate::engine::pipeline::Pipeline;
 use crate::engine::run::Run;
 use crate::engine::subject::{Attribution, Relation, SubjectType};

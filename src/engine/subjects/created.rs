@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::json::Write;
 use super::template;
 use crate::engine::pipeline::Pipeline;
+use crate::engine::snapshot::Snapshot;
 use crate::engine::subject::{Attribution, Relation, SubjectType};
 use crate::model::defaults;
 use crate::model::json::{FieldError, Path, decode_value, patch};
@@ -18,11 +19,11 @@ use crate::rules::custom::made_objects::{self, MadeObject};
 use crate::rules::custom::{made_pod, presentation};
 use crate::rules::input::Phase;
 
-/// Checks the pod that a workload would create.
-pub(super) fn check_pod(pipeline: &mut Pipeline) -> Result<(), FieldError> {
-    let (run, request) = (pipeline.run, pipeline.run.request);
+/// Checks the pod that a workload would create. The templates in `request` are mutated already.
+pub(super) fn check_pod(pipeline: &mut Pipeline, request: &Request) -> Result<(), FieldError> {
+    let run = pipeline.run;
     let checks = run.matches.for_subject(SubjectType::CreatedPod);
-    if checks.is_empty() || run.has_trusted_controller() || template::is_unchanged(request) {
+    if checks.is_empty() || run.has_trusted_controller() || template::is_unchanged(run.request) {
         return Ok(());
     }
     let Some(written) = request.object.pod()?.filter(|pod| pod.spec.present) else {
@@ -113,12 +114,19 @@ fn as_admitted(pipeline: &Pipeline, made: MadeObject) -> String {
     let (snapshot, request) = (pipeline.run.snapshot, pipeline.run.request);
     let (kind, mut object) = (made.kind, made.object);
     presentation::name_kind(&mut object, kind);
-    if *kind == Kind::PersistentVolumeClaim {
+    let is_pvc = *kind == Kind::PersistentVolumeClaim;
+    if is_pvc || snapshot.config.has_mutations() {
         let json = object.to_string();
-        let pvc = Object::new(kind.clone(), &json);
-        let creation = Request::create(&pvc, request.namespace, request.user, Origin::File);
-        let mutated = (pipeline.evaluate)(snapshot, &creation, Phase::Mutate);
+        let made = Object::new(kind.clone(), &json);
+        let creation = Request::create(&made, request.namespace, request.user, Origin::File);
+        let snapshot = Snapshot {
+            selected: &[],
+            ..*snapshot
+        };
+        let mutated = (pipeline.evaluate)(&snapshot, &creation, Phase::Mutate);
         patch::apply(mutated.edits(), &mut object);
+    }
+    if is_pvc {
         let class = Path::from("spec.storageClassName");
         if patch::value_at(&object, class.segments()).is_none()
             && let Some(default) = snapshot.facts.default_class()

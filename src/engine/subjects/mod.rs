@@ -2,7 +2,6 @@
 //! template, the objects that it leads to, and the old form of each.
 
 mod as_sent;
-mod change;
 mod created;
 mod json;
 mod object;
@@ -10,18 +9,18 @@ mod pod;
 mod scaled;
 mod template;
 
-use self::change::Change;
+use super::change::Change;
 use super::pipeline::Pipeline;
 use crate::model::json::{FieldError, refuse_too_wide};
 use crate::model::kind::Kind;
-use crate::model::views::Origin;
+use crate::model::views::{Object, Origin, Request};
 
 /// Derives each subject that some check matches, and passes it through the pipeline.
 pub(super) fn check_all(pipeline: &mut Pipeline) -> Result<(), FieldError> {
     let run = pipeline.run;
     let (request, matches) = (run.request, &run.matches);
     let has_expressions = matches.all.iter().any(|(_, check)| !check.is_built_in());
-    let is_checked = !matches.all.is_empty() || matches.fails_closed;
+    let is_checked = matches.checks().next().is_some() || matches.fails_closed;
     if request.is_deletion() {
         if has_expressions {
             refuse_too_wide(request.object.json())?;
@@ -41,9 +40,18 @@ pub(super) fn check_all(pipeline: &mut Pipeline) -> Result<(), FieldError> {
         .into_iter()
         .try_for_each(|it| it.ensure_readable())?;
 
+    let mutated = template::mutated(pipeline)?;
+    let [new, old] = mutated
+        .each_ref()
+        .map(|it| Some(Object::new(request.kind().clone(), it.as_ref()?)));
+    let mutated = Request {
+        object: new.as_ref().unwrap_or(request.object),
+        old: old.as_ref().or(request.old),
+        ..*request
+    };
     match request.object.kind() {
         Kind::Pod => pod::check(pipeline)?,
-        _ => template::check(pipeline)?,
+        _ => template::check(pipeline, &mutated)?,
     }
     object::check(pipeline)?;
     object::check_opt_in(pipeline)?;
@@ -51,7 +59,7 @@ pub(super) fn check_all(pipeline: &mut Pipeline) -> Result<(), FieldError> {
         as_sent::check(pipeline, removed_finalizers)?;
         scaled::check_scale(pipeline)?;
         scaled::check_autoscaler_target(pipeline)?;
-        created::check_pod(pipeline)?;
+        created::check_pod(pipeline, &mutated)?;
         created::check_other_objects(pipeline)?;
     }
     Ok(())

@@ -7,6 +7,7 @@ use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Request};
 use crate::rules::check::Form;
+use crate::rules::input::Phase;
 use crate::rules::own::cannot_judge;
 use crate::rules::shortfalls;
 
@@ -36,13 +37,14 @@ pub(super) fn check(pipeline: &mut Pipeline) -> Result<(), FieldError> {
 pub(super) fn check_opt_in(pipeline: &mut Pipeline) -> Result<(), FieldError> {
     let (run, request) = (pipeline.run, pipeline.run.request);
     let checks = run.matches.for_subject(SubjectType::OptInObject);
-    if checks.is_empty() && !run.matches.fails_closed || request.user.is_control_plane() {
+    let fails_closed = run.phase == Phase::Validate && run.matches.fails_closed;
+    if checks.is_empty() && !fails_closed || request.user.is_control_plane() {
         return Ok(());
     }
     // An Exception matches the fields of a workload by its name, and not by its pods.
     let pod = request.object.pod().ok().flatten();
     let context = run.context(request.object, pod.filter(|pod| !pod.is_template()));
-    if run.matches.fails_closed
+    if fails_closed
         && let Some(violation) = cannot_judge::policy_unavailable(&context)
         && !changes_only_metadata(request)
     {

@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use crate::engine::mutation;
 use crate::engine::pipeline::{self, Pipeline};
 use crate::engine::run::Run;
 use crate::engine::subject::{Attribution, Relation, Subject, SubjectType};
@@ -15,8 +16,9 @@ use crate::rules::input::{Phase, Remarks};
 use crate::rules::own::cannot_judge;
 
 /// Runs the built-in pod checks on a workload's new or changed template, and the built-in workload
-/// checks on the workload. A workload with a trusted controller is skipped.
-pub(super) fn check(pipeline: &mut Pipeline) -> Result<(), FieldError> {
+/// checks on the workload. A workload with a trusted controller is skipped. `mutated` is the
+/// request with the templates that `mutated` gives.
+pub(super) fn check(pipeline: &mut Pipeline, mutated: &Request) -> Result<(), FieldError> {
     let (run, object) = (pipeline.run, pipeline.run.request.object);
     let pod_checks = run.matches.for_subject(SubjectType::Pod);
     let workload_checks = run.matches.for_subject(SubjectType::Workload);
@@ -45,7 +47,7 @@ pub(super) fn check(pipeline: &mut Pipeline) -> Result<(), FieldError> {
     if !is_borrowed && !is_unchanged(run.request) {
         match cannot_judge::policy_unavailable(&context) {
             Some(violation) => pipeline.report(&context, violation),
-            None => check_template(pipeline, template, &context, &pod_checks)?,
+            None => check_template(pipeline, mutated, &pod_checks)?,
         }
     }
     let workload = Subject {
@@ -56,13 +58,27 @@ pub(super) fn check(pipeline: &mut Pipeline) -> Result<(), FieldError> {
     pipeline.check(&workload, &workload_checks).map(drop)
 }
 
+/// The JSON of the request's workload and of its old form, each with the template that its pods
+/// would have after the mutations of Rules. Each is `None` if no Rule changes it.
+pub(super) fn mutated(pipeline: &mut Pipeline) -> Result<[Option<String>; 2], FieldError> {
+    let run = pipeline.run;
+    let is_needed = run.phase == Phase::Validate && !run.matches.mutations.is_empty();
+    if !is_needed || run.has_trusted_controller() || is_unchanged(run.request) {
+        return Ok([None, None]);
+    }
+    mutation::workloads(pipeline)
+}
+
 fn check_template(
     pipeline: &mut Pipeline,
-    template: Pod,
-    context: &DecisionContext,
+    request: &Request,
     checks: &[Check],
 ) -> Result<(), FieldError> {
-    let (run, request) = (pipeline.run, pipeline.run.request);
+    let run = pipeline.run;
+    let Some(template) = request.object.pod()? else {
+        return Ok(());
+    };
+    let context = &run.context(request.object, Some(template));
     template.refuse_oversized()?;
     let mut mutating = Vec::new();
     if run.phase == Phase::Validate {

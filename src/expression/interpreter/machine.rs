@@ -174,6 +174,13 @@ impl<'v> Interpreter<'v> {
             (Operation::Call(overloads), arguments) => self.call(overloads, arguments),
             (Operation::List(are_optional), items) => self.list(items, are_optional),
             (Operation::Map(are_optional), entries) => self.map(entries, are_optional),
+            (Operation::Struct(name), [fields]) => match self.value(fields)? {
+                Value::Map(map) if !self.is_of_rule => self.keep(map.with_type_name(name)),
+                fields => Ok(fields),
+            },
+            (Operation::Unconvertible, _) => Err("the API server cannot convert a map or a list \
+                directly within another; write the inner map as Object.PATH{...}"
+                .into()),
             (Operation::Loop(written), [range, steps @ ..]) => self.repeat(written, range, steps),
             _ => Err("only the API server has the authorizer".into()),
         }

@@ -29,8 +29,10 @@ fn write(value: &Value, text: &mut String) {
             text.push(']');
         }
         Value::Map(map) => {
+            let (type_name, entries) = map.split_type_name();
+            text.push_str(type_name.unwrap_or_default());
             text.push('{');
-            for (position, (key, item)) in map.entries().iter().enumerate() {
+            for (position, (key, item)) in entries.iter().enumerate() {
                 if is_full(text) {
                     break;
                 }

@@ -22,5 +22,6 @@ pub use comparison::are_equal;
 pub use display::shown;
 pub use function::{Arguments, Function, MOST_ARGUMENTS, Memo};
 pub use patterns::{Pattern, takes_pattern};
+pub use quantity::spell_quantity;
 pub use table::{Overloads, all, is_namespace, overloads, short_name, type_named};
 pub use time::{check_literal, is_timestamp, read_timestamps};

@@ -55,6 +55,18 @@ struct Amount {
 
 opaque!(Amount, "kubernetes.Quantity");
 
+/// The text of a quantity. `None` for any other value.
+pub fn spell_quantity(value: &Value) -> Option<String> {
+    let amount = value.as_opaque::<Amount>()?;
+    let text = match amount.digits_at(-9)? {
+        nanos if nanos % (1_000_000_000 << 20) == 0 => {
+            format!("{}Ki", (nanos / 1_000_000_000) >> 10)
+        }
+        nanos => format!("{nanos}n"),
+    };
+    Some(text.parse::<Quantity>().ok()?.canonical())
+}
+
 impl Amount {
     fn parse(written: &str) -> Option<Self> {
         let unsigned = written.strip_prefix(['+', '-']).unwrap_or(written);

@@ -11,8 +11,11 @@ const ONE: &[&str] = &["string"];
 const TWO: &[&str] = &["string", "string"];
 const TWO_AND_INT: &[&str] = &["string", "string", "int"];
 
-/// The methods of strings, and `strings.quote()`.
+/// The methods of strings, `strings.quote()` and `jsonpatch.escapeKey()`.
 pub const FUNCTIONS: &[Function] = &[
+    function("jsonpatch.escapeKey", ONE, "string", |it| {
+        text(it.text(0)?.replace('~', "~0").replace('/', "~1"))
+    }),
     method("charAt", &["string", "int"], "string", |it| {
         let rest = &it.text(0)?[offset_at(it, 1)?..];
         text(&rest[..rest.ceil_char_boundary(1)])

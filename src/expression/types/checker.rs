@@ -2,10 +2,11 @@
 //! Rule does not match, is not checked.
 
 use super::calls::{self, Typed};
-use super::fields;
 use super::model::Type;
+use super::{fields, patches};
 use crate::expression::inputs::Input;
 use crate::expression::program::Program;
+use crate::expression::structs::JSON_PATCH;
 use crate::expression::tree::{Access, Loop, LoopForm, Mistake, Node, Operation};
 
 /// The types of what the expressions of one Rule can read.
@@ -13,6 +14,8 @@ use crate::expression::tree::{Access, Loop, LoopForm, Mistake, Node, Operation};
 pub struct Declarations<'s> {
     pub inputs: Vec<(Input, Type<'s>)>,
     pub lookups: Vec<Type<'s>>,
+    /// What a patch can be for: the objects, and with `each` a container.
+    pub patched: Vec<Type<'s>>,
     variables: Vec<Type<'s>>,
 }
 
@@ -25,6 +28,8 @@ pub enum Wanted {
     Text,
     /// The next variable, whose type is then declared.
     Variable,
+    ApplyConfiguration,
+    JsonPatch,
 }
 
 impl<'s> Declarations<'s> {
@@ -54,7 +59,10 @@ struct Checker<'d, 's> {
 
 impl<'s> Checker<'_, 's> {
     fn root(&mut self, tree: &'s Node, wanted: Wanted) -> Type<'s> {
-        let found = self.node(tree);
+        let found = match wanted {
+            Wanted::ApplyConfiguration => self.placed(tree, &self.patched()),
+            _ => self.node(tree),
+        };
         let is_null = matches!(found, Type::Named("null"));
         match wanted {
             Wanted::Bool => {
@@ -66,6 +74,11 @@ impl<'s> Checker<'_, 's> {
                     tree,
                     format!("a message must be a string, and this is {found}"),
                 );
+            }
+            Wanted::JsonPatch if !found.overlaps(&Type::list(patches::any_map())) => {
+                let cause =
+                    format!("a JSONPatch is a list, as in [JSONPatch{{...}}], and this is {found}");
+                self.report(tree, cause);
             }
             _ => {}
         }
@@ -180,6 +193,13 @@ impl<'s> Checker<'_, 's> {
                     self.elements(entries.iter().skip(1).step_by(2), are_optional),
                 )
             }
+            (Operation::Struct(name), [map]) => {
+                match &**name {
+                    JSON_PATCH => self.operation(map),
+                    _ => drop(self.placed(map, &patches::named(name, self.patched())?)),
+                }
+                patches::any_map()
+            }
             (Operation::Loop(written), [range, steps @ ..]) => {
                 self.repeat(written, range, steps)?
             }
@@ -219,6 +239,59 @@ impl<'s> Checker<'_, 's> {
         let (holder, key) = (self.node(holder), self.node(key));
         let found = fields::item(&holder, &key, access);
         found.ok_or_else(|| format!("there is no operation {holder}[{key}]"))
+    }
+
+    fn patched(&self) -> Type<'s> {
+        Type::any_of(self.declarations.patched.iter().cloned())
+    }
+
+    /// Checks a part of a patch against the type of the field that it sets.
+    fn placed(&mut self, node: &'s Node, wanted: &Type<'s>) -> Type<'s> {
+        match (&node.operation, &node.operands[..]) {
+            (Operation::Map(_), entries) if wanted.overlaps(&patches::any_map()) => {
+                for entry in entries.chunks(2) {
+                    self.node(&entry[0]);
+                    let found = match entry[0].constant_text() {
+                        Some(name) => fields::field(wanted, &[name], Access::Plain),
+                        None => Ok(Type::Dyn),
+                    };
+                    let found = found.map_err(|cause| self.report(&entry[0], cause));
+                    self.placed(&entry[1], &found.unwrap_or(Type::Dyn));
+                }
+            }
+            (Operation::List(_), items) if let Some(of_items) = patches::items_of(wanted) => {
+                items.iter().for_each(|it| drop(self.placed(it, &of_items)));
+            }
+            _ => {
+                let found = self.node(node);
+                let misfit = patches::misfit(&found, wanted);
+                misfit
+                    .into_iter()
+                    .for_each(|cause| self.report(node, cause));
+            }
+        }
+        Type::Dyn
+    }
+
+    /// Checks the fields of a `JSONPatch{...}`.
+    fn operation(&mut self, map: &'s Node) {
+        let entries = || map.operands.chunks(2);
+        let path = entries()
+            .find(|it| it[0].constant_text() == Some("path"))
+            .map(|it| &it[1]);
+        for entry in entries() {
+            let at = |pointer: Option<&'s Node>| match pointer.and_then(Node::constant_text) {
+                Some(pointer) => patches::at_pointer(pointer, self.patched()),
+                None => Ok(Type::Dyn),
+            };
+            let wanted = match entry[0].constant_text() {
+                Some("op") => Ok(patches::operation_name()),
+                Some("value") => at(path).or(Ok(Type::Dyn)),
+                _ => at(Some(&entry[1])).map(|_| Type::TEXT),
+            };
+            let wanted = wanted.map_err(|cause| self.report(&entry[1], cause));
+            self.placed(&entry[1], &wanted.unwrap_or(Type::Dyn));
+        }
     }
 
     /// Checks a node that must be a bool. Returns its value, if that is always the same.

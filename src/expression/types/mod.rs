@@ -7,6 +7,7 @@ mod calls;
 mod checker;
 mod fields;
 mod model;
+mod patches;
 
 pub use checker::{Declarations, Wanted};
 pub use model::Type;

@@ -66,8 +66,8 @@ impl<'s> Type<'s> {
             Schema::Time => Self::Named("timestamp"),
             Schema::Quantity => Self::Text(Texts::Quantity),
             Schema::IntOrString => Self::INT.or(Self::TEXT),
-            Schema::List(items) => Self::list(Self::of_schema(items)),
-            Schema::Map(values) => Self::map(Self::TEXT, Self::of_schema(values)),
+            Schema::List(items, _) => Self::list(Self::of_schema(items)),
+            Schema::Map(values, _) => Self::map(Self::TEXT, Self::of_schema(values)),
             Schema::Object(object) => Self::Object(object),
         }
     }

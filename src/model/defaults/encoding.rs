@@ -37,11 +37,11 @@ pub fn reencode(value: &mut Value, schema: Option<&Schema>) {
         (_, Some(Schema::Object(object))) if object.name == "JSONSchemaProps" => {}
         (_, Some(Schema::Any)) => {}
         (value, Some(Schema::Quantity)) => respell_quantity(value),
-        (Value::Array(items), Some(Schema::List(of_items))) => {
+        (Value::Array(items), Some(Schema::List(of_items, _))) => {
             items.iter_mut().for_each(|it| reencode(it, Some(of_items)));
         }
         (Value::Array(items), _) => items.iter_mut().for_each(|it| reencode(it, None)),
-        (Value::Object(map), Some(Schema::Map(of_values))) => {
+        (Value::Object(map), Some(Schema::Map(of_values, _))) => {
             map.values_mut()
                 .for_each(|it| reencode_entry(it, of_values));
         }
@@ -70,7 +70,7 @@ fn is_kept(name: &str, field: &Value, schema: Option<&Schema>) -> bool {
     match field {
         Value::Null => false,
         _ if matches!(schema, Some(Schema::Any)) => true,
-        Value::Object(map) => !map.is_empty() || !matches!(schema, Some(Schema::Map(_))),
+        Value::Object(map) => !map.is_empty() || !matches!(schema, Some(Schema::Map(..))),
         Value::Array(items) => !items.is_empty(),
         Value::Bool(is_on) => *is_on || !DROPPED_IF_FALSE.contains(&name),
         Value::Number(number) => number.as_i64() != Some(0) || !DROPPED_IF_ZERO.contains(&name),

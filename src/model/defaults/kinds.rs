@@ -65,31 +65,59 @@ pub fn present(object: &mut Value, kind: &Kind, namespace: &str, now: Timestamp)
     if !object.is_object() {
         return;
     }
-    let is_custom = !apis::is_built_in_group(kind.group());
-    let api_version = object["apiVersion"].as_str().unwrap_or_default();
-    let schema = schema::of_kind(api_version, kind.name()).or_else(|| {
-        schema::of_kind(
-            apis::current_version(api_version, kind.name())?,
-            kind.name(),
-        )
-    });
-    if let Some(schema) = schema.filter(|_| !is_custom) {
-        reencode(object, Some(schema));
-    } else {
-        let of_metadata = Schema::Reference(schema::OBJECT_META.to_owned());
-        each(object, "metadata", |it| reencode(it, Some(&of_metadata)));
-    }
+    encode(object, kind);
     set_default(object, "metadata", json!({}));
     each(object, "metadata", |it| metadata(it, namespace));
     set_default(object, "metadata.creationTimestamp", format!("{now:.0}"));
-
-    let row = KINDS.iter().find(|row| !is_custom && row.0 == kind.name());
+    let row = row_of(kind);
+    let is_custom = !apis::is_built_in_group(kind.group());
     if row.map_or(is_custom, |(_, has_generation, _)| *has_generation) {
         set_default(object, "metadata.generation", 1);
     }
     if let Some((.., defaults)) = row {
         defaults(object);
     }
+}
+
+/// Sets the defaults that an object has when it is mutated. The API server generates its name, uid
+/// and status only afterwards.
+pub fn complete(object: &mut Value, kind: &Kind) {
+    let status = remove(object, "status");
+    encode(object, kind);
+    if let Some((.., defaults)) = row_of(kind).filter(|_| object.is_object()) {
+        defaults(object);
+    }
+    remove(object, "status");
+    if let Some(status) = status {
+        object["status"] = status;
+    }
+}
+
+/// The schema of an object of one of Kubernetes' own kinds.
+pub fn schema_of(object: &Value, kind: &Kind) -> Option<&'static Schema> {
+    let api_version = object["apiVersion"].as_str().unwrap_or_default();
+    let current = || {
+        schema::of_kind(
+            apis::current_version(api_version, kind.name())?,
+            kind.name(),
+        )
+    };
+    let schema = schema::of_kind(api_version, kind.name()).or_else(current);
+    schema.filter(|_| apis::is_built_in_group(kind.group()))
+}
+
+fn encode(object: &mut Value, kind: &Kind) {
+    if let Some(schema) = schema_of(object, kind) {
+        reencode(object, Some(schema));
+    } else {
+        let of_metadata = Schema::Reference(schema::OBJECT_META.to_owned());
+        each(object, "metadata", |it| reencode(it, Some(&of_metadata)));
+    }
+}
+
+fn row_of(kind: &Kind) -> Option<&'static (&'static str, bool, Defaults)> {
+    let is_own = apis::is_built_in_group(kind.group());
+    KINDS.iter().find(|row| is_own && row.0 == kind.name())
 }
 
 /// Adds the defaults that Kubernetes has gained since 1.34, if release 1.`minor` has them.

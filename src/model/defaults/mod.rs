@@ -10,5 +10,5 @@ mod pod;
 mod schema;
 mod workloads;
 
-pub use kinds::{add_newer_defaults, present};
+pub use kinds::{add_newer_defaults, complete, present, schema_of};
 pub use schema::{apply_schema, default_by_schema};

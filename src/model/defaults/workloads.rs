@@ -126,7 +126,8 @@ pub fn job(object: &mut Value) {
         );
         each(spec, "template", pod::template);
     });
-    if object["spec"]["manualSelector"] == false {
+    // The selector is generated together with the uid, after the Job has been mutated.
+    if object["spec"]["manualSelector"] == false && object["metadata"]["uid"].is_string() {
         generate_selector(object);
     }
     inherit_labels(object, "metadata.labels");

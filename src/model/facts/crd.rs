@@ -9,7 +9,7 @@ use super::store::Facts;
 use super::table::Record;
 use crate::model::json::{FieldError, List, Raw, Text, decode_value, view};
 use crate::model::kind::{Kind, Scope};
-use crate::model::schema::{Definition, Schema};
+use crate::model::schema::{self, Definition, Schema};
 use crate::model::views::Object;
 
 view! {
@@ -41,6 +41,7 @@ view! {
 pub struct Crd {
     kind: Kind,
     versions: Arc<[Version]>,
+    definition: Arc<OnceLock<Arc<Definition>>>,
 }
 
 struct Version {
@@ -75,7 +76,11 @@ impl Record for Crd {
             schema: OnceLock::new(),
         });
         let versions = versions.collect();
-        Ok(Some(Self { kind, versions }))
+        Ok(Some(Self {
+            kind,
+            versions,
+            definition: Arc::default(),
+        }))
     }
 }
 
@@ -107,12 +112,18 @@ impl Crd {
     pub fn definition(&self) -> Arc<Definition> {
         let of_version = |version: &Version| {
             let schema = self.schema(&version.name).map_or(Schema::Any, Schema::read);
-            (version.name.clone(), schema)
+            (
+                version.name.clone(),
+                schema::as_root(&schema, self.kind.name()),
+            )
         };
-        Arc::new(Definition {
-            kind: self.kind.name().to_owned(),
-            versions: self.versions.iter().map(of_version).collect(),
-        })
+        let read = || {
+            Arc::new(Definition {
+                kind: self.kind.name().to_owned(),
+                versions: self.versions.iter().map(of_version).collect(),
+            })
+        };
+        self.definition.get_or_init(read).clone()
     }
 
     /// The `openAPIV3Schema` of one version.

@@ -44,7 +44,7 @@ pub use namespace::Namespace;
 pub use node::Node;
 pub use pdb::{Limit, Pdb};
 pub use rbac::{Account, Binding, BindingSubject, POLICY_GROUPS, Permit, Rbac, Role};
-pub use registration::{Registration, SentResource};
+pub use registration::{Registration, Registrations, SentResource};
 pub use served::{ScaleSubresource, ServedResource};
 pub use storage::{PersistentVolume, StorageClass};
 pub use store::{Fact, Facts};

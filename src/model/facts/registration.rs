@@ -4,6 +4,26 @@
 use crate::model::kind::Kind;
 use crate::model::kind_name::KindName;
 
+/// The registration of both webhook configurations.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Registrations {
+    pub validating: Registration,
+    pub mutating: Registration,
+    /// Whether the chart has `webhook.mutatePods`.
+    pub are_pods_patched: bool,
+}
+
+impl Registrations {
+    /// The registration if no rules can be added to either configuration.
+    pub fn unwritable(cause: String) -> Self {
+        Self {
+            validating: Registration::Unwritable(cause.clone()),
+            mutating: Registration::Unwritable(cause),
+            are_pods_patched: true,
+        }
+    }
+}
+
 /// How the webhooks that receive the other resources get their `rules`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Registration {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::lookup_source::LookupSource;
 use super::memo::Memo;
-use super::registration::Registration;
+use super::registration::Registrations;
 use super::served::ServedResource;
 use super::table::{Record, Table};
 use crate::model::json::{FieldError, Path};
@@ -35,7 +35,7 @@ pub struct Facts {
     pub kubernetes_minor: Option<u32>,
     /// Which other resources the webhook receives. Known only to `serve`, and only if it was given
     /// the name of its webhook configuration.
-    pub registration: Option<Registration>,
+    pub registrations: Option<Registrations>,
     /// The name of that configuration, with which the names of the chart's other objects start.
     pub installation: Option<String>,
     /// The resources in the API groups that Policies and Rules name. `None` without discovery.

@@ -31,7 +31,10 @@ impl Rule {
 /// Whether a rule validates or mutates, and how Policies and Exceptions may refer to it.
 #[derive(Clone, Copy, Debug)]
 pub struct RuleType {
+    /// Whether the rule only mutates.
     pub is_mutating: bool,
+    /// Whether users wrote mutations for the rule. It can then both patch and deny.
+    pub has_mutations: bool,
     pub exception_values: ExceptionValues,
     /// Whether a family's entry in a Policy's `rules` can only weaken the rule. A Policy that was
     /// written before the rule existed then never starts to deny because of it.
@@ -53,6 +56,7 @@ impl RuleType {
     /// A rule that reports what is wrong.
     pub const VALIDATING: Self = Self {
         is_mutating: false,
+        has_mutations: false,
         exception_values: ExceptionValues::None,
         is_raised_only_by_id: false,
     };
@@ -62,6 +66,14 @@ impl RuleType {
         is_mutating: true,
         ..Self::VALIDATING
     };
+
+    /// Records whether users wrote mutations for the rule.
+    pub const fn patching_if(self, has_mutations: bool) -> Self {
+        Self {
+            has_mutations,
+            ..self
+        }
+    }
 
     /// Lets an Exception's `values` name any value that the rule reports.
     pub const fn with_any_values(self) -> Self {
@@ -146,11 +158,19 @@ impl RuleRef {
     }
 
     /// The effects that the rule's findings can have, from strongest to weakest.
-    pub fn effects(&self) -> [Effect; 3] {
-        match self.rule_type().is_mutating {
-            true => [Effect::Patch, Effect::Warn, Effect::Audit],
-            false => [Effect::Deny, Effect::Warn, Effect::Audit],
-        }
+    pub fn effects(&self) -> Vec<Effect> {
+        let RuleType {
+            is_mutating,
+            has_mutations,
+            ..
+        } = self.rule_type();
+        let denies = (!is_mutating || has_mutations).then_some(Effect::Deny);
+        let patches = (is_mutating || has_mutations).then_some(Effect::Patch);
+        denies
+            .into_iter()
+            .chain(patches)
+            .chain([Effect::Warn, Effect::Audit])
+            .collect()
     }
 
     /// The part of the rule's id before the slash.

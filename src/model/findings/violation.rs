@@ -243,10 +243,7 @@ impl Violation {
 
     /// Adds an edit that fixes the violation.
     pub fn edit(&mut self, path: Path, value: impl Into<Value>) -> &mut Self {
-        self.edits.push(Edit {
-            path,
-            value: value.into(),
-        });
+        self.edits.push(Edit::set(path, value));
         self
     }
 

@@ -3,6 +3,7 @@
 mod any_value;
 mod collections;
 mod decode;
+mod diff;
 mod error;
 mod find;
 mod in_place;
@@ -18,6 +19,7 @@ pub use collections::{List, Map};
 pub use decode::{
     Raw, decode, decode_at, decode_start, decode_value, peek, refuse_too_wide, try_decode,
 };
+pub use diff::diff;
 pub use error::FieldError;
 pub use find::{Find, Lookup, text_at};
 pub use in_place::InPlace;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-/// What a CRD defines: a kind, and its schema in each version.
+/// What a CRD defines: a kind, and its schema in each version, including `metadata`.
 #[derive(Debug, PartialEq)]
 pub struct Definition {
     pub kind: String,
@@ -24,12 +24,31 @@ pub enum Schema {
     Time,
     Quantity,
     IntOrString,
-    List(Box<Schema>),
+    List(Box<Schema>, ListType),
     /// A map whose keys the author chooses.
-    Map(Box<Schema>),
+    Map(Box<Schema>, MapType),
     Object(ObjectSchema),
     /// The name of one of Kubernetes' own schemas.
     Reference(String),
+}
+
+/// How a list is merged, from `x-kubernetes-list-type`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ListType {
+    /// It is replaced as a whole.
+    Atomic,
+    Set,
+    /// These fields identify an item.
+    Map(Vec<String>),
+}
+
+/// How a map is merged, from `x-kubernetes-map-type`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum MapType {
+    #[default]
+    Granular,
+    /// It is replaced as a whole.
+    Atomic,
 }
 
 /// The schema of a map with named fields.
@@ -42,6 +61,9 @@ pub struct ObjectSchema {
     pub required: Vec<String>,
     /// Whether it may have other fields too.
     pub is_open: bool,
+    pub map_type: MapType,
+    /// The defaults of the fields that could be the keys of a list.
+    pub defaults: BTreeMap<String, Value>,
 }
 
 impl Schema {
@@ -61,9 +83,11 @@ impl Schema {
             "number" => Self::Number,
             "string" if format == "date-time" => Self::Time,
             "string" => Self::String(texts(&written["enum"])),
-            "array" => Self::List(Box::new(Self::read(items))),
+            "array" => Self::List(Box::new(Self::read(items)), list_type(written)),
             "object" if written["properties"].is_object() => Self::Object(object(written)),
-            "object" if values.is_object() => Self::Map(Box::new(Self::read(values))),
+            "object" if values.is_object() => {
+                Self::Map(Box::new(Self::read(values)), map_type(written))
+            }
             _ => Self::Any,
         }
     }
@@ -73,7 +97,7 @@ fn object(written: &Value) -> ObjectSchema {
     let properties = || written["properties"].as_object().into_iter().flatten();
     let mut required = texts(&written["required"]);
     let defaulted = properties().filter(|(_, own)| !own["default"].is_null());
-    required.extend(defaulted.map(|(name, _)| name.clone()));
+    required.extend(defaulted.clone().map(|(name, _)| name.clone()));
     let fields = properties().map(|(name, own)| (name.clone(), Schema::read(own)));
     let mut fields = BTreeMap::from_iter(fields);
     if written["x-kubernetes-embedded-resource"] == true {
@@ -84,8 +108,28 @@ fn object(written: &Value) -> ObjectSchema {
         name: String::new(),
         fields,
         required,
+        map_type: map_type(written),
+        defaults: defaulted
+            .map(|(name, own)| (name.clone(), own["default"].clone()))
+            .filter(|(_, default)| !default.is_object() && !default.is_array())
+            .collect(),
         is_open: written["x-kubernetes-preserve-unknown-fields"] == true
             || !written["additionalProperties"].is_null(),
+    }
+}
+
+fn list_type(written: &Value) -> ListType {
+    match written["x-kubernetes-list-type"].as_str() {
+        Some("set") => ListType::Set,
+        Some("map") => ListType::Map(texts(&written["x-kubernetes-list-map-keys"])),
+        _ => ListType::Atomic,
+    }
+}
+
+fn map_type(written: &Value) -> MapType {
+    match written["x-kubernetes-map-type"].as_str() {
+        Some("atomic") => MapType::Atomic,
+        _ => MapType::Granular,
     }
 }
 

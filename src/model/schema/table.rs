@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
-use super::shape::Schema;
+use super::shape::{ListType, MapType, ObjectSchema, Schema};
+use crate::model::json::Segment;
 
 /// The name of the schema of every object's `metadata`.
 pub const OBJECT_META: &str = "meta.v1.ObjectMeta";
@@ -30,6 +31,51 @@ pub fn resolved(schema: &Schema) -> &Schema {
         Schema::Reference(name) => named(name).unwrap_or(&Schema::Any),
         other => other,
     }
+}
+
+/// The schema of a field or an item. `None` for a field that the schema does not allow.
+pub fn child<'s>(schema: &'s Schema, segment: &Segment) -> Option<&'s Schema> {
+    let found = match (resolved(schema), segment) {
+        (Schema::Object(object), Segment::Key(key)) => match object.fields.get(&**key) {
+            None if object.is_open => &Schema::Any,
+            field => field?,
+        },
+        (Schema::List(items, _), Segment::Index(_) | Segment::End) => items,
+        (Schema::Map(values, _), Segment::Key(_)) => values,
+        (Schema::Any, _) => &Schema::Any,
+        _ => return None,
+    };
+    Some(resolved(found))
+}
+
+/// Whether server-side apply replaces a list or a map of this schema as a whole.
+pub fn is_atomic(schema: &Schema) -> bool {
+    match resolved(schema) {
+        Schema::List(_, list_type) => *list_type == ListType::Atomic,
+        Schema::Map(_, map_type) => *map_type == MapType::Atomic,
+        Schema::Object(object) => object.map_type == MapType::Atomic,
+        _ => false,
+    }
+}
+
+/// Adds the fields that every object has. `kind` is empty if it is not known.
+pub fn as_root(schema: &Schema, kind: &str) -> Schema {
+    let mut object = match schema {
+        Schema::Object(object) => object.clone(),
+        _ => ObjectSchema {
+            is_open: true,
+            ..ObjectSchema::default()
+        },
+    };
+    object.name = kind.to_owned();
+    let kinds = Vec::from_iter((!kind.is_empty()).then(|| kind.to_owned()));
+    let common = [
+        ("apiVersion", Schema::String(Vec::new())),
+        ("kind", Schema::String(kinds)),
+        ("metadata", Schema::Reference(OBJECT_META.to_owned())),
+    ];
+    (object.fields).extend(common.map(|(name, schema)| (name.to_owned(), schema)));
+    Schema::Object(object)
 }
 
 fn named(name: &str) -> Option<&'static Schema> {

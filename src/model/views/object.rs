@@ -335,9 +335,9 @@ mod tests {
             let mut before = json!({"spec": {"containers": [{"name": "app"}]}});
             for (path, choice) in written {
                 let value = [json!({"mine": "kept"}), json!({}), Value::Null][choice].clone();
-                patch::apply(&[Edit { path, value }], &mut before);
+                patch::apply(&[Edit::set(path, value)], &mut before);
             }
-            let add_ours = |parent: Path| Edit { path: parent.key("ours"), value: "new".into() };
+            let add_ours = |parent: Path| Edit::set(parent.key("ours"), "new");
             let edits: Vec<_> = patched.into_iter().map(add_ours).collect();
             let json = before.to_string();
 

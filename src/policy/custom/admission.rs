@@ -1,5 +1,5 @@
-//! ValidatingAdmissionPolicies. Only `check` and `audit` load them, since in a cluster the API
-//! server enforces them.
+//! ValidatingAdmissionPolicies and MutatingAdmissionPolicies. `serve` does not load them, since in
+//! a cluster the API server enforces them.
 
 use std::collections::BTreeMap;
 
@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::admission_binding::{Binding, Parameters};
-use super::admission_object::{AdmissionObject, BINDING, POLICY};
+use super::admission_object::{AdmissionObject, MUTATING, VALIDATING};
 use super::constraints::{Constraints, MatchResources};
+use super::mutation::MutationSpec;
 use super::programs::{
     self, FailurePolicy, NamedExpression, ProgramSources, Programs, ValidationSpec,
 };
@@ -19,8 +20,8 @@ use crate::model::kind::Kind;
 use crate::policy::fields::require;
 use crate::policy::strict::decode_spec;
 
-/// The family of the rule ids of ValidatingAdmissionPolicies, as in `vap/NAME`.
-pub const VAP_FAMILY: &str = "vap";
+/// The families of the rule ids of validating and of mutating policies, as in `vap/NAME`.
+pub const ADMISSION_FAMILIES: [&str; 2] = ["vap", "map"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
@@ -36,7 +37,16 @@ struct PolicySpec {
     validations: Vec<ValidationSpec>,
     #[serde(default)]
     audit_annotations: Vec<AuditAnnotation>,
+    #[serde(default)]
+    mutations: Vec<MutationSpec>,
+    reinvocation_policy: Option<ReinvocationPolicy>,
     failure_policy: Option<FailurePolicy>,
+}
+
+#[derive(PartialEq, Deserialize)]
+enum ReinvocationPolicy {
+    Never,
+    IfNeeded,
 }
 
 #[derive(Deserialize)]
@@ -52,16 +62,16 @@ struct AuditAnnotation {
     value_expression: String,
 }
 
-/// The loaded ValidatingAdmissionPolicies, joined with their bindings and parameters.
+/// The loaded admission policies, joined with their bindings and parameters.
 #[derive(Default)]
 pub struct AdmissionPolicies {
-    /// The policies that have a binding, sorted by name.
+    /// The policies that have a binding. Those of each type are sorted by name.
     pub bound: Vec<AdmissionPolicy>,
     /// Warnings about the policies and bindings that are invalid or have no effect.
     pub warnings: Vec<String>,
 }
 
-/// One ValidatingAdmissionPolicy, with its bindings.
+/// One admission policy, with its bindings.
 pub struct AdmissionPolicy {
     pub rule: RuleRef,
     pub constraints: Constraints,
@@ -70,11 +80,13 @@ pub struct AdmissionPolicy {
     pub bindings: Vec<Binding>,
 }
 
-/// The compiled expressions of a ValidatingAdmissionPolicy, and the objects for its `params`.
+/// The compiled expressions of an admission policy, and the objects for its `params`.
 pub struct Expressions {
     pub programs: Programs,
     pub annotations: Vec<Program>,
     pub ignores_errors: bool,
+    /// Whether the mutations run again after all policies have run.
+    pub is_reinvoked: bool,
     /// `None` if the policy has no `paramKind`.
     parameters: Option<Parameters>,
 }
@@ -94,24 +106,29 @@ impl AdmissionPolicies {
         let objects: Vec<_> = distinct.into_values().collect();
 
         let mut policies = Self::default();
-        let mut bindings: BTreeMap<String, Vec<Binding>> = BTreeMap::new();
-        for object in objects.iter().filter(|it| it.is(BINDING)) {
-            match Binding::parse(&object.spec()) {
-                Ok((policy, binding)) => bindings.entry(policy).or_default().push(binding),
-                Err(error) => policies.warn(object, format!("is passed over: {error}")),
-            }
+        for kind in [VALIDATING, MUTATING] {
+            policies.add_all(kind, &objects);
         }
-        for object in objects.iter().filter(|it| it.is(POLICY)) {
-            match bindings.remove(object.metadata("name")) {
-                Some(bindings) => policies.add(object, bindings, &objects),
-                None => policies.warn(object, "has no binding, and so no effect".to_owned()),
-            }
-        }
-        let unbound = bindings.keys();
-        let strays =
-            unbound.map(|name| format!("a binding names {POLICY} {name:?}, which is not loaded"));
-        policies.warnings.extend(strays);
         policies
+    }
+
+    fn add_all(&mut self, kind: &str, objects: &[&AdmissionObject]) {
+        let mut bindings: BTreeMap<String, Vec<Binding>> = BTreeMap::new();
+        let binding_kind = format!("{kind}Binding");
+        for object in objects.iter().filter(|it| it.is(&binding_kind)) {
+            match Binding::parse(&object.spec(), kind == MUTATING) {
+                Ok((policy, binding)) => bindings.entry(policy).or_default().push(binding),
+                Err(error) => self.warn(object, format!("is passed over: {error}")),
+            }
+        }
+        for object in objects.iter().filter(|it| it.is(kind)) {
+            match bindings.remove(object.metadata("name")) {
+                Some(bindings) => self.add(object, bindings, objects),
+                None => self.warn(object, "has no binding, and so no effect".to_owned()),
+            }
+        }
+        let stray = |name| format!("a binding names {kind} {name:?}, which is not loaded");
+        self.warnings.extend(bindings.keys().map(stray));
     }
 
     fn add(&mut self, object: &AdmissionObject, bindings: Vec<Binding>, all: &[&AdmissionObject]) {
@@ -125,11 +142,16 @@ impl AdmissionPolicies {
             self.warn(object, format!("checks nothing here: {cause}"));
         }
         let name = object.metadata("name");
+        let [validating, mutating] = ADMISSION_FAMILIES;
+        let (family, rule_type) = match object.is(MUTATING) {
+            true => (mutating, RuleType::MUTATING.patching_if(true)),
+            false => (validating, RuleType::VALIDATING),
+        };
         let rule = Rule {
-            id: format!("{VAP_FAMILY}/{name}"),
+            id: format!("{family}/{name}"),
             built_in: Action::Enforce,
-            rule_type: RuleType::VALIDATING,
-            summary: format!("The {POLICY} {name}, which the API server enforces."),
+            rule_type,
+            summary: format!("The {}, which the API server enforces.", object.title()),
             why: String::new(),
             example: Example::default(),
         };
@@ -167,6 +189,7 @@ impl Expressions {
         let lists = ProgramSources {
             conditions: spec.match_conditions,
             variables: spec.variables,
+            mutations: spec.mutations,
             validations: spec.validations,
         };
         let mut programs = lists.compile(scope)?;
@@ -190,6 +213,7 @@ impl Expressions {
         Ok(Self {
             programs,
             annotations,
+            is_reinvoked: spec.reinvocation_policy == Some(ReinvocationPolicy::IfNeeded),
             ignores_errors: spec.failure_policy == Some(FailurePolicy::Ignore),
             parameters: kind.map(|kind| Parameters::among(objects, &kind)),
         })

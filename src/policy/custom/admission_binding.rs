@@ -1,4 +1,4 @@
-//! The bindings of ValidatingAdmissionPolicies, and the parameters that they choose.
+//! The bindings of admission policies, and the parameters that they choose.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -20,6 +20,7 @@ struct BindingSpec {
     param_ref: Option<ParamRef>,
     #[serde(default)]
     match_resources: MatchResources,
+    #[serde(default)]
     validation_actions: Vec<Response>,
 }
 
@@ -58,7 +59,7 @@ struct Parameter {
     data: Data<'static>,
 }
 
-/// A compiled ValidatingAdmissionPolicyBinding. `action` is its strongest validation action.
+/// A compiled binding. `action` is its strongest validation action, or `Enforce` for mutations.
 pub struct Binding {
     pub constraints: Constraints,
     pub action: Action,
@@ -130,7 +131,7 @@ impl Parameters {
 
 impl Binding {
     /// Compiles a binding's `spec`. Returns the name of its policy, and the binding.
-    pub(super) fn parse(written: &Value) -> Result<(String, Self), FieldError> {
+    pub(super) fn parse(written: &Value, is_mutating: bool) -> Result<(String, Self), FieldError> {
         let spec: BindingSpec = decode_spec(written)?;
         let actions = spec
             .validation_actions
@@ -144,6 +145,7 @@ impl Binding {
         let binding = Self {
             action: actions
                 .max()
+                .or(is_mutating.then_some(Action::Enforce))
                 .ok_or(FieldError::new("spec.validationActions", "is empty"))?,
             constraints: spec
                 .match_resources

@@ -1,4 +1,4 @@
-//! The objects from which ValidatingAdmissionPolicies are loaded, read from files or a cluster.
+//! The objects from which admission policies are loaded, read from files or a cluster.
 
 use serde_json::Value;
 
@@ -7,10 +7,10 @@ use crate::model::kind::{Kind, Scope};
 use crate::policy::fields::drop_nulls;
 
 const GROUP: &str = "admissionregistration.k8s.io";
-/// The kind of a policy object.
-pub const POLICY: &str = "ValidatingAdmissionPolicy";
-/// The kind of a binding object.
-pub const BINDING: &str = "ValidatingAdmissionPolicyBinding";
+/// The kind of a validating policy. The kind of its bindings has `Binding` after that.
+pub const VALIDATING: &str = "ValidatingAdmissionPolicy";
+/// The same for a mutating policy.
+pub const MUTATING: &str = "MutatingAdmissionPolicy";
 
 /// A policy, a binding, or an object that may be a parameter, as the API server would have it.
 #[derive(Clone)]
@@ -25,7 +25,7 @@ impl AdmissionObject {
     pub fn digest(&self) -> Option<String> {
         let digest = || Digest::of_json(self.whole["spec"].clone());
         let line = || format!("{} {}", self.title(), digest());
-        (self.is(POLICY) || self.is(BINDING)).then(line)
+        Self::is_policy_or_binding(&self.kind).then(line)
     }
 
     /// The object's kind and name, separated by a space.
@@ -33,11 +33,20 @@ impl AdmissionObject {
         format!("{} {}", self.kind, self.metadata("name"))
     }
 
-    /// The kinds of policies and of bindings, with what is needed to list them in a cluster.
+    /// Whether this is the kind of a policy or of a binding, of either type.
+    pub fn is_policy_or_binding(kind: &Kind) -> bool {
+        let name = kind.name().strip_suffix("Binding").unwrap_or(kind.name());
+        kind.group() == GROUP && [VALIDATING, MUTATING].contains(&name)
+    }
+
+    /// The kinds of validating policies and of their bindings, with what is needed to list them.
     pub fn kinds() -> [Kind; 2] {
         [
-            (POLICY, "validatingadmissionpolicies"),
-            (BINDING, "validatingadmissionpolicybindings"),
+            (VALIDATING, "validatingadmissionpolicies"),
+            (
+                "ValidatingAdmissionPolicyBinding",
+                "validatingadmissionpolicybindings",
+            ),
         ]
         .map(|(name, plural)| {
             Kind::new(GROUP, "v1", name).refined(|definition| {
@@ -51,7 +60,7 @@ impl AdmissionObject {
     pub fn parameter_kind(&self) -> Option<Kind> {
         let written = &self.whole["spec"]["paramKind"];
         let kind = Kind::of(written["apiVersion"].as_str()?, written["kind"].as_str()?);
-        self.is(POLICY).then_some(kind)
+        (self.is(VALIDATING) || self.is(MUTATING)).then_some(kind)
     }
 
     /// Whether the object is of this kind in the group `admissionregistration.k8s.io`.

@@ -150,6 +150,20 @@ impl Constraints {
             .any(|rule| rule.names_resource(attributes))
     }
 
+    /// Whether the selectors and the `resourceNames` of both could match one object.
+    pub fn overlap(&self, other: &Self) -> bool {
+        let share_a_name = |own: &ResourceRule, theirs: &ResourceRule| {
+            let (own, theirs) = (&own.resource_names, &theirs.resource_names);
+            own.is_empty() || theirs.is_empty() || own.iter().any(|it| theirs.contains(it))
+        };
+        self.namespace_selector.overlaps(&other.namespace_selector)
+            && self.object_selector.overlaps(&other.object_selector)
+            && self
+                .rules
+                .iter()
+                .any(|own| other.rules.iter().any(|it| share_a_name(own, it)))
+    }
+
     /// Whether some resource rule lists this subresource, such as `scale`, by name.
     pub fn name_subresource(&self, subresource: &str) -> bool {
         let mut resources = self.rules.iter().flat_map(ResourceRule::split_resources);
@@ -165,6 +179,17 @@ impl Constraints {
     ) -> bool {
         let is_included = self.rules.is_empty() || self.any_of(&self.rules, attributes, &is_served);
         is_included && !self.exclude(attributes, is_served)
+    }
+
+    /// Whether some resource rule matches such a request for an object of some name.
+    pub fn may_match(&self, attributes: &AdmissionAttributes) -> bool {
+        self.rules.iter().any(|rule| {
+            let name = rule.resource_names.first().map_or("", String::as_str);
+            rule.covers(&AdmissionAttributes {
+                name,
+                ..attributes.clone()
+            })
+        })
     }
 
     /// Like `matches`, for a deletion. Only the resource rules that list DELETE by name count.

@@ -18,6 +18,8 @@ pub struct RuleIndex {
     by_plural: BTreeMap<String, Vec<usize>>,
     /// The fields that any of the Rules reads, since an object is decoded once for all Rules.
     pub referenced_fields: ReferencedFields,
+    /// Whether any of the Rules has mutations.
+    pub has_mutations: bool,
     /// The sources of all lookups, each with the fields that the Rules read.
     pub lookups: BTreeMap<LookupSource, Projection>,
 }
@@ -45,6 +47,7 @@ impl RuleIndex {
                 .add(lookup);
         }
         Self {
+            has_mutations: all.iter().any(|custom| !custom.mutations().is_empty()),
             lookups,
             all,
             by_plural,

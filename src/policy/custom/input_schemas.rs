@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::constraints::{CONNECTIONS, Constraints, Operation, ResourceRule};
 use crate::model::apis;
-use crate::model::schema::{self, Definition, ObjectSchema, Schema};
+use crate::model::schema::{self, Definition, Schema, as_root};
 
 /// Finds what the CRD of an API group and a plural defines.
 pub type Definitions<'a> = &'a dyn Fn(&str, &str) -> Option<Arc<Definition>>;
@@ -88,7 +88,7 @@ pub fn of_resource(
         return Vec::new();
     } else if let Some(definition) = definitions(group, plural) {
         let listed = definition.versions.iter().filter(|it| is_listed(it.0));
-        Vec::from_iter(listed.map(|(_, schema)| as_root(schema, &definition.kind)))
+        Vec::from_iter(listed.map(|(_, schema)| schema.clone()))
     } else {
         Vec::new()
     };
@@ -101,29 +101,6 @@ pub fn of_resource(
 
 fn of_kind(api_version: &str, kind: &str) -> Option<Schema> {
     Some(as_root(schema::of_kind(api_version, kind)?, kind))
-}
-
-/// Adds the fields that every object has. `kind` is empty if it is not known.
-fn as_root(schema: &Schema, kind: &str) -> Schema {
-    let mut object = match schema {
-        Schema::Object(object) => object.clone(),
-        _ => ObjectSchema {
-            is_open: true,
-            ..ObjectSchema::default()
-        },
-    };
-    object.name = kind.to_owned();
-    let kinds = Vec::from_iter((!kind.is_empty()).then(|| kind.to_owned()));
-    let common = [
-        ("apiVersion", Schema::String(Vec::new())),
-        ("kind", Schema::String(kinds)),
-        (
-            "metadata",
-            Schema::Reference(schema::OBJECT_META.to_owned()),
-        ),
-    ];
-    (object.fields).extend(common.map(|(name, schema)| (name.to_owned(), schema)));
-    Schema::Object(object)
 }
 
 fn any_object() -> Schema {

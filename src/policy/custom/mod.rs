@@ -1,4 +1,4 @@
-//! Rules that users write in CEL: Plimsoll's own, and Kubernetes' ValidatingAdmissionPolicies.
+//! Rules that users write in CEL: Plimsoll's own, and Kubernetes' admission policies.
 
 mod admission;
 mod admission_binding;
@@ -7,17 +7,19 @@ mod constraints;
 mod index;
 mod input_schemas;
 mod lookups;
+mod mutation;
 mod programs;
 mod referenced_fields;
 mod rule;
 mod typing;
 
-pub use admission::{AdmissionPolicies, AdmissionPolicy, Expressions, VAP_FAMILY};
+pub use admission::{ADMISSION_FAMILIES, AdmissionPolicies, AdmissionPolicy, Expressions};
 pub use admission_binding::Binding;
 pub use admission_object::AdmissionObject;
 pub use constraints::{AdmissionAttributes, CONNECTIONS, Constraints, Operation, ResourceRule};
 pub use index::RuleIndex;
 pub use lookups::{Lookup, Projection};
+pub use mutation::{Mutation, PatchType};
 pub use programs::{Programs, Validation};
 pub use referenced_fields::CONTAINERS;
 pub use rule::{CUSTOM_FAMILY, CustomRule, RuleSpec};

@@ -3,11 +3,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::mutation::{Mutation, MutationSpec};
 use crate::expression::{FieldMask, Input, InputSet, Program, Scope, Variable};
 use crate::model::json::{FieldError, Path, Segment};
 use crate::policy::fields::{Checked, require};
 
-/// The most items in each of `matchConditions`, `variables` and `validations`.
+/// The most items in each of `matchConditions`, `variables`, `mutations` and `validations`.
 const MOST_EXPRESSIONS: usize = 256;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -45,18 +46,20 @@ pub enum FailurePolicy {
     Ignore,
 }
 
-/// The `matchConditions`, `variables` and `validations` of a `spec`, before they are compiled.
+/// The expressions of a `spec`, before they are compiled.
 pub struct ProgramSources {
     pub conditions: Vec<NamedExpression>,
     pub variables: Vec<NamedExpression>,
+    pub mutations: Vec<MutationSpec>,
     pub validations: Vec<ValidationSpec>,
 }
 
-/// The compiled conditions, variables and validations of a Rule or an admission policy.
+/// The compiled expressions of a Rule or an admission policy.
 #[derive(Debug)]
 pub struct Programs {
     pub conditions: Vec<Program>,
     pub variables: Vec<Variable>,
+    pub mutations: Vec<Mutation>,
     pub validations: Vec<Validation>,
     /// The inputs, such as `object` or `request`, that any of the expressions reads.
     pub inputs: InputSet,
@@ -106,6 +109,21 @@ impl ProgramSources {
             let program = compile(&expression, place.key("expression"), &scope)?;
             variables.push(Variable { name, program });
         }
+        let mut mutations = Vec::new();
+        for (place, written) in placed("spec.mutations", self.mutations)? {
+            let (patch_type, source) = written.into_parts().map_err(|it| it.below(&place))?;
+            let scope = Scope {
+                variables: &variables,
+                is_patch: true,
+                ..scope
+            };
+            let program = compile(&source, patch_type.place().below(&place), &scope)?;
+            mutations.push(Mutation {
+                patch_type,
+                observed: program.observed(&variables),
+                program,
+            });
+        }
         let mut validations = Vec::new();
         for (place, written) in placed("spec.validations", self.validations)? {
             let compiled = written.compile(&Scope {
@@ -125,11 +143,13 @@ impl ProgramSources {
         }
 
         let of_validations = validations.iter().flat_map(Validation::programs);
-        let programs = conditions.iter().chain(of_validations);
+        let of_mutations = mutations.iter().map(|it| &it.program);
+        let programs = conditions.iter().chain(of_mutations).chain(of_validations);
         Ok(Programs {
             inputs: programs.fold(InputSet::default(), |all, it| all.and(it.inputs())),
             conditions,
             variables,
+            mutations,
             validations,
             observed_by_conditions,
             observed,
@@ -138,13 +158,14 @@ impl ProgramSources {
 }
 
 impl Programs {
-    /// Every compiled expression: the conditions, the variables and the validations.
+    /// Every compiled expression.
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
         let of_variables = self.variables.iter().map(|variable| &variable.program);
         let of_validations = self.validations.iter().flat_map(Validation::programs);
         self.conditions
             .iter()
             .chain(of_variables)
+            .chain(self.mutations.iter().map(|it| &it.program))
             .chain(of_validations)
     }
 
@@ -159,8 +180,11 @@ impl Programs {
     /// Whether the result can depend on a field of the object, also by way of `container`.
     pub fn observe(&self, field: &Path) -> bool {
         let observes = |input: Input, path: &[Segment]| {
-            let mask = self.observed.of_field(input.name());
-            mask.is_some_and(|it| it.includes(&path.into()))
+            let of_mutations = self.mutations.iter().map(|it| &it.observed);
+            let mut masks = of_mutations
+                .chain([&self.observed])
+                .filter_map(|it| it.of_field(input.name()));
+            masks.any(|it| it.includes(&path.into()))
         };
         let segments = field.segments();
         let lists = ["containers", "initContainers", "ephemeralContainers"];

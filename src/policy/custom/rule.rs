@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::constraints::{CONNECTIONS, Constraints, MatchResources, Operation, ResourceRule};
 use super::lookups::{self, Lookup, LookupSpec};
+use super::mutation::{Mutation, MutationSpec};
 use super::programs::{
     FailurePolicy, NamedExpression, ProgramSources, Programs, Validation, ValidationSpec,
     check_name,
@@ -46,10 +47,14 @@ pub struct RuleSpec {
     /// Named CEL expressions, which later expressions read as variables.NAME.
     #[serde(default)]
     variables: Vec<NamedExpression>,
+    /// The changes to make to the object, written as in a MutatingAdmissionPolicy.
+    #[serde(default)]
+    mutations: Vec<MutationSpec>,
     /// The CEL expressions that a request must pass.
+    #[serde(default)]
     validations: Vec<ValidationSpec>,
-    /// Run the validations once for each regular, init and ephemeral container, which they read as
-    /// `container`.
+    /// Run the mutations and validations once for each regular, init and ephemeral container,
+    /// which they read as `container`.
     each: Option<Each>,
     /// Any value, which expressions read as `params`.
     #[serde(default)]
@@ -90,8 +95,17 @@ impl CustomRule {
     pub fn parse(name: &str, written: &Value) -> Result<Self, FieldError> {
         let spec: RuleSpec = decode_spec(written)?;
         let constraints = compile_constraints(spec.match_constraints)?;
-        let cause = "is empty; say what must be true";
-        require(!spec.validations.is_empty(), "spec.validations", cause)?;
+        let cause = "is empty; say what must be true, or add mutations";
+        let has_mutations = !spec.mutations.is_empty();
+        let rule_type = match (has_mutations, spec.validations.is_empty()) {
+            (true, true) => RuleType::MUTATING,
+            _ => RuleType::VALIDATING,
+        };
+        require(
+            has_mutations || !spec.validations.is_empty(),
+            "spec.validations",
+            cause,
+        )?;
         let allowed = match spec.each {
             Some(Each::Containers) => InputSet::USUAL.with(Input::Container),
             None => InputSet::USUAL,
@@ -99,6 +113,7 @@ impl CustomRule {
         let expressions = ProgramSources {
             conditions: spec.match_conditions,
             variables: spec.variables,
+            mutations: spec.mutations,
             validations: spec.validations,
         };
         let names = Vec::from_iter(spec.lookups.keys().map(String::as_str));
@@ -110,11 +125,17 @@ impl CustomRule {
             variables: &[],
             lookups: &names,
             is_of_rule: true,
+            is_patch: false,
         })?;
         Ok(Self {
             lookups: lookups::compile(spec.lookups, &programs.seen())?,
             ignores_errors: spec.failure_policy == Some(FailurePolicy::Ignore),
-            rule: entry(name, spec.action, spec.description),
+            rule: entry(
+                name,
+                spec.action,
+                spec.description,
+                rule_type.patching_if(has_mutations),
+            ),
             checks_templates: spec.workloads != Some(false),
             names_a_workload: names_a_workload(&constraints),
             constraints,
@@ -133,7 +154,12 @@ impl CustomRule {
         }
         let constraints = decode_spec(&written["matchConstraints"]).ok()?;
         Some(Self {
-            rule: entry(name, decode_spec(&written["action"]).ok()?, None),
+            rule: entry(
+                name,
+                decode_spec(&written["action"]).ok()?,
+                None,
+                RuleType::VALIDATING,
+            ),
             constraints: compile_constraints(constraints).ok()?,
             programs: Err(error),
             lookups: Vec::new(),
@@ -148,6 +174,16 @@ impl CustomRule {
     /// The Rule's `metadata.name`, which is its id without `custom/`.
     pub fn name(&self) -> &str {
         &self.rule.id()[CUSTOM_FAMILY.len() + 1..]
+    }
+
+    /// The Rule's mutations. An invalid Rule has none.
+    pub fn mutations(&self) -> &[Mutation] {
+        self.programs.as_ref().map_or(&[], |it| &it.mutations)
+    }
+
+    /// Whether the Rule runs when a request is validated, as an invalid Rule does too.
+    pub fn validates(&self) -> bool {
+        !self.rule.rule_type().is_mutating
     }
 
     /// Whether the Rule's result can depend on this field of the object or of the old object.
@@ -219,7 +255,17 @@ impl CustomRule {
         let rules = &self.constraints.rules;
         let lacks_containers = self.is_for_each_container && !rules.iter().any(may_have_containers);
         let of_each = lacks_containers.then(|| "has each, but matches no containers".to_owned());
-        let futility = rules.iter().find_map(futility).or(of_each)?;
+        let mutates_nothing = !self.mutations().is_empty() && !rules.iter().any(may_be_mutated);
+        let of_mutations = mutates_nothing.then(|| {
+            "has mutations, but they run only when an object outside the group plimsoll.dev is \
+             created or updated, or a pod gets an ephemeral container"
+                .to_owned()
+        });
+        let futility = rules
+            .iter()
+            .find_map(futility)
+            .or(of_each)
+            .or(of_mutations)?;
         Some(format!("Rule {:?} {futility}", self.name()))
     }
 }
@@ -232,11 +278,16 @@ fn compile_constraints(written: MatchResources) -> Result<Constraints, FieldErro
     Ok(constraints)
 }
 
-fn entry(name: &str, action: Option<Action>, description: Option<String>) -> RuleRef {
+fn entry(
+    name: &str,
+    action: Option<Action>,
+    description: Option<String>,
+    rule_type: RuleType,
+) -> RuleRef {
     RuleRef::from(Rule {
         id: format!("{CUSTOM_FAMILY}/{name}"),
         built_in: action.unwrap_or(Action::Enforce),
-        rule_type: RuleType::VALIDATING,
+        rule_type,
         summary: printable(one_line(&description.unwrap_or_default())),
         why: String::new(),
         example: Example::default(),
@@ -285,6 +336,13 @@ fn futility(rule: &ResourceRule) -> Option<String> {
             .map(|cause| format!("names the {cause}"));
         unknown.or_else(|| unserved_version(rule, plural))
     })
+}
+
+fn may_be_mutated(rule: &ResourceRule) -> bool {
+    let is_whole = |(_, subresource)| ["", "*", "ephemeralcontainers"].contains(&subresource);
+    (rule.has_operation(Operation::Create) || rule.has_operation(Operation::Update))
+        && rule.api_groups != [OWN_GROUP]
+        && rule.split_resources().any(is_whole)
 }
 
 /// A Policy may name any custom resource as a workload.

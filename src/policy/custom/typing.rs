@@ -2,6 +2,7 @@
 
 use super::constraints::Operation;
 use super::input_schemas::{self, Definitions, Matched};
+use super::mutation::PatchType;
 use super::programs::Programs;
 use super::rule::CustomRule;
 use crate::expression::{Declarations, Input, Program, Type, Wanted};
@@ -49,6 +50,10 @@ pub fn type_mistakes(custom: &CustomRule, definitions: Definitions) -> Vec<Field
         (Input::NamespaceObject, namespace.or(Type::NULL)),
         (Input::Container, any_of(&containers)),
     ];
+    declarations.patched.push(object.clone());
+    if custom.is_for_each_container {
+        declarations.patched.push(any_of(&containers));
+    }
     for (lookup, schemas) in custom.lookups.iter().zip(&looked_up) {
         declarations.lookups.push(match lookup.source.name {
             Some(_) => any_of(schemas).or(Type::NULL),
@@ -105,5 +110,19 @@ fn expressions(programs: &Programs) -> impl Iterator<Item = (Path, &Program, Wan
                 (place("spec.validations", index, field), it, wanted)
             })
         });
-    conditions.chain(variables).chain(validations)
+    let mutations = programs.mutations.iter().enumerate().map(|(index, it)| {
+        let wanted = match it.patch_type {
+            PatchType::ApplyConfiguration => Wanted::ApplyConfiguration,
+            PatchType::JsonPatch => Wanted::JsonPatch,
+        };
+        let place = it
+            .patch_type
+            .place()
+            .below(&Path::from("spec.mutations").index(index));
+        (place, &it.program, wanted)
+    });
+    conditions
+        .chain(variables)
+        .chain(mutations)
+        .chain(validations)
 }

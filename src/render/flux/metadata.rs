@@ -15,9 +15,8 @@ pub fn add(
     common: &Field,
     labels: &[(&str, &str)],
 ) -> Result<(), Obstacle> {
-    let edit = |map: &'static str, key: &str, value: Value| Edit {
-        path: Path::from("metadata").key(map).key(key.to_owned()),
-        value,
+    let edit = |map: &'static str, key: &str, value: Value| {
+        Edit::set(Path::from("metadata").key(map).key(key.to_owned()), value)
     };
     let mut edits = Vec::new();
     for map in ["labels", "annotations"] {

@@ -80,8 +80,5 @@ fn was_stored(edit: &Edit, old: &Value) -> bool {
 /// The edit with the stored value, to which the API server has added its own defaults.
 fn as_stored(edit: &Edit, old: &Value) -> Edit {
     let stored = value_at(old, edit.path.segments());
-    Edit {
-        path: edit.path.clone(),
-        value: stored.unwrap_or(&edit.value).clone(),
-    }
+    Edit::set(edit.path.clone(), stored.unwrap_or(&edit.value).clone())
 }

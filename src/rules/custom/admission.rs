@@ -16,6 +16,9 @@ use crate::rules::input::{CheckInput, CheckOutput, Trace};
 /// full.
 const LONGEST_MESSAGE: usize = 8000;
 
+/// Why a policy that reads `authorizer` cannot be run.
+pub(super) const NO_AUTHORIZER: &str = "only the API server has the authorizer";
+
 /// The result of a policy for a request that it matches.
 #[derive(Default)]
 struct PolicyResult {
@@ -118,7 +121,6 @@ impl<'a> PolicyEvaluation<'_, 'a> {
     }
 
     fn with(&mut self, params: &Data<'a>, action: Action, expressions: &'a Expressions) {
-        const NO_AUTHORIZER: &str = "only the API server has the authorizer";
         let programs = &expressions.programs;
         let is_runnable = |inputs: crate::expression::InputSet| !inputs.has(Input::Authorizer);
         let reports_errors = !expressions.ignores_errors;
@@ -196,10 +198,15 @@ impl<'a> PolicyEvaluation<'_, 'a> {
         }
         let rule = &self.policy.rule;
         self.result.unchecked = Some(format!("{rule} cannot be run here"));
-        let message = format!("not judged: {cause}");
-        let fix = "try it with kubectl apply --dry-run=server";
-        let mut notice = Violation::new(rule, Path::default(), message, fix);
-        notice.with_action_source(ActionSource::Notice);
-        self.result.violations.push(notice);
+        self.result.violations.push(unchecked(self.policy, cause));
     }
+}
+
+/// The notice for a policy that Plimsoll cannot run.
+pub(super) fn unchecked(policy: &AdmissionPolicy, cause: &str) -> Violation {
+    let message = format!("not judged: {cause}");
+    let fix = "try it with kubectl apply --dry-run=server";
+    let mut notice = Violation::new(&policy.rule, Path::default(), message, fix);
+    notice.with_action_source(ActionSource::Notice);
+    notice
 }

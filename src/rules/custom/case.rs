@@ -16,12 +16,18 @@ use crate::policy::custom::{AdmissionAttributes, Constraints, Operation};
 
 /// One object, decoded once for every Rule that reads it.
 pub struct CelObject<'a> {
-    json: &'a str,
+    source: Source<'a>,
     pub data: Data<'a>,
     /// The object as a JSON value. It is decoded only after an expression has failed.
     value: OnceCell<Value>,
     /// The containers of the pod or pod template.
     pub(super) containers: Vec<Container<'a>>,
+}
+
+/// What a `CelObject` was made from.
+enum Source<'a> {
+    Text(&'a str),
+    Value(&'a Value),
 }
 
 /// One request, as expressions see it. For a workload, this may be the request that would create
@@ -53,18 +59,41 @@ pub struct Case<'a> {
 impl<'a> CelObject<'a> {
     /// Decodes the fields of `json` that are in `field_mask`, and finds the object's containers.
     pub fn new(kind: &Kind, json: &'a str, field_mask: &FieldMask) -> Result<Self, FieldError> {
-        let data = Data::parse(json, field_mask)?;
-        Ok(Self {
-            json,
+        Ok(Self::with_data(
+            kind,
+            Source::Text(json),
+            Data::parse(json, field_mask)?,
+        ))
+    }
+
+    /// Like `new`, for an object that is decoded already.
+    pub fn of_value(kind: &Kind, object: &'a Value, field_mask: &FieldMask) -> Self {
+        Self::with_data(
+            kind,
+            Source::Value(object),
+            Data::copy_of(object, field_mask),
+        )
+    }
+
+    fn with_data(kind: &Kind, source: Source<'a>, data: Data<'a>) -> Self {
+        Self {
+            source,
             value: OnceCell::new(),
             containers: Container::all_in(kind, &data),
             data,
-        })
+        }
     }
 
     /// The object, without the metadata that changes by itself.
     pub(super) fn value(&self) -> &Value {
-        (self.value).get_or_init(|| observed::without_bookkeeping(self.json))
+        self.value.get_or_init(|| {
+            let mut object = match self.source {
+                Source::Text(json) => decode_value(json).unwrap_or_default(),
+                Source::Value(object) => object.clone(),
+            };
+            observed::remove_bookkeeping(&mut object);
+            object
+        })
     }
 
     fn is_selected(&self, selector: &Selector) -> bool {
@@ -81,9 +110,16 @@ impl<'a> Case<'a> {
     /// changes nothing.
     pub fn keeping(&self, stored: &'a CelObject<'a>) -> Self {
         Self {
-            attributes: self.attributes.clone(),
-            object: stored,
             old: self.old.and(Some(stored)),
+            ..self.showing(stored)
+        }
+    }
+
+    /// The same request with another object.
+    pub fn showing(&self, object: &'a CelObject<'a>) -> Self {
+        Self {
+            attributes: self.attributes.clone(),
+            object,
             place: self.place.clone(),
             made: self.made.clone(),
             ..*self

@@ -17,12 +17,18 @@ const DEFAULT_CPU_UTILIZATION: u32 = 80;
 /// versions are assumed to have the same fields, as they do for a CRD without a conversion webhook.
 pub fn convert(json: &str, kind: &Kind, version: &str) -> Result<String, FieldError> {
     let mut object = decode_value(json)?;
+    convert_value(&mut object, kind, version);
+    Ok(object.to_string())
+}
+
+/// Like `convert`, for an object that is decoded already.
+pub fn convert_value(object: &mut Value, kind: &Kind, version: &str) {
     let api_version = match kind.group() {
         "" => version.to_owned(),
         group => format!("{group}/{version}"),
     };
     patch::set(
-        &mut object,
+        object,
         Path::from("apiVersion").segments(),
         &api_version.into(),
     );
@@ -32,7 +38,6 @@ pub fn convert(json: &str, kind: &Kind, version: &str) -> Result<String, FieldEr
             _ => autoscaler_to_v2(&mut object["spec"]),
         }
     }
-    Ok(object.to_string())
 }
 
 /// Converts an HPA's `spec` to `autoscaling/v1`. Unlike the API server, this does not copy the

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::model::controller_labels::LabelValue;
 use crate::model::defaults;
+use crate::model::json::patch::remove;
 use crate::model::kind::Kind;
 use crate::model::views::Object;
 
@@ -14,6 +15,24 @@ pub(super) const UNKNOWN: &str = "xxxxx";
 /// Builds the pod that a workload's controller would create, with the API server's defaults.
 /// `template` is the workload's pod template, with Plimsoll's defaults already applied.
 pub fn of(workload: &Object, template: &Value, namespace: &str, now: Timestamp) -> Value {
+    let mut pod = named(workload, template);
+    defaults::present(&mut pod, &Kind::Pod, namespace, now);
+    pod
+}
+
+/// The pod as its controller would send it. Most pods get their name only after they are mutated.
+pub fn as_sent(workload: &Object, template: &Value) -> Value {
+    let mut pod = named(workload, template);
+    if pod["metadata"]["name"]
+        .as_str()
+        .is_some_and(|name| name.ends_with(UNKNOWN))
+    {
+        remove(&mut pod["metadata"], "name");
+    }
+    pod
+}
+
+fn named(workload: &Object, template: &Value) -> Value {
     let kind = workload.kind();
     let name = workload.metadata().display_name();
     let controller_labels = kind.pods().map_or(&[][..], |pods| pods.controller_labels);
@@ -32,7 +51,7 @@ pub fn of(workload: &Object, template: &Value, namespace: &str, now: Timestamp) 
             LabelValue::Unknown => UNKNOWN,
         }));
     }
-    let mut pod = json!({
+    json!({
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": {
@@ -44,9 +63,7 @@ pub fn of(workload: &Object, template: &Value, namespace: &str, now: Timestamp) 
             "ownerReferences": [controller_reference(owner_kind(kind), name)],
         },
         "spec": template["spec"],
-    });
-    defaults::present(&mut pod, &Kind::Pod, namespace, now);
-    pod
+    })
 }
 
 /// The owner reference that a controller writes on what it creates.

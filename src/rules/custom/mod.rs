@@ -1,4 +1,4 @@
-//! The checks that users write in CEL: their Rules, and ValidatingAdmissionPolicies.
+//! The checks that users write in CEL: their Rules, and admission policies.
 
 pub mod admission;
 pub mod applied;
@@ -10,6 +10,7 @@ pub mod lookups;
 pub mod made_objects;
 pub mod made_pod;
 mod messages;
+pub mod mutation;
 pub mod observed;
 pub mod presentation;
 pub mod resources;

@@ -5,17 +5,10 @@ use serde_json::Value;
 
 use crate::expression::{FieldMask, Input};
 use crate::model::digest::Digest;
+use crate::model::json::Path;
 use crate::model::json::patch::value_at;
-use crate::model::json::{Path, decode_value};
 use crate::model::views::LAST_APPLIED_ANNOTATION;
 use crate::model::work;
-
-/// Decodes an object without the metadata that the API server and kubectl keep for themselves.
-pub fn without_bookkeeping(json: &str) -> Value {
-    let mut object = decode_value(json).unwrap_or_default();
-    remove_bookkeeping(&mut object);
-    object
-}
 
 /// Removes the metadata that can differ even though nobody changed the object.
 pub fn remove_bookkeeping(object: &mut Value) {

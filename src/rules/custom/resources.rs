@@ -1,9 +1,12 @@
 //! The writes that the webhook must receive for a Rule, beyond what the chart's fixed webhooks
 //! receive.
 
+use super::presentation;
 use crate::model::kind::{Kind, OWN_GROUP};
 use crate::model::kind_name::KindName;
-use crate::policy::custom::{CONNECTIONS, Constraints, CustomRule, Operation, ResourceRule};
+use crate::policy::custom::{
+    AdmissionAttributes, CONNECTIONS, Constraints, CustomRule, Operation, ResourceRule,
+};
 use crate::rules::activation::MatchedOperation;
 
 /// The group and name of each kind that Kubernetes' controllers create from a template which a user
@@ -16,12 +19,15 @@ pub const MADE_FROM_TEMPLATES: [(&str, &str); 5] = [
     ("resource.k8s.io", "ResourceClaim"),
 ];
 
+const EPHEMERAL_CONTAINERS: &str = "ephemeralcontainers";
+
 /// Whether Rules check the objects of this kind that the control plane creates.
 pub fn is_made_from_templates(kind: &Kind) -> bool {
     MADE_FROM_TEMPLATES.contains(&(kind.group(), kind.name()))
 }
 
 /// One operation on one kind that a Rule matches.
+#[derive(Clone)]
 pub struct Named {
     pub kind: KindName,
     /// The API versions that the Rule lists, or only `*`.
@@ -46,6 +52,40 @@ pub fn needed_by(custom: &CustomRule) -> Vec<Named> {
         });
     }
     named
+}
+
+/// The writes on which a Rule's mutations run, with creations and updates apart.
+pub fn mutated_by(custom: &CustomRule) -> Vec<Named> {
+    use MatchedOperation::{Any, Create, PodSpec, Update};
+    if custom.mutations().is_empty() {
+        return Vec::new();
+    }
+    let mut mutated = Vec::new();
+    for named in named_by(&custom.constraints) {
+        let writes = [Create, Update]
+            .into_iter()
+            .filter(|it| [*it, Any].contains(&named.write));
+        mutated.extend(writes.map(|write| Named {
+            write,
+            ..named.clone()
+        }));
+    }
+    let mut of_pods = |write| {
+        mutated.push(Named {
+            kind: (&Kind::Pod).into(),
+            versions: vec!["*".to_owned()],
+            write,
+        });
+    };
+    let matches = |write: &AdmissionAttributes| custom.constraints.may_match(write);
+    let mut debugging = presentation::supposed(Operation::Update, &Kind::Pod, "");
+    debugging.subresource = EPHEMERAL_CONTAINERS;
+    if matches(&presentation::supposed(Operation::Create, &Kind::Pod, "")) {
+        [Create, PodSpec].into_iter().for_each(of_pods);
+    } else if matches(&debugging) {
+        of_pods(MatchedOperation::Subresource(EPHEMERAL_CONTAINERS));
+    }
+    mutated
 }
 
 /// The writes that some `matchConstraints` name.

@@ -1,6 +1,7 @@
 //! The value of each expression of a Rule or an admission policy, for `--explain` and `test`.
 
 use super::case::Case;
+use super::container::Container;
 use super::messages;
 use crate::expression::{Evaluation, Input, Program};
 use crate::model::findings::RuleRef;
@@ -41,17 +42,8 @@ pub fn add_values<'v>(
     evaluation: &mut Evaluation<'v>,
     containers_of: Option<&'v Case<'v>>,
 ) {
-    for (index, condition) in programs.conditions.iter().enumerate() {
-        let name = format!("matchConditions[{index}]");
-        trace.lines.extend(value(&name, condition, evaluation));
-    }
-    let holds = messages::conditions_hold(&programs.conditions, evaluation);
-    if holds != Ok(true) {
-        trace.is_matched = holds.is_err();
-        let result = if holds.is_err() { "fails" } else { "is false" };
-        return trace
-            .lines
-            .push(format!("a match condition {result}, so no validation runs"));
+    if !add_conditions(trace, programs, evaluation, "validation") {
+        return;
     }
     let Some(case) = containers_of else {
         return trace.lines.extend(values(programs, evaluation));
@@ -70,12 +62,63 @@ pub fn add_values<'v>(
     }
 }
 
-fn values<'v>(programs: &'v Programs, evaluation: &mut Evaluation<'v>) -> Vec<String> {
+/// Adds the value of each condition, and returns whether they hold. `noun` says what they guard.
+pub fn add_conditions<'v>(
+    trace: &mut Trace,
+    programs: &'v Programs,
+    evaluation: &mut Evaluation<'v>,
+    noun: &str,
+) -> bool {
+    for (index, condition) in programs.conditions.iter().enumerate() {
+        let name = format!("matchConditions[{index}]");
+        trace.lines.extend(value(&name, condition, evaluation));
+    }
+    let holds = messages::conditions_hold(&programs.conditions, evaluation);
+    if holds != Ok(true) {
+        trace.is_matched = holds.is_err();
+        let result = if holds.is_err() { "fails" } else { "is false" };
+        trace
+            .lines
+            .push(format!("a match condition {result}, so no {noun} runs"));
+    }
+    holds == Ok(true)
+}
+
+/// Adds the value of each variable and of one mutation, for the object or for one container.
+pub fn add_mutation<'v>(
+    trace: &mut Trace,
+    programs: &'v Programs,
+    position: usize,
+    container: Option<&Container>,
+    evaluation: &mut Evaluation<'v>,
+) {
+    let mut lines = variables(programs, evaluation);
+    let program = &programs.mutations[position].program;
+    lines.extend(value(
+        &format!("mutations[{position}]"),
+        program,
+        evaluation,
+    ));
+    let indentation = if container.is_some() { "  " } else { "" };
+    trace
+        .lines
+        .extend(container.map(|it| format!("{}:", it.title())));
+    trace
+        .lines
+        .extend(lines.iter().map(|line| format!("{indentation}{line}")));
+}
+
+fn variables<'v>(programs: &'v Programs, evaluation: &mut Evaluation<'v>) -> Vec<String> {
     let mut lines = Vec::new();
     for variable in &programs.variables {
         let name = format!("variables.{}", variable.name);
         lines.extend(value(&name, &variable.program, evaluation));
     }
+    lines
+}
+
+fn values<'v>(programs: &'v Programs, evaluation: &mut Evaluation<'v>) -> Vec<String> {
+    let mut lines = variables(programs, evaluation);
     for (index, validation) in programs.validations.iter().enumerate() {
         let name = format!("validations[{index}]");
         lines.extend(value(&name, &validation.test, evaluation));

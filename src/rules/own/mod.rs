@@ -2,6 +2,7 @@
 
 pub mod cannot_judge;
 pub mod conflicting_default;
+pub mod conflicting_mutations;
 pub mod conflicting_policies;
 pub mod exception_expiring;
 pub mod invalid_resource;
@@ -11,6 +12,7 @@ pub mod rule_type;
 pub mod short_exception;
 pub mod unknown_kind;
 pub mod unknown_value;
+pub mod unsafe_mutation;
 
 use crate::model::findings::Rule;
 use crate::model::kind::Kind;
@@ -19,7 +21,7 @@ use crate::rules::family::Family;
 
 /// The rules about Plimsoll itself. No Policy or Exception can change them, so they are not in the
 /// catalog.
-pub const FINDINGS: [&Rule; 10] = [
+pub const FINDINGS: [&Rule; 12] = [
     &cannot_judge::RULE,
     &invalid_resource::RULE,
     &exception_expiring::RULE,
@@ -27,6 +29,8 @@ pub const FINDINGS: [&Rule; 10] = [
     &conflicting_policies::RULE,
     &not_enforced::RULE,
     &rule_type::RULE,
+    &unsafe_mutation::RULE,
+    &conflicting_mutations::RULE,
     &removed_api::RULE,
     &unknown_kind::RULE,
     &unknown_value::RULE,

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use crate::model::findings::Violation;
-use crate::model::json::patch::Edit;
 use crate::model::json::{Path, Segment, decode, patch};
 use crate::model::kind::Kind;
 use crate::model::views::{Pod, PodObject};
@@ -32,13 +31,7 @@ pub(super) fn notice(default: &Violation, input: &CheckInput) -> Option<Violatio
         None => Path::from("spec"),
     };
     let path = Path::from(field).below(&holder.key("securityContext"));
-    patch::apply(
-        &[Edit {
-            path,
-            value: edit.value.clone(),
-        }],
-        &mut pod,
-    );
+    patch::set(&mut pod, path.segments(), &edit.value);
     let mut denial = denials(&pod, input)
         .into_iter()
         .find(|denial| !denial.is_among(&without))?;

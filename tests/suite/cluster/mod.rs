@@ -24,6 +24,7 @@ mod kubeconfigs;
 mod limit_ranges;
 mod lookups;
 mod monitoring;
+mod mutations;
 mod outage;
 mod pods;
 mod readiness;

@@ -175,7 +175,7 @@ fn a_corefile_gains_only_lines() {
 }
 
 /// YAML in a style that `choices` decide at each level.
-fn styled(value: &Value, indent: usize, choices: &mut impl Iterator<Item = u8>) -> String {
+pub fn styled(value: &Value, indent: usize, choices: &mut impl Iterator<Item = u8>) -> String {
     let choice = choices.next().unwrap_or(1);
     let margin = " ".repeat(indent);
     let comment = if choice % 3 == 1 { " # note" } else { "" };

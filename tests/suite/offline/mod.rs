@@ -34,6 +34,7 @@ mod kustomize;
 mod kyverno;
 mod kyverno_patterns;
 mod lookups;
+mod mutations;
 mod pod_security;
 mod profile;
 mod released;

@@ -21,8 +21,12 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn take(namespace: &'static str) -> Self {
+        Self::on(ControlPlane::borrow(), namespace)
+    }
+
+    pub fn on(control_plane: ControlPlane, namespace: &'static str) -> Self {
         let cluster = Self {
-            control_plane: Some(ControlPlane::borrow()),
+            control_plane: Some(control_plane),
             namespace,
         };
         cluster.add_namespace(namespace);

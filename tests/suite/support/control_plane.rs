@@ -19,18 +19,21 @@ pub struct ControlPlane {
     pub port: u16,
     /// The admin's bearer token.
     pub token: String,
+    has_mutating_policies: bool,
 }
 
 impl ControlPlane {
     /// Takes an idle control plane, or starts one.
     pub fn borrow() -> Self {
         let idle = IDLE.lock().unwrap().pop();
-        idle.unwrap_or_else(Self::start)
+        idle.unwrap_or_else(|| Self::start(false))
     }
 
     /// Offers it to the next test. It must hold nothing that could change that test's results.
     pub fn give_back(self) {
-        IDLE.lock().unwrap().push(self);
+        if !self.has_mutating_policies {
+            IDLE.lock().unwrap().push(self);
+        }
     }
 
     pub fn restart_api_server(&mut self) {
@@ -38,13 +41,15 @@ impl ControlPlane {
         await_ready(&mut self.script);
     }
 
-    fn start() -> Self {
+    /// Starts one. One that serves MutatingAdmissionPolicies is never lent to another test.
+    pub fn start(has_mutating_policies: bool) -> Self {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
         let number = STARTED.fetch_add(1, Ordering::Relaxed);
         let folder = format!("{}/control-plane-{number}", env!("CARGO_TARGET_TMPDIR"));
         let _ = std::fs::remove_dir_all(&folder);
         let mut script = command(repository("scripts/control-plane"))
             .arg(&folder)
+            .env("MUTATING_POLICIES", has_mutating_policies.to_string())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -58,6 +63,7 @@ impl ControlPlane {
         Self {
             script,
             folder,
+            has_mutating_policies,
             port: port.parse().unwrap(),
             token: text("/users/0/user/token").to_owned(),
         }

@@ -231,6 +231,50 @@ pub fn rule(name: &str, resource: &str, expression: &str) -> Value {
     own("Rule", name, spec)
 }
 
+/// An item of `mutations`. An expression that names `JSONPatch` is one, and any other is an
+/// ApplyConfiguration.
+pub fn mutation(expression: &str) -> Value {
+    match expression.contains("JSONPatch") {
+        true => json!({"patchType": "JSONPatch", "jsonPatch": {"expression": expression}}),
+        false => json!({
+            "patchType": "ApplyConfiguration",
+            "applyConfiguration": {"expression": expression},
+        }),
+    }
+}
+
+/// A Rule with these mutations, for new pods or for every write of another resource.
+pub fn mutating(name: &str, resource: &str, expressions: &[&str]) -> Value {
+    let mut constraints = matching(resource);
+    if resource == "/pods" {
+        constraints["resourceRules"][0]["operations"] = json!(["CREATE"]);
+    }
+    let mutations = Vec::from_iter(expressions.iter().map(|it| mutation(it)));
+    own(
+        "Rule",
+        name,
+        json!({"matchConstraints": constraints, "mutations": mutations}),
+    )
+}
+
+/// A MutatingAdmissionPolicy and its binding.
+pub fn mutating_policy(name: &str, spec: Value) -> [Value; 2] {
+    let whole = |kind: &str, spec: Value| {
+        let version = "admissionregistration.k8s.io/v1beta1";
+        json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec})
+    };
+    [
+        whole(
+            "MutatingAdmissionPolicy",
+            merged(json!({"reinvocationPolicy": "Never"}), spec),
+        ),
+        whole(
+            "MutatingAdmissionPolicyBinding",
+            json!({"policyName": name}),
+        ),
+    ]
+}
+
 /// A ValidatingAdmissionPolicy, and a binding that takes this action.
 pub fn admission_policy(name: &str, spec: Value, action: &str) -> [Value; 2] {
     let whole = |kind: &str, spec: Value| {

@@ -4,6 +4,7 @@ mod crowds;
 mod custom_rules;
 mod hostile;
 mod limits;
+mod mutations;
 mod operations;
 pub mod patches;
 mod updates;

@@ -9,6 +9,8 @@ mod drain_cases;
 mod drains;
 mod evictions;
 mod expressions;
+mod mutation_cases;
+mod mutations;
 pub mod pod_cases;
 mod pod_security;
 pub mod pod_variations;

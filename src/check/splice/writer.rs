@@ -1,90 +1,27 @@
-//! Turns edits into the smallest changes of text, in the style of the surrounding YAML or JSON.
+//! Writes a value into a map or a list, in the style of the surrounding YAML or JSON.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use serde_json::Value;
 
 use crate::manifest::emit;
 use crate::manifest::tree::{Content, Entry, Node};
-use crate::model::json::patch::Edit;
-use crate::model::json::{Path, Segment};
-
-/// One change of a file's text.
-pub struct Splice {
-    change: Replacement,
-    /// When two insertions have the same offset, the more deeply nested one goes first.
-    depth: usize,
-}
+use crate::model::json::Segment;
 
 /// Text that replaces a range of bytes.
-struct Replacement {
-    range: Range<usize>,
-    text: String,
+pub struct Replacement {
+    pub range: Range<usize>,
+    pub text: String,
 }
 
 impl Replacement {
-    fn insert(at: usize, text: String) -> Self {
+    /// Text that replaces nothing.
+    pub fn insert(at: usize, text: String) -> Self {
         Self {
             range: at..at,
             text,
         }
     }
-}
-
-/// The text with every splice made, whatever their order.
-pub fn apply<'a>(text: &str, splices: impl Iterator<Item = &'a Splice>) -> String {
-    let mut splices: Vec<_> = splices.collect();
-    splices.sort_by_key(|splice| (splice.change.range.start, Reverse(splice.depth)));
-    let mut result = String::new();
-    let mut copied_to = 0;
-    for Splice { change, .. } in splices {
-        if change.range.start > copied_to {
-            result += &text[copied_to..change.range.start];
-        }
-        result += &change.text;
-        copied_to = copied_to.max(change.range.end);
-    }
-    result + &text[copied_to..]
-}
-
-/// Whether an anchor, alias or merge key shares any node on the path with another place.
-pub fn crosses_shared(root: &Node, path: &Path) -> bool {
-    let mut node = root;
-    for segment in path.segments() {
-        if node.shared {
-            return true;
-        }
-        let Some((child, _)) = node.child(segment) else {
-            return false;
-        };
-        node = child;
-    }
-    node.shared
-}
-
-/// The splices that make these edits in one document. Each edit's parent must exist. An edit that
-/// cannot be made safely is left out, and the caller notices when it parses the result.
-pub fn for_edits(text: &str, root: &Node, edits: &[Edit]) -> Vec<Splice> {
-    let writer = Writer::new(text, root);
-    edits
-        .iter()
-        .enumerate()
-        .filter_map(|(index, edit)| writer.splice(root, edit, &edits[..index]))
-        .collect()
-}
-
-fn descend<'a>(root: &'a Node, segments: &[Segment]) -> Option<&'a Node> {
-    let mut node = root;
-    for segment in segments {
-        (node, _) = node.child(segment)?;
-    }
-    Some(node)
-}
-
-fn is_in_parent(edit: &Edit, parent_path: &[Segment]) -> bool {
-    let split = edit.path.segments().split_last();
-    split.is_some_and(|(_, above)| above == parent_path)
 }
 
 /// The span of the entry or item that is written last in a collection.
@@ -104,15 +41,29 @@ fn last_member(parent: &Node) -> Option<Range<usize>> {
         .max_by_key(|span| span.start)
 }
 
+fn add_scalars(node: &Node, spans: &mut Vec<Range<usize>>) {
+    match &node.content {
+        Content::Scalar(_) => spans.push(node.span.clone()),
+        Content::List(items) => items.iter().for_each(|it| add_scalars(it, spans)),
+        Content::Map(entries) => {
+            for entry in entries {
+                spans.push(entry.key_span.clone());
+                add_scalars(&entry.value, spans);
+            }
+        }
+    }
+}
+
 /// A file's text, and the style of one document in it.
-struct Writer<'a> {
-    text: &'a str,
+pub struct Writer<'a> {
+    pub text: &'a str,
     is_json: bool,
-    newline: &'static str,
+    pub newline: &'static str,
 }
 
 impl<'a> Writer<'a> {
-    fn new(text: &'a str, root: &Node) -> Self {
+    /// Finds the style of the document at `root`.
+    pub fn new(text: &'a str, root: &Node) -> Self {
         let document = &text[root.span.start..];
         let from_first_key = document.trim_start_matches('{').trim_start();
         let first_line = document.split_inclusive('\n').next().unwrap_or_default();
@@ -127,16 +78,16 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn splice(&self, root: &Node, edit: &Edit, earlier_edits: &[Edit]) -> Option<Splice> {
-        let (last, parent_path) = edit.path.segments().split_last()?;
-        let parent = descend(root, parent_path)?;
-        let value = &edit.value;
-        let follows_another = || {
-            earlier_edits
-                .iter()
-                .any(|other| is_in_parent(other, parent_path))
-        };
-        let change = match last {
+    /// Sets a field or an item of `parent`, or appends to it. `follows_another` says whether an
+    /// earlier edit changes the same collection.
+    pub fn set(
+        &self,
+        parent: &Node,
+        step: &Segment,
+        value: &Value,
+        follows_another: bool,
+    ) -> Option<Replacement> {
+        Some(match step {
             Segment::Key(key) => match parent.entry(key) {
                 Some(entry) => self.replace(parent, entry, value)?,
                 None if parent.flow => {
@@ -144,16 +95,23 @@ impl<'a> Writer<'a> {
                 }
                 None => self.extend_block_map(parent, key, value),
             },
-            _ if parent.flow => self.extend_flow(parent, self.inline(value), follows_another),
-            _ => self.extend_block_list(parent, value)?,
-        };
-        // A change to an existing value is one level deeper than an addition to its parent.
-        let exists = parent.child(last).is_some();
-        let depth = parent_path.len() + usize::from(exists);
-        Some(Splice { change, depth })
+            Segment::Index(_) => {
+                let (old, _) = parent.child(step)?;
+                let range = old.span.start..self.content_end(old);
+                let comments = self.comments(&range, old);
+                let comments = self.lines(self.column(range.start), &comments);
+                let text = self.inline(value) + &comments;
+                (!parent.flow || comments.is_empty()).then_some(Replacement { range, text })?
+            }
+            Segment::End if parent.flow => {
+                self.extend_flow(parent, self.inline(value), follows_another)
+            }
+            Segment::End => self.extend_block_list(parent, value)?,
+        })
     }
 
-    fn inline(&self, value: &Value) -> String {
+    /// A value on one line.
+    pub fn inline(&self, value: &Value) -> String {
         if self.is_json {
             value.to_string()
         } else {
@@ -165,7 +123,8 @@ impl<'a> Writer<'a> {
         format!("{}: {}", self.inline(&key.into()), self.inline(value))
     }
 
-    fn line_start(&self, offset: usize) -> usize {
+    /// Where the line that holds an offset starts.
+    pub fn line_start(&self, offset: usize) -> usize {
         self.text[..offset].rfind('\n').map_or(0, |at| at + 1)
     }
 
@@ -173,18 +132,57 @@ impl<'a> Writer<'a> {
         offset - self.line_start(offset)
     }
 
+    /// Where the line that holds an offset ends, before its line break.
+    pub fn line_end(&self, offset: usize) -> usize {
+        let found = self.text[offset..].find(['\r', '\n']);
+        found.map_or(self.text.len(), |at| offset + at)
+    }
+
+    /// Where the last character of a value is followed by space or a comment.
+    pub fn content_end(&self, node: &Node) -> usize {
+        self.text[..node.span.end]
+            .trim_end()
+            .len()
+            .max(node.span.start)
+    }
+
+    /// Where the dash of the item that starts at an offset is. A comment can stand between them.
+    pub fn dash_before(&self, offset: usize) -> Option<usize> {
+        let mut dashes = self.text[..offset].rmatch_indices('-').map(|(at, _)| at);
+        dashes.find(|&at| !self.text[self.line_start(at)..at].contains('#'))
+    }
+
+    /// The comments in a range of the text, which holds no scalars but those of `node`.
+    pub fn comments(&self, range: &Range<usize>, node: &Node) -> Vec<&'a str> {
+        let mut scalars = Vec::new();
+        add_scalars(node, &mut scalars);
+        scalars.sort_by_key(|span| span.start);
+        let (mut comments, mut done) = (Vec::new(), range.start);
+        for (offset, _) in self.text[range.clone()].match_indices('#') {
+            let at = range.start + offset;
+            let before = scalars[..scalars.partition_point(|span| span.start <= at)].last();
+            let is_in_scalar = before.is_some_and(|span| span.contains(&at));
+            if at >= done && !is_in_scalar && self.text[..at].ends_with(char::is_whitespace) {
+                done = self.line_end(at);
+                comments.push(&self.text[at..done]);
+            }
+        }
+        comments
+    }
+
+    /// Some lines, each after a line break and indented to a column.
+    pub fn lines(&self, column: usize, lines: &[impl AsRef<str>]) -> String {
+        let indentation = " ".repeat(column);
+        lines
+            .iter()
+            .flat_map(|line| [self.newline, &indentation, line.as_ref()])
+            .collect()
+    }
+
     /// Inserts lines below the last text before `offset`, and so after any comment on that line.
     fn lines_after(&self, offset: usize, column: usize, lines: Vec<String>) -> Replacement {
-        let content_end = self.text[..offset].trim_end().len();
-        let line_end = self.text[content_end..]
-            .find(['\r', '\n'])
-            .map_or(self.text.len(), |at| content_end + at);
-        let indentation = " ".repeat(column);
-        let text = lines
-            .iter()
-            .flat_map(|line| [self.newline, &indentation, line])
-            .collect();
-        Replacement::insert(line_end, text)
+        let line_end = self.line_end(self.text[..offset].trim_end().len());
+        Replacement::insert(line_end, self.lines(column, &lines))
     }
 
     fn extend_block_map(&self, map: &Node, key: &str, value: &Value) -> Replacement {
@@ -200,15 +198,10 @@ impl<'a> Writer<'a> {
 
     /// Appends a member to a flow collection. `follows_another` says whether an earlier edit adds
     /// to the same collection, in which case even an empty collection needs a comma.
-    fn extend_flow(
-        &self,
-        parent: &Node,
-        member: String,
-        follows_another: impl Fn() -> bool,
-    ) -> Replacement {
+    fn extend_flow(&self, parent: &Node, member: String, follows_another: bool) -> Replacement {
         let Some(last) = last_member(parent) else {
             let after_bracket = parent.span.start + 1;
-            let separator = if follows_another() { ", " } else { "" };
+            let separator = if follows_another { ", " } else { "" };
             return Replacement::insert(after_bracket, format!("{separator}{member}"));
         };
         // An alias has the span of its anchor, so the last value may seem to end before it starts.
@@ -238,7 +231,8 @@ impl<'a> Writer<'a> {
         let is_left_out = old.span.is_empty();
         let is_inline = old.flow || matches!(old.content, Content::Scalar(_));
         if is_inline && !is_left_out {
-            if old.flow && self.may_hold_comment(&old.span) {
+            // A fix must never delete a comment.
+            if !self.comments(&old.span, old).is_empty() {
                 return None;
             }
             return Some(Replacement {
@@ -253,16 +247,13 @@ impl<'a> Writer<'a> {
             return Some(self.lines_after(after_colon, column, emit::block(value)));
         }
         let range = after_colon..old.span.end.max(after_colon);
-        if self.may_hold_comment(&range) {
-            return None;
-        }
-        let text = format!(" {}", self.inline(value));
+        let comments = self.comments(&range, old);
+        let text = format!(
+            " {}{}",
+            self.inline(value),
+            self.lines(self.column(key.start), &comments)
+        );
         Some(Replacement { range, text })
-    }
-
-    /// A fix must never delete a comment.
-    fn may_hold_comment(&self, range: &Range<usize>) -> bool {
-        self.text[range.clone()].contains('#')
     }
 
     /// Inserts lines into a literal block whose new value only adds whole lines in one place.

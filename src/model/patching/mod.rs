@@ -1,0 +1,8 @@
+//! Applies the two types of patch that a mutation can give.
+
+mod apply_configuration;
+pub mod immutable;
+mod json_patch;
+pub mod refusals;
+pub use self::apply_configuration::merge;
+pub use self::json_patch::{Repeats, apply_operations};
