@@ -248,7 +248,9 @@ impl Comparison<'_> {
 /// items, and null stands for an absent field.
 fn compare_fields(wanted: &Value, actual: &Value, path: Path, causes: &mut Vec<String>) {
     match (wanted, actual) {
-        (Value::Object(fields), Value::Object(_)) => {
+        (Value::Object(fields), _)
+            if actual.is_object() || actual.is_null() && !fields.is_empty() =>
+        {
             for (name, field) in fields {
                 compare_fields(field, &actual[name], path.clone().key(name.clone()), causes);
             }

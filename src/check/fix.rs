@@ -75,7 +75,9 @@ impl Checker<'_> {
         // A mutation that is not idempotent would be written again in each round.
         for (position, plan) in plans.iter_mut().enumerate() {
             if fixed.mutated.contains(&position) && plan.has_mutations() {
-                plan.defaults.clear();
+                let why = "it would change the result again, as it will in each further --fix; \
+                    see plimsoll test";
+                plan.give_up(why, |it| it.rule.rule_type().has_mutations);
             }
         }
         plans.iter_mut().for_each(Plan::work_out);

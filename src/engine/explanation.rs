@@ -30,10 +30,21 @@ pub fn explain(
     let excused = outcome.excused.iter().filter(|it| it.rule == *rule);
     results
         .extend(excused.map(|it| format!("result: Exception {:?} excuses it", it.exception.name)));
-    let mut rules = snapshot.config.custom_rules.iter();
-    let ignores_errors = rules.any(|it| it.rule == *rule && it.ignores_errors);
+    let custom = snapshot
+        .config
+        .custom_rules
+        .iter()
+        .find(|it| it.rule == *rule);
+    let ignores_errors = custom.is_some_and(|it| it.ignores_errors);
+    let mutates_its_pods = custom.is_some_and(|it| {
+        !it.mutations().is_empty() && mismatch(&it.constraints, snapshot, request).is_some()
+    });
     if results.is_empty() {
         results.push(match traces.map(|it| it.is_matched).max() {
+            Some(true) if mutates_its_pods => {
+                "result: no finding; the mutations apply to its pods, and not to the workload"
+                    .to_owned()
+            }
             Some(true) if ignores_errors => {
                 "result: no finding; failurePolicy is Ignore".to_owned()
             }

@@ -17,6 +17,7 @@ mod outcome;
 mod outcome_builder;
 mod ownership;
 mod pipeline;
+mod pod_owner;
 mod ratchet;
 mod run;
 mod snapshot;

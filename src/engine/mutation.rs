@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::change::Change;
 use super::outcome::Mutated;
 use super::pipeline::Pipeline;
+use super::pod_owner;
 use super::run::Run;
 use super::subject::MutationSubject;
 use crate::expression::FieldMask;
@@ -12,13 +13,14 @@ use crate::model::findings::{Circumstances, Violation};
 use crate::model::json::patch::{self, value_at};
 use crate::model::json::{FieldError, Path, diff, refuse_too_wide};
 use crate::model::kind::Kind;
+use crate::model::labels::Selector;
 use crate::model::patching::Repeats;
 use crate::model::views::{Object, Origin, Target};
 use crate::policy::DecisionContext;
 use crate::policy::custom::{AdmissionAttributes, CustomRule, Operation};
 use crate::rules::check::{Check, Logic};
 use crate::rules::custom::mutation::rule::RuleMutation;
-use crate::rules::custom::mutation::{Draft, Limits, Reach, Shape, admission};
+use crate::rules::custom::mutation::{Draft, Limits, Reach, Shape, admission, plugins, selection};
 use crate::rules::custom::{Case, CelObject, made_pod, presentation};
 use crate::rules::input::{CheckInput, Phase, Remarks};
 use crate::rules::own::cannot_judge;
@@ -30,6 +32,8 @@ const LARGEST_OBJECT: usize = 3 << 20;
 struct Mutator<'a> {
     run: &'a Run<'a>,
     input: CheckInput<'a>,
+    /// The selector of the controller of the request's pod, once it has been fetched.
+    selector: Option<&'a Selector>,
     violations: Vec<Violation>,
     remarks: Remarks,
 }
@@ -61,7 +65,13 @@ pub(super) fn mutate_object(pipeline: &mut Pipeline) -> Result<(), FieldError> {
     let original = request.object.to_value()?;
     let stored = request.old.map(Object::to_value).transpose()?;
     let mut mutator = Mutator::new(run, &context);
+    let selector = pod_owner::selector(run, &original);
+    mutator.selector = selector.as_ref();
     let mut written = mutator.mutate_whole(original.clone(), stored.as_ref());
+    (mutator.remarks.needs).extend(pod_owner::need(run, &original, &written));
+    if *request.kind() == Kind::Pod && request.origin == Origin::Admission && request.is_create() {
+        plugins::undo(&original, &mut written);
+    }
     if !run.has_trusted_controller() {
         mutator.mutate_template(request.object, &mut written, Reach::TemplateInFile);
     }
@@ -130,6 +140,7 @@ impl<'a> Mutator<'a> {
         Self {
             run,
             input: run.input(context, run.phase),
+            selector: None,
             violations: Vec::new(),
             remarks: Remarks::default(),
         }
@@ -207,6 +218,7 @@ impl<'a> Mutator<'a> {
             },
             stored,
             has_controller: run.has_trusted_controller(),
+            selector: self.selector,
         };
         let creation = presentation::supposed(Operation::Create, kind, attributes.name);
         let as_created = self.case(kind, &creation, &sent);
@@ -274,7 +286,9 @@ impl<'a> Mutator<'a> {
             place: place.clone(),
             ..self.case(&Kind::Pod, &creation, &sent)
         };
+        let selector = selection::of_workload(written, workload.kind());
         let limits = Limits {
+            selector: selector.as_ref(),
             reach,
             stored: None,
             has_controller: false,
@@ -287,14 +301,14 @@ impl<'a> Mutator<'a> {
     }
 
     fn rules(&self, subject: MutationSubject) -> impl Iterator<Item = &'a CustomRule> + use<'a> {
-        // A scan does not know who made an object.
-        let is_stored = self.run.request.origin == Origin::Stored;
+        // A scan does not know who made an object, and a fix does not know who will apply it.
+        let is_unknown = self.run.request.origin == Origin::Stored || self.run.phase == Phase::Fix;
         let reads_requester = |custom: &CustomRule| {
             let mut programs = custom.programs.iter().flat_map(|it| it.programs());
             programs.any(|program| program.selects("userInfo"))
         };
         let rules = self.checks(subject).filter_map(|check| check.custom_rule());
-        rules.filter(move |custom| !is_stored || !reads_requester(custom))
+        rules.filter(move |custom| !is_unknown || !reads_requester(custom))
     }
 
     fn run_rules(&mut self, draft: &mut Draft, rules: &[(&CustomRule, &Case, Limits)]) {

@@ -28,7 +28,7 @@ pub(super) struct Run<'a> {
     pub matches: Matches<'a>,
     pub author: Authorship<'a>,
     namespace_labels: Cow<'a, Labels>,
-    owner_trust: OwnerTrust,
+    pub owner_trust: OwnerTrust,
     budgets: ExpressionBudgets,
 }
 

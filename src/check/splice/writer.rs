@@ -224,12 +224,18 @@ impl<'a> Writer<'a> {
     fn replace(&self, parent: &Node, entry: &Entry, value: &Value) -> Option<Replacement> {
         let key = &entry.key_span;
         let old = &entry.value;
-        if old.is_literal_block {
-            return self.add_lines_to_block(key.start, old.to_value().as_str()?, value.as_str()?);
+        let extended =
+            || self.add_lines_to_block(key.start, old.to_value().as_str()?, value.as_str()?);
+        if let Some(change) = old.is_literal_block.then(extended).flatten() {
+            return Some(change);
         }
 
+        let after_colon = key.end + self.text[key.end..].find(':')? + 1;
         let is_left_out = old.span.is_empty();
-        let is_inline = old.flow || matches!(old.content, Content::Scalar(_));
+        let is_block = self.text[after_colon..]
+            .trim_start()
+            .starts_with(['|', '>']);
+        let is_inline = old.flow || matches!(old.content, Content::Scalar(_)) && !is_block;
         if is_inline && !is_left_out {
             // A fix must never delete a comment.
             if !self.comments(&old.span, old).is_empty() {
@@ -241,12 +247,15 @@ impl<'a> Writer<'a> {
             });
         }
 
-        let after_colon = key.end + self.text[key.end..].find(':')? + 1;
         if is_left_out && !parent.flow && value.is_object() {
             let column = self.column(key.start) + 2;
             return Some(self.lines_after(after_colon, column, emit::block(value)));
         }
-        let range = after_colon..old.span.end.max(after_colon);
+        let range = after_colon..if is_block {
+            self.content_end(old)
+        } else {
+            old.span.end.max(after_colon)
+        };
         let comments = self.comments(&range, old);
         let text = format!(
             " {}{}",
@@ -265,6 +274,10 @@ impl<'a> Writer<'a> {
             .count();
         let added_count = new.lines().count().checked_sub(old.lines().count())?;
         let added = new.lines().skip(lines_before).take(added_count);
+        let rest = new.lines().skip(lines_before + added_count);
+        if !rest.eq(old.lines().skip(lines_before)) {
+            return None;
+        }
 
         // The first line that is not blank sets a block's indentation.
         let first_filled = old.lines().position(|line| !line.trim().is_empty())?;

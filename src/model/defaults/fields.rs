@@ -12,7 +12,8 @@ pub fn set_default(object: &mut Value, dotted: &str, value: impl Into<Value>) {
             let child = map.entry(first).or_insert(serde_json::Map::new().into());
             set_default(child, rest, value)
         }
-        None => drop(map.entry(dotted).or_insert(value.into())),
+        None if map.contains_key(dotted) => {}
+        None => drop(map.insert(dotted.to_owned(), value.into())),
     }
 }
 
@@ -28,23 +29,23 @@ pub fn default_all(object: &mut Value, defaults: Value) {
 /// Calls `visit` on each map at a dotted path. Where the path reaches a list, it continues into
 /// every item of the list.
 pub fn each(object: &mut Value, dotted: &str, mut visit: impl FnMut(&mut Value)) {
-    fn descend(value: &mut Value, names: &[&str], visit: &mut dyn FnMut(&mut Value)) {
-        match (value, names) {
-            (Value::Array(items), _) => items.iter_mut().for_each(|it| descend(it, names, visit)),
-            (value @ Value::Object(_), []) => visit(value),
-            (Value::Object(map), [first, rest @ ..]) => {
-                if let Some(child) = map.get_mut(*first) {
+    fn descend(value: &mut Value, dotted: &str, visit: &mut dyn FnMut(&mut Value)) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|it| descend(it, dotted, visit)),
+            Value::Object(_) if dotted.is_empty() => visit(value),
+            Value::Object(map) => {
+                let (first, rest) = dotted.split_once('.').unwrap_or((dotted, ""));
+                if let Some(child) = map.get_mut(first) {
                     descend(child, rest, visit);
                 }
             }
             _ => {}
         }
     }
-    let names: Vec<_> = dotted.split('.').filter(|it| !it.is_empty()).collect();
-    descend(object, &names, &mut visit);
+    descend(object, dotted, &mut visit);
 }
 
 /// Sets the missing fields of `defaults` in each map at a dotted path.
-pub fn default_each(object: &mut Value, dotted: &str, defaults: Value) {
-    each(object, dotted, |found| default_all(found, defaults.clone()));
+pub fn default_each(object: &mut Value, dotted: &str, defaults: impl Fn() -> Value) {
+    each(object, dotted, |found| default_all(found, defaults()));
 }

@@ -23,7 +23,7 @@ type Defaults = fn(&mut Value);
 /// `metadata.generation`, and the function that sets the defaults.
 #[rustfmt::skip]
 const KINDS: &[(&str, bool, Defaults)] = &[
-    ("APIService", false, |it| default_each(it, "spec.service", json!({"port": 443}))),
+    ("APIService", false, |it| default_each(it, "spec.service", || json!({"port": 443}))),
     ("ClusterRole", false, role),
     ("ClusterRoleBinding", false, binding),
     ("CronJob", true, workloads::cron_job),
@@ -31,10 +31,11 @@ const KINDS: &[(&str, bool, Defaults)] = &[
     ("CustomResourceDefinition", true, crd),
     ("DaemonSet", true, workloads::daemon_set),
     ("Deployment", true, workloads::deployment),
-    ("Endpoints", false, |it| default_each(it, "subsets.ports", json!({"protocol": "TCP"}))),
+    ("Endpoints", false, |it| default_each(it, "subsets.ports", || json!({"protocol": "TCP"}))),
     ("HorizontalPodAutoscaler", false, workloads::autoscaler),
     ("Ingress", true, |it| it["status"] = json!({"loadBalancer": {}})),
-    ("IngressClass", true, |it| default_each(it, "spec.parameters", json!({"scope": "Cluster"}))),
+    ("IngressClass", true, |it| default_each(it, "spec.parameters",
+        || json!({"scope": "Cluster"}))),
     ("Job", true, workloads::job),
     ("LimitRange", false, |it| each(it, "spec.limits", limit)),
     ("MutatingWebhookConfiguration", true, mutating_webhooks),
@@ -123,7 +124,7 @@ fn row_of(kind: &Kind) -> Option<&'static (&'static str, bool, Defaults)> {
 /// Adds the defaults that Kubernetes has gained since 1.34, if release 1.`minor` has them.
 pub fn add_newer_defaults(object: &mut Value, kind: &Kind, minor: u32) {
     if *kind == Kind::StatefulSet && minor >= 37 {
-        let bounds = json!({"maxUnavailable": 1});
+        let bounds = || json!({"maxUnavailable": 1});
         default_each(object, "spec.updateStrategy.rollingUpdate", bounds);
     }
 }
@@ -184,7 +185,8 @@ fn pvc(object: &mut Value) {
 }
 
 fn volume(object: &mut Value) {
-    let defaults = json!({"persistentVolumeReclaimPolicy": "Retain", "volumeMode": "Filesystem"});
+    let defaults =
+        || json!({"persistentVolumeReclaimPolicy": "Retain", "volumeMode": "Filesystem"});
     default_each(object, "spec", defaults);
     each(object, "spec", |spec| {
         pod::source(spec);
@@ -204,15 +206,17 @@ fn storage_class(object: &mut Value) {
 }
 
 fn csi_driver(object: &mut Value) {
-    let defaults = json!({
-        "attachRequired": true,
-        "fsGroupPolicy": "ReadWriteOnceWithFSType",
-        "podInfoOnMount": false,
-        "requiresRepublish": false,
-        "seLinuxMount": false,
-        "storageCapacity": false,
-        "volumeLifecycleModes": ["Persistent"],
-    });
+    let defaults = || {
+        json!({
+            "attachRequired": true,
+            "fsGroupPolicy": "ReadWriteOnceWithFSType",
+            "podInfoOnMount": false,
+            "requiresRepublish": false,
+            "seLinuxMount": false,
+            "storageCapacity": false,
+            "volumeLifecycleModes": ["Persistent"],
+        })
+    };
     default_each(object, "spec", defaults);
 }
 
@@ -245,31 +249,37 @@ fn limit(limit: &mut Value) {
 }
 
 fn webhooks(object: &mut Value) {
-    let defaults = json!({
-        "failurePolicy": "Fail",
-        "matchPolicy": "Equivalent",
-        "namespaceSelector": {},
-        "objectSelector": {},
-        "timeoutSeconds": 10,
-    });
+    let defaults = || {
+        json!({
+            "failurePolicy": "Fail",
+            "matchPolicy": "Equivalent",
+            "namespaceSelector": {},
+            "objectSelector": {},
+            "timeoutSeconds": 10,
+        })
+    };
     default_each(object, "webhooks", defaults);
-    default_each(object, "webhooks.rules", json!({"scope": "*"}));
+    default_each(object, "webhooks.rules", || json!({"scope": "*"}));
     default_each(
         object,
         "webhooks.clientConfig.service",
-        json!({"port": 443}),
+        || json!({"port": 443}),
     );
 }
 
 fn mutating_webhooks(object: &mut Value) {
     webhooks(object);
-    default_each(object, "webhooks", json!({"reinvocationPolicy": "Never"}));
+    default_each(
+        object,
+        "webhooks",
+        || json!({"reinvocationPolicy": "Never"}),
+    );
 }
 
 fn crd(object: &mut Value) {
     set_default(object, "spec.conversion.strategy", "None");
     let service = "spec.conversion.webhook.clientConfig.service";
-    default_each(object, service, json!({"port": 443}));
+    default_each(object, service, || json!({"port": 443}));
     each(object, "spec.names", |names| {
         let kind = names["kind"].as_str().unwrap_or_default();
         let defaults = json!({"singular": kind.to_lowercase(), "listKind": format!("{kind}List")});

@@ -63,6 +63,6 @@ pub fn network_policy(object: &mut Value) {
         json!({"spec.podSelector": {}, "spec.policyTypes": types}),
     );
     for ports in ["spec.ingress.ports", "spec.egress.ports"] {
-        default_each(object, ports, json!({"protocol": "TCP"}));
+        default_each(object, ports, || json!({"protocol": "TCP"}));
     }
 }

@@ -64,15 +64,17 @@ fn container(container: &mut Value) {
         "terminationMessagePolicy": "File",
     });
     default_all(container, defaults);
-    default_each(container, "ports", json!({"protocol": "TCP"}));
+    default_each(container, "ports", || json!({"protocol": "TCP"}));
     each(container, "env.valueFrom", field_reference);
     for probe in ["livenessProbe", "readinessProbe", "startupProbe"] {
-        let defaults = json!({
-            "timeoutSeconds": 1,
-            "periodSeconds": 10,
-            "successThreshold": 1,
-            "failureThreshold": 3,
-        });
+        let defaults = || {
+            json!({
+                "timeoutSeconds": 1,
+                "periodSeconds": 10,
+                "successThreshold": 1,
+                "failureThreshold": 3,
+            })
+        };
         default_each(container, probe, defaults);
         each(container, probe, handler);
     }
@@ -92,14 +94,18 @@ fn pull_policy(image: &Value) -> &'static str {
 }
 
 fn handler(handler: &mut Value) {
-    default_each(handler, "httpGet", json!({"path": "/", "scheme": "HTTP"}));
-    default_each(handler, "httpGet.httpHeaders", json!({"value": ""}));
-    default_each(handler, "grpc", json!({"service": ""}));
+    default_each(
+        handler,
+        "httpGet",
+        || json!({"path": "/", "scheme": "HTTP"}),
+    );
+    default_each(handler, "httpGet.httpHeaders", || json!({"value": ""}));
+    default_each(handler, "grpc", || json!({"service": ""}));
 }
 
 fn field_reference(holder: &mut Value) {
-    default_each(holder, "fieldRef", json!({"apiVersion": "v1"}));
-    default_each(holder, "resourceFieldRef", json!({"divisor": "0"}));
+    default_each(holder, "fieldRef", || json!({"apiVersion": "v1"}));
+    default_each(holder, "resourceFieldRef", || json!({"divisor": "0"}));
 }
 
 fn volume(volume: &mut Value) {
@@ -108,7 +114,7 @@ fn volume(volume: &mut Value) {
         set_default(volume, "emptyDir", json!({}));
     }
     for source in ["configMap", "downwardAPI", "projected", "secret"] {
-        default_each(volume, source, json!({"defaultMode": USUAL_MODE}));
+        default_each(volume, source, || json!({"defaultMode": USUAL_MODE}));
     }
     each(volume, "downwardAPI.items", field_reference);
     each(
@@ -117,7 +123,7 @@ fn volume(volume: &mut Value) {
         field_reference,
     );
     let token = "projected.sources.serviceAccountToken";
-    default_each(volume, token, json!({"expirationSeconds": 3600}));
+    default_each(volume, token, || json!({"expirationSeconds": 3600}));
     each(volume, "ephemeral.volumeClaimTemplate", pvc);
     each(volume, "image", |image| {
         set_default(image, "pullPolicy", pull_policy(&image["reference"]))
@@ -127,12 +133,18 @@ fn volume(volume: &mut Value) {
 
 /// Sets the defaults of the volume sources that a pod's volume and a PersistentVolume share.
 pub fn source(holder: &mut Value) {
-    default_each(holder, "hostPath", json!({"type": ""}));
-    default_each(holder, "iscsi", json!({"iscsiInterface": "default"}));
-    let ceph = json!({"pool": "rbd", "user": "admin", "keyring": "/etc/ceph/keyring"});
+    default_each(holder, "hostPath", || json!({"type": ""}));
+    default_each(holder, "iscsi", || json!({"iscsiInterface": "default"}));
+    let ceph = || json!({"pool": "rbd", "user": "admin", "keyring": "/etc/ceph/keyring"});
     default_each(holder, "rbd", ceph);
-    let azure =
-        json!({"cachingMode": "ReadWrite", "fsType": "ext4", "kind": "Shared", "readOnly": false});
+    let azure = || {
+        json!({
+            "cachingMode": "ReadWrite",
+            "fsType": "ext4",
+            "kind": "Shared",
+            "readOnly": false,
+        })
+    };
     default_each(holder, "azureDisk", azure);
 }
 

@@ -22,11 +22,13 @@ pub fn replication_controller(object: &mut Value) {
 
 /// Sets the defaults of a Deployment.
 pub fn deployment(object: &mut Value) {
-    let defaults = json!({
-        "replicas": 1,
-        "revisionHistoryLimit": 10,
-        "progressDeadlineSeconds": 600,
-    });
+    let defaults = || {
+        json!({
+            "replicas": 1,
+            "revisionHistoryLimit": 10,
+            "progressDeadlineSeconds": 600,
+        })
+    };
     default_each(object, "spec", defaults);
     roll(
         object,
@@ -60,14 +62,16 @@ pub fn daemon_set(object: &mut Value) {
 
 /// Sets the defaults of a StatefulSet and of its PVC templates.
 pub fn stateful_set(object: &mut Value) {
-    let defaults = json!({
-        "replicas": 1,
-        "revisionHistoryLimit": 10,
-        "serviceName": "",
-        "podManagementPolicy": "OrderedReady",
-        "persistentVolumeClaimRetentionPolicy.whenDeleted": "Retain",
-        "persistentVolumeClaimRetentionPolicy.whenScaled": "Retain",
-    });
+    let defaults = || {
+        json!({
+            "replicas": 1,
+            "revisionHistoryLimit": 10,
+            "serviceName": "",
+            "podManagementPolicy": "OrderedReady",
+            "persistentVolumeClaimRetentionPolicy.whenDeleted": "Retain",
+            "persistentVolumeClaimRetentionPolicy.whenScaled": "Retain",
+        })
+    };
     default_each(object, "spec", defaults);
     // The API server adds `rollingUpdate` only if the strategy's `type` is left out too.
     if object["spec"]["updateStrategy"]["type"].is_null() {
@@ -76,7 +80,7 @@ pub fn stateful_set(object: &mut Value) {
     default_each(
         object,
         "spec.updateStrategy.rollingUpdate",
-        json!({"partition": 0}),
+        || json!({"partition": 0}),
     );
     each(object, "spec.volumeClaimTemplates", |pvc| {
         pod::pvc(pvc);
@@ -93,7 +97,7 @@ fn roll(object: &mut Value, strategy: &str, bounds: Value) {
     each(object, strategy, |strategy| {
         if strategy["type"] == "RollingUpdate" {
             set_default(strategy, "rollingUpdate", json!({}));
-            default_each(strategy, "rollingUpdate", bounds.clone());
+            default_each(strategy, "rollingUpdate", || bounds.clone());
         }
     });
 }
@@ -122,7 +126,7 @@ pub fn job(object: &mut Value) {
         default_each(
             spec,
             "podFailurePolicy.rules.onPodConditions",
-            json!({"status": "True"}),
+            || json!({"status": "True"}),
         );
         each(spec, "template", pod::template);
     });
@@ -158,13 +162,15 @@ fn inherit_labels(object: &mut Value, dotted: &str) {
 
 /// Sets the defaults of a CronJob. Of its Job template, only the pod template gets defaults.
 pub fn cron_job(object: &mut Value) {
-    let defaults = json!({
-        "concurrencyPolicy": "Allow",
-        "suspend": false,
-        "successfulJobsHistoryLimit": 3,
-        "failedJobsHistoryLimit": 1,
-        "jobTemplate.metadata": {},
-    });
+    let defaults = || {
+        json!({
+            "concurrencyPolicy": "Allow",
+            "suspend": false,
+            "successfulJobsHistoryLimit": 3,
+            "failedJobsHistoryLimit": 1,
+            "jobTemplate.metadata": {},
+        })
+    };
     default_each(object, "spec", defaults);
     each(object, "spec.jobTemplate.spec.template", pod::template);
     object["status"] = json!({});
@@ -183,13 +189,15 @@ pub fn autoscaler(object: &mut Value) {
     set_default(object, "spec.metrics", by_cpu);
     set_default(object, "status.currentMetrics", Value::Null);
     let step = |unit, value| json!({"type": unit, "value": value, "periodSeconds": 15});
-    let behaviour = json!({
-        "scaleUp.stabilizationWindowSeconds": 0,
-        "scaleUp.selectPolicy": "Max",
-        "scaleUp.policies": [step("Pods", 4), step("Percent", 100)],
-        "scaleDown.selectPolicy": "Max",
-        "scaleDown.policies": [step("Percent", 100)],
-    });
+    let behaviour = || {
+        json!({
+            "scaleUp.stabilizationWindowSeconds": 0,
+            "scaleUp.selectPolicy": "Max",
+            "scaleUp.policies": [step("Pods", 4), step("Percent", 100)],
+            "scaleDown.selectPolicy": "Max",
+            "scaleDown.policies": [step("Percent", 100)],
+        })
+    };
     default_each(object, "spec.behavior", behaviour);
 }
 

@@ -20,9 +20,7 @@ const KINDS: &[(&str, &[&str], &[&str])] = &[
         "spec.persistentVolumeReclaimPolicy", "spec.storageClassName",
         "spec.volumeAttributesClassName",
     ]),
-    ("PersistentVolumeClaim", &["spec"], &[
-        "spec.resources.requests", "spec.volumeAttributesClassName",
-    ]),
+    ("PersistentVolumeClaim", &["spec"], &[]),
     ("Pod", &["spec"], &["spec.activeDeadlineSeconds", "spec.ephemeralContainers"]),
     ("PriorityClass", &["preemptionPolicy", "value"], &[]),
     ("ReplicaSet", &["spec.selector"], &[]),
@@ -38,7 +36,8 @@ const KINDS: &[(&str, &[&str], &[&str])] = &[
 ];
 
 /// Whether an update cannot change the field at this path. A running pod's images and tolerations
-/// count as immutable: a new image restarts its container, and a toleration can only be added.
+/// count as immutable: a new image restarts its container, and a toleration can only be added. So
+/// does the size of a claim, which can change only once the claim is bound.
 pub fn includes(kind: &Kind, path: &Path) -> bool {
     let is_own = apis::is_built_in_group(kind.group());
     let row = KINDS.iter().find(|row| is_own && row.0 == kind.name());

@@ -3,6 +3,8 @@
 mod apply_configuration;
 pub mod immutable;
 mod json_patch;
+mod reach;
 pub mod refusals;
 pub use self::apply_configuration::merge;
 pub use self::json_patch::{Repeats, apply_operations};
+pub use reach::reached_by;

@@ -91,6 +91,11 @@ pub struct CustomRule {
 }
 
 impl CustomRule {
+    /// Whether the expressions can read a Secret, when they run on an object of this kind.
+    pub fn reads_secrets(&self, kind: &Kind) -> bool {
+        kind.name() == "Secret" || self.lookups.iter().any(|it| it.source.is_of_secrets())
+    }
+
     /// Validates and compiles the `spec` of the Rule with this name.
     pub fn parse(name: &str, written: &Value) -> Result<Self, FieldError> {
         let spec: RuleSpec = decode_spec(written)?;

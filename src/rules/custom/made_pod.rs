@@ -29,6 +29,10 @@ pub fn as_sent(workload: &Object, template: &Value) -> Value {
     {
         remove(&mut pod["metadata"], "name");
     }
+    if owner_kind(workload.kind()) != workload.kind() {
+        let name = workload.metadata().display_name();
+        pod["metadata"]["ownerReferences"][0]["name"] = format!("{name}-{UNKNOWN}").into();
+    }
     pod
 }
 

@@ -7,6 +7,7 @@ use crate::policy::custom::Validation;
 
 /// The API server ignores the result of a `messageExpression` that has more bytes than this.
 const LONGEST_MESSAGE: usize = 5 << 10;
+const BEFORE_CAUSE: &str = "' resulted in error: ";
 
 /// Whether all match conditions are true, so that the request is to be validated. A false condition
 /// takes precedence over a condition that fails to evaluate.
@@ -59,5 +60,18 @@ pub fn complaint<'v>(
 /// The message for an expression that failed to evaluate, worded as by the API server.
 pub fn of_error(program: &Program, cause: &str) -> String {
     let source = clip(&one_line(program.source()), 300);
-    format!("expression '{source}' resulted in error: {cause}")
+    format!("expression '{source}{BEFORE_CAUSE}{cause}")
+}
+
+/// The message of an error without its cause, which may quote a value of a Secret. A missing key is
+/// still named if the expression itself spells it.
+pub fn without_values(message: &str) -> String {
+    const HIDDEN: &str = "the cause is not shown, since it may quote a Secret";
+    let Some((expression, cause)) = message.split_once(BEFORE_CAUSE) else {
+        return HIDDEN.to_owned();
+    };
+    match cause.strip_prefix("no such key: ") {
+        Some(key) if expression.contains(key) => message.to_owned(),
+        _ => format!("{expression}{BEFORE_CAUSE}{HIDDEN}"),
+    }
 }

@@ -206,7 +206,10 @@ impl<'a> RuleEvaluation<'_, 'a> {
         violation
     }
 
-    fn error(&self, path: Path, message: String, container: Option<&Container>) -> Violation {
+    fn error(&self, path: Path, mut message: String, container: Option<&Container>) -> Violation {
+        if self.custom.reads_secrets(self.case.kind) {
+            message = messages::without_values(&message);
+        }
         let message = match container {
             Some(container) => format!("{}: {message}", container.title()),
             None => message,

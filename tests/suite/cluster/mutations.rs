@@ -251,3 +251,71 @@ fn listed_resources_are_mutated_only_where_the_list_says_so() {
         .apply(&[mutating("maps", "/configmaps", &relabel)]);
     unlisted.warned(&["ConfigMap", "mutate: true"]);
 }
+
+#[test]
+fn a_label_is_overwritten_unless_the_controller_selects_on_it() {
+    let release = Release::install("selectors", "");
+    let _server = release.serve();
+    let with_team = |name: &str, is_selected: bool| {
+        let mut workload = deployment(name, 0);
+        workload["spec"]["template"]["metadata"]["labels"]["team"] = json!("own");
+        if is_selected {
+            workload["spec"]["selector"]["matchLabels"]["team"] = json!("own");
+        }
+        workload
+    };
+    release.set_policy(json!({})).ok();
+    for workload in [with_team("selects", true), with_team("free", false)] {
+        release.in_tenant("apply --filename -", &workload).ok();
+    }
+    let label = "Object{metadata: Object.metadata{labels: {'team': 'shop'}}}";
+    apply_rules(&release, &[mutating("team", "/pods", &[label])]);
+    let refused = release.in_tenant("apply --filename -", &with_team("new", true));
+    refused.failed(
+        1,
+        &["custom/team", "the controller finds its pods by team=own"],
+    );
+
+    for (name, team) in [("selects", "own"), ("free", "shop")] {
+        let scale = format!("scale deployment {name} --replicas 1");
+        release.in_tenant(&scale, &Value::Null).ok();
+        let replicas = || get(&release, &format!("replicasets --selector app={name}"));
+        eventually("it has a pod", || {
+            replicas()["items"][0]["status"]["replicas"] == 1
+        });
+        let pods = get(&release, &format!("pods --selector app={name}"))["items"].take();
+        assert_eq!(pods.as_array().unwrap().len(), 1);
+        assert_eq!(pods[0]["metadata"]["labels"]["team"], team);
+    }
+}
+
+#[test]
+fn mutations_work_with_what_kubernetes_derives_and_leave_a_pod_free_to_progress() {
+    let release = Release::install("plugins", "");
+    let _server = release.serve();
+    let class = "create priorityclass plugins --value 1000";
+    release.cluster.kubectl(class).ok();
+    let fields = "Object{spec: Object.spec{priorityClassName: 'plugins', \
+        activeDeadlineSeconds: 3600, automountServiceAccountToken: false, \
+        schedulingGates: [{'name': 'example.com/quota'}]}}";
+    apply_rules(&release, &[mutating("fields", "/pods", &[fields])]);
+    release
+        .in_tenant("apply --filename -", &named(pod(json!({})), "web"))
+        .ok();
+    let spec = get(&release, "pod web")["spec"].take();
+    assert_eq!(spec["priority"], 1000);
+    assert_eq!(spec["volumes"], Value::Null);
+    assert_eq!(spec["containers"][0]["volumeMounts"], Value::Null);
+    assert_eq!(spec["schedulingGates"][0]["name"], "example.com/quota");
+
+    let patch = json!({"spec": {"schedulingGates": null, "activeDeadlineSeconds": 5}});
+    release
+        .in_tenant(
+            &format!("patch pod web --type merge --patch {patch}"),
+            &Value::Null,
+        )
+        .ok();
+    let spec = get(&release, "pod web")["spec"].take();
+    assert_eq!(spec["schedulingGates"], Value::Null);
+    assert_eq!(spec["activeDeadlineSeconds"], 5);
+}

@@ -447,3 +447,83 @@ fn a_list_that_only_the_defaults_have_keeps_their_items() {
         json!({"op": "add", "path": "/spec/policyTypes", "value": ["Ingress", "Egress"]})
     );
 }
+
+const SECRET: &str = indoc! {"
+    apiVersion: v1
+    kind: Secret
+    metadata: {name: login}
+    stringData: {password: hunter2, user: admin, old: gone}
+"};
+
+#[test]
+fn a_fix_of_a_secret_changes_only_the_keys_that_the_rule_names() {
+    let expressions = [
+        "Object{stringData: {'user': 'root', 'port': '1'}}",
+        "has(object.data.old) ? [JSONPatch{op: 'remove', path: '/data/old'}] : []",
+    ];
+    let rule = mutating("keys", "/secrets", &expressions);
+    let fixed = with_rules(&[rule], "check --fix -", SECRET).stdout;
+    let fixed: Value = serde_saphyr::from_str(&fixed).unwrap();
+    assert_eq!(fixed["stringData"], json!({"password": "hunter2"}));
+    assert_eq!(fixed["data"], json!({"user": "cm9vdA==", "port": "MQ=="}));
+}
+
+#[test]
+fn an_error_quotes_no_value_of_a_secret() {
+    let as_number =
+        "Object{metadata: Object.metadata{labels: {'a': string(int(object.data.password))}}}";
+    let all = [
+        mutating("mutates", "/secrets", &[as_number]),
+        rule("validates", "/secrets", "int(object.data.password) > 0"),
+        rule("misses", "/secrets", "object.data.token != ''"),
+    ];
+    let said = with_rules(&all, "check --output json -", SECRET).stdout;
+    assert_eq!(said.matches("it may quote a Secret").count(), 2, "{said}");
+    assert_has(&said, &["no such key: token"]);
+    assert!(!said.contains("aHVudGVy"), "{said}");
+}
+
+#[test]
+fn a_fix_replaces_a_block_scalar_and_names_a_mutation_that_would_repeat() {
+    let prefix = "Object{image: 'mirror.example.com/' + container.image}";
+    let rule = with_spec(
+        mutating("mirror", "/pods", &[prefix]),
+        json!({"each": "containers"}),
+    );
+    for header in [">-", "|-"] {
+        let pod = |image: &str| {
+            format!(
+                "apiVersion: v1\nkind: Pod\nmetadata: {{name: web}}\nspec:\n  containers:\n  - \
+                    image: {image}\n    name: app\n"
+            )
+        };
+        let written = pod(&format!("{header}\n      app:1"));
+        let ran = with_rules(
+            std::slice::from_ref(&rule),
+            "check --select custom --fix -",
+            &written,
+        );
+        assert_eq!(ran.stdout, pod("\"mirror.example.com/app:1\""));
+        assert_has(
+            &ran.stderr,
+            &["custom/mirror", "would change the result again"],
+        );
+    }
+}
+
+#[test]
+fn a_fix_writes_nothing_that_only_a_request_knows() {
+    let label = |name, value| {
+        let labels = format!("Object{{metadata: Object.metadata{{labels: {{'a': {value}}}}}}}");
+        mutating(name, "/pods", &[&labels])
+    };
+    let all = [
+        label("requester", "request.userInfo.username"),
+        label("owner", "object.metadata.ownerReferences[0].name"),
+    ];
+    let written = stream(&[deployment("web", 1)]);
+    assert_eq!(
+        with_rules(&all, "check --select custom --fix -", &written).stdout,
+        written
+    );
+}

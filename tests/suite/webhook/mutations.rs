@@ -358,3 +358,35 @@ fn the_limit_on_work_covers_patches() {
         &["more work"],
     );
 }
+
+#[test]
+fn an_update_keeps_the_labels_of_its_selector_and_the_size_of_its_claim() {
+    let label = of_spec("template: {'metadata': {'labels': {'app': 'other', 'team': 'shop'}}}");
+    let size = of_spec("resources: {'requests': {'storage': '50Gi'}}");
+    let server = serve(&[
+        mutating("label", "apps/deployments", &[&label]),
+        mutating("size", "/persistentvolumeclaims", &[&size]),
+    ]);
+    assert_fails(
+        &server,
+        &create(&deployment("web", 1)),
+        &["the label app", "app=web"],
+    );
+    let scaled = update(&deployment("web", 1), &deployment("web", 2));
+    assert_eq!(
+        server.mutate(&scaled)["spec"]["template"]["metadata"]["labels"],
+        json!({"app": "web", "team": "shop"})
+    );
+
+    let claim = json!({
+        "apiVersion": "v1",
+        "kind": "PersistentVolumeClaim",
+        "metadata": {"name": "data"},
+        "spec": {"resources": {"requests": {"storage": "1Gi"}}},
+    });
+    let labelled = merged(claim.clone(), json!({"metadata": {"labels": {"a": "b"}}}));
+    assert_eq!(
+        server.mutate(&update(&claim, &labelled))["spec"],
+        claim["spec"]
+    );
+}

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::model::defaults;
 use crate::model::facts::Facts;
-use crate::model::json::patch::{Edit, value_at};
+use crate::model::json::patch::{Edit, Operation, value_at};
 use crate::model::json::{Path, Segment};
 use crate::model::kind::Kind;
 use crate::model::schema::{self, Definition, Schema};
@@ -92,7 +92,7 @@ impl Draft<'_> {
     /// Gives the view its defaults again, and makes the edits in the written object. Returns the
     /// edits that were made there. An edit that the defaults undo is left out, as when `0.5`
     /// replaces `500m`.
-    pub fn settle<T>(&mut self, mut begun: Vec<(T, Edit, Option<Value>)>) -> Vec<(T, Edit)> {
+    pub fn settle<T: Clone>(&mut self, mut begun: Vec<(T, Edit, Option<Value>)>) -> Vec<(T, Edit)> {
         if begun.is_empty() {
             return Vec::new();
         }
@@ -120,6 +120,10 @@ impl Draft<'_> {
                     && value_at(&self.view, whole.path.segments()) == Some(&whole.value)
             };
             if !made.last().is_some_and(is_covered) {
+                if let Some(removal) = self.override_in(&edit) {
+                    removal.apply(&mut self.written);
+                    made.push((origin.clone(), removal));
+                }
                 edit.apply(&mut self.written);
                 made.push((origin, edit));
             }
@@ -131,9 +135,22 @@ impl Draft<'_> {
         if edit.path.segments().last() == Some(&Segment::End) {
             return false;
         }
-        let now = value_at(&self.view, edit.path.segments());
-        // A new field can also vanish by moving elsewhere, as a Secret's `stringData` does.
-        now == earlier && (earlier.is_some() || is_empty(&edit.value))
+        value_at(&self.view, edit.path.segments()) == earlier
+    }
+
+    /// What a Secret has in `stringData` would override an edit of its `data`, so that is removed.
+    fn override_in(&self, edit: &Edit) -> Option<Edit> {
+        let is_secret = self.shape.kind.name() == "Secret";
+        let key = edit
+            .path
+            .segments()
+            .strip_prefix(Path::from("data").segments());
+        let path = Path::from(key.filter(|_| is_secret)?).below(&"stringData".into());
+        value_at(&self.written, path.segments())?;
+        Some(Edit {
+            operation: Operation::Remove,
+            ..Edit::set(path, Value::Null)
+        })
     }
 
     /// A list that only the defaults have must be written whole, or it would lose their items.
@@ -166,14 +183,4 @@ pub fn cost_of(value: &Value) -> u64 {
 
 fn is_empty_list(value: &Value) -> bool {
     value.as_array().is_some_and(Vec::is_empty)
-}
-
-/// Whether Go may omit the value when it encodes the object.
-fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::Object(fields) => fields.values().all(is_empty),
-        _ => {
-            value.is_null() || is_empty_list(value) || *value == false || *value == 0 || value == ""
-        }
-    }
 }

@@ -5,6 +5,8 @@ use serde_json::Value;
 use super::draft::Draft;
 use crate::model::json::patch::{Edit, Operation, value_at};
 use crate::model::json::{Path, Segment};
+use crate::model::kind::Kind;
+use crate::model::labels::Selector;
 use crate::model::patching::immutable;
 use crate::rules::custom::made_pod::UNKNOWN;
 
@@ -30,6 +32,8 @@ pub struct Limits<'a> {
     pub stored: Option<&'a Value>,
     /// Whether a controller manages the object.
     pub has_controller: bool,
+    /// The selector of a pod's controller, if that is known to matter.
+    pub selector: Option<&'a Selector>,
 }
 
 impl Limits<'_> {
@@ -54,6 +58,7 @@ impl Limits<'_> {
                 let is_deleted = object["metadata"]["deletionTimestamp"].is_string();
                 !is_deleted && count(finalizers(object)) >= count(finalizers(stored))
             }
+            _ if *kind == Kind::Pod && undoes_progress(edit, object) => false,
             (reach, Some(stored)) => {
                 let is_sealed = stored["immutable"] == true
                     && ["data", "binaryData", "stringData"]
@@ -79,6 +84,16 @@ impl Limits<'_> {
         path.starts_with(&"spec.ephemeralContainers".into())
             && container.is_some_and(|own| earlier.all(|it| it["name"] != own["name"]))
     }
+}
+
+/// Whether the edit takes back what an update of a pod may do: remove a scheduling gate, or shorten
+/// the deadline.
+fn undoes_progress(edit: &Edit, pod: &Value) -> bool {
+    if edit.path == "spec.activeDeadlineSeconds".into() {
+        let sent = pod["spec"]["activeDeadlineSeconds"].as_i64();
+        return sent.is_some_and(|sent| edit.value.as_i64().is_none_or(|it| it > sent));
+    }
+    edit.path.starts_with(&"spec.schedulingGates".into()) && edit.operation != Operation::Remove
 }
 
 /// Whether the request itself differs from the stored object where the edit is, so that the edit

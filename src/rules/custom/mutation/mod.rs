@@ -8,8 +8,10 @@ pub mod assignments;
 mod draft;
 mod limits;
 mod patcher;
+pub mod plugins;
 mod report;
 pub mod rule;
+pub mod selection;
 
 pub use draft::{Draft, Shape};
 pub use limits::{Limits, Reach};

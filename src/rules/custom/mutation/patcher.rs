@@ -51,9 +51,15 @@ impl Patcher<'_> {
         let root = draft.shape.schema();
         let schema = place.segments().iter().try_fold(root, schema::child);
         let schema = schema.unwrap_or(&Schema::Any);
-        let before = value_at(&draft.view, place.segments()).unwrap_or(&Value::Null);
-        self.budget.charge(cost_of(before))?;
+        let whole = value_at(&draft.view, place.segments()).unwrap_or(&Value::Null);
+        self.budget.charge(cost_of(whole))?;
 
+        // A Secret's `stringData` means a change of its `data`.
+        let is_secret = draft.shape.kind.name() == "Secret";
+        let before = match is_secret {
+            true => whole.clone(),
+            false => patching::reached_by(&patch, whole, schema),
+        };
         let mut after = before.clone();
         match (patch_type, patch) {
             (PatchType::ApplyConfiguration, patch @ Value::Object(_)) => {
@@ -68,7 +74,10 @@ impl Patcher<'_> {
             (PatchType::ApplyConfiguration, _) => return Err("it must give an Object".to_owned()),
             (PatchType::JsonPatch, _) => return Err("it must give a list of JSONPatch".to_owned()),
         }
-        let edits = diff(before, &after, &place);
+        if is_secret {
+            draft.shape.complete(&mut after);
+        }
+        let edits = diff(&before, &after, &place);
         for edit in &edits {
             self.budget.charge(cost_of(&edit.value))?;
             self.check(edit, root).map_err(|error| error.to_string())?;
@@ -88,7 +97,7 @@ impl Patcher<'_> {
         } else if self.is_as_api_server {
             schema::check_fit(schema, &[], &patch, UnknownFields::Refused)?;
             refusals::refuse_atomics(&patch, schema)?;
-            refusals::refuse_duplicates(object, schema)?;
+            refusals::refuse_duplicates(&draft.view, schema)?;
         }
         patching::merge(object, patch, schema)
     }

@@ -8,11 +8,13 @@ use super::draft::Draft;
 use super::limits::Limits;
 use super::patcher::{Patcher, is_for_container};
 use super::report::Report;
+use super::selection;
 use crate::expression::{Evaluation, Input};
-use crate::model::findings::{Action, Identity, Violation};
+use crate::model::findings::{Action, Identity, Violation, WarnOnly};
 use crate::model::json::Path;
 use crate::model::json::patch::Edit;
 use crate::model::kind::Kind;
+use crate::model::labels::Requirement;
 use crate::model::patching::Repeats;
 use crate::model::schema::UnknownFields;
 use crate::policy::custom::{CustomRule, Mutation, Programs};
@@ -241,6 +243,9 @@ impl RuleMutation<'_> {
                 }
             };
             edits.retain(|edit| self.limits.allow(edit, draft));
+            if let Some(required) = selection::withdraw(&mut edits, draft, self.limits.selector) {
+                violations.extend(self.deselection(&holder, position, &required, draft));
+            }
             let is_excused = || is_applied && !self.is_enforced(holder.image.clone());
             if container.is_some() && !edits.is_empty() && is_excused() {
                 let shown = edits.into_iter().map(|it| (holder.image.clone(), it));
@@ -279,13 +284,11 @@ impl RuleMutation<'_> {
         draft: &Draft,
         is_applied: bool,
     ) -> Vec<Violation> {
-        let mut lookups = self.custom.lookups.iter();
         let report = Report {
             rule: &self.custom.rule,
             place: &self.case.place,
             is_applied,
-            is_confidential: self.case.kind.name() == "Secret"
-                || lookups.any(|it| it.source.is_of_secrets()),
+            is_confidential: self.custom.reads_secrets(self.case.kind),
         };
         let describe = |(image, edit)| Violation {
             image,
@@ -294,12 +297,48 @@ impl RuleMutation<'_> {
         edits.map(describe).collect()
     }
 
-    /// The violation for a mutation or a condition that fails. `None` if the Rule ignores errors.
+    /// The violation for a mutation that would break a requirement of the pods' selector.
+    fn deselection(
+        &self,
+        holder: &Holder,
+        position: usize,
+        required: &Requirement,
+        draft: &Draft,
+    ) -> Option<Violation> {
+        let key = &required.key;
+        let cause = format!(
+            "it would change the label {key}, but the controller finds its pods by {required}"
+        );
+        let mut violation = self.error(holder, position, &cause, draft)?;
+        violation.fix = format!(
+            "leave {key} out of the workload's selector, or give it the value that the Rule sets"
+        );
+        // A lost pod must still be replaced, and a selector cannot be changed.
+        let is_too_late = self.limits.has_controller || self.limits.stored.is_some();
+        violation.only_warn_if(is_too_late, WarnOnly::Immutable);
+        Some(violation)
+    }
+
+    /// The violation for a mutation or a condition that fails.
     fn failure(
         &self,
         holder: &Holder,
         position: usize,
-        cause: String,
+        mut cause: String,
+        draft: &Draft,
+    ) -> Option<Violation> {
+        if self.custom.reads_secrets(self.case.kind) {
+            cause = messages::without_values(&cause);
+        }
+        self.error(holder, position, &cause, draft)
+    }
+
+    /// `None` if the Rule ignores errors.
+    fn error(
+        &self,
+        holder: &Holder,
+        position: usize,
+        cause: &str,
         draft: &Draft,
     ) -> Option<Violation> {
         let programs = self
