@@ -5,7 +5,9 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
-use super::scenario::{self, EXPECT, EXPECT_EXCUSED, EXPECT_PATCHED, EXPECT_WARNING};
+use super::scenario::{
+    self, EXPECT, EXPECT_EXCUSED, EXPECT_PATCHED, EXPECT_RESULTS, EXPECT_WARNING,
+};
 use crate::manifest::InputError;
 use crate::model::findings::{Action, Effect, RuleRef, Violation};
 use crate::model::json::Path;
@@ -144,10 +146,16 @@ impl Comparison<'_> {
         self.select.is_empty() || self.select.iter().any(|it| rule.is_named_by(it))
     }
 
-    /// Denials are always compared. Any other result is compared if its annotation is there.
+    /// Denials are compared unless `EXPECT_RESULTS` is there. Any other result is compared if its
+    /// annotation is there.
     fn differences(&self, object: &CheckedObject) -> Vec<String> {
         let (mut causes, mut unexpected) = (Vec::new(), Vec::new());
-        let denials = Some(annotation(object, EXPECT).unwrap_or_default());
+        let results = annotation(object, EXPECT_RESULTS);
+        let denials = annotation(object, EXPECT).or(results.is_none().then_some(""));
+        causes.extend(
+            scenario::items(results.unwrap_or_default())
+                .filter_map(|it| self.wrong_result(object, it)),
+        );
         for (listed, effect, should, noun) in [
             (denials, Effect::Deny, "should deny it", "denial"),
             (
@@ -216,6 +224,35 @@ impl Comparison<'_> {
             )))
         });
         placed.chain(unexpected).collect()
+    }
+
+    /// The cause, unless an object has a result that is written as `id=pass` or `id=fail`. A rule
+    /// fails if it has a finding other than a patch, whatever its action.
+    fn wrong_result(&self, object: &CheckedObject, written: &str) -> Option<String> {
+        let Some((name, result @ ("pass" | "fail"))) = written.split_once('=') else {
+            return Some(format!(
+                "{written:?} in {EXPECT_RESULTS} must end with =pass or =fail"
+            ));
+        };
+        let Some(rule) = self.known.iter().find(|it| it.is_named_by(name)) else {
+            return self.missing(object, name, "", |_| false).pop();
+        };
+        let mut findings = object
+            .findings
+            .iter()
+            .filter(|it| it.effect != Effect::Patch);
+        match (findings.find(|it| it.rule.is_named_by(name)), result) {
+            _ if !self.is_selected(rule) => None,
+            (Some(found), "pass") => Some(format!(
+                "{name} should pass it, but finds: {}",
+                found.message
+            )),
+            (None, "fail") => Some(format!(
+                "{name} should fail it, but {}",
+                what_became_of(rule, object)
+            )),
+            _ => None,
+        }
     }
 
     /// A cause for each listed rule that does not have the result.

@@ -22,14 +22,17 @@ pub const EXPECT_WARNING: &str = "plimsoll.dev/expect-warning";
 pub const EXPECT_EXCUSED: &str = "plimsoll.dev/expect-excused";
 /// The annotation with the fields that the object must have once it is patched.
 pub const EXPECT_PATCHED: &str = "plimsoll.dev/expect-patched";
+/// Lists rules as `id=pass` or `id=fail`. Then no other rule is compared.
+pub const EXPECT_RESULTS: &str = "plimsoll.dev/expect-results";
 const OPERATION: &str = "plimsoll.dev/operation";
 /// A JSON merge patch that turns the object into the stored object of an update.
 const OLD_OBJECT: &str = "plimsoll.dev/old-object";
 const AS: &str = "plimsoll.dev/as";
 const AS_GROUP: &str = "plimsoll.dev/as-group";
 #[rustfmt::skip]
-const ANNOTATIONS: [&str; 8] = [
-    EXPECT, EXPECT_WARNING, EXPECT_EXCUSED, EXPECT_PATCHED, OPERATION, OLD_OBJECT, AS, AS_GROUP,
+const ANNOTATIONS: [&str; 9] = [
+    EXPECT, EXPECT_WARNING, EXPECT_EXCUSED, EXPECT_PATCHED, EXPECT_RESULTS, OPERATION, OLD_OBJECT,
+    AS, AS_GROUP,
 ];
 
 /// How a test object is sent.

@@ -1,14 +1,15 @@
 //! `plimsoll migrate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::common::{Common, namespace_name, read_manifests};
 use super::failure::Failure;
 use super::output::{print, tell, warn};
 use crate::load::{self, Loaded};
-use crate::manifest::{self, InputRole, Inputs};
+use crate::manifest::{self, InputError, InputRole, Inputs};
 use crate::migrate::{Conversion, gatekeeper, kyverno, psp};
 use crate::model::facts::Facts;
+use crate::model::words::counted;
 use crate::policy::Config;
 use crate::render;
 
@@ -24,6 +25,9 @@ pub struct Options {
     /// The namespace for namespaced objects that do not name one
     #[arg(long, short, default_value = "default", value_parser = namespace_name)]
     namespace: String,
+    /// Convert each kyverno-test.yaml too, and write the objects for `plimsoll test` to this file
+    #[arg(long, value_name = "FILE")]
+    tests: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -32,7 +36,7 @@ enum Product {
     Psp,
     /// ConstraintTemplates and their constraints
     Gatekeeper,
-    /// ClusterPolicies, Policies and ValidatingPolicies
+    /// Policies that validate or mutate, and their exceptions
     Kyverno,
 }
 
@@ -40,6 +44,9 @@ enum Product {
 /// not be converted exactly.
 pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let paths = [&options.paths[..], &common.policy].concat();
+    if options.tests.is_some() && !matches!(options.from, Product::Kyverno) {
+        return Err(Failure::Usage("--tests needs --from kyverno".to_owned()));
+    }
     let conversion = match options.from {
         Product::Psp => return security_policies(&paths, options, common).map(|()| 0),
         Product::Gatekeeper => {
@@ -48,7 +55,14 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         }
         Product::Kyverno => {
             let (inputs, crds) = read(&paths)?;
-            kyverno::convert(&inputs.documents, &crds, &options.namespace)
+            let with_tests = options.tests.is_some();
+            let (conversion, cases) =
+                kyverno::convert(&inputs.documents, &crds, &options.namespace, with_tests);
+            options
+                .tests
+                .iter()
+                .try_for_each(|file| write_tests(file, &cases))?;
+            conversion
         }
     };
     finish(&conversion, common)
@@ -82,6 +96,22 @@ fn read(paths: &[PathBuf]) -> Result<(Inputs, Facts), Failure> {
     Ok((inputs, facts))
 }
 
+fn write_tests(file: &Path, cases: &kyverno::Cases) -> Result<(), Failure> {
+    let name = file.display().to_string();
+    warn(&cases.left);
+    if cases.count == 0 {
+        let cause = "the input holds no Test with a result for a converted policy; pass each \
+            kyverno-test.yaml, or its folder";
+        return Err(Failure::Usage(cause.to_owned()));
+    }
+    std::fs::write(file, &cases.yaml).map_err(|error| vec![InputError::in_file(&name, error)])?;
+    tell(&format!(
+        "{name} expects {}",
+        counted(cases.count, "result")
+    ));
+    Ok(())
+}
+
 fn finish(conversion: &Conversion, common: &Common) -> Result<u8, Failure> {
     let Conversion { yaml, losses, .. } = conversion;
     if yaml.is_empty() && losses.is_empty() {
@@ -93,13 +123,28 @@ fn finish(conversion: &Conversion, common: &Common) -> Result<u8, Failure> {
     if !yaml.is_empty() {
         let excluded = [&["kube-system".to_owned()], &common.exclude_namespace[..]].concat();
         warn([format!(
-            "Rules do not run in {}, Plimsoll's own namespace or any other excluded one, do not \
-             check deletions, and deny an update only if it adds a violation",
+            "Rules do not run in {}, Plimsoll's own namespace or any other excluded one",
             excluded.join(", ")
         )]);
     }
     losses
         .iter()
         .for_each(|loss| tell(&format!("error: {loss}")));
+    tell(&summary(conversion.tally()));
     Ok((!losses.is_empty()).into())
+}
+
+/// How many policies and exceptions had each fate, and what to do about them.
+fn summary(tally: [usize; 3]) -> String {
+    let fates = [
+        "converted exactly. Compare the results with plimsoll audit, and then apply the output.",
+        "converted in part or with a difference. Decide for each error above whether you can \
+            accept it.",
+        "not converted. Each error above says what to do instead.",
+    ];
+    let lines = tally.iter().zip(fates).map(|(count, fate)| match count {
+        0 => format!("0 {}.", fate.split('.').next().unwrap_or(fate)),
+        _ => format!("{count} {fate}"),
+    });
+    Vec::from_iter(lines).join("\n")
 }

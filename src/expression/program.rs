@@ -7,11 +7,6 @@ use super::survey::{Parts, Survey};
 use super::tree::{Mistake, Plan};
 use super::{outline, plan, syntax};
 
-const LONGEST: usize = 32 << 10;
-/// The `cel` crate's parser takes hundreds of KiB of stack for each level in a debug build. Only
-/// the part of this stack that the parser touches uses memory.
-const PARSER_STACK: usize = 128 << 20;
-
 /// What an expression may read.
 #[derive(Clone, Copy, Default)]
 pub struct Scope<'a> {
@@ -55,10 +50,8 @@ impl Program {
         if source.trim().is_empty() {
             return Err(at_start("the expression is empty".to_owned()));
         }
-        if source.len() > LONGEST {
-            return Err(at_start(format!("it is longer than {LONGEST} bytes")));
-        }
-        stacker::grow(PARSER_STACK, || Self::run_passes(source, scope))
+        let compiled = syntax::with_stack(source, || Self::run_passes(source, scope));
+        compiled.ok_or_else(|| at_start(format!("it is longer than {} bytes", syntax::LONGEST)))?
     }
 
     fn run_passes(source: &str, scope: &Scope) -> Result<Self, Mistake> {

@@ -324,6 +324,9 @@ impl Resolver<'_> {
         arguments: Vec<IdedExpr>,
     ) -> Resolved {
         match library::overloads(name, is_method, arguments.len()) {
+            Some(own) if !self.names.is_of_rule && !own.is_of_kubernetes() => Err(at(offset)(
+                format!("unknown function {name:?}; only a Rule has it"),
+            )),
             Some(overloads) => self.with(offset, Operation::Call(overloads), arguments),
             None => Err(at(offset)(fault_of_call(name, is_method))),
         }

@@ -7,7 +7,18 @@ use cel::{Env, ParseError, ParseErrors};
 use super::tree::Mistake;
 use crate::model::words::clip;
 
+/// The most bytes in an expression.
+pub const LONGEST: usize = 32 << 10;
 const DEEPEST: u16 = 100;
+/// The `cel` crate's parser takes hundreds of KiB of stack for each level in a debug build. Only
+/// the part of this stack that the parser touches uses memory.
+const PARSER_STACK: usize = 128 << 20;
+
+/// Runs some work on a stack that is large enough to parse an expression and to walk its tree.
+/// `None` if the expression is too long.
+pub fn with_stack<T>(source: &str, work: impl FnOnce() -> T) -> Option<T> {
+    (source.len() <= LONGEST).then(|| stacker::grow(PARSER_STACK, work))
+}
 
 /// The syntax tree of an expression, and the places of its nodes in the source.
 pub fn parse(source: &str) -> Result<(IdedExpr, Places<'_>), Mistake> {

@@ -8,6 +8,8 @@ use crate::model::words::{is_deceptive, printable};
 
 /// Lists of scalars up to this long stay on one line.
 const LONGEST_FLOW: usize = 80;
+/// A longer text is folded.
+const LONGEST_LINE: usize = 110;
 
 /// A string, in quotes unless it is safe without.
 pub fn text(text: &str) -> String {
@@ -56,6 +58,39 @@ fn flow_entry(key: &str, value: &Value) -> String {
     format!("{}: {}", text(key), flow(value))
 }
 
+/// The header and the lines of a block scalar, for a text that is long or has several lines.
+fn block_scalar(text: &str) -> Option<(&'static str, Vec<String>)> {
+    let is_safe = |it: char| {
+        it == '\n'
+            || it == ' '
+            || !it.is_control() && !it.is_whitespace() && escape_for_yaml(it).chars().eq([it])
+    };
+    let body = text.strip_suffix('\n').unwrap_or(text);
+    if !text.chars().all(is_safe) || body.trim() != body {
+        return None;
+    }
+    if body.contains('\n') {
+        let header = if body == text { "|-" } else { "|" };
+        return Some((header, body.lines().map(str::to_owned).collect()));
+    }
+    // A line break stands for one space, so it cannot be beside another.
+    let mut lines = vec![String::new()];
+    for word in body.split_inclusive(' ') {
+        let last = lines.last_mut()?;
+        if last.len() + word.len() > LONGEST_LINE
+            && last.len() > 1
+            && !last.ends_with("  ")
+            && word != " "
+        {
+            last.pop();
+            lines.push(word.to_owned());
+        } else {
+            *last += word;
+        }
+    }
+    (lines.len() > 1).then_some((if body == text { ">-" } else { ">" }, lines))
+}
+
 fn fits_inline(value: &Value) -> bool {
     let is_scalar = |item: &Value| !item.is_object() && !item.is_array();
     match value {
@@ -79,6 +114,15 @@ pub fn block(value: &Value) -> Vec<String> {
 
 /// One entry of a map, as unindented lines.
 pub fn entry(key: &str, value: &Value) -> Vec<String> {
+    if let Some((header, lines)) = value.as_str().and_then(block_scalar) {
+        let indented = lines
+            .into_iter()
+            .map(|it| if it.is_empty() { it } else { format!("  {it}") });
+        return [format!("{}: {header}", text(key))]
+            .into_iter()
+            .chain(indented)
+            .collect();
+    }
     if fits_inline(value) {
         return vec![flow_entry(key, value)];
     }

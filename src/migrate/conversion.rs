@@ -1,8 +1,8 @@
 //! Collects the Rules that a migration produces, and what it could not convert.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::formula::Formula;
 use crate::manifest::{Document, InputError, emit};
@@ -10,11 +10,12 @@ use crate::model::json::{FieldError, Path};
 use crate::model::kind::Kind;
 use crate::model::labels::Selector;
 use crate::model::words::clip;
+use crate::policy::custom::CUSTOM_FAMILY;
 use crate::policy::{API_VERSION, Config, Resource, compile_selector};
 use crate::rules::requirements::WebhookRequirements;
 use crate::rules::table::CATALOG;
 
-/// The result of converting Gatekeeper's or Kyverno's policies to Rules.
+/// The result of converting Gatekeeper's or Kyverno's policies.
 #[derive(Default)]
 pub struct Conversion {
     pub yaml: String,
@@ -22,7 +23,24 @@ pub struct Conversion {
     pub losses: Vec<InputError>,
     /// What the user should verify.
     pub warnings: Vec<InputError>,
-    names: BTreeSet<String>,
+    /// The kind and name of each object in `yaml`.
+    names: BTreeSet<(String, String)>,
+    /// By the place of each document, what has become of its parts.
+    fates: BTreeMap<String, Fate>,
+}
+
+#[derive(Default)]
+struct Fate {
+    has_output: bool,
+    has_loss: bool,
+}
+
+/// The policy, or the part of one, from which something is converted.
+pub(super) struct Origin<'a> {
+    pub document: &'a Document,
+    pub place: Path,
+    /// How messages name it.
+    pub title: String,
 }
 
 /// A Rule that is being built from another product's policy.
@@ -31,13 +49,19 @@ pub(super) struct Draft {
     pub name: String,
     pub description: Option<String>,
     pub action: &'static str,
+    pub ignores_errors: bool,
     pub constraints: Value,
     pub conditions: Vec<Value>,
     /// The kinds of workload whose pod templates the Rule must also check.
     pub controllers: Vec<&'static Kind>,
+    /// Whether a Rule for pods is to check the pods that workloads would make.
+    pub checks_made_pods: bool,
     pub params: Value,
+    pub lookups: Map<String, Value>,
     pub variables: Vec<Value>,
+    pub mutations: Vec<Value>,
     pub validations: Vec<Value>,
+    pub comments: Vec<String>,
     /// How the Rule behaves differently from the original policy.
     pub differences: Vec<String>,
     pub doubts: Vec<String>,
@@ -57,14 +81,18 @@ impl Draft {
         let is_for_pods = items(&self.constraints["resourceRules"])
             .iter()
             .any(names_pods);
+        let checks_workloads = self.checks_made_pods || !self.controllers.is_empty();
         let mut spec = json!({
             "description": self.description,
             "action": self.action,
             "matchConstraints": self.constraints,
             "matchConditions": self.conditions,
-            "workloads": (is_for_pods && self.controllers.is_empty()).then_some(false),
+            "workloads": (is_for_pods && !checks_workloads).then_some(false),
+            "failurePolicy": self.ignores_errors.then_some("Ignore"),
             "params": self.params,
+            "lookups": (!self.lookups.is_empty()).then_some(&self.lookups),
             "variables": self.variables,
+            "mutations": self.mutations,
             "validations": self.validations,
         });
         if let Some(fields) = spec.as_object_mut() {
@@ -75,79 +103,153 @@ impl Draft {
 }
 
 impl Conversion {
-    /// Adds a drafted Rule, or records why there is none. `title` names the original policy or
-    /// rule, which is at `place` in the document.
-    pub(super) fn add(
+    /// Adds a drafted Rule and returns its id, or records why there is none.
+    pub(super) fn add(&mut self, origin: &Origin, draft: Result<Draft, String>) -> Option<String> {
+        let finished = draft.and_then(|draft| self.finish(origin, draft));
+        let refuse = |reason| self.lose(origin, &format!("is not converted: {reason}"));
+        finished.map_err(refuse).ok()
+    }
+
+    /// Adds a Policy or an Exception, and returns whether Plimsoll could load it.
+    pub(super) fn add_object(
         &mut self,
-        (document, place): (&Document, &Path),
-        title: &str,
-        draft: Result<Draft, String>,
-    ) {
-        let remark =
-            |text: String| InputError::at(document.locate(place), format!("{title} {text}"));
-        match draft.and_then(|draft| self.finish(title, draft)) {
-            Ok(draft) => {
-                let differences = draft
-                    .differences
-                    .iter()
-                    .map(|it| format!("is not converted exactly: {it}"));
-                self.losses.extend(differences.map(remark));
-                self.warnings.extend(draft.doubts.into_iter().map(remark));
-            }
-            Err(reason) => self
-                .losses
-                .push(remark(format!("is not converted: {reason}"))),
+        origin: &Origin,
+        kind: &Kind,
+        name: &str,
+        spec: Value,
+    ) -> bool {
+        if let Err(error) = load(kind, &self.free_name(kind, name), &spec) {
+            self.lose(origin, &format!("is not converted: {error}"));
+            return false;
         }
+        self.count(origin.document);
+        self.write(kind, name, spec, &[format!("From {}.", origin.title)]);
+        true
+    }
+
+    /// Appends an object to the YAML, and returns the name that it gets.
+    pub(super) fn write(
+        &mut self,
+        kind: &Kind,
+        name: &str,
+        spec: Value,
+        comments: &[String],
+    ) -> String {
+        let name = self.free_name(kind, name);
+        self.yaml += &emit::document(comments, &object(kind, &name, &spec));
+        self.names.insert((kind.to_string(), name.clone()));
+        name
     }
 
     /// Records that a whole document is not converted, and why.
     pub(super) fn refuse(&mut self, document: &Document, reason: &str) {
-        self.add(
-            (document, &Path::default()),
-            &title_of(document),
-            Err(reason.to_owned()),
-        );
+        self.add(&Origin::of(document), Err(reason.to_owned()));
     }
 
-    /// Appends the Rule to the YAML. Fails if Plimsoll could not load the Rule.
-    fn finish(&mut self, title: &str, mut draft: Draft) -> Result<Draft, String> {
-        let name = self.free_name(&draft.name);
-        let rule = json!({
-            "apiVersion": API_VERSION,
-            "kind": Kind::Rule.name(),
-            "metadata": {"name": name},
-            "spec": draft.spec(),
-        });
-        let loaded = Resource::parse(&Kind::Rule, &rule.to_string(), &CATALOG);
-        let loaded =
-            loaded.map_err(|error: FieldError| format!("as a Rule it has the fault {error}"))?;
+    /// Records how the result differs from its origin.
+    pub(super) fn differ(&mut self, origin: &Origin, difference: &str) {
+        self.lose(origin, &format!("is not converted exactly: {difference}"));
+    }
+
+    /// Records that something has been made of a document.
+    pub(super) fn count(&mut self, document: &Document) {
+        self.fate(document).has_output = true;
+    }
+
+    /// How many documents were converted exactly, with a difference, and not at all.
+    pub fn tally(&self) -> [usize; 3] {
+        let count = |wanted| {
+            self.fates
+                .values()
+                .filter(|it| (it.has_output, it.has_loss) == wanted)
+                .count()
+        };
+        [(true, false), (true, true), (false, true)].map(count)
+    }
+
+    fn lose(&mut self, origin: &Origin, text: &str) {
+        self.fate(origin.document).has_loss = true;
+        self.losses.push(origin.remark(text));
+    }
+
+    fn fate(&mut self, document: &Document) -> &mut Fate {
+        let place = format!("{}:{}", document.source.name, document.root.span.start);
+        self.fates.entry(place).or_default()
+    }
+
+    /// Appends the Rule to the YAML, and returns its id. Fails if Plimsoll could not load the Rule.
+    fn finish(&mut self, origin: &Origin, mut draft: Draft) -> Result<String, String> {
+        let spec = draft.spec();
+        let loaded = load(
+            &Kind::Rule,
+            &self.free_name(&Kind::Rule, &draft.name),
+            &spec,
+        )?;
         draft.differences.extend(loaded.warning());
         draft
             .differences
             .extend(WebhookRequirements::of(&Config::new([&loaded])).shortfalls(None));
+        let mut seen = BTreeSet::new();
+        draft.differences.retain(|it| seen.insert(it.clone()));
+        draft.doubts.retain(|it| seen.insert(it.clone()));
 
-        let mut comments = vec![format!("From {title}.")];
-        comments.extend(
-            draft
-                .differences
-                .iter()
-                .map(|it| format!("Not exact: {it}.")),
-        );
-        self.yaml += &emit::document(&comments, &rule);
-        self.names.insert(name);
-        Ok(draft)
+        let mut comments = vec![format!("From {}.", origin.title)];
+        comments.extend(draft.comments);
+        for difference in &draft.differences {
+            comments.push(format!("Not exact: {difference}."));
+            self.differ(origin, difference);
+        }
+        self.warnings
+            .extend(draft.doubts.iter().map(|it| origin.remark(it)));
+        self.count(origin.document);
+        Ok(format!(
+            "{CUSTOM_FAMILY}/{}",
+            self.write(&Kind::Rule, &draft.name, spec, &comments)
+        ))
     }
 
-    fn free_name(&self, wanted: &str) -> String {
+    fn free_name(&self, kind: &Kind, wanted: &str) -> String {
         let lowered = clip(wanted, 200).to_lowercase();
         let words = lowered.split(|letter: char| !letter.is_ascii_alphanumeric());
         let stem = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
         let numbered = (2..).map(|number| format!("{stem}-{number}"));
         let mut candidates = std::iter::once(stem.clone()).chain(numbered);
         candidates
-            .find(|name| !self.names.contains(name))
+            .find(|name| !self.names.contains(&(kind.to_string(), name.clone())))
             .unwrap_or_default()
     }
+}
+
+impl<'a> Origin<'a> {
+    /// A whole document.
+    pub fn of(document: &'a Document) -> Self {
+        Self {
+            document,
+            place: Path::default(),
+            title: title_of(document),
+        }
+    }
+
+    fn remark(&self, text: &str) -> InputError {
+        InputError::at(
+            self.document.locate(&self.place),
+            format!("{} {text}", self.title),
+        )
+    }
+}
+
+fn object(kind: &Kind, name: &str, spec: &Value) -> Value {
+    json!({
+        "apiVersion": API_VERSION,
+        "kind": kind.name(),
+        "metadata": {"name": name},
+        "spec": spec,
+    })
+}
+
+fn load(kind: &Kind, name: &str, spec: &Value) -> Result<Resource, String> {
+    let loaded = Resource::parse(kind, &object(kind, name, spec).to_string(), &CATALOG);
+    loaded.map_err(|error: FieldError| format!("the {kind} would have the fault {error}"))
 }
 
 /// How messages name a document, such as `ClusterPolicy "require-labels"`.
@@ -175,7 +277,8 @@ pub(super) fn allow_only(map: &Value, known: &[&str]) -> Result<(), String> {
     }
 }
 
-fn is_empty(value: &Value) -> bool {
+/// Whether a value is null, an empty list, or a map of such values.
+pub(super) fn is_empty(value: &Value) -> bool {
     match value {
         Value::Object(fields) => fields.values().all(is_empty),
         _ => value.is_null() || *value == json!([]),

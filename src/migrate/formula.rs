@@ -77,22 +77,6 @@ impl Formula {
         }
     }
 
-    /// `self ? then : otherwise`
-    pub fn choose(self, then: Self, otherwise: Self) -> Self {
-        match (self, otherwise) {
-            (Self::Known(holds), otherwise) => {
-                if holds {
-                    then
-                } else {
-                    otherwise
-                }
-            }
-            (test, Self::Known(false)) => test.and(then),
-            (test, Self::Known(true)) => test.negated().or(then),
-            (test, otherwise) => Self::Term(format!("({test} ? {then} : {otherwise})")),
-        }
-    }
-
     /// Whether `test` holds for each `item` of a list.
     pub fn for_all(list: &str, item: &str, test: Self) -> Self {
         match test {
@@ -165,7 +149,11 @@ impl Formula {
 
     /// Evaluates a formula that reads no inputs, and returns whether it is true.
     pub fn holds(&self) -> bool {
-        let program = Program::compile(&self.to_string(), &Scope::default());
+        let scope = Scope {
+            is_of_rule: true,
+            ..Scope::default()
+        };
+        let program = Program::compile(&self.to_string(), &scope);
         program.is_ok_and(|program| Evaluation::new(&[]).truth(&program) == Ok(true))
     }
 }
@@ -197,20 +185,13 @@ pub fn quoted(text: &str) -> String {
     format!("'{}'", inner.replace('\'', "\\'"))
 }
 
-/// Returns CEL that reads a field of a map, and a formula for whether the map has that field.
-pub fn field(map: &str, name: &str) -> (String, Formula) {
+/// The CEL for a field of a map, as an optional.
+pub fn optional_field(map: &str, name: &str) -> String {
     let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
         && !RESERVED.contains(&name);
-    if is_plain {
-        return (
-            format!("{map}.{name}"),
-            Formula::Term(format!("has({map}.{name})")),
-        );
+    match is_plain {
+        true => format!("{map}.?{name}"),
+        false => format!("{map}[?{}]", quoted(name)),
     }
-    let key = quoted(name);
-    (
-        format!("{map}[{key}]"),
-        Formula::Relation(format!("{key} in {map}")),
-    )
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::conversion::{Conversion, Draft, allow_only, items, selector, texts, title_of};
+use super::conversion::{Conversion, Draft, Origin, allow_only, items, selector, texts};
 use super::formula::{Formula, REQUEST_NAMESPACE};
 use super::gatekeeper_library::advice;
 use super::resources::{Kinds, ONLY_WRITES, OPERATIONS};
 use crate::manifest::Document;
 use crate::model::defaults::default_by_schema;
 use crate::model::facts::Facts;
-use crate::model::json::{Path, decode_value};
+use crate::model::json::decode_value;
 
 const TEMPLATES: &str = "templates.gatekeeper.sh";
 const CONSTRAINTS: &str = "constraints.gatekeeper.sh";
@@ -44,7 +44,7 @@ pub fn convert(documents: &[Document], crds: &Facts) -> Conversion {
                 let template =
                     template.ok_or("its ConstraintTemplate is not among the input".to_owned());
                 let draft = template.and_then(|it| draft(&whole(document), it, crds));
-                conversion.add((document, &Path::default()), &title_of(document), draft);
+                conversion.add(&Origin::of(document), draft);
             }
             "config.gatekeeper.sh" => {
                 conversion.refuse(

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use ignore::gitignore::GitignoreBuilder;
 
 /// How kustomizations, charts and what Flux and Argo CD deploy are rendered.
-#[derive(clap::Args, Default)]
+#[derive(Clone, clap::Args, Default)]
 #[group(id = "rendering")]
 pub struct Options {
     /// Leave out the files and folders that match this pattern, as in .gitignore (repeatable)

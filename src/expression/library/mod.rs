@@ -6,6 +6,7 @@ mod display;
 mod formats;
 mod function;
 mod interpolation;
+pub mod kyverno;
 mod lists;
 mod network;
 mod operators;

@@ -101,7 +101,7 @@ impl Pattern {
         }
     }
 
-    fn computed(written: &str, arguments: &Arguments) -> Result<Self, Failure> {
+    pub fn computed(written: &str, arguments: &Arguments) -> Result<Self, Failure> {
         let mut memo = arguments.memo.borrow_mut();
         if let Some(known) = memo.get(written).and_then(Value::as_opaque::<Self>) {
             return Ok(known.clone());
@@ -120,6 +120,33 @@ impl Pattern {
     fn cost_of_search(&self, bytes: usize) -> u64 {
         let weight = 1 + self.bytes() as u64 / 512;
         (1 + bytes as u64 / 2).saturating_mul(weight)
+    }
+
+    /// Whether some part of a text matches.
+    pub fn is_in(&self, whole: &str, arguments: &Arguments) -> Result<bool, Failure> {
+        arguments.charge(self.cost_of_search(whole.len()))?;
+        Ok(self.regex.is_match(whole))
+    }
+
+    /// Replaces each match. In `new`, `$1` and `${name}` stand for groups.
+    pub fn replace_all(
+        &self,
+        whole: &str,
+        new: &str,
+        arguments: &Arguments,
+    ) -> Result<String, Failure> {
+        let (mut result, mut copied) = (String::new(), 0);
+        arguments.charge(self.cost_of_search(whole.len()))?;
+        for groups in self.regex.captures_iter(whole) {
+            let found = groups.get_match().map_or(0..0, |it| it.range());
+            let most = new.len() + new.matches('$').count() * found.len();
+            arguments
+                .charge(self.cost_of_search(whole.len() - found.end) + budget::for_bytes(most))?;
+            result += whole.get(copied..found.start).unwrap_or_default();
+            groups.interpolate_string_into(whole, new, &mut result);
+            copied = found.end;
+        }
+        Ok(result + whole.get(copied..).unwrap_or_default())
     }
 }
 
@@ -165,8 +192,7 @@ fn ascii_part(tree: Hir) -> Hir {
 
 fn matches<'v>(arguments: &Arguments) -> Answer<'v> {
     let (whole, pattern) = (arguments.text(0)?, Pattern::of(arguments)?);
-    arguments.charge(pattern.cost_of_search(whole.len()))?;
-    boolean(pattern.regex.is_match(whole))
+    boolean(pattern.is_in(whole, arguments)?)
 }
 
 fn find<'v>(arguments: &Arguments) -> Answer<'v> {

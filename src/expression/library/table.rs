@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use super::function::{Answer, Arguments, Function};
 use super::{
-    conversions, formats, interpolation, lists, network, operators, optionals, patterns, quantity,
-    semver, strings, time, url,
+    conversions, formats, interpolation, kyverno, lists, network, operators, optionals, patterns,
+    quantity, semver, strings, time, url,
 };
 use crate::expression::failure::Failure;
 
@@ -47,7 +47,7 @@ pub struct Overloads {
 
 static ALL: LazyLock<Vec<Overloads>> = LazyLock::new(|| {
     let mut all: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for function in TABLES.into_iter().flatten() {
+    for function in TABLES.into_iter().chain(kyverno::TABLES).flatten() {
         let key = (function.name, function.is_method, function.parameters.len());
         all.entry(key).or_default().push(function);
     }
@@ -99,6 +99,11 @@ pub fn short_name(name: &'static str) -> &'static str {
 }
 
 impl Overloads {
+    /// Whether Kubernetes has these functions too. If not, only a Rule may call them.
+    pub fn is_of_kubernetes(&self) -> bool {
+        TABLES.into_iter().flatten().any(|it| it.name == self.name)
+    }
+
     /// Calls the first function that takes the arguments.
     pub fn call<'v>(&self, arguments: &Arguments<'_, 'v>) -> Answer<'v> {
         for function in &self.functions {

@@ -2,207 +2,157 @@
 
 use serde_json::{Value, json};
 
-use super::{matching, message, pattern};
-use crate::migrate::conversion::{Draft, allow_only, items, texts};
-use crate::migrate::formula::{Formula, REQUEST_NAMESPACE};
+use super::matching::Scope;
+use super::source::Source;
+use super::{actions, native, plain, rewrite, workloads};
+use crate::migrate::conversion::{Draft, is_empty, items};
 use crate::model::facts::Facts;
+use crate::model::words::one_line;
 
-/// Drafts the Rule for one Kyverno rule, or returns why it cannot be converted. `home` is the
-/// namespace that the policy is confined to.
-pub fn draft(
-    policy: &Value,
-    rule: &Value,
-    home: Option<&str>,
-    crds: &Facts,
-) -> Result<Draft, String> {
-    let (spec, validate) = (&policy["spec"], &rule["validate"]);
-    refuse_what_has_no_form(spec, rule)?;
-    let has_siblings = items(&spec["rules"]).len() > 1;
-    let names = [
-        home,
-        policy["metadata"]["name"].as_str(),
-        rule["name"].as_str().filter(|_| has_siblings),
-    ];
-    let mut draft = Draft {
-        name: Vec::from_iter(names.into_iter().flatten()).join("-"),
-        description: message::description(policy),
-        action: action(spec, validate),
-        ..Draft::default()
+/// Why a policy that generates objects is not converted.
+pub const GENERATION: &str =
+    "Plimsoll creates no objects; create them with your GitOps tool, or keep it in Kyverno";
+/// Why a policy that changes stored objects is not converted.
+pub const STORED_OBJECTS: &str =
+    "Plimsoll changes only the object of a request; keep it in Kyverno";
+
+/// The fields that have no form in a Rule, each with what to do about it.
+const UNCONVERTED: [(&str, &str); 7] = [
+    ("/generate", GENERATION),
+    (
+        "/verifyImages",
+        "Plimsoll does not verify images; keep it in Kyverno",
+    ),
+    (
+        "/imageExtractors",
+        "it has imageExtractors; read those fields from the object instead",
+    ),
+    ("/mutate/targets", STORED_OBJECTS),
+    (
+        "/validate/assert",
+        "it has an assertion tree; write that in CEL",
+    ),
+    (
+        "/validate/manifests",
+        "Plimsoll does not verify signed manifests; keep it in Kyverno",
+    ),
+    (
+        "/validate/cel/paramKind",
+        "it has a paramKind; read that object by a lookup, or copy it into params",
+    ),
+];
+
+/// Drafts the Rule for the rule at this index, or returns why it cannot be converted.
+pub fn draft(source: &Source, index: usize, crds: &Facts) -> Result<Draft, String> {
+    let (spec, rules) = (source.spec(), items(&source.spec()["rules"]));
+    let (rule, validate) = (&rules[index], &rules[index]["validate"]);
+    let unconverted = UNCONVERTED
+        .iter()
+        .find(|it| rule.pointer(it.0).is_some_and(|it| !is_empty(it)));
+    if let Some((_, reason)) = unconverted {
+        return Err((*reason).to_owned());
+    }
+    if spec["applyRules"] == "One" && rules.len() > 1 {
+        return Err(
+            "with applyRules: One, it depends on the rules before it; give the rules \
+            preconditions that exclude each other"
+                .into(),
+        );
+    }
+    let mutates = !is_empty(&rule["mutate"]);
+    if mutates == validate.is_object() {
+        return Err("it must have either validate or mutate".into());
+    }
+
+    let mut draft = source.draft(name(source, index));
+    draft.action = match mutates {
+        true if spec["admission"] == false => "Skip",
+        true => "Enforce",
+        false => actions::of_rule(spec, validate),
     };
-    if let Some(home) = home {
-        draft.require("namespace", Formula::is_one_of(REQUEST_NAMESPACE, [home]));
-    }
-    matching::add(&mut draft, policy, rule, crds)?;
-    draft.require("preconditions", preconditions(&rule["preconditions"])?);
+    let mut body = native::Body::of(rule, &mut draft)?;
+    let scope = Scope::of(source, rule, body.operations(), crds, &mut draft)?;
+    let pattern = body.lone("pattern").filter(|_| scope.has("CREATE"));
+    let merge = body
+        .lone("patchStrategicMerge")
+        .filter(|_| draft.controllers.is_empty());
 
-    match validate.get("cel") {
-        Some(cel) => add_expressions(&mut draft, cel, rule, spec)?,
-        None => add_pattern(&mut draft, validate)?,
+    if validate["cel"].is_object() {
+        scope.require(&mut draft, false);
+        body.require(&mut draft, &scope);
+        add_expressions(&mut draft, rule);
+    } else if let Some(formula) =
+        pattern.and_then(|it| plain::validation(it, scope.schema()?, !draft.controllers.is_empty()))
+    {
+        scope.require(&mut draft, false);
+        let message = validate["message"]
+            .as_str()
+            .unwrap_or("it does not match the pattern");
+        draft
+            .validations
+            .push(json!({"expression": formula.to_string(), "message": one_line(message)}));
+        workloads::declare_templates(&mut draft);
+    } else if let Some(mutation) = merge.and_then(|it| plain::mutation(it, scope.schema()?)) {
+        scope.require(&mut draft, false);
+        draft.mutations.push(mutation);
+    } else {
+        scope.require(&mut draft, true);
+        body.add_to(&mut draft, &scope)?;
     }
-    let overrides = [
-        &spec["validationFailureActionOverrides"],
-        &validate["failureActionOverrides"],
-    ];
-    if overrides.iter().any(|it| !items(it).is_empty()) {
-        let advice =
-            "its action is the same in all namespaces; override it by a Policy with a selector";
-        draft.differences.push(advice.to_owned());
+    // The webhook's conditions see the request as it is, and never a template.
+    draft
+        .conditions
+        .extend_from_slice(items(&spec["webhookConfiguration"]["matchConditions"]));
+    workloads::add_resources(&mut draft);
+    Ok(draft)
+}
+
+/// The name of a Rule. Mutations run in the order of those names, so they are numbered if their own
+/// names are in another order.
+pub fn name(source: &Source, index: usize) -> String {
+    let (policy, rules) = (source.full_name(), items(&source.spec()["rules"]));
+    let own = rules[index]["name"].as_str().unwrap_or_default();
+    let mutations = rules.iter().filter(|it| it["mutate"].is_object());
+    match rules.len() {
+        1 => policy,
+        count if !mutations.is_sorted_by_key(|it| it["name"].as_str()) => {
+            format!(
+                "{policy}-{:0width$}-{own}",
+                index + 1,
+                width = count.to_string().len()
+            )
+        }
+        _ => format!("{policy}-{own}"),
+    }
+}
+
+fn add_expressions(draft: &mut Draft, rule: &Value) {
+    let (validate, cel) = (&rule["validate"], &rule["validate"]["cel"]);
+    let with_message = |written: &Value| {
+        let mut validation = written.clone();
+        if let Some(shared) = validate["message"]
+            .as_str()
+            .filter(|_| written["message"].is_null())
+        {
+            validation["message"] = one_line(shared).into();
+        }
+        validation
+    };
+    draft.validations = items(&cel["expressions"])
+        .iter()
+        .map(with_message)
+        .collect();
+    draft.variables = items(&cel["variables"]).to_vec();
+    rewrite::add_conditions(draft, &rule["celPreconditions"]);
+    rewrite::for_templates(draft);
+    if !is_empty(&cel["auditAnnotations"]) {
+        draft
+            .differences
+            .push("its auditAnnotations are left out".to_owned());
     }
     if validate["allowExistingViolations"] == false {
         draft
             .differences
             .push("an update is not denied for an existing violation".to_owned());
-    }
-    Ok(draft)
-}
-
-fn refuse_what_has_no_form(spec: &Value, rule: &Value) -> Result<(), String> {
-    if rule["validate"].get("podSecurity").is_some() {
-        return Err(
-            "the built-in pss rules do that job, with podSecurity.enforce in a Policy".into(),
-        );
-    }
-    if spec["applyRules"] == "One" && items(&spec["rules"]).len() > 1 {
-        return Err("with applyRules: One, it depends on the rules before it".into());
-    }
-    #[rustfmt::skip]
-    allow_only(rule, &[
-        "celPreconditions", "exclude", "match", "name", "preconditions", "reportProperties",
-        "skipBackgroundRequests", "validate",
-    ])?;
-    // Even an empty `deny` denies, and `allow_only` would accept an empty field.
-    if rule["validate"].get("deny").is_some() {
-        return Err("a Rule has nothing like deny; write its conditions in CEL".into());
-    }
-    #[rustfmt::skip]
-    allow_only(&rule["validate"], &[
-        "allowExistingViolations", "anyPattern", "cel", "failureAction", "failureActionOverrides",
-        "message", "pattern",
-    ])?;
-    Ok(())
-}
-
-fn action(spec: &Value, validate: &Value) -> &'static str {
-    let written = validate["failureAction"]
-        .as_str()
-        .or(spec["validationFailureAction"].as_str());
-    match written {
-        _ if spec["admission"] == false => "Audit",
-        Some("Enforce" | "enforce") => "Enforce",
-        _ if spec["emitWarning"] == true => "Warn",
-        _ => "Audit",
-    }
-}
-
-/// Converts a rule's preconditions. Only preconditions on `request.operation` are supported.
-fn preconditions(written: &Value) -> Result<Formula, String> {
-    let each = |list: &Value| {
-        items(list)
-            .iter()
-            .map(precondition)
-            .collect::<Result<Vec<_>, _>>()
-    };
-    let (all, any) = match written {
-        Value::Array(_) => (each(written)?, Vec::new()),
-        _ => (each(&written["all"])?, each(&written["any"])?),
-    };
-    let has_any = !any.is_empty();
-    Ok(Formula::all(
-        all.into_iter().chain(has_any.then(|| Formula::any(any))),
-    ))
-}
-
-fn precondition(written: &Value) -> Result<Formula, String> {
-    let key = written["key"].as_str().unwrap_or_default().replace(' ', "");
-    let is_operation = [
-        "{{request.operation}}",
-        "{{request.operation||'BACKGROUND'}}",
-    ]
-    .contains(&&*key);
-    let values = written["value"]
-        .as_str()
-        .map_or(texts(&written["value"]), |one| vec![one]);
-    let names_deletion = values.contains(&"DELETE");
-    let is_listed = Formula::is_like("request.operation", values);
-    match written["operator"].as_str().filter(|_| is_operation) {
-        Some("Equals" | "In" | "AnyIn" | "AllIn") if names_deletion => {
-            Err("its preconditions ask for a deletion, which migrate does not convert".to_owned())
-        }
-        Some("Equals" | "In" | "AnyIn" | "AllIn") => Ok(is_listed),
-        Some("NotEquals" | "NotIn" | "AnyNotIn" | "AllNotIn") => Ok(is_listed.negated()),
-        _ => Err("its preconditions are in JMESPath; write them as matchConditions".to_owned()),
-    }
-}
-
-fn add_expressions(
-    draft: &mut Draft,
-    cel: &Value,
-    rule: &Value,
-    spec: &Value,
-) -> Result<(), String> {
-    allow_only(
-        cel,
-        &["auditAnnotations", "expressions", "generate", "variables"],
-    )?;
-    draft
-        .conditions
-        .extend_from_slice(items(&rule["celPreconditions"]));
-    draft.variables = items(&cel["variables"]).to_vec();
-    for written in items(&cel["expressions"]) {
-        let mut validation = written.clone();
-        let lacks_message = written.is_object() && written["message"].is_null();
-        if let Some(shared) = rule["validate"]["message"]
-            .as_str()
-            .filter(|_| lacks_message)
-        {
-            validation["message"] = json!(shared);
-        }
-        draft.validations.push(validation);
-    }
-    if [spec, &spec["webhookConfiguration"]]
-        .iter()
-        .any(|it| it["failurePolicy"] == "Ignore")
-    {
-        draft
-            .differences
-            .push("an expression that fails is a finding, and is not ignored".to_owned());
-    }
-    if !items(&cel["auditAnnotations"]).is_empty() {
-        draft
-            .differences
-            .push("its auditAnnotations are left out".to_owned());
-    }
-    Ok(())
-}
-
-fn add_pattern(draft: &mut Draft, validate: &Value) -> Result<(), String> {
-    let patterns = match validate.get("pattern") {
-        Some(one) => vec![one.clone()],
-        None => Vec::from_iter(items(&validate["anyPattern"]).iter().map(with_floats)),
-    };
-    if patterns.is_empty() {
-        return Err("it has no cel, pattern or anyPattern".to_owned());
-    }
-    let mut validation = json!({"expression": pattern::allows(&patterns)?.to_string()});
-    let written = validate["message"].as_str();
-    message::set(
-        &mut validation,
-        written.unwrap_or("it does not match the pattern"),
-        draft,
-    );
-    draft.validations.push(validation);
-    Ok(())
-}
-
-/// Kyverno reads the numbers in `anyPattern` as floats, so they also match strings such as `"1.0"`.
-fn with_floats(pattern: &Value) -> Value {
-    match pattern {
-        Value::Number(number) => json!(number.as_f64()),
-        Value::Array(items) => items.iter().map(with_floats).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .map(|(key, it)| (key.clone(), with_floats(it)))
-            .collect(),
-        other => other.clone(),
     }
 }

@@ -2,20 +2,37 @@
 
 use serde_json::{Value, json};
 
-use super::workloads;
-use crate::migrate::conversion::{Draft, allow_only, items, selector, texts};
+use super::kinds::{self, Selected};
+use super::source::Source;
+use super::{requester, workloads};
+use crate::migrate::conversion::{Draft, items, selector, texts};
 use crate::migrate::formula::{Formula, REQUEST_NAMESPACE};
-use crate::migrate::resources::{Kinds, ONLY_WRITES, OPERATIONS};
+use crate::model::apis;
 use crate::model::facts::Facts;
+use crate::model::kind::Kind;
+use crate::model::schema::{self, Schema};
 
 /// The filters of a `match` or `exclude`, and whether all of them must hold or only one.
-struct Block<'a> {
-    filters: &'a [Value],
-    needs_all: bool,
+pub struct Block<'a> {
+    pub filters: &'a [Value],
+    pub needs_all: bool,
 }
 
+/// The requests that a rule matches.
+pub struct Scope<'a> {
+    /// The kinds that reach the Rule, apart from the workloads in the draft's `controllers`.
+    sent: Vec<Selected<'a>>,
+    operations: Vec<&'static str>,
+    /// For each of `SUBJECTS`: whether it meets `match`, and whether it escapes `exclude`.
+    formulas: Vec<[Formula; 2]>,
+}
+
+/// The CEL for the objects that a filter can be tried on.
+const SUBJECTS: [&str; 3] = ["object", "oldObject", "it"];
+
 impl<'a> Block<'a> {
-    fn of(written: &'a Value) -> Self {
+    /// Reads any of the three forms: `any`, `all`, or one filter.
+    pub fn of(written: &'a Value) -> Self {
         let (filters, needs_all) = match (items(&written["any"]), items(&written["all"])) {
             ([], []) if written.is_object() => (std::slice::from_ref(written), false),
             ([], all) => (all, !all.is_empty()),
@@ -23,183 +40,236 @@ impl<'a> Block<'a> {
         };
         Self { filters, needs_all }
     }
+}
 
-    /// `sent` are the kinds that reach the Rule at all.
-    fn formula(&self, sent: &[Kinds]) -> Result<Formula, String> {
-        let each = self.filters.iter().map(|written| filter(written, sent));
+impl<'a> Scope<'a> {
+    /// Gives the draft its resource rules, and the workload kinds to which Kyverno would extend it.
+    /// `usual` are the operations on which the rule's body has an effect.
+    pub fn of(
+        source: &Source,
+        rule: &'a Value,
+        usual: Vec<&'static str>,
+        crds: &Facts,
+        draft: &mut Draft,
+    ) -> Result<Self, String> {
+        let blocks = ["match", "exclude"].map(|it| Block::of(&rule[it]));
+        let mut scope = Self {
+            sent: Vec::new(),
+            operations: operations(&blocks, usual),
+            formulas: Vec::new(),
+        };
+        for written in blocks[0].filters {
+            let own = kinds::of(&written["resources"])?;
+            if own.is_empty() && !blocks[0].needs_all {
+                return Err("a part of its match names no kinds".to_owned());
+            }
+            if texts(&written["resources"]["namespaces"]).contains(&"kube-system") {
+                draft
+                    .differences
+                    .push("it never checks kube-system".to_owned());
+            }
+            let new: Vec<_> = own
+                .into_iter()
+                .filter(|it| !scope.sent.contains(it))
+                .collect();
+            scope.sent.extend(new);
+        }
+        let rules = Vec::from_iter(
+            scope
+                .sent
+                .iter()
+                .filter_map(|it| scope.resource_rule(it, crds, draft)),
+        );
+        if rules.is_empty() {
+            return Err("it matches no request on which it has an effect".to_owned());
+        }
+        draft.constraints = json!({"resourceRules": rules});
+
+        if scope.sent.iter().any(Selected::is_pod) {
+            draft.controllers = workloads::of_rule(source, &blocks[1], draft)?;
+        }
+        if !scope.sent.iter().all(Selected::is_pod)
+            && !std::mem::take(&mut draft.controllers).is_empty()
+        {
+            draft
+                .differences
+                .push("it does not check workloads; give pods a rule of their own".to_owned());
+        }
+        for subject in SUBJECTS {
+            let [matched, excluded] = blocks
+                .each_ref()
+                .map(|it| scope.formula(it, subject, draft));
+            scope.formulas.push([matched?, excluded?.negated()]);
+        }
+        Ok(scope)
+    }
+
+    /// Whether the Rule gets requests with this operation.
+    pub fn has(&self, operation: &str) -> bool {
+        self.operations.contains(&operation)
+    }
+
+    /// Adds the match conditions. In Kyverno an update also matches if its old object does, which
+    /// `with_old_object` asks for. That would make plain validations apply to every update.
+    pub fn require(&self, draft: &mut Draft, with_old_object: bool) {
+        let needs_both = self.has("DELETE") || with_old_object && self.has("UPDATE");
+        if needs_both && self.formulas[0] != self.formulas[1] {
+            let exists = Formula::Relation("it != null".to_owned());
+            let is_matched = exists.and(Formula::all(self.formulas[2].clone()));
+            return draft.require(
+                "match",
+                Formula::for_some("[object, oldObject]", "it", is_matched),
+            );
+        }
+        for (name, formula) in ["match", "exclude"].into_iter().zip(&self.formulas[0]) {
+            draft.require(name, formula.clone());
+        }
+    }
+
+    /// Whether the old object of an update is matched, if that can differ from the new object.
+    pub fn matches_old_object(&self) -> Option<Formula> {
+        let exists = Formula::Relation("oldObject != null".to_owned());
+        let can_differ = self.has("UPDATE") && self.formulas[0] != self.formulas[1];
+        can_differ.then(|| exists.and(Formula::all(self.formulas[1].clone())))
+    }
+
+    /// The schema of the objects, if they are of one of Kubernetes' own kinds.
+    pub fn schema(&self) -> Option<&'static Schema> {
+        let [
+            Selected {
+                kinds,
+                subresource: "",
+            },
+        ] = self.sent[..]
+        else {
+            return None;
+        };
+        let is_it = |(version, kind): &(&str, &str)| {
+            *kind == kinds.kind && ["*", apis::group_of(version)].contains(&kinds.group)
+        };
+        let (version, kind) = apis::served().find(is_it).filter(|_| !self.has("DELETE"))?;
+        schema::of_kind(version, kind)
+    }
+
+    fn resource_rule(&self, selected: &Selected, crds: &Facts, draft: &mut Draft) -> Option<Value> {
+        let mut operations = self.operations.clone();
+        operations.retain(|it| (*it == "CONNECT") == selected.is_connection());
+        let mut rule =
+            (!operations.is_empty()).then(|| selected.kinds.rule(&operations, crds, draft))?;
+        if !selected.subresource.is_empty() {
+            rule["resources"][0] = format!(
+                "{}/{}",
+                rule["resources"][0].as_str()?,
+                selected.subresource
+            )
+            .into();
+        }
+        Some(rule)
+    }
+
+    fn formula(&self, block: &Block, subject: &str, draft: &mut Draft) -> Result<Formula, String> {
+        let each = block
+            .filters
+            .iter()
+            .map(|it| self.filter(it, subject, draft));
         let each = each.collect::<Result<Vec<_>, _>>()?;
-        Ok(if self.needs_all {
+        Ok(if block.needs_all {
             Formula::all(each)
         } else {
             Formula::any(each)
         })
     }
-}
 
-/// Adds a rule's `match` and `exclude` to the draft, as resource rules and match conditions. Also
-/// records the workload kinds to which Kyverno would extend a rule for pods.
-pub fn add(draft: &mut Draft, policy: &Value, rule: &Value, crds: &Facts) -> Result<(), String> {
-    let matched = Block::of(&rule["match"]);
-    let mut sent = Vec::new();
-    for written in matched.filters {
-        let own = kinds_of(&written["resources"])?;
-        if own.is_empty() && !matched.needs_all {
-            return Err("a part of its match names no kinds".to_owned());
-        }
-        if texts(&written["resources"]["operations"])
-            .iter()
-            .any(|it| !OPERATIONS.contains(it))
-        {
-            draft.differences.push(ONLY_WRITES.to_owned());
-        }
-        if texts(&written["resources"]["namespaces"]).contains(&"kube-system") {
-            let difference = "it never checks kube-system";
-            draft.differences.push(difference.to_owned());
-        }
-        let new: Vec<_> = own.into_iter().filter(|it| !sent.contains(it)).collect();
-        sent.extend(new);
-    }
-    let rules: Vec<_> = sent
-        .iter()
-        .map(|it| it.rule(&OPERATIONS, crds, draft))
-        .collect();
-    draft.constraints = json!({"resourceRules": rules});
-    draft.require("match", matched.formula(&sent)?);
-    draft.require(
-        "exclude",
-        Block::of(&rule["exclude"]).formula(&sent)?.negated(),
-    );
+    fn filter(&self, written: &Value, subject: &str, draft: &mut Draft) -> Result<Formula, String> {
+        let resources = &written["resources"];
+        let kinds = kinds::of(resources)?;
+        let mut parts = Vec::from_iter((!kinds.is_empty()).then(|| self.is_of(&kinds, draft)));
 
-    let rules = items(&policy["spec"]["rules"]);
-    if sent.iter().any(is_pod) && rules.iter().all(lets_policy_extend) && !excludes_others(rule)? {
-        let annotations = &policy["metadata"]["annotations"];
-        let listed = annotations["pod-policies.kyverno.io/autogen-controllers"].as_str();
-        let listed = listed.filter(|it| *it != "all");
-        draft.controllers = workloads::named(listed.map(|it| it.split(',').collect()));
-    }
-    if !sent.iter().all(is_pod) && !std::mem::take(&mut draft.controllers).is_empty() {
-        let difference = "it does not check workloads; give pods a rule of their own";
-        draft.differences.push(difference.to_owned());
-    }
-    Ok(())
-}
-
-fn is_pod(kinds: &Kinds) -> bool {
-    kinds.kind == "Pod"
-}
-
-/// Whether the rule's `exclude` names kinds, none of which is Pod. Kyverno does not extend such a
-/// rule to workloads.
-fn excludes_others(rule: &Value) -> Result<bool, String> {
-    let mut excluded = Vec::new();
-    for filter in Block::of(&rule["exclude"]).filters {
-        excluded.extend(kinds_of(&filter["resources"])?);
-    }
-    Ok(!excluded.is_empty() && !excluded.iter().any(is_pod))
-}
-
-/// Whether this rule lets Kyverno extend a policy for pods to workloads. Kyverno extends the policy
-/// only if every rule does.
-fn lets_policy_extend(rule: &Value) -> bool {
-    let mut filters = ["match", "exclude"]
-        .into_iter()
-        .flat_map(|it| Block::of(&rule[it]).filters);
-    filters.all(|filter| {
-        let resources = &filter["resources"];
-        let kinds = texts(&resources["kinds"]);
-        let is_mixed =
-            kinds.len() > 1 && kinds.iter().any(|it| it.rsplit('/').next() == Some("Pod"));
-        !is_mixed
-            && ["name", "names", "selector", "annotations"]
-                .iter()
-                .all(|it| resources[it].is_null())
-    })
-}
-
-/// Parses a filter's `kinds`. Each is written as `Kind`, `version/Kind` or `group/version/Kind`.
-fn kinds_of(resources: &Value) -> Result<Vec<Kinds<'_>>, String> {
-    let parse = |written| {
-        let refusal = || format!("no Rule matches the kind {written:?}");
-        let (group, version, kind) = match str::split(written, '/').collect::<Vec<_>>()[..] {
-            [kind] => ("*", "*", kind),
-            [version, kind] => ("*", version, kind),
-            [group, version, kind] => (group, version, kind),
-            _ => return Err(refusal()),
-        };
-        let is_plain = |part: &str| part == "*" || !part.contains(['*', '?']);
-        let is_kind = kind == "*" && !version.starts_with(char::is_uppercase)
-            || kind.starts_with(char::is_uppercase) && !kind.contains('.');
-        let group = if (group, kind) == ("*", "Pod") {
-            ""
+        let name = format!(
+            "{subject}.metadata.?name.orValue({subject}.metadata.?generateName.orValue(''))"
+        );
+        let name = if self.sent.iter().any(Selected::is_connection) {
+            "request.name"
         } else {
-            group
+            &name
         };
-        let is_understood = is_kind && [group, version, kind].into_iter().all(is_plain);
-        is_understood
-            .then_some(Kinds {
-                group,
-                version,
-                kind,
-            })
-            .ok_or_else(refusal)
+        let globs = [
+            (name, texts(&resources["names"])),
+            (
+                name,
+                Vec::from_iter(resources["name"].as_str().filter(|it| !it.is_empty())),
+            ),
+            (REQUEST_NAMESPACE, texts(&resources["namespaces"])),
+        ];
+        let given = globs.into_iter().filter(|it| !it.1.is_empty());
+        parts.extend(given.map(|(value, globs)| Formula::is_like(value, globs)));
+        let listed = texts(&resources["operations"]);
+        if !listed.is_empty() {
+            let possible = Vec::from_iter(listed.into_iter().filter(|it| self.has(it)));
+            let has_all = self.operations.iter().all(|it| possible.contains(it));
+            parts.push(
+                Formula::Known(has_all).or(Formula::is_one_of("request.operation", possible)),
+            );
+        }
+
+        let annotations = resources["annotations"].as_object().into_iter().flatten();
+        parts.extend(annotations.map(|pair| has_pair(subject, "annotations", pair)));
+        if !resources["selector"].is_null() {
+            parts.push(is_selected(subject, &resources["selector"])?);
+        }
+        if !resources["namespaceSelector"].is_null() {
+            let may_be_namespace = self
+                .sent
+                .iter()
+                .any(|it| ["Namespace", "*"].contains(&it.kinds.kind));
+            let is_namespace = Formula::Known(may_be_namespace)
+                .and(Formula::is_one_of("request.kind.kind", ["Namespace"]));
+            let is_selected = is_selected("namespaceObject", &resources["namespaceSelector"])?;
+            parts.push(is_namespace.negated().and(is_selected));
+        }
+        parts.extend(requester::of(written, draft));
+        // An empty filter matches nothing.
+        Ok(Formula::Known(!parts.is_empty()).and(Formula::all(parts)))
+    }
+
+    /// In the rules that Kyverno generates, `Pod` means the workloads, and every kind means
+    /// CronJob.
+    fn is_of(&self, kinds: &[Selected], draft: &Draft) -> Formula {
+        let is_extended = !draft.controllers.is_empty() && kinds.iter().any(Selected::is_pod);
+        let has_subresources = self
+            .sent
+            .iter()
+            .chain(kinds)
+            .any(|it| !it.subresource.is_empty());
+        let is_cron_job = Formula::Known(draft.controllers.contains(&&Kind::CronJob))
+            .and(Formula::is_one_of("request.kind.kind", ["CronJob"]));
+        let has_all = is_extended || self.sent.iter().all(|it| kinds.contains(it));
+        Formula::any(
+            kinds
+                .iter()
+                .map(|it| it.formula(has_subresources))
+                .chain([Formula::Known(has_all), is_cron_job]),
+        )
+    }
+}
+
+/// Those of the usual operations that some filter matches, and that no filter excludes outright.
+fn operations([matched, excluded]: &[Block; 2], mut usual: Vec<&'static str>) -> Vec<&'static str> {
+    let has = |filter: &Value, operation: &str| {
+        let listed = texts(&filter["resources"]["operations"]);
+        listed.is_empty() || listed.contains(&operation)
     };
-    texts(&resources["kinds"]).into_iter().map(parse).collect()
-}
-
-fn filter(written: &Value, sent: &[Kinds]) -> Result<Formula, String> {
-    let resources = &written["resources"];
-    allow_only(written, &["resources", "subjects"])?;
-    #[rustfmt::skip]
-    allow_only(resources, &[
-        "annotations", "kinds", "name", "names", "namespaceSelector", "namespaces", "operations",
-        "selector",
-    ])?;
-    let mut parts = Vec::new();
-    let kinds = kinds_of(resources)?;
-    if !kinds.is_empty() {
-        let has_all = sent.iter().all(|it| kinds.contains(it));
-        parts.push(Formula::Known(has_all).or(Formula::any(kinds.iter().map(is_of_kind))));
+    usual.retain(|operation| match matched.needs_all {
+        true => matched.filters.iter().all(|it| has(it, operation)),
+        false => matched.filters.iter().any(|it| has(it, operation)),
+    });
+    for filter in excluded.filters.iter().filter(|_| !excluded.needs_all) {
+        let listed = &filter["resources"]["operations"];
+        if *filter == json!({"resources": {"operations": listed}}) {
+            usual.retain(|it| !texts(listed).contains(it));
+        }
     }
-    for (list, value) in [
-        ("names", "object.metadata.name"),
-        ("namespaces", REQUEST_NAMESPACE),
-        ("operations", "request.operation"),
-    ] {
-        let globs = texts(&resources[list]);
-        parts.extend((!globs.is_empty()).then(|| Formula::is_like(value, globs)));
-    }
-    parts.extend(
-        resources["name"]
-            .as_str()
-            .map(|it| Formula::is_like("object.metadata.name", [it])),
-    );
-    let annotations = resources["annotations"].as_object().into_iter().flatten();
-    parts.extend(annotations.map(|pair| has_pair("object", "annotations", pair)));
-    if !resources["selector"].is_null() {
-        parts.push(is_selected("object", &resources["selector"])?);
-    }
-    if !resources["namespaceSelector"].is_null() {
-        let may_be_namespace = sent.iter().any(|it| ["Namespace", "*"].contains(&it.kind));
-        let is_namespace = Formula::Known(may_be_namespace)
-            .and(Formula::is_one_of("request.kind.kind", ["Namespace"]));
-        let is_selected = is_selected("namespaceObject", &resources["namespaceSelector"])?;
-        parts.push(is_namespace.negated().and(is_selected));
-    }
-    let subjects = items(&written["subjects"]);
-    parts.extend((!subjects.is_empty()).then(|| Formula::any(subjects.iter().map(is_requester))));
-    // An empty filter matches nothing.
-    Ok(Formula::Known(!parts.is_empty()).and(Formula::all(parts)))
-}
-
-fn is_of_kind(kinds: &Kinds) -> Formula {
-    let parts = [
-        ("group", kinds.group),
-        ("version", kinds.version),
-        ("kind", kinds.kind),
-    ];
-    Formula::all(
-        parts.map(|(part, glob)| Formula::is_like(&format!("request.kind.{part}"), [glob])),
-    )
+    usual
 }
 
 /// Kyverno allows wildcards in `matchLabels`.
@@ -224,22 +294,4 @@ fn has_pair(object: &str, map: &str, (key, value): (&String, &Value)) -> Formula
     let is_it = Formula::is_like("key", [&**key]).and(has_value);
     let pairs = format!("{object}.?metadata.?{map}.orValue({{}})");
     Formula::for_some(&pairs, "key", is_it)
-}
-
-fn is_requester(subject: &Value) -> Formula {
-    let text = |field: &str| subject[field].as_str().unwrap_or_default();
-    let is_named = |name: &str| Formula::is_like("request.userInfo.username", [name]);
-    match text("kind") {
-        "Group" => Formula::for_some(
-            "request.userInfo.groups",
-            "group",
-            Formula::is_like("group", [text("name")]),
-        ),
-        "ServiceAccount" => is_named(&format!(
-            "system:serviceaccount:{}:{}",
-            text("namespace"),
-            text("name")
-        )),
-        _ => is_named(text("name")),
-    }
 }

@@ -1,76 +1,161 @@
-//! Converts Kyverno's policies that validate by CEL or by pattern.
+//! Converts Kyverno's policies, their exceptions and their tests.
+//!
+//! `classic` converts a rule of a ClusterPolicy or Policy, and `cel_policy` converts the newer
+//! kinds. What has no exact form in plain CEL stays as it is written, in `native`.
 
+mod actions;
+mod cases;
+mod cel_policy;
 mod classic;
+mod exceptions;
+mod kinds;
+mod library;
+mod lookups;
 mod matching;
-mod message;
-mod pattern;
-mod scalar;
-mod validating;
+mod native;
+mod plain;
+mod pod_security;
+mod requester;
+mod rewrite;
+mod shape;
+mod source;
 mod workloads;
 
-use std::collections::BTreeSet;
+use serde_json::{Map, json};
 
-use serde_json::Value;
-
-use super::conversion::{Conversion, Draft, items, title_of};
-use super::resources::ONLY_WRITES;
+use self::source::{Converted, Source};
+use super::conversion::{Conversion, items};
 use crate::manifest::Document;
 use crate::model::facts::Facts;
-use crate::model::json::{Path, decode_value};
+use crate::model::json::Path;
+use crate::model::kind::Kind;
+use crate::model::words::unknown;
 
-/// Converts the Kyverno policies among the documents to Rules. `crds` has the CRDs among the
-/// documents, and `namespace` is for a namespaced policy that does not name one.
-pub fn convert(documents: &[Document], crds: &Facts, namespace: &str) -> Conversion {
-    let mut conversion = Conversion::default();
-    for document in documents
-        .iter()
-        .filter(|it| it.kind.group().ends_with("kyverno.io"))
-    {
-        let whole = decode_value(&document.json).unwrap_or_default();
-        let home = whole["metadata"]["namespace"].as_str().unwrap_or(namespace);
-        let title = title_of(document);
-        match document.kind.name() {
-            kind @ ("ClusterPolicy" | "Policy") => {
-                let home = (kind == "Policy").then_some(home);
-                let rules = items(&whole["spec"]["rules"]);
-                if rules.is_empty() {
-                    conversion.refuse(document, "it has no rules");
-                }
-                for (index, rule) in rules.iter().enumerate() {
-                    let place = Path::from("spec.rules").index(index);
-                    let title = format!("rule {} of {title}", rule["name"]);
-                    conversion.add(
-                        (document, &place),
-                        &title,
-                        classic::draft(&whole, rule, home, crds).map(finished),
-                    );
-                }
+pub use self::cases::Cases;
+
+/// The kinds that hold no policy.
+#[rustfmt::skip]
+const OTHER_KINDS: [&str; 12] = [
+    "AdmissionReport", "BackgroundScanReport", "ClusterAdmissionReport",
+    "ClusterBackgroundScanReport", "ClusterEphemeralReport", "Context", "EphemeralReport",
+    "GlobalContextEntry", "PolicyException", "Test", "UpdateRequest", "UserInfo",
+];
+const POLICY_KINDS: [&str; 4] = [
+    "ClusterPolicy",
+    "Policy",
+    "ValidatingPolicy",
+    "MutatingPolicy",
+];
+
+/// Converts the Kyverno policies among the documents, and the cases of the tests among them if
+/// `with_tests`. `crds` has the CRDs among the documents, and `namespace` is for a namespaced
+/// policy that does not name one.
+pub fn convert(
+    documents: &[Document],
+    crds: &Facts,
+    namespace: &str,
+    with_tests: bool,
+) -> (Conversion, Cases) {
+    let is_of_kyverno = |it: &&Document| {
+        it.kind.group().ends_with("kyverno.io") && !it.kind.group().starts_with("chainsaw")
+    };
+    let sources = Vec::from_iter(
+        documents
+            .iter()
+            .filter(is_of_kyverno)
+            .map(|it| Source::new(it, namespace)),
+    );
+    let of_kind = |kind| sources.iter().filter(move |it| it.kind() == kind);
+    let (of_cel, of_classic): (Vec<_>, Vec<_>) =
+        of_kind("PolicyException").partition(|it| it.is_of_cel());
+
+    let (mut conversion, mut converted) = (Conversion::default(), Vec::new());
+    for source in &sources {
+        let reason = match source.kind() {
+            "ClusterPolicy" | "Policy" => {
+                converted.extend(classic_policy(source, crds, &mut conversion));
+                continue;
             }
-            kind @ ("ValidatingPolicy" | "NamespacedValidatingPolicy") => {
-                let home = kind.starts_with("Namespaced").then_some(home);
-                conversion.add(
-                    (document, &Path::default()),
-                    &title,
-                    validating::draft(&whole, home).map(finished),
-                );
+            "ValidatingPolicy" | "MutatingPolicy" => {
+                converted.extend(cel_policy::convert(source, &of_cel, &mut conversion));
+                continue;
             }
-            "PolicyException" => conversion.refuse(document, "write it as an Exception"),
-            kind if kind.ends_with("Policy") => {
-                conversion.refuse(document, "a Rule only validates objects")
+            "ImageValidatingPolicy" => {
+                "Plimsoll does not verify images; keep it in Kyverno".to_owned()
             }
-            _ => {}
-        }
+            "GeneratingPolicy" => classic::GENERATION.to_owned(),
+            "CleanupPolicy" | "ClusterCleanupPolicy" | "DeletingPolicy" => {
+                "Plimsoll deletes nothing; use a CronJob, or keep it in Kyverno".to_owned()
+            }
+            kind if OTHER_KINDS.contains(&kind) || kind.starts_with("Value") => continue,
+            kind => unknown("kind", kind, POLICY_KINDS),
+        };
+        conversion.refuse(source.document, &reason);
     }
-    conversion
+    for exception in of_classic {
+        exceptions::convert(exception, &converted, &mut conversion);
+    }
+    for exception in of_cel {
+        cel_policy::report_exception(exception, &converted, &mut conversion);
+    }
+    keep_defaults_away(&converted, &mut conversion);
+
+    let mut cases = Cases::default();
+    for test in of_kind("Test").filter(|_| with_tests) {
+        cases.add(test, &converted);
+    }
+    (conversion, cases)
 }
 
-fn finished(mut draft: Draft) -> Draft {
-    let names_deletion = |it: &Value| it["expression"].to_string().contains("DELETE");
-    if draft.validations.iter().any(names_deletion) {
-        draft.differences.push(ONLY_WRITES.to_owned());
+fn classic_policy(source: &Source, crds: &Facts, conversion: &mut Conversion) -> Vec<Converted> {
+    let rules = items(&source.spec()["rules"]);
+    if !source.has_shape("Policy", conversion) {
+        return Vec::new();
     }
-    let mut seen = BTreeSet::new();
-    draft.differences.retain(|it| seen.insert(it.clone()));
-    workloads::extend(&mut draft);
-    draft
+    if rules.is_empty() {
+        conversion.refuse(source.document, "it has no rules");
+    }
+    let mut converted = Vec::new();
+    for (index, rule) in rules.iter().enumerate() {
+        let place = Path::from("spec.rules").index(index);
+        let origin = source.origin(place, Some(format!("rule {} of ", rule["name"])));
+        let id = match rule["validate"]["podSecurity"].is_object() {
+            true => pod_security::convert(source, index, &origin, conversion),
+            false => {
+                let overrides = actions::overrides(source.spec(), &rule["validate"]);
+                let id = conversion.add(&origin, classic::draft(source, index, crds));
+                id.inspect(|id| actions::add_policies(id, overrides, &origin, conversion))
+            }
+        };
+        converted.extend(Converted::new(source, rule["name"].as_str(), rule, id));
+    }
+    converted
+}
+
+/// Plimsoll sets some defaults before it validates. A policy that reads those fields was written
+/// for objects without them, so the defaults are switched off.
+fn keep_defaults_away(converted: &[Converted], conversion: &mut Conversion) {
+    let defaults: [(&str, &[&str]); 3] = [
+        ("dns", &["dnsConfig"]),
+        ("pvc/default-access-modes", &["ersistent", "accessModes"]),
+        ("pvc/default-size", &["ersistent", "requests", "storage"]),
+    ];
+    let mut skipped = Map::new();
+    for (id, words) in defaults {
+        if converted
+            .iter()
+            .any(|it| words.iter().all(|word| it.text.contains(word)))
+        {
+            skipped.insert(id.to_owned(), "Skip".into());
+        }
+    }
+    if !skipped.is_empty() {
+        let comment = "These built-in defaults would set fields that the Rules above read.";
+        conversion.write(
+            &Kind::Policy,
+            "kyverno-defaults",
+            json!({"rules": skipped}),
+            &[comment.to_owned()],
+        );
+    }
 }

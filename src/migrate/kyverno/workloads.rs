@@ -4,7 +4,10 @@
 
 use serde_json::{Value, json};
 
-use crate::migrate::conversion::Draft;
+use super::kinds::{self, Selected};
+use super::matching::Block;
+use super::source::Source;
+use crate::migrate::conversion::{Draft, is_empty, items, texts};
 use crate::model::kind::Kind;
 
 static CONTROLLERS: [Kind; 7] = [
@@ -17,44 +20,83 @@ static CONTROLLERS: [Kind; 7] = [
     Kind::Job,
 ];
 
-/// Each input that may be a workload, and the variable that holds its pod or template.
-const INPUTS: [(&str, &str); 2] = [
-    ("object", "podOrTemplate"),
-    ("oldObject", "oldPodOrTemplate"),
+/// Each input that may be a workload, and the CEL for the variable that holds its pod or template.
+pub const TEMPLATES: [(&str, &str); 2] = [
+    ("object", "variables.podOrTemplate"),
+    ("oldObject", "variables.oldPodOrTemplate"),
 ];
 
-/// The workload kinds that a policy lists, by kind or by plural. `None` means all of them.
-pub fn named(listed: Option<Vec<&str>>) -> Vec<&'static Kind> {
-    let is_named = |kind: &&Kind| {
-        let is_it = |name: &&str| [kind.name(), kind.plural()].contains(&name.trim());
-        listed.as_ref().is_none_or(|names| names.iter().any(is_it))
+/// The workload kinds to which Kyverno extends a rule for pods that has this `exclude`.
+pub fn of_rule(
+    source: &Source,
+    excluded: &Block,
+    draft: &mut Draft,
+) -> Result<Vec<&'static Kind>, String> {
+    let spared = excluded
+        .filters
+        .iter()
+        .map(|it| kinds::of(&it["resources"]));
+    let spared = spared.collect::<Result<Vec<_>, _>>()?.concat();
+    let spares_only_others = !spared.is_empty() && !spared.iter().any(Selected::is_pod);
+    if spares_only_others
+        || !items(&source.spec()["rules"])
+            .iter()
+            .all(lets_policy_extend)
+    {
+        return Ok(Vec::new());
+    }
+    let annotations = &source.whole["metadata"]["annotations"];
+    let listed = annotations["pod-policies.kyverno.io/autogen-controllers"]
+        .as_str()
+        .unwrap_or("all");
+    let is_known = |name: &&str| {
+        ["all", "none"].contains(name) || CONTROLLERS.iter().any(|it| it.name() == *name)
     };
-    CONTROLLERS.iter().filter(is_named).collect()
+    for name in listed.split(',').filter(|it| !is_known(it)) {
+        draft.doubts.push(format!(
+            "is not extended to {name:?}, which is not the exact name of a built-in workload kind"
+        ));
+    }
+    let is_listed = |kind: &&Kind| match kind {
+        Kind::CronJob => listed.contains("CronJob") || listed.contains("all"),
+        _ => listed == "all" || listed.split(',').any(|it| it == kind.name()),
+    };
+    Ok(CONTROLLERS.iter().filter(is_listed).collect())
 }
 
-/// Makes a finished draft for pods also check the workloads in its `controllers`.
-pub fn extend(draft: &mut Draft) {
-    if draft.controllers.is_empty() {
-        return;
-    }
-    add_resources(draft);
-    for (input, variable) in INPUTS {
-        let pod =
-            format!("{input}.?spec.?jobTemplate.orValue({input}).?spec.?template.orValue({input})");
-        // Match conditions cannot read variables, so the expression is inlined.
-        redirect(&mut draft.conditions, input, &pod);
-        let read = format!("variables.{variable}");
-        let uses = redirect(&mut draft.variables, input, &read)
-            + redirect(&mut draft.validations, input, &read);
-        if uses > 0 {
-            let declaration = json!({"name": variable, "expression": pod});
-            draft.variables.insert(0, declaration);
-        }
-    }
+/// The workload kinds to which Kyverno extends a ValidatingPolicy or a MutatingPolicy.
+pub fn of_cel_policy(spec: &Value) -> Vec<&'static Kind> {
+    let constraints = &spec["matchConstraints"];
+    let [rule] = items(&constraints["resourceRules"]) else {
+        return Vec::new();
+    };
+    let is_only_for_pods = [
+        ("apiGroups", ""),
+        ("apiVersions", "v1"),
+        ("resources", "pods"),
+    ]
+    .iter()
+    .all(|(name, it)| rule[name] == json!([it]))
+        && is_empty(&rule["resourceNames"])
+        && [
+            "excludeResourceRules",
+            "namespaceSelector",
+            "objectSelector",
+        ]
+        .iter()
+        .all(|it| is_empty(&constraints[it]));
+    let listed = spec["autogen"]["podControllers"]
+        .get("controllers")
+        .map(texts);
+    let is_listed = |kind: &&Kind| {
+        is_only_for_pods && listed.as_ref().is_none_or(|it| it.contains(&kind.plural()))
+    };
+    CONTROLLERS[1..].iter().filter(is_listed).collect()
 }
 
-fn add_resources(draft: &mut Draft) {
-    let Value::Array(rules) = &mut draft.constraints["resourceRules"] else {
+/// Makes a draft for pods also match the workloads in its `controllers`.
+pub fn add_resources(draft: &mut Draft) {
+    let Some(Value::Array(rules)) = draft.constraints.get_mut("resourceRules") else {
         return;
     };
     for kinds in draft
@@ -68,45 +110,48 @@ fn add_resources(draft: &mut Draft) {
     }
 }
 
-/// Rewrites expressions to read the spec and metadata of `pod` instead of `input`. Returns how many
-/// expressions changed.
-fn redirect(entries: &mut [Value], input: &str, pod: &str) -> usize {
-    let mut changed = 0;
-    for (field, value) in entries
-        .iter_mut()
-        .filter_map(Value::as_object_mut)
-        .flatten()
-    {
-        // A template has no name, so a message still quotes the workload's name.
-        let kept: &[_] = match field.as_str() {
-            "expression" => &[],
-            "messageExpression" => &["metadata.name"],
-            _ => continue,
-        };
-        let redirected = value.as_str().map(|it| redirected(it, input, pod, kept));
-        if let Some(text) = redirected.filter(|text| *value != *text) {
-            *value = text.into();
-            changed += 1;
-        }
-    }
-    changed
+/// The CEL for an input's pod template, or for the input itself if it has none.
+pub fn template_of(input: &str) -> String {
+    format!("{input}.?spec.?jobTemplate.orValue({input}).?spec.?template.orValue({input})")
 }
 
-/// Rewrites one expression. `kept` are the paths that are still read from `input` itself.
-fn redirected(expression: &str, input: &str, pod: &str, kept: &[&str]) -> String {
-    let prefix = format!("{input}.");
-    let mut pieces = expression.split(&prefix);
-    let mut text = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let starts_with = |paths: &[&str]| paths.iter().any(|path| piece.starts_with(path));
-        let is_moved = starts_with(&["spec", "metadata"]) && !starts_with(kept);
-        let is_whole_name = !text.ends_with(|it: char| it.is_alphanumeric() || it == '.');
-        text += if is_moved && is_whole_name {
-            pod
-        } else {
-            input
-        };
-        text += &format!(".{piece}");
+/// Declares those variables of `TEMPLATES` that the draft's expressions read.
+pub fn declare_templates(draft: &mut Draft) {
+    for (input, variable) in TEMPLATES {
+        if draft
+            .variables
+            .iter()
+            .chain(&draft.validations)
+            .any(|it| it.to_string().contains(variable))
+        {
+            let name = variable.trim_start_matches("variables.");
+            draft
+                .variables
+                .insert(0, json!({"name": name, "expression": template_of(input)}));
+        }
     }
-    text
+}
+
+/// Whether this rule lets Kyverno extend a policy for pods to workloads. Kyverno extends the policy
+/// only if every rule does.
+fn lets_policy_extend(rule: &Value) -> bool {
+    let mut patches = items(&rule["mutate"]["foreach"])
+        .iter()
+        .chain([&rule["mutate"]]);
+    let mut filters = ["match", "exclude"]
+        .into_iter()
+        .flat_map(|it| Block::of(&rule[it]).filters);
+    let is_general = |filter: &Value| {
+        let resources = &filter["resources"];
+        let kinds = texts(&resources["kinds"]);
+        let is_mixed =
+            kinds.len() > 1 && kinds.iter().any(|it| it.rsplit('/').next() == Some("Pod"));
+        !is_mixed
+            && ["name", "names", "selector", "annotations"]
+                .iter()
+                .all(|it| resources[it].is_null())
+    };
+    is_empty(&rule["generate"])
+        && patches.all(|it| it["patchesJson6902"].is_null())
+        && filters.all(is_general)
 }

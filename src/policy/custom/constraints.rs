@@ -143,6 +143,12 @@ impl Constraints {
         groups.any(|own| own == group)
     }
 
+    /// Whether every resource that is listed is one of these.
+    pub fn match_only(&self, plurals: &[&str]) -> bool {
+        let mut listed = self.rules.iter().flat_map(ResourceRule::split_resources);
+        listed.all(|(plural, _)| plurals.contains(&plural))
+    }
+
     /// Whether some resource rule matches the request's resource, for any operation or subresource.
     pub fn name_resource(&self, attributes: &AdmissionAttributes) -> bool {
         self.rules

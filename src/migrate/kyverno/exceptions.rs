@@ -1,0 +1,176 @@
+//! Converts a PolicyException for ClusterPolicies and Policies to Exceptions.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::matching::Block;
+use super::source::{Converted, Source};
+use super::{actions, kinds, pod_security, requester};
+use crate::migrate::conversion::{Conversion, is_empty, items, texts};
+use crate::model::apis;
+use crate::model::json::Path;
+use crate::model::kind::Kind;
+
+/// Adds an Exception for each filter of a PolicyException.
+pub fn convert(source: &Source, converted: &[Converted], conversion: &mut Conversion) {
+    if !source.has_shape("PolicyException", conversion) {
+        return;
+    }
+    let (spec, name) = (source.spec(), source.document.name());
+    let (mut ids, all) = match rules(spec, converted).and_then(|ids| Ok((ids, criteria(spec)?))) {
+        Ok(both) => both,
+        Err(reason) => return conversion.refuse(source.document, &reason),
+    };
+    let origin = source.origin(Path::default(), None);
+    let has_controls = !is_empty(&spec["podSecurity"]) && ids.remove("pss");
+    for mut criteria in all {
+        if has_controls {
+            pod_security::add_exceptions(
+                &spec["podSecurity"],
+                &criteria,
+                name,
+                &origin,
+                conversion,
+            );
+        }
+        if !ids.is_empty() {
+            criteria["rules"] = json!(ids);
+            criteria["reason"] = format!("From {}.", origin.title).into();
+            conversion.add_object(&origin, &Kind::Exception, name, criteria);
+        }
+    }
+}
+
+fn rules<'a>(spec: &Value, converted: &'a [Converted]) -> Result<BTreeSet<&'a str>, String> {
+    let mut ids = BTreeSet::new();
+    for exception in items(&spec["exceptions"]) {
+        for rule in texts(&exception["ruleNames"]) {
+            let is_meant = |it: &&Converted| {
+                exception["policyName"] == it.policy && it.rule.is_some() && it.is_named(rule)
+            };
+            let found = Vec::from_iter(converted.iter().filter(is_meant).map(|it| it.id.as_str()));
+            if found.is_empty() {
+                return Err(format!(
+                    "rule {rule:?} of {} is not among those that are converted; pass that policy \
+                        too",
+                    exception["policyName"]
+                ));
+            }
+            ids.extend(found);
+        }
+    }
+    Some(ids)
+        .filter(|it| !it.is_empty())
+        .ok_or("it names no rule".to_owned())
+}
+
+fn criteria(spec: &Value) -> Result<Vec<Value>, String> {
+    let refusal = |what: &str| {
+        format!(
+            "an Exception cannot have {what}; add that to the exclude of the policy's rule, \
+                and convert it again"
+        )
+    };
+    let block = Block::of(&spec["match"]);
+    if !is_empty(&spec["conditions"]) {
+        return Err(
+            "an Exception cannot have conditions; add them to the preconditions of the \
+            policy's rule, and convert it again"
+                .into(),
+        );
+    }
+    if block.needs_all && block.filters.len() > 1 {
+        return Err(refusal("several filters under all"));
+    }
+    let mut all = Vec::new();
+    for filter in block.filters {
+        let resources = &filter["resources"];
+        let fields = [
+            ("annotations", resources),
+            ("roles", filter),
+            ("clusterRoles", filter),
+        ];
+        if let Some((name, _)) = fields
+            .iter()
+            .find(|(name, holder)| !is_empty(&holder[name]))
+        {
+            return Err(refusal(name));
+        }
+        let mut shared = json!({});
+        let kinds = Vec::from_iter(kinds::of(resources)?.iter().map(|it| it.kinds.kind));
+        let names = [
+            texts(&resources["names"]),
+            Vec::from_iter(resources["name"].as_str()),
+        ]
+        .concat();
+        for (field, listed) in [("kinds", &kinds), ("names", &names)] {
+            if !listed.is_empty() && !listed.contains(&"*") {
+                shared[field] = json!(listed);
+            }
+        }
+        if resources["selector"].is_object() {
+            shared["selector"] = resources["selector"].clone();
+        }
+        for place in places(resources, &kinds).ok_or(refusal("a wildcard in a namespace"))? {
+            for requesters in requesters(filter) {
+                let mut criteria = place.clone();
+                [&shared, &requesters]
+                    .into_iter()
+                    .for_each(|it| json_patch::merge(&mut criteria, it));
+                all.push(criteria);
+            }
+        }
+    }
+    Ok(all)
+}
+
+/// An Exception is either for some namespaces or for cluster-scoped objects.
+fn places(resources: &Value, kinds: &[&str]) -> Option<Vec<Value>> {
+    let (names, selector) = (
+        texts(&resources["namespaces"]),
+        actions::namespace_selector(resources)?,
+    );
+    let has = |is_cluster_scoped: bool| {
+        kinds
+            .iter()
+            .any(|kind| apis::is_cluster_scoped(kind) == is_cluster_scoped)
+    };
+    let namespaced = match names.is_empty()
+        || names.contains(&"*")
+        || resources["namespaceSelector"].is_object()
+    {
+        true => json!({"namespaceSelector": selector}),
+        false => json!({"namespaces": names}),
+    };
+    let of_cluster = (has(true) && selector == json!({})).then(|| json!({"cluster": true}));
+    Some(
+        of_cluster
+            .clone()
+            .into_iter()
+            .chain((has(false) || of_cluster.is_none()).then_some(namespaced))
+            .collect(),
+    )
+}
+
+/// All criteria of an Exception must hold, so users and groups each get their own.
+fn requesters(filter: &Value) -> Vec<Value> {
+    let subjects = items(&filter["subjects"]);
+    let users = Vec::from_iter(
+        subjects
+            .iter()
+            .filter_map(requester::user_name)
+            .map(Value::from),
+    );
+    let groups = Vec::from_iter(
+        subjects
+            .iter()
+            .filter(|it| it["kind"] == "Group")
+            .map(|it| it["name"].clone()),
+    );
+    let given = [("users", users), ("groups", groups)]
+        .into_iter()
+        .filter(|it| !it.1.is_empty());
+    let all = given.map(|(field, names)| json!({field: names}));
+    all.chain(subjects.is_empty().then(|| json!({}))).collect()
+}

@@ -1,0 +1,204 @@
+//! Converts a `podSecurity` rule to a Policy, and the controls that it excludes to Exceptions.
+
+use serde_json::{Value, json};
+
+use super::matching::Block;
+use super::source::Source;
+use super::{actions, classic};
+use crate::migrate::conversion::{Conversion, Origin, is_empty, items, texts};
+use crate::model::kind::Kind;
+use crate::model::words::unknown;
+
+/// Where the fields of a control are.
+#[derive(PartialEq)]
+enum Level {
+    Pod,
+    Container,
+    Both,
+}
+
+/// Each control, its rule, and where its fields are.
+const CONTROLS: [(&str, &str, Level); 16] = [
+    ("/proc Mount Type", "pss/proc-mount", Level::Container),
+    ("AppArmor", "pss/apparmor", Level::Both),
+    ("Capabilities", "pss/capabilities", Level::Container),
+    ("Host Namespaces", "pss/host-namespaces", Level::Pod),
+    ("Host Ports", "pss/host-ports", Level::Container),
+    (
+        "Host Probes / Lifecycle Hooks",
+        "pss/host-probes",
+        Level::Container,
+    ),
+    ("HostPath Volumes", "pss/host-path", Level::Pod),
+    ("HostProcess", "pss/host-process", Level::Both),
+    (
+        "Privilege Escalation",
+        "pss/privilege-escalation",
+        Level::Container,
+    ),
+    ("Privileged Containers", "pss/privileged", Level::Container),
+    ("Running as Non-root", "pss/run-as-non-root", Level::Both),
+    ("Running as Non-root user", "pss/run-as-user", Level::Both),
+    ("SELinux", "pss/selinux", Level::Both),
+    ("Seccomp", "pss/seccomp", Level::Both),
+    ("Sysctls", "pss/sysctls", Level::Pod),
+    ("Volume Types", "pss/volume-types", Level::Pod),
+];
+
+/// Converts the rule at this index, and returns the family of the rules that do its job.
+pub fn convert(
+    source: &Source,
+    index: usize,
+    origin: &Origin,
+    conversion: &mut Conversion,
+) -> Option<String> {
+    let rule = &source.spec()["rules"][index];
+    let (validate, written) = (&rule["validate"], &rule["validate"]["podSecurity"]);
+    let Some(selector) = namespaces(source, rule) else {
+        let reason = "a Policy sets a level for whole namespaces, \
+            which it must name or select without wildcards; write one with podSecurity.enforce, \
+            and Exceptions for the rest";
+        return conversion.add(origin, Err(reason.to_owned()));
+    };
+    let name = classic::name(source, index);
+    let mut settings =
+        json!({actions::of_rule(source.spec(), validate).to_lowercase(): written["level"]});
+    if written["version"].is_string() {
+        settings["version"] = written["version"].clone();
+    }
+    let mut spec = json!({"podSecurity": settings});
+    if selector != json!({}) {
+        spec["namespaceSelector"] = selector.clone();
+    }
+    conversion
+        .add_object(origin, &Kind::Policy, &name, spec)
+        .then_some(())?;
+    if !actions::overrides(source.spec(), validate).is_empty() {
+        conversion.differ(
+            origin,
+            "its action is the same in all its namespaces; add a Policy for each override",
+        );
+    }
+    add_exceptions(
+        &written["exclude"],
+        &json!({"namespaceSelector": selector}),
+        &name,
+        origin,
+        conversion,
+    );
+    Some("pss".to_owned())
+}
+
+/// Adds an Exception for each excluded control. `criteria` says which objects they are for.
+pub fn add_exceptions(
+    controls: &Value,
+    criteria: &Value,
+    name: &str,
+    origin: &Origin,
+    conversion: &mut Conversion,
+) {
+    for control in items(controls) {
+        let written = control["controlName"].as_str().unwrap_or_default();
+        let Some((_, id, level)) = CONTROLS.iter().find(|it| it.0 == written) else {
+            conversion.differ(
+                origin,
+                &unknown("control", written, CONTROLS.iter().map(|it| it.0)),
+            );
+            continue;
+        };
+        let images = texts(&control["images"]);
+        let has_twin = |images: Value| {
+            items(controls)
+                .iter()
+                .any(|it| it["controlName"] == written && it["images"] == images)
+        };
+        let mut spec = criteria.clone();
+        spec["rules"] = json!([id]);
+        spec["reason"] = format!("From {}.", origin.title).into();
+        match (level, &images[..]) {
+            // Without images, Kyverno excludes only the fields of the pod itself.
+            (Level::Container, []) | (Level::Pod, [_, ..]) => continue,
+            (Level::Both, ["*"]) if has_twin(Value::Null) => continue,
+            (Level::Both, []) if !has_twin(json!(["*"])) => {
+                conversion.differ(
+                    origin,
+                    &format!(
+                        "{written} is not excluded, \
+                    since an Exception would excuse the containers too"
+                    ),
+                );
+                continue;
+            }
+            (_, []) => {}
+            _ => spec["images"] = images.into(),
+        }
+        if !is_empty(&control["restrictedField"]) {
+            let values = texts(&control["values"]);
+            let has_values = ["pss/capabilities", "pss/host-ports", "pss/sysctls"].contains(id);
+            if !has_values || values.is_empty() || values.concat().contains(['*', '?']) {
+                conversion.differ(
+                    origin,
+                    &format!(
+                        "{written} is not excluded, \
+                    since an Exception cannot name that restrictedField"
+                    ),
+                );
+                continue;
+            }
+            spec["values"] = values.into();
+        }
+        conversion.add_object(
+            origin,
+            &Kind::Exception,
+            &format!("{name}-{}", &id["pss/".len()..]),
+            spec,
+        );
+    }
+}
+
+/// The selector for the namespaces whose pods the rule matches. `None` if it also asks for more.
+fn namespaces(source: &Source, rule: &Value) -> Option<Value> {
+    let [matched, excluded] = ["match", "exclude"].map(|it| Block::of(&rule[it]));
+    let has_only = |filter: &Value, fields: &[&str]| {
+        let others = filter["resources"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|it| !fields.contains(&it.0.as_str()));
+        others
+            .chain(
+                filter
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .filter(|it| it.0 != "resources"),
+            )
+            .all(|it| is_empty(it.1))
+            && texts(&filter["resources"]["kinds"])
+                .iter()
+                .all(|it| *it == "Pod")
+    };
+    let [only] = matched.filters else { return None };
+    let is_simple = has_only(
+        only,
+        &["kinds", "namespaces", "namespaceSelector", "operations"],
+    ) && excluded
+        .filters
+        .iter()
+        .all(|it| has_only(it, &["kinds", "namespaces"]))
+        && (!excluded.needs_all || excluded.filters.len() == 1)
+        && is_empty(&rule["preconditions"]);
+    let mut selector = actions::namespace_selector(&only["resources"]).filter(|_| is_simple)?;
+    let spared = Vec::from_iter(
+        excluded
+            .filters
+            .iter()
+            .flat_map(|it| texts(&it["resources"]["namespaces"])),
+    );
+    for (operator, names) in [("NotIn", spared), ("In", Vec::from_iter(source.home))] {
+        if !names.is_empty() {
+            actions::require(&mut selector, operator, &names);
+        }
+    }
+    (!selector.to_string().contains(['*', '?'])).then_some(selector)
+}
