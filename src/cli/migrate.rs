@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::common::{Common, namespace_name, read_manifests};
 use super::failure::Failure;
 use super::output::{print, tell, warn};
@@ -54,8 +56,9 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
             gatekeeper::convert(&inputs.documents, &crds)
         }
         Product::Kyverno => {
-            let (inputs, crds) = read(&paths)?;
             let with_tests = options.tests.is_some();
+            let tests = paths.iter().filter(|_| with_tests).flat_map(hidden_tests);
+            let (inputs, crds) = read(&Vec::from_iter(paths.iter().cloned().chain(tests)))?;
             let (conversion, cases) =
                 kyverno::convert(&inputs.documents, &crds, &options.namespace, with_tests);
             options
@@ -94,6 +97,16 @@ fn read(paths: &[PathBuf]) -> Result<(Inputs, Facts), Failure> {
         let _ = load::add_fact(&mut facts, document, &Config::default(), "");
     }
     Ok((inputs, facts))
+}
+
+/// Kyverno's tests are usually in hidden folders, which are otherwise not read.
+fn hidden_tests(folder: &PathBuf) -> impl Iterator<Item = PathBuf> + use<> {
+    let all = WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+        .map(DirEntry::into_path);
+    all.filter(|it| it.ends_with(".kyverno-test/kyverno-test.yaml"))
 }
 
 fn write_tests(file: &Path, cases: &kyverno::Cases) -> Result<(), Failure> {

@@ -434,16 +434,6 @@ spec:
 ---
 apiVersion: policies.kyverno.io/v1
 kind: ValidatingPolicy
-metadata: {name: validating-namespace}
-spec:
-  validationActions: [Deny]
-  matchConstraints:
-    resourceRules:
-      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
-  validations: [{expression: "object.metadata.namespace != 'sandbox'"}]
----
-apiVersion: policies.kyverno.io/v1
-kind: ValidatingPolicy
 metadata: {name: validating-name}
 spec:
   validationActions: [Deny]
@@ -473,15 +463,3 @@ spec:
       validate:
         cel:
           expressions: [{expression: "object.?metadata.?labels.?team.hasValue()"}]
----
-apiVersion: kyverno.io/v1
-kind: ClusterPolicy
-metadata: {name: namespace-in-cel}
-spec:
-  validationFailureAction: Enforce
-  rules:
-    - name: only
-      match: {any: [{resources: {kinds: [Pod]}}]}
-      validate:
-        cel:
-          expressions: [{expression: "object.metadata.namespace != 'sandbox'"}]

@@ -236,6 +236,17 @@ fn check_block(
     draft: &mut Draft,
 ) -> Result<(), String> {
     let part = |name: &str| block.get(name).unwrap_or(&Value::Null);
+    let lists = [part("preconditions"), &part("deny")["conditions"]].into_iter();
+    let mut conditions = lists
+        .flat_map(|it| [it, &it["any"], &it["all"]])
+        .flat_map(items);
+    if conditions.any(|it| {
+        ["key", "operator", "value"]
+            .iter()
+            .any(|name| it[name].is_null())
+    }) {
+        return Err("each condition needs a key, an operator and a value".to_owned());
+    }
     for entry in items(part("context")) {
         let added = lookups::for_entry(entry, draft)?;
         lookups.extend(added.filter(|it| !lookups.contains(it)));

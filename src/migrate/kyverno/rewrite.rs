@@ -47,12 +47,27 @@ type Change = Option<(Range<usize>, String)>;
 /// Kyverno gives conditions no namespace.
 pub fn add_conditions(draft: &mut Draft, written: &Value) {
     let mut conditions = items(written).to_vec();
+    // A Rule's conditions cannot read variables. Each variable reads only the earlier ones.
+    for variable in draft.variables.iter().rev() {
+        let [name, value] =
+            ["name", "expression"].map(|it| variable[it].as_str().unwrap_or_default());
+        let written = format!("variables.{name}");
+        rewrite(&mut conditions, &mut |mention, source, _| {
+            let is_it = mention.path.get(1).is_some_and(|it| it == name)
+                && source[mention.offset..].starts_with(&written);
+            is_it.then(|| {
+                (
+                    mention.offset..mention.offset + written.len(),
+                    format!("({})", value.trim()),
+                )
+            })
+        });
+    }
     let is_extended = !draft.controllers.is_empty();
     rewrite(
         &mut conditions,
         &mut |mention, _, _| match &*mention.path[0] {
             "namespaceObject" => replacing(mention, "dyn(null)".to_owned()),
-            // A match condition cannot read a variable.
             input if is_extended && is_of_template(mention, false) => {
                 replacing(mention, workloads::template_of(input))
             }

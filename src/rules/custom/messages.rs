@@ -63,15 +63,19 @@ pub fn of_error(program: &Program, cause: &str) -> String {
     format!("expression '{source}{BEFORE_CAUSE}{cause}")
 }
 
-/// The message of an error without its cause, which may quote a value of a Secret. A missing key is
-/// still named if the expression itself spells it.
+/// The message of an error, without its cause if that quotes something, since that may be a value
+/// of a Secret. A missing key is still named if the expression itself spells it.
 pub fn without_values(message: &str) -> String {
-    const HIDDEN: &str = "the cause is not shown, since it may quote a Secret";
-    let Some((expression, cause)) = message.split_once(BEFORE_CAUSE) else {
-        return HIDDEN.to_owned();
+    let start = message
+        .find(BEFORE_CAUSE)
+        .map_or(0, |at| at + BEFORE_CAUSE.len());
+    let (expression, cause) = message.split_at(start);
+    let is_safe = match cause.split_once("no such key: ") {
+        Some((_, key)) => expression.contains(key),
+        None => !cause.contains('"'),
     };
-    match cause.strip_prefix("no such key: ") {
-        Some(key) if expression.contains(key) => message.to_owned(),
-        _ => format!("{expression}{BEFORE_CAUSE}{HIDDEN}"),
+    match is_safe {
+        true => message.to_owned(),
+        false => format!("{expression}the cause is not shown, since it may quote a Secret"),
     }
 }

@@ -1,6 +1,6 @@
 //! `migrate --from kyverno`, held against `kyverno apply`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ pub fn cluster_policy(name: &str, rule: Value) -> Value {
     });
     // A null in a pattern is a value, and would not survive a merge.
     let mut whole = merged(usual, rule.clone());
-    for field in ["pattern", "anyPattern"] {
+    for field in ["pattern", "anyPattern", "deny"] {
         if let Some(written) = rule["validate"].get(field) {
             whole["validate"][field] = written.clone();
         }
@@ -31,6 +31,67 @@ pub fn cluster_policy(name: &str, rule: Value) -> Value {
 
 fn name(object: &Value) -> &str {
     object["metadata"]["name"].as_str().unwrap()
+}
+
+/// `kyverno apply`, for `policies.yaml` and `objects.yaml` in a folder.
+pub fn kyverno_apply(folder: &Folder, objects: &[Value], flags: &[&str]) -> String {
+    // It learns the labels of namespaces from a file of its own.
+    let namespaces = objects.iter().filter(|it| it["kind"] == "Namespace");
+    let values = json!({
+        "apiVersion": "cli.kyverno.io/v1alpha1",
+        "kind": "Values",
+        "metadata": {"name": "values"},
+        "namespaces": Vec::from_iter(namespaces),
+    });
+    folder.write("values.yaml", values.to_string());
+    let mut kyverno = command_with("kyverno", &["kyverno"]);
+    kyverno
+        .current_dir(folder.path(""))
+        .env("KUBECONFIG", folder.write("no-cluster", ""))
+        .args(["apply", "policies.yaml", "--resource=objects.yaml"])
+        .args(["--values-file=values.yaml", "--continue-on-fail"])
+        .args(flags);
+    run(&mut kyverno, "").stdout
+}
+
+/// By the names of a policy and an object that fails it: the message, or `None` for an error.
+pub type Failures = BTreeMap<(String, String), Option<String>>;
+
+pub fn failures_in_kyverno(folder: &Folder, objects: &[Value]) -> Failures {
+    let printed = kyverno_apply(
+        folder,
+        objects,
+        &["--policy-report", "--output-format=json"],
+    );
+    let reports = printed.lines().filter(|line| line.starts_with('{'));
+    let reports = Vec::from_iter(reports.map(|it| it.parse::<Value>().unwrap()));
+    let results = reports
+        .iter()
+        .flat_map(|it| it["results"].as_array().unwrap());
+    let failures = results.filter(|it| it["result"] == "fail" || it["result"] == "error");
+    let text = |value: &Value| value.as_str().unwrap().replace('/', "-");
+    let describe = |it: &Value| {
+        let message = it["message"].as_str().filter(|_| it["result"] == "fail");
+        (
+            (text(&it["policy"]), text(&it["resources"][0]["name"])),
+            message.map(str::to_owned),
+        )
+    };
+    failures.map(describe).collect()
+}
+
+/// What `check` says of each object in `objects.yaml`, under the Rules for `policies.yaml`.
+pub fn results_of_rules(folder: &Folder) -> Vec<Value> {
+    let migrated = folder
+        .plimsoll("migrate --from kyverno policies.yaml", "")
+        .ok();
+    let no_defaults = stream(&[policy(json!({"rules": {"dns": "Skip"}}))]);
+    folder.write("rules.yaml", format!("{migrated}---\n{no_defaults}"));
+    let check = "check --policy rules.yaml --select custom --output json objects.yaml";
+    folder.plimsoll(check, "").json()["results"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 #[derive(PartialEq)]
@@ -69,45 +130,15 @@ impl Verdicts {
     }
 
     fn of_kyverno(folder: &Folder, objects: &[Value]) -> Self {
-        // It learns the labels of namespaces from a file of its own.
-        let namespaces = objects.iter().filter(|it| it["kind"] == "Namespace");
-        let values = json!({
-            "apiVersion": "cli.kyverno.io/v1alpha1",
-            "kind": "Values",
-            "metadata": {"name": "values"},
-            "namespaces": Vec::from_iter(namespaces),
-        });
-        folder.write("values.yaml", values.to_string());
-        let mut kyverno = command_with("kyverno", &["kyverno"]);
-        kyverno
-            .current_dir(folder.path(""))
-            .env("KUBECONFIG", folder.write("no-cluster", ""))
-            .args(["apply", "policies.yaml", "--resource=objects.yaml"])
-            .args(["--values-file=values.yaml", "--continue-on-fail"])
-            .args(["--policy-report", "--output-format=json"]);
-        let printed = run(&mut kyverno, "").stdout;
-        let reports = printed.lines().filter(|line| line.starts_with('{'));
-        let reports = Vec::from_iter(reports.map(|it| it.parse::<Value>().unwrap()));
-
-        let results = reports
-            .iter()
-            .flat_map(|it| it["results"].as_array().unwrap());
-        let failures = results.filter(|it| it["result"] == "fail" || it["result"] == "error");
-        let text = |value: &Value| value.as_str().unwrap().replace('/', "-");
-        let denials = failures.map(|it| (text(&it["policy"]), text(&it["resources"][0]["name"])));
+        let failures = failures_in_kyverno(folder, objects).into_iter();
         Self {
-            denials: denials.collect(),
+            denials: failures.map(|(pair, _)| pair).collect(),
         }
     }
 
     fn of_rules(folder: &Folder) -> Self {
-        let migrated = folder.plimsoll("migrate --from kyverno policies.yaml", "");
-        folder.write("rules.yaml", migrated.ok());
-        let check = "check --policy rules.yaml --select custom --output json objects.yaml";
-        let report = folder.plimsoll(check, "").json();
-
         let mut denials = BTreeSet::new();
-        for result in report["results"].as_array().unwrap() {
+        for result in &results_of_rules(folder) {
             for id in rules(result, "deny") {
                 let object = result["name"].as_str().unwrap();
                 denials.insert((id["custom/".len()..].to_owned(), object.to_owned()));
@@ -131,11 +162,11 @@ fn policies_as_people_write_them_get_kyvernos_verdicts() {
     }
 }
 
-fn migrate(policies: &[Value]) -> Ran {
+pub fn migrate(policies: &[Value]) -> Ran {
     Folder::new().plimsoll("migrate --from kyverno -", &stream(policies))
 }
 
-fn needing_team(more: Value) -> Value {
+pub fn needing_team(more: Value) -> Value {
     let pattern = json!({"metadata": {"labels": {"team": "?*"}}});
     let rule = merged(json!({"validate": {"pattern": pattern}}), more);
     cluster_policy("team", rule)
@@ -167,33 +198,51 @@ fn the_action_and_the_message_are_kept() {
 
 #[test]
 fn what_has_no_exact_form_is_named_and_the_rest_is_still_written() {
-    let pattern = |labels| json!({"validate": {"pattern": {"metadata": {"labels": labels}}}});
-    let on_name = json!({"key": "{{ request.name }}", "operator": "Equals", "value": "a"});
-    let on_delete =
-        json!({"key": "{{request.operation}}", "operator": "Equals", "value": "DELETE"});
-    let in_kube_system = json!({"kinds": ["Pod"], "namespaces": ["kube-system"]});
+    let label = |value| json!({"validate": {"pattern": {"metadata": {"labels": {"a": value}}}}});
+    let filter = |resources| json!({"match": {"any": [{"resources": resources}]}});
+    let entry = |source| json!({"context": [merged(json!({"name": "a"}), source)]});
     let cases = json!([
-        [{"validate": {"deny": {}}}, "nothing like deny"],
-        [{"validate": {"foreach": [{"list": "a"}]}}, "nothing like foreach"],
-        [{"mutate": {"patchStrategicMerge": {"a": 1}}}, "nothing like mutate"],
-        [{"context": [{"name": "a"}]}, "nothing like context"],
-        [{"preconditions": {"all": [on_name]}}, "JMESPath"],
-        [{"preconditions": {"all": [on_delete]}}, "a deletion"],
-        [{"match": {"any": [{"resources": in_kube_system}]}}, "never checks kube-system"],
-        [{"exclude": {"any": [{"clusterRoles": ["admin"]}]}}, "nothing like clusterRoles"],
-        [{"validate": {"podSecurity": {"level": "baseline"}}}, "podSecurity.enforce"],
-        [pattern(json!({"a": "{{ request.name }}"})), "has a variable"],
-        [pattern(json!({"a/*": "b"})), "has a wildcard"],
+        [filter(json!({
+            "kinds": ["Pod"],
+            "namespaces": ["kube-system"],
+        })), "never checks kube-system"],
+        [filter(json!({
+            "kinds": ["Pod"],
+            "namespaces": [2024],
+        })), "namespaces[0]: must be a string"],
+        [filter(json!({"kinds": ["Pod"], "namespaces": "shop"})), "namespaces: must be a list"],
+        [filter(json!({"kinds": ["Pod"], "namespace": ["a"]})), "did you mean \"namespaces\""],
+        [filter(json!({"kinds": ["Deploymnet"]})), "did you mean \"Deployment\""],
+        [filter(json!({"kinds": ["pods"]})), "no Rule matches the kind"],
+        [{"validate": {"failureAction": "Enfroce"}}, "did you mean \"Enforce\""],
+        [{"preconditions": [{"key": "a", "operator": "Equls"}]}, "did you mean \"Equals\""],
+        [{"preconditions": [{"key": "a", "operator": "Equals"}]}, "needs a key, \
+            an operator and a value"],
+        [{"generate": {"kind": "ConfigMap"}}, "creates no objects"],
+        [{"mutate": {"targets": [{"kind": "Pod"}]}}, "only the object of a request"],
+        [entry(json!({"imageRegistry": {"reference": "a"}})), "asks a registry"],
+        [entry(json!({
+            "apiCall": {"urlPath": "/api/v1/pods?limit=1"},
+        })), "get or list one resource"],
+        [label("{{ time_now() }}"), "time_now is not available"],
+        [label("{{ a..b }}"), "is not JMESPath"],
+        [label("$(./../b)"), "refers to another field"],
         [{"validate": {"cel": {"expressions": [{"expression": "http.Get('a')"}]}}}, "Get"],
-        [{"validate": {"message": "{{ length(@) }}"}}, "not converted exactly"],
-        [{"validate": {"allowExistingViolations": false}}, "not converted exactly"],
     ]);
     for case in cases.as_array().unwrap() {
         let sound = named(needing_team(json!({})), "sound");
         let ran = migrate(&[needing_team(case[0].clone()), sound]);
 
         assert_has(&ran.stdout, &["name: sound"]);
-        ran.failed(1, &["ClusterPolicy", "\"team\"", case[1].as_str().unwrap()]);
+        ran.failed(
+            1,
+            &[
+                "1 converted exactly",
+                "ClusterPolicy",
+                "\"team\"",
+                case[1].as_str().unwrap(),
+            ],
+        );
     }
 }
 

@@ -2,15 +2,16 @@
 
 use serde_json::{Map, Value, json};
 
-use super::kyverno::{Verdicts, cluster_policy};
+use super::kyverno::{Verdicts, cluster_policy, migrate};
 use crate::support::dice::Dice;
+use crate::support::objects::{self, merged};
 
 const PATTERNS: usize = 200;
 const OBJECTS: usize = 40;
 
 /// Kyverno's command holds every number as a float, and spells it so. Hence no 0, which would
 /// otherwise be a duration, and no pattern that counts a number's digits.
-fn leaf(dice: &mut Dice) -> Value {
+pub fn leaf(dice: &mut Dice) -> Value {
     #[rustfmt::skip]
     let all = json!([
         "a", "a", "ab", "b", "", "a b", "1", "2", "1.5", "true", "1Gi", "1024Mi", "500m", "90s",
@@ -98,7 +99,7 @@ fn policy(number: usize, dice: &mut Dice) -> Value {
 }
 
 /// The one built-in kind that holds any JSON.
-fn object(number: usize, dice: &mut Dice) -> Value {
+pub fn object(number: usize, dice: &mut Dice) -> Value {
     json!({
         "apiVersion": "apps/v1",
         "kind": "ControllerRevision",
@@ -118,4 +119,86 @@ fn generated_patterns_get_kyvernos_verdicts() {
 
     let pairs = PATTERNS * OBJECTS;
     assert!((pairs / 5..pairs * 4 / 5).contains(&denials), "{denials}");
+}
+
+/// With one of Kubernetes' own kinds, most of these patterns become plain CEL.
+#[test]
+fn generated_patterns_for_pods_get_kyvernos_verdicts() {
+    let mut dice = Dice::new();
+    let texts = [
+        "a", "ab", "b", "1", "?*", "*", "a*", "!a", "!*b", "a* | b", "!a & !b", "a | b",
+    ];
+    let key = |name: &str, dice: &mut Dice| match dice.roll(0..=5) {
+        0..=2 => name.to_owned(),
+        3 | 4 => format!("=({name})"),
+        _ => format!("X({name})"),
+    };
+    let policies = Vec::from_iter((0..PATTERNS).map(|number| {
+        let (path, leaf) = match dice.roll(0..=4) {
+            0 => (&["metadata", "labels", "a/b"][..], json!(dice.pick(&texts))),
+            1 => (
+                &["spec", "containers", "workingDir"][..],
+                json!(dice.pick(&texts)),
+            ),
+            2 => (
+                &["spec", "securityContext", "runAsUser"][..],
+                dice.pick(&[json!(1), json!("?*")]),
+            ),
+            3 => (
+                &["spec", "initContainers", "image"][..],
+                json!(dice.pick(&texts)),
+            ),
+            _ => (
+                &["spec", "containers", "securityContext", "privileged"][..],
+                dice.pick(&[json!(true), json!("false")]),
+            ),
+        };
+        let pattern = path.iter().rfold(leaf, |inner, name| {
+            let value = if name.ends_with("ontainers") {
+                json!([inner])
+            } else {
+                inner
+            };
+            json!({key(name, &mut dice): value})
+        });
+        cluster_policy(
+            &format!("p{number}"),
+            json!({"validate": {"pattern": pattern}}),
+        )
+    }));
+    let objects = Vec::from_iter((0..OBJECTS).map(|number| {
+        let mut some = |value: Value| Some(value).filter(|_| !dice.one_in(3));
+        let text = |step: usize| texts[number / step % 4];
+        let security = some(json!({
+            "privileged": (number % 3 < 2).then_some(number % 3 == 0),
+        }));
+        let app = json!({
+            "name": "app",
+            "image": "a",
+            "workingDir": some(json!(text(1))),
+            "securityContext": security,
+        });
+        let pod = json!({
+            "metadata": {"labels": {"app": "web", "a/b": some(json!(text(2)))}},
+            "spec": {
+                "containers": [merged(json!({}), app)],
+                "initContainers": some(json!([{"name": "init", "image": text(3)}])),
+                "securityContext": {"runAsUser": some(json!(number % 3))},
+            },
+        });
+        let object = match number % 2 {
+            0 => merged(objects::pod(json!({})), pod),
+            _ => merged(
+                objects::deployment("web", 1),
+                json!({"spec": {"template": pod}}),
+            ),
+        };
+        objects::named(object, &format!("o{number}"))
+    }));
+
+    let denials = Verdicts::agreed(&policies, &objects).denials.len();
+
+    assert!(denials > PATTERNS * OBJECTS / 5, "{denials}");
+    let plain = PATTERNS - migrate(&policies).ok().matches("kyverno.allows").count();
+    assert!(plain > PATTERNS / 2, "{plain}");
 }

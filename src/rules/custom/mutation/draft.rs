@@ -82,7 +82,11 @@ impl Draft<'_> {
     /// Makes edits in the view. Returns each with the value that it replaced, for `settle`.
     pub fn begin(&mut self, edits: Vec<Edit>) -> Vec<(Edit, Option<Value>)> {
         let make = |edit: Edit| {
-            let earlier = value_at(&self.view, edit.path.segments()).cloned();
+            // An edit that only restates a default is not undone by that default.
+            let earlier = value_at(&self.view, edit.path.segments());
+            let earlier = earlier
+                .filter(|it| edit.shifts_items() || **it != edit.value)
+                .cloned();
             edit.apply(&mut self.view);
             (edit, earlier)
         };
@@ -129,6 +133,19 @@ impl Draft<'_> {
             }
         }
         made
+    }
+
+    /// Puts back into the view the empty maps and lists that the defaults have dropped, so that a
+    /// later mutation can add to them.
+    pub fn restore(&mut self, empty: &[Edit]) {
+        for edit in empty {
+            let (own, view) = (edit.path.segments(), &self.view);
+            let has_parent =
+                value_at(view, &own[..own.len().saturating_sub(1)]).is_some_and(Value::is_object);
+            if has_parent && value_at(view, own).is_none() {
+                edit.apply(&mut self.view);
+            }
+        }
     }
 
     fn is_undone(&self, edit: &Edit, earlier: Option<&Value>) -> bool {

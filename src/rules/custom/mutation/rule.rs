@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::draft::Draft;
 use super::limits::Limits;
@@ -17,6 +17,7 @@ use crate::model::kind::Kind;
 use crate::model::labels::Requirement;
 use crate::model::patching::Repeats;
 use crate::model::schema::UnknownFields;
+use crate::model::views::Origin;
 use crate::policy::custom::{CustomRule, Mutation, Programs};
 use crate::rules::custom::case::{Case, CelObject};
 use crate::rules::custom::container::Container;
@@ -92,7 +93,7 @@ impl RuleMutation<'_> {
         is_traced: bool,
         remarks: &mut Remarks,
     ) -> Vec<Violation> {
-        let (mut violations, mut trace) = (Vec::new(), None);
+        let (mut violations, mut empty, mut trace) = (Vec::new(), Vec::new(), None);
         let Ok(programs) = &self.custom.programs else {
             return violations;
         };
@@ -111,7 +112,11 @@ impl RuleMutation<'_> {
             };
             match self.with_case(draft, remarks, compute) {
                 Ok(Some(patches)) => {
-                    violations.extend(self.apply(position, mutation, patches, draft, is_applied));
+                    let place = (position, mutation);
+                    violations.extend(self.apply(place, patches, draft, &mut empty, is_applied));
+                    if position + 1 < programs.mutations.len() {
+                        draft.restore(&empty);
+                    }
                 }
                 Ok(None) => break,
                 Err(cause) => {
@@ -217,12 +222,13 @@ impl RuleMutation<'_> {
         })
     }
 
+    /// `empty` gets the edits that set an empty map or list.
     fn apply(
         &self,
-        position: usize,
-        mutation: &Mutation,
+        (position, mutation): (usize, &Mutation),
         mut patches: Vec<Computed>,
         draft: &mut Draft,
+        empty: &mut Vec<Edit>,
         is_applied: bool,
     ) -> Vec<Violation> {
         let is_within = |it: &Path| self.limits.includes_container(it, &draft.view);
@@ -252,6 +258,8 @@ impl RuleMutation<'_> {
                 violations.extend(self.violations(shown, draft, false));
                 continue;
             }
+            let is_empty = |it: &&Edit| it.value == json!({}) || it.value == json!([]);
+            empty.extend(edits.iter().filter(is_empty).cloned());
             let made = draft.begin(edits).into_iter();
             begun.extend(made.map(|(edit, earlier)| (holder.image.clone(), edit, earlier)));
         }
@@ -264,6 +272,7 @@ impl RuleMutation<'_> {
         let action = self.input.context.settings.action(&self.custom.rule);
         Patcher {
             is_as_api_server: false,
+            writes_defaults: self.input.request.origin == Origin::File && action == Action::Enforce,
             repeats: self.repeats,
             // A field may be newer than the schemas. But the API server would silently drop a field
             // that only the Rule's version of an HPA has.

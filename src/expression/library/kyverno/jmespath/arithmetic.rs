@@ -85,15 +85,13 @@ fn scaled<'v>(operation: &str, amount: Operand, factor: f64) -> Option<Value<'v>
             duration((of_numbers(operation, length as f64 / 1e9, factor)? * 1e9) as i128)
         }
         ("multiply" | "divide", Operand::Quantity(amount)) => {
-            let (own, factor) = (
-                amount.nanos(),
-                factor.to_string().parse::<Quantity>().ok()?.nanos(),
-            );
+            let written: Quantity = factor.to_string().parse().ok()?;
+            let (own, factor) = (amount.nanos(), written.nanos());
             let nanos = match operation {
                 "multiply" => own.checked_mul(factor)? / BILLION,
                 // A quotient keeps only as many decimal places as its operands have.
                 _ => {
-                    let unit = last_place(own).min(last_place(factor));
+                    let unit = last_place(&amount).min(last_place(&written));
                     own.checked_mul(BILLION)?.checked_div(factor)? / unit * unit
                 }
             };
@@ -104,10 +102,21 @@ fn scaled<'v>(operation: &str, amount: Operand, factor: f64) -> Option<Value<'v>
     Some(Value::text(spelt))
 }
 
-/// The billionths in the last decimal place of an amount, or in 1 if it has none.
-fn last_place(nanos: i128) -> i128 {
-    let mut places = (0..=9).rev().map(|it| 10i128.pow(it));
-    places.find(|it| nanos % it == 0).unwrap_or(1)
+/// The billionths in the last digit of a quantity, as it is written. A binary suffix counts bytes.
+fn last_place(written: &Quantity) -> i128 {
+    let text = written.as_str();
+    let (digits, suffix) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let last = String::from_iter(
+        digits
+            .chars()
+            .filter(|it| !"+-".contains(*it))
+            .map(|it| if it == '.' { it } else { '0' }),
+    );
+    let unit =
+        format!("{}1{suffix}", last.strip_suffix('0').unwrap_or_default()).parse::<Quantity>();
+    unit.ok()
+        .filter(|_| !suffix.ends_with('i'))
+        .map_or(BILLION, |it| it.nanos().max(1))
 }
 
 /// A duration as Go writes it, such as `1h0m30s` or `1.5ms`.

@@ -61,11 +61,15 @@ impl<'a> Interpreter<'a, '_> {
     fn path<'v>(&self, left: &'a Ast, right: &'a Ast, current: &Value<'v>) -> Found<'a, 'v> {
         let holder = match left {
             Ast::Subexpr { lhs, rhs, .. }
-                if is_object(lhs) && is_field(rhs, "metadata") && is_field(right, "namespace") =>
+                if self.is_object(lhs)
+                    && self.is_field(rhs, "metadata")
+                    && self.is_field(right, "namespace") =>
             {
                 self.run(lhs, current)?.and_then(|it| step(&it, "metadata"))
             }
-            _ if is_object(left) && (is_field(right, "spec") || is_field(right, "metadata")) => {
+            _ if self.is_object(left)
+                && (self.is_field(right, "spec") || self.is_field(right, "metadata")) =>
+            {
                 let object = self.run(left, current)?;
                 object.and_then(|it| {
                     self.template
@@ -76,6 +80,18 @@ impl<'a> Interpreter<'a, '_> {
             _ => self.run(left, current)?,
         };
         holder.map_or_else(|key| Ok(Err(key)), |it| self.run(right, &it))
+    }
+
+    /// A name in quotes does not count, which is how a policy reads the workload's own fields.
+    fn is_field(&self, node: &Ast, wanted: &str) -> bool {
+        matches!(node, Ast::Field { name,
+            offset } if name == wanted && self.source.as_bytes().get(*offset) != Some(&b'"'))
+    }
+
+    fn is_object(&self, node: &Ast) -> bool {
+        matches!(node, Ast::Subexpr { lhs, rhs, .. }
+            if self.is_field(lhs, "request") && ["object",
+                "oldObject"].iter().any(|it| self.is_field(rhs, it)))
     }
 
     fn operation<'v>(&self, node: &'a Ast, current: &Value<'v>) -> Answer<'v> {
@@ -202,15 +218,6 @@ fn step<'t, 'v>(value: &Value<'v>, name: &'t str) -> Result<Value<'v>, &'t str> 
         Value::Map(_) => field(value, name).ok_or(name),
         _ => Ok(Value::Null),
     }
-}
-
-fn is_field(node: &Ast, wanted: &str) -> bool {
-    matches!(node, Ast::Field { name, .. } if name == wanted)
-}
-
-fn is_object(node: &Ast) -> bool {
-    matches!(node, Ast::Subexpr { lhs, rhs, .. }
-        if is_field(lhs, "request") && (is_field(rhs, "object") || is_field(rhs, "oldObject")))
 }
 
 fn is_true(value: &Value) -> bool {
