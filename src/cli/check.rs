@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::common::{Common, admission_policies, refuse_empty};
+use super::common::{Common, admission_policies, refuse_empty, rendering_for};
 use super::explain::{Explain, write_explanations};
 use super::failure::Failure;
 use super::fix;
@@ -12,10 +12,8 @@ use super::reporting::{Reporting, Stream, require_loaded};
 use super::surroundings::{self, Surroundings};
 use crate::check::{Checker, Overlays, Purpose, Unwritten};
 use crate::manifest::{self, InputRole, Inputs};
-use crate::model::findings::RuleRef;
 use crate::model::views::User;
 use crate::policy::Config;
-use crate::policy::custom::CUSTOM_FAMILY;
 use crate::render::{self, Rendering, Repository};
 
 #[derive(clap::Args)]
@@ -66,9 +64,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         select: &options.reporting.select,
         are_pods_patched: around.are_pods_patched,
     };
-    let mut rendering = options.rendering.clone();
-    rendering.skip_remote |=
-        !rendering.allow_remote && is_only_about_argo(&options.reporting.select, &config);
+    let rendering = rendering_for(&options.rendering, &options.reporting.select, &config);
     let mut repository = Repository::read(&options.paths, &rendering, around.target()?);
     let is_fixing = options.fix || options.diff;
     let mut write_errors = Vec::new();
@@ -139,21 +135,4 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         Stream::Output
     };
     options.reporting.print(&mut report, baseline, stream)
-}
-
-/// Whether the selected rules are all Rules for Argo CD's own kinds. Someone who asks only about
-/// Applications need not fetch what they deploy.
-fn is_only_about_argo(select: &[String], config: &Config) -> bool {
-    let is_selected = |rule: &RuleRef| select.iter().any(|it| rule.is_named_by(it));
-    let mut rules = config
-        .custom_rules
-        .iter()
-        .filter(|it| is_selected(&it.rule))
-        .peekable();
-    select.iter().all(|it| it.starts_with(CUSTOM_FAMILY))
-        && rules.peek().is_some()
-        && rules.all(|it| {
-            it.constraints
-                .match_only(&["applications", "applicationsets", "appprojects"])
-        })
 }

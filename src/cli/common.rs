@@ -10,7 +10,8 @@ use crate::cluster::{self, InForce};
 use crate::load::Loaded;
 use crate::manifest::{InputError, Inputs};
 use crate::model::words::{is_dns_label, printable};
-use crate::policy::custom::{AdmissionObject, AdmissionPolicies};
+use crate::policy::Config;
+use crate::policy::custom::{AdmissionObject, AdmissionPolicies, CUSTOM_FAMILY, CustomRule};
 use crate::render::{self, Repository, Target};
 use crate::rules::mutation_hazards;
 
@@ -98,5 +99,24 @@ pub fn refuse_empty(paths: &[PathBuf], inputs: &mut Inputs) {
             .collect();
         let error = InputError::in_file(&names.join(", "), "no Kubernetes objects found");
         inputs.errors.push(error);
+    }
+}
+
+/// The rendering options for a run that reports the selected rules. If those are all Rules for Argo
+/// CD's own kinds, the user asks about Applications, and need not fetch what they deploy.
+pub(super) fn rendering_for(
+    given: &render::Options,
+    select: &[String],
+    config: &Config,
+) -> render::Options {
+    const OF_ARGO: [&str; 3] = ["applications", "applicationsets", "appprojects"];
+    let is_selected = |it: &&CustomRule| select.iter().any(|name| it.rule.is_named_by(name));
+    let rules = Vec::from_iter(config.custom_rules.iter().filter(is_selected));
+    let is_only_about_argo = select.iter().all(|it| it.starts_with(CUSTOM_FAMILY))
+        && !rules.is_empty()
+        && rules.iter().all(|it| it.constraints.match_only(&OF_ARGO));
+    render::Options {
+        skip_remote: given.skip_remote || is_only_about_argo && !given.allow_remote,
+        ..given.clone()
     }
 }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::common::{Common, admission_policies, namespace_name, offline_target, read_manifests};
+use super::common::{
+    Common, admission_policies, namespace_name, offline_target, read_manifests, rendering_for,
+};
 use super::explain::{Explain, write_explanations};
 use super::failure::Failure;
 use super::output::{print, print_errors, warn};
@@ -64,7 +66,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     };
     let inputs = read_manifests(
         &options.paths,
-        &options.rendering,
+        &rendering_for(&options.rendering, &options.select, &config),
         offline_target(&loaded, &options.namespace),
     );
     let report = checker.report(&inputs);

@@ -24,6 +24,8 @@ pub struct Cases {
 struct Files {
     folder: PathBuf,
     objects: Vec<Value>,
+    /// The objects that stand for the rest of the cluster.
+    context: Vec<Value>,
     values: Value,
     user: Value,
 }
@@ -55,23 +57,17 @@ impl Cases {
             }
         }
         let comment = [format!("From the test {:?}.", test.document.name())];
-        for (index, mut object) in files
-            .objects
-            .iter()
-            .cloned()
-            .chain(files.namespaces())
-            .enumerate()
-        {
+        let all = files.objects.iter().chain(&files.context).cloned();
+        for (index, mut object) in all.chain(files.namespaces()).enumerate() {
             let Expected {
                 results,
                 mut annotations,
             } = expected.remove(&index).unwrap_or_default();
-            // An object without results is kept only if a Rule may read it.
-            if results.is_empty()
-                && !["ConfigMap", "Namespace"]
-                    .iter()
-                    .any(|it| object["kind"] == *it)
-            {
+            // Of the resources without results, only those are kept that Rules usually read.
+            let is_read = ["ConfigMap", "Namespace"]
+                .iter()
+                .any(|it| object["kind"] == *it);
+            if results.is_empty() && !is_read && index < files.objects.len() {
                 continue;
             }
             self.count += results.len();
@@ -98,6 +94,7 @@ impl Files {
         Ok(Self {
             folder: folder.to_owned(),
             objects: read(folder, texts(&test.whole["resources"]))?,
+            context: items(&first("context")?.unwrap_or_default()["spec"]["resources"]).to_vec(),
             values: first("variables")?.unwrap_or(test.whole["values"].clone()),
             user: first("userinfo")?.unwrap_or_default(),
         })
@@ -163,15 +160,17 @@ impl Files {
             } else {
                 "pass"
             };
-            match patched.iter().find(|it| is_it(it)) {
-                // For a mutation, Kyverno's `fail` means that the object differs from this one.
-                Some(_) if verdict == "fail" => {
-                    return Err("it expects that a patch gives another object".to_owned());
-                }
-                Some(object) if result["result"] == "pass" => {
-                    annotations.push(("expect-patched", emit::block(object).join("\n") + "\n"))
-                }
-                _ => {}
+            if meant.is_mutation && result["result"] == "fail" {
+                return Err("it only expects that a patch does not give some object".to_owned());
+            }
+            if let Some(object) = patched
+                .iter()
+                .find(|it| is_it(it) && result["result"] == "pass")
+            {
+                // Kyverno's command gives every object a namespace.
+                let mut fields = object.clone();
+                json_patch::merge(&mut fields, &json!({"metadata": {"namespace": null}}));
+                annotations.push(("expect-patched", emit::block(&fields).join("\n") + "\n"));
             }
             let own = expected.entry(index).or_default();
             own.results.insert(meant.id.clone(), verdict);

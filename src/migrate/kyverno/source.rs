@@ -27,6 +27,7 @@ pub struct Converted {
     pub id: String,
     /// The JSON of the original.
     pub text: String,
+    pub is_mutation: bool,
 }
 
 impl<'a> Source<'a> {
@@ -115,6 +116,7 @@ impl Converted {
             rule: rule.map(str::to_owned),
             id: id?,
             text: original.to_string(),
+            is_mutation: original["mutate"].is_object() || original["mutations"].is_array(),
         })
     }
 

@@ -21,6 +21,7 @@ mod harmless;
 mod install;
 mod installation;
 mod kubeconfigs;
+mod kyverno;
 mod limit_ranges;
 mod lookups;
 mod monitoring;

@@ -371,3 +371,25 @@ fn a_test_becomes_objects_that_prove_the_conversion() {
         &["should pass it", "should fail it", "tier should be \"web\""],
     );
 }
+
+#[test]
+fn a_rule_for_applications_is_checked_without_what_they_deploy() {
+    let matched =
+        json!({"match": {"any": [{"resources": {"kinds": ["argoproj.io/v1alpha1/Application"]}}]}});
+    let rule = denying(
+        "{{ request.object.spec.project }}",
+        "Equals",
+        json!("default"),
+    );
+    let policies = [cluster_policy("project", merged(rule, matched))];
+    let source = json!({"repoURL": "https://example.com/apps.git", "path": "web"});
+    let spec =
+        json!({"project": "default", "source": source, "destination": {"namespace": "shop"}});
+    let objects = [of_kyverno("Application", "argoproj.io/v1alpha1", spec)];
+
+    assert_eq!(
+        under(&policies, "check --select custom", &objects).status,
+        1
+    );
+    under(&policies, "check", &objects).failed(2, &["is remote"]);
+}

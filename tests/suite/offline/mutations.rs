@@ -527,3 +527,23 @@ fn a_fix_writes_nothing_that_only_a_request_knows() {
         written
     );
 }
+
+#[test]
+fn a_fix_writes_a_value_that_is_also_the_default_and_adds_to_an_empty_map() {
+    let expressions = [
+        "Object{spec: Object.spec{dnsPolicy: 'ClusterFirst'}}",
+        "has(object.spec.nodeSelector) ? [] : [JSONPatch{op: 'add', path: '/spec/nodeSelector', \
+            value: {}}]",
+        "[JSONPatch{op: 'add', path: '/spec/nodeSelector/zone', value: 'a'}]",
+    ];
+    let rule = mutating("explicit", "/pods", &expressions);
+    let fixed = with_rules(
+        &[rule],
+        "check --select custom --fix -",
+        &stream(&[pod(json!({}))]),
+    )
+    .ok();
+    let fixed: Value = serde_saphyr::from_str(&fixed).unwrap();
+    assert_eq!(fixed["spec"]["dnsPolicy"], "ClusterFirst");
+    assert_eq!(fixed["spec"]["nodeSelector"], json!({"zone": "a"}));
+}
