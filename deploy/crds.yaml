@@ -40,11 +40,15 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: "Settings for the namespaces that this Policy selects. If several Policies select a namespace, the one with the higher priority overrides the other, field by field. At equal priority, the name that sorts later wins."
+          description: >-
+            Settings for the namespaces that this Policy selects. If several Policies select a namespace, the one with
+            the higher priority overrides the other, field by field. At equal priority, the name that sorts later wins.
           x-kubernetes-preserve-unknown-fields: true
           properties:
             spec:
-              description: "Settings for the namespaces that this Policy selects. If several Policies select a namespace, the one with the higher priority overrides the other, field by field. At equal priority, the name that sorts later wins."
+              description: >-
+                Settings for the namespaces that this Policy selects. If several Policies select a namespace, the one with
+                the higher priority overrides the other, field by field. At equal priority, the name that sorts later wins.
               type: object
               x-kubernetes-preserve-unknown-fields: true
               properties:
@@ -92,14 +96,20 @@ spec:
                   type: string
                   nullable: true
                 mode:
-                  description: "The strongest action that any rule may take. For example, Warn turns every denial into a warning. Values: Enforce, Warn, Audit."
+                  description: >-
+                    The strongest action that any rule may take. For example, Warn turns every denial into a warning. Values:
+                    Enforce, Warn, Audit.
                   type: string
                   nullable: true
                 rules:
-                  description: "The action for each rule id or rule family. An action for an id overrides the one for its family. Values: Skip, Audit, Warn, Enforce."
+                  description: >-
+                    The action for each rule id or rule family. An action for an id overrides the one for its family. Values:
+                    Skip, Audit, Warn, Enforce.
                   type: object
                   additionalProperties:
-                    description: "What happens when an object violates a rule. The values are ordered from weakest to strongest. Values: Skip, Audit, Warn, Enforce."
+                    description: >-
+                      What happens when an object violates a rule. The values are ordered from weakest to strongest. Values: Skip,
+                      Audit, Warn, Enforce.
                     type: string
                     nullable: true
                   nullable: true
@@ -129,7 +139,9 @@ spec:
                       type: boolean
                       nullable: true
                     workloads:
-                      description: "The strongest action for a workload whose pods would be denied. Use Warn if another mutating webhook corrects the pods. Values: Skip, Audit, Warn, Enforce."
+                      description: >-
+                        The strongest action for a workload whose pods would be denied. Use Warn if another mutating webhook corrects
+                        the pods. Values: Skip, Audit, Warn, Enforce.
                       type: string
                       nullable: true
                   nullable: true
@@ -197,14 +209,18 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         requests:
-                          description: "Default requests for cpu, memory or ephemeral-storage. If one is above the container's limit, it is lowered to that limit."
+                          description: >-
+                            Default requests for cpu, memory or ephemeral-storage. If one is above the container's limit, it is lowered
+                            to that limit.
                           type: object
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           nullable: true
                         limits:
-                          description: "Default limits for cpu, memory or ephemeral-storage. If one is below the container's request, it is raised to that request."
+                          description: >-
+                            Default limits for cpu, memory or ephemeral-storage. If one is below the container's request, it is raised to
+                            that request.
                           type: object
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
@@ -225,7 +241,9 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
                           kinds:
-                            description: "The kinds that must have it, such as Deployment, or with a group, Rollout.argoproj.io. Required. An empty list removes the requirement of an overridden Policy."
+                            description: >-
+                              The kinds that must have it, such as Deployment, or with a group, Rollout.argoproj.io. Required. An empty
+                              list removes the requirement of an overridden Policy.
                             type: array
                             items:
                               type: string
@@ -244,7 +262,9 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
                           kinds:
-                            description: "The kinds that must have it, such as Deployment, or with a group, Rollout.argoproj.io. Required. An empty list removes the requirement of an overridden Policy."
+                            description: >-
+                              The kinds that must have it, such as Deployment, or with a group, Rollout.argoproj.io. Required. An empty
+                              list removes the requirement of an overridden Policy.
                             type: array
                             items:
                               type: string
@@ -262,7 +282,9 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     probes:
-                      description: "The probes that each regular container must have, in pods with restartPolicy: Always. Values: readiness, liveness, startup."
+                      description: >-
+                        The probes that each regular container must have, in pods with restartPolicy: Always. Values: readiness,
+                        liveness, startup.
                       type: array
                       items:
                         type: string
@@ -280,7 +302,9 @@ spec:
                         type: string
                       nullable: true
                     kinds:
-                      description: "Custom resources that hold a pod template. Plimsoll treats them as workloads in every namespace, whichever Policy lists them."
+                      description: >-
+                        Custom resources that hold a pod template. Plimsoll treats them as workloads in every namespace, whichever
+                        Policy lists them.
                       type: array
                       items:
                         type: object
@@ -299,7 +323,9 @@ spec:
                             type: string
                             nullable: true
                           replicas:
-                            description: "The path to its replica count, such as spec.replicas. If this is set, its pods are counted for PodDisruptionBudgets."
+                            description: >-
+                              The path to its replica count, such as spec.replicas. If this is set, its pods are counted for
+                              PodDisruptionBudgets.
                             type: string
                             nullable: true
                       nullable: true
@@ -322,7 +348,9 @@ spec:
                         type: string
                       nullable: true
                     hosts:
-                      description: "The hosts that an Ingress, a route or a ListenerSet may have. \"*\" stands for any characters, and alone also allows one that names no host. Built in: any."
+                      description: >-
+                        The hosts that an Ingress, a route or a ListenerSet may have. "*" stands for any characters, and alone also
+                        allows one that names no host. Built in: any.
                       type: array
                       items:
                         type: string
@@ -353,7 +381,9 @@ spec:
                           type: string
                           nullable: true
                         accessModes:
-                          description: "The access modes. Built in: ReadWriteOnce. Values: ReadWriteOnce, ReadOnlyMany, ReadWriteMany, ReadWriteOncePod."
+                          description: >-
+                            The access modes. Built in: ReadWriteOnce. Values: ReadWriteOnce, ReadOnlyMany, ReadWriteMany,
+                            ReadWriteOncePod.
                           type: array
                           items:
                             type: string
@@ -364,7 +394,9 @@ spec:
                           nullable: true
                       nullable: true
                     allowedClasses:
-                      description: "The StorageClasses that a PVC may name. A PVC that omits storageClassName is allowed. To allow an empty storageClassName, list \"\". Built in: any."
+                      description: >-
+                        The StorageClasses that a PVC may name. A PVC that omits storageClassName is allowed. To allow an empty
+                        storageClassName, list "". Built in: any.
                       type: array
                       items:
                         type: string
@@ -376,7 +408,9 @@ spec:
                         type: string
                       nullable: true
                     allowedAccessModes:
-                      description: "For each StorageClass, the access modes that a PVC may request. A StorageClass that is not listed allows all of them."
+                      description: >-
+                        For each StorageClass, the access modes that a PVC may request. A StorageClass that is not listed allows all
+                        of them.
                       type: object
                       additionalProperties:
                         type: array
@@ -724,7 +758,9 @@ spec:
                   type: string
                   nullable: true
                 action:
-                  description: "What happens when an object violates the Rule. A Policy can override it. Default: Enforce. Values: Skip, Audit, Warn, Enforce."
+                  description: >-
+                    What happens when an object violates the Rule. A Policy can override it. Default: Enforce. Values: Skip,
+                    Audit, Warn, Enforce.
                   type: string
                   nullable: true
                 matchConstraints:
@@ -752,7 +788,9 @@ spec:
                               type: string
                             nullable: true
                           operations:
-                            description: "The operations to match. In a Rule, \"*\" does not include DELETE. Values: CREATE, UPDATE, DELETE, CONNECT, *. Required."
+                            description: >-
+                              The operations to match. In a Rule, "*" does not include DELETE. Values: CREATE, UPDATE, DELETE, CONNECT, *.
+                              Required.
                             type: array
                             items:
                               type: string
@@ -794,7 +832,9 @@ spec:
                               type: string
                             nullable: true
                           operations:
-                            description: "The operations to match. In a Rule, \"*\" does not include DELETE. Values: CREATE, UPDATE, DELETE, CONNECT, *. Required."
+                            description: >-
+                              The operations to match. In a Rule, "*" does not include DELETE. Values: CREATE, UPDATE, DELETE, CONNECT, *.
+                              Required.
                             type: array
                             items:
                               type: string
@@ -892,7 +932,9 @@ spec:
                       nullable: true
                   nullable: true
                 failurePolicy:
-                  description: "What happens if an expression fails. Fail reports a violation, and Ignore skips the expression. Default: Fail. Values: Fail, Ignore."
+                  description: >-
+                    What happens if an expression fails. Fail reports a violation, and Ignore skips the expression. Default:
+                    Fail. Values: Fail, Ignore.
                   type: string
                   nullable: true
                 lookups:
@@ -1021,7 +1063,9 @@ spec:
                         nullable: true
                   nullable: true
                 each:
-                  description: "Run the mutations and validations once for each regular, init and ephemeral container, which they read as `container`. Values: containers."
+                  description: >-
+                    Run the mutations and validations once for each regular, init and ephemeral container, which they read as
+                    `container`. Values: containers.
                   type: string
                   nullable: true
                 params:
@@ -1029,7 +1073,9 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
                 workloads:
-                  description: "Whether the Rule also checks templates, as the pods, PersistentVolumeClaims, ReplicaSets or Jobs that a controller would create from them. Default: true, unless it matches a workload kind itself."
+                  description: >-
+                    Whether the Rule also checks templates, as the pods, PersistentVolumeClaims, ReplicaSets or Jobs that a
+                    controller would create from them. Default: true, unless it matches a workload kind itself.
                   type: boolean
                   nullable: true
             status:
@@ -1169,7 +1215,9 @@ spec:
                   type: string
                   nullable: true
                 images:
-                  description: "Glob patterns for image references. A finding about one container is excused if that container's image matches. A finding about the whole pod is excused only if the images of all regular and init containers match."
+                  description: >-
+                    Glob patterns for image references. A finding about one container is excused if that container's image
+                    matches. A finding about the whole pod is excused only if the images of all regular and init containers match.
                   type: array
                   items:
                     type: string
@@ -1240,7 +1288,10 @@ spec:
                     type: string
                   nullable: true
                 values:
-                  description: "Excuse only these capabilities, host paths, host ports, sysctls, Service types, addresses, hosts, taint keys, priority classes, label or annotation keys, or subjects of a binding, or hostNetwork, hostPID or hostIPC. A host path followed by \":ro\" excuses only read-only mounts."
+                  description: >-
+                    Excuse only these capabilities, host paths, host ports, sysctls, Service types, addresses, hosts, taint keys,
+                    priority classes, label or annotation keys, or subjects of a binding, or hostNetwork, hostPID or hostIPC. A
+                    host path followed by ":ro" excuses only read-only mounts.
                   type: array
                   items:
                     x-kubernetes-preserve-unknown-fields: true

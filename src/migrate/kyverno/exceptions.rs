@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::matching::Block;
+use super::block::Block;
 use super::source::{Converted, Source};
 use super::{actions, kinds, pod_security, requester};
 use crate::migrate::conversion::{Conversion, is_empty, items, texts};

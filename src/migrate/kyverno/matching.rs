@@ -2,21 +2,16 @@
 
 use serde_json::{Value, json};
 
+use super::block::Block;
 use super::kinds::{self, Selected};
 use super::source::Source;
 use super::{requester, workloads};
-use crate::migrate::conversion::{Draft, items, selector, texts};
+use crate::migrate::conversion::{Draft, selector, texts};
 use crate::migrate::formula::{Formula, REQUEST_NAMESPACE};
 use crate::model::apis;
 use crate::model::facts::Facts;
 use crate::model::kind::Kind;
 use crate::model::schema::{self, Schema};
-
-/// The filters of a `match` or `exclude`, and whether all of them must hold or only one.
-pub struct Block<'a> {
-    pub filters: &'a [Value],
-    pub needs_all: bool,
-}
 
 /// The requests that a rule matches.
 pub struct Scope<'a> {
@@ -29,18 +24,6 @@ pub struct Scope<'a> {
 
 /// The CEL for the objects that a filter can be tried on.
 const SUBJECTS: [&str; 3] = ["object", "oldObject", "it"];
-
-impl<'a> Block<'a> {
-    /// Reads any of the three forms: `any`, `all`, or one filter.
-    pub fn of(written: &'a Value) -> Self {
-        let (filters, needs_all) = match (items(&written["any"]), items(&written["all"])) {
-            ([], []) if written.is_object() => (std::slice::from_ref(written), false),
-            ([], all) => (all, !all.is_empty()),
-            (any, _) => (any, false),
-        };
-        Self { filters, needs_all }
-    }
-}
 
 impl<'a> Scope<'a> {
     /// Gives the draft its resource rules, and the workload kinds to which Kyverno would extend it.

@@ -4,6 +4,7 @@
 //! kinds. What has no exact form in plain CEL stays as it is written, in `native`.
 
 mod actions;
+mod block;
 mod cases;
 mod cel_policy;
 mod classic;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::matching::Block;
+use super::block::Block;
 use super::source::Source;
 use super::{actions, classic};
 use crate::migrate::conversion::{Conversion, Origin, is_empty, items, texts};

@@ -4,8 +4,8 @@
 
 use serde_json::{Value, json};
 
+use super::block::Block;
 use super::kinds::{self, Selected};
-use super::matching::Block;
 use super::source::Source;
 use crate::migrate::conversion::{Draft, is_empty, items, texts};
 use crate::model::kind::Kind;

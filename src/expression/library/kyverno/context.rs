@@ -45,8 +45,10 @@ impl<'a, 'v> Context<'a, 'v> {
         }
         call.charge(200)?;
         let [object, old, user] = ["object", "oldObject", "userInfo"].map(|it| at(inputs, &[it]));
-        // Go leaves out the fields that are empty.
-        let user = entries(&user).filter(|(_, it)| it.bytes() > 0 || it.size().units > 1);
+        // Kyverno knows no groups either of a requester who has no name, as in a check of files.
+        let is_known = at(&user, &["username"]).bytes() > 0;
+        let user =
+            entries(&user).filter(|(_, it)| is_known && (it.bytes() > 0 || it.size().units > 1));
         let user = map_of(user.map(|(key, it)| (key, it.clone())));
         let sent = at(inputs, &["request"]);
         let own = [
