@@ -1,16 +1,21 @@
 //! Converts a PolicyException for ClusterPolicies and Policies to Exceptions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
 use super::block::Block;
 use super::source::{Converted, Source};
+use super::workloads::CONTROLLERS;
 use super::{actions, kinds, pod_security, requester};
 use crate::migrate::conversion::{Conversion, is_empty, items, texts};
 use crate::model::apis;
 use crate::model::json::Path;
 use crate::model::kind::Kind;
+
+/// The ids of the rules that an exception names, by the kinds for which it names them. `None`
+/// stands for every kind.
+type Rules<'a> = BTreeMap<Option<Vec<&'static str>>, BTreeSet<&'a str>>;
 
 /// Adds an Exception for each filter of a PolicyException.
 pub fn convert(source: &Source, converted: &[Converted], conversion: &mut Conversion) {
@@ -18,14 +23,23 @@ pub fn convert(source: &Source, converted: &[Converted], conversion: &mut Conver
         return;
     }
     let (spec, name) = (source.spec(), source.document.name());
-    let (mut ids, all) = match rules(spec, converted).and_then(|ids| Ok((ids, criteria(spec)?))) {
-        Ok(both) => both,
+    let all = match rules(spec, converted).and_then(|rules| narrowed(&rules, &criteria(spec)?)) {
+        Ok(all) => all,
         Err(reason) => return conversion.refuse(source.document, &reason),
     };
     let origin = source.origin(Path::default(), None);
-    let has_controls = !is_empty(&spec["podSecurity"]) && ids.remove("pss");
-    for mut criteria in all {
-        if has_controls {
+    let is_workload = |kind: &&str| CONTROLLERS.iter().any(|it| it.name() == *kind);
+    if all
+        .iter()
+        .any(|(it, _)| it["selector"].is_object() && texts(&it["kinds"]).iter().any(is_workload))
+    {
+        conversion.differ(
+            &origin,
+            "for a workload, its selector reads the labels of the pod template",
+        );
+    }
+    for (mut criteria, mut ids) in all {
+        if !is_empty(&spec["podSecurity"]) && ids.remove("pss") {
             pod_security::add_exceptions(
                 &spec["podSecurity"],
                 &criteria,
@@ -42,27 +56,57 @@ pub fn convert(source: &Source, converted: &[Converted], conversion: &mut Conver
     }
 }
 
-fn rules<'a>(spec: &Value, converted: &'a [Converted]) -> Result<BTreeSet<&'a str>, String> {
-    let mut ids = BTreeSet::new();
+fn rules<'a>(spec: &Value, converted: &'a [Converted]) -> Result<Rules<'a>, String> {
+    let mut rules = Rules::new();
     for exception in items(&spec["exceptions"]) {
-        for rule in texts(&exception["ruleNames"]) {
-            let is_meant = |it: &&Converted| {
-                exception["policyName"] == it.policy && it.rule.is_some() && it.is_named(rule)
-            };
-            let found = Vec::from_iter(converted.iter().filter(is_meant).map(|it| it.id.as_str()));
-            if found.is_empty() {
-                return Err(format!(
-                    "rule {rule:?} of {} is not among those that are converted; pass that policy \
-                        too",
-                    exception["policyName"]
-                ));
+        let (policy, names) = (&exception["policyName"], texts(&exception["ruleNames"]));
+        let own = Vec::from_iter(
+            converted
+                .iter()
+                .filter(|it| *policy == it.policy && it.rule.is_some()),
+        );
+        if let Some(rule) = names
+            .iter()
+            .find(|name| !own.iter().any(|it| it.is_named(name)))
+        {
+            return Err(format!(
+                "rule {rule:?} of {policy} is not among those that are converted; pass that \
+                    policy too"
+            ));
+        }
+        for rule in own {
+            let kinds = rule.kinds_named(&names);
+            let mut plain = names.iter().filter(|it| !it.starts_with("autogen-"));
+            if kinds.is_some() || plain.any(|it| rule.is_named(it)) {
+                rules.entry(kinds).or_default().insert(&rule.id);
             }
-            ids.extend(found);
         }
     }
-    Some(ids)
+    Ok(rules)
+}
+
+/// Each set of criteria with each set of rules, for the kinds that both of them mean.
+fn narrowed<'a>(
+    rules: &Rules<'a>,
+    criteria: &[Value],
+) -> Result<Vec<(Value, BTreeSet<&'a str>)>, String> {
+    let mut all = Vec::new();
+    for (kinds, ids) in rules {
+        for mut own in criteria.iter().cloned() {
+            if let Some(kinds) = kinds {
+                let listed = texts(&own["kinds"]);
+                own["kinds"] = kinds
+                    .iter()
+                    .copied()
+                    .filter(|it| listed.is_empty() || listed.contains(it))
+                    .collect();
+            }
+            all.extend((own["kinds"] != json!([])).then(|| (own, ids.clone())));
+        }
+    }
+    Some(all)
         .filter(|it| !it.is_empty())
-        .ok_or("it names no rule".to_owned())
+        .ok_or("it excuses nothing, since none of its ruleNames is for one of its kinds".to_owned())
 }
 
 fn criteria(spec: &Value) -> Result<Vec<Value>, String> {

@@ -120,15 +120,22 @@ fn classic_policy(source: &Source, crds: &Facts, conversion: &mut Conversion) ->
     for (index, rule) in rules.iter().enumerate() {
         let place = Path::from("spec.rules").index(index);
         let origin = source.origin(place, Some(format!("rule {} of ", rule["name"])));
+        let mut controllers = Vec::new();
         let id = match rule["validate"]["podSecurity"].is_object() {
-            true => pod_security::convert(source, index, &origin, conversion),
+            true => {
+                controllers.extend(&workloads::CONTROLLERS);
+                pod_security::convert(source, index, &origin, conversion)
+            }
             false => {
                 let overrides = actions::overrides(source.spec(), &rule["validate"]);
-                let id = conversion.add(&origin, classic::draft(source, index, crds));
+                let draft = classic::draft(source, index, crds);
+                controllers.extend(draft.iter().flat_map(|it| &it.controllers));
+                let id = conversion.add(&origin, draft);
                 id.inspect(|id| actions::add_policies(id, overrides, &origin, conversion))
             }
         };
-        converted.extend(Converted::new(source, rule["name"].as_str(), rule, id));
+        let own = Converted::new(source, rule["name"].as_str(), rule, id);
+        converted.extend(own.map(|it| Converted { controllers, ..it }));
     }
     converted
 }

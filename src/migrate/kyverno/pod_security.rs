@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::block::Block;
 use super::source::Source;
+use super::workloads::AUTOGEN;
 use super::{actions, classic};
 use crate::migrate::conversion::{Conversion, Origin, is_empty, items, texts};
 use crate::model::kind::Kind;
@@ -79,6 +80,13 @@ pub fn convert(
             "its action is the same in all its namespaces; add a Policy for each override",
         );
     }
+    let annotations = &source.whole["metadata"]["annotations"];
+    if annotations[AUTOGEN].as_str().is_some_and(|it| it != "all") {
+        conversion.differ(
+            origin,
+            "it checks every kind of workload; see podSecurity.workloads in a Policy",
+        );
+    }
     add_exceptions(
         &written["exclude"],
         &json!({"namespaceSelector": selector}),
@@ -117,7 +125,16 @@ pub fn add_exceptions(
         spec["reason"] = format!("From {}.", origin.title).into();
         match (level, &images[..]) {
             // Without images, Kyverno excludes only the fields of the pod itself.
-            (Level::Container, []) | (Level::Pod, [_, ..]) => continue,
+            (Level::Container, []) | (Level::Pod, [_, ..]) => {
+                conversion.differ(
+                    origin,
+                    &format!(
+                        "{written} is not excluded, \
+                    since only a control of containers has images, and it needs them"
+                    ),
+                );
+                continue;
+            }
             (Level::Both, ["*"]) if has_twin(Value::Null) => continue,
             (Level::Both, []) if !has_twin(json!(["*"])) => {
                 conversion.differ(
@@ -128,6 +145,16 @@ pub fn add_exceptions(
                     ),
                 );
                 continue;
+            }
+            (Level::Both, [_, ..]) => {
+                conversion.differ(
+                    origin,
+                    &format!(
+                        "for pods with only those images, \
+                    {written} is also excused in the pod's own securityContext"
+                    ),
+                );
+                spec["images"] = images.into();
             }
             (_, []) => {}
             _ => spec["images"] = images.into(),
@@ -179,6 +206,7 @@ fn namespaces(source: &Source, rule: &Value) -> Option<Value> {
                 .all(|it| *it == "Pod")
     };
     let [only] = matched.filters else { return None };
+    let operations = texts(&only["resources"]["operations"]);
     let is_simple = has_only(
         only,
         &["kinds", "namespaces", "namespaceSelector", "operations"],
@@ -187,6 +215,9 @@ fn namespaces(source: &Source, rule: &Value) -> Option<Value> {
         .iter()
         .all(|it| has_only(it, &["kinds", "namespaces"]))
         && (!excluded.needs_all || excluded.filters.len() == 1)
+        && ["CREATE", "UPDATE"]
+            .iter()
+            .all(|it| operations.is_empty() || operations.contains(it))
         && is_empty(&rule["preconditions"]);
     let mut selector = actions::namespace_selector(&only["resources"]).filter(|_| is_simple)?;
     let spared = Vec::from_iter(

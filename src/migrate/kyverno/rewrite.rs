@@ -97,6 +97,21 @@ pub fn for_templates(draft: &mut Draft) {
             "for a workload, Kyverno also rewrites the string {text:?}, and the Rule does not"
         ));
     }
+    let expressions = draft
+        .variables
+        .iter()
+        .chain(&draft.validations)
+        .map(|it| &it["expression"]);
+    let mut names = expressions
+        .filter_map(Value::as_str)
+        .flat_map(|it| Mentions::of(it).names);
+    if names.any(|it| it.path == ["object", "metadata", "name"]) {
+        draft.doubts.push(
+            "reads object.metadata.name, which fails for a workload, \
+            as in Kyverno, since a template has no name"
+                .to_owned(),
+        );
+    }
     for entries in [&mut draft.variables, &mut draft.validations] {
         rewrite(entries, &mut |mention, _, is_message| {
             let (_, variable) = TEMPLATES.iter().find(|it| it.0 == mention.path[0])?;

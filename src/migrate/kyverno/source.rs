@@ -1,12 +1,14 @@
 //! One of Kyverno's documents, and what has become of it.
 
 use serde_json::Value;
+use wildmatch::WildMatch;
 
 use super::shape;
 use crate::manifest::Document;
 use crate::migrate::conversion::{Conversion, Draft, Origin, title_of};
 use crate::migrate::formula::{Formula, REQUEST_NAMESPACE};
 use crate::model::json::Path;
+use crate::model::kind::Kind;
 use crate::model::words::one_line;
 
 /// A policy, an exception or a test.
@@ -28,6 +30,8 @@ pub struct Converted {
     /// The JSON of the original.
     pub text: String,
     pub is_mutation: bool,
+    /// The workload kinds to which a rule for pods is extended.
+    pub controllers: Vec<&'static Kind>,
 }
 
 impl<'a> Source<'a> {
@@ -117,7 +121,31 @@ impl Converted {
             id: id?,
             text: original.to_string(),
             is_mutation: original["mutate"].is_object() || original["mutations"].is_array(),
+            controllers: Vec::new(),
         })
+    }
+
+    /// The kinds for which one of some names means this rule, or a rule that is generated from it.
+    /// `None` for a rule that is not extended to workloads.
+    pub fn kinds_named(&self, names: &[&str]) -> Option<Vec<&'static str>> {
+        let own = self
+            .rule
+            .as_deref()
+            .filter(|_| !self.controllers.is_empty())?;
+        let is_named = |kind: &&Kind| {
+            let prefix = match kind {
+                Kind::Pod => "",
+                Kind::CronJob => "autogen-cronjob-",
+                _ => "autogen-",
+            };
+            let generated = format!("{prefix}{own}");
+            let generated = &generated[..generated.floor_char_boundary(63)];
+            names.iter().any(|it| WildMatch::new(it).matches(generated))
+        };
+        let all = [&Kind::Pod]
+            .into_iter()
+            .chain(self.controllers.iter().copied());
+        Some(all.filter(is_named).map(Kind::name).collect())
     }
 
     /// Whether an exception or a test means this rule by a name, which may be that of a generated
@@ -128,6 +156,6 @@ impl Converted {
             .trim_start_matches("autogen-");
         self.rule
             .as_ref()
-            .is_none_or(|own| wildmatch::WildMatch::new(written).matches(own))
+            .is_none_or(|own| WildMatch::new(written).matches(own))
     }
 }

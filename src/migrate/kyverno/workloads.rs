@@ -10,7 +10,11 @@ use super::source::Source;
 use crate::migrate::conversion::{Draft, is_empty, items, texts};
 use crate::model::kind::Kind;
 
-static CONTROLLERS: [Kind; 7] = [
+/// The annotation that lists the workload kinds to which a policy is extended.
+pub const AUTOGEN: &str = "pod-policies.kyverno.io/autogen-controllers";
+
+/// The workload kinds to which Kyverno can extend a rule for pods.
+pub static CONTROLLERS: [Kind; 7] = [
     Kind::ReplicationController,
     Kind::DaemonSet,
     Kind::Deployment,
@@ -46,9 +50,7 @@ pub fn of_rule(
         return Ok(Vec::new());
     }
     let annotations = &source.whole["metadata"]["annotations"];
-    let listed = annotations["pod-policies.kyverno.io/autogen-controllers"]
-        .as_str()
-        .unwrap_or("all");
+    let listed = annotations[AUTOGEN].as_str().unwrap_or("all");
     let is_known = |name: &&str| {
         ["all", "none"].contains(name) || CONTROLLERS.iter().any(|it| it.name() == *name)
     };

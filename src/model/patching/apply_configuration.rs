@@ -109,38 +109,3 @@ fn merge_lists(
     merged.extend(others.map(|(_, other)| other));
     Ok(merged)
 }
-
-/// The paths in a merged object at which a partial object has set a scalar.
-pub fn scalars_of(patch: &Value, merged: &Value, schema: &Schema, path: &Path) -> Vec<Path> {
-    let below = |step: Segment, part: &Value, own: &Value| {
-        let of_part = schema::child(schema, &step).unwrap_or(&Schema::Any);
-        scalars_of(part, own, of_part, &Path::from(&[step][..]).below(path))
-    };
-    match (patch, merged, schema::resolved(schema)) {
-        (Value::Object(fields), ..) => {
-            let of_field =
-                |(key, it): (&String, _)| below(Segment::Key(key.clone().into()), it, &merged[key]);
-            fields.iter().flat_map(of_field).collect()
-        }
-        (Value::Array(items), Value::Array(own), list @ Schema::List(_, ListType::Map(_))) => {
-            let keys = items
-                .iter()
-                .filter_map(|it| Some((identity(it, list).ok()?, it)));
-            let named = HashMap::<_, _>::from_iter(keys);
-            let of_item = |(index, it)| {
-                Some(below(
-                    Segment::Index(index),
-                    named.get(&identity(it, list).ok()?)?,
-                    it,
-                ))
-            };
-            own.iter()
-                .enumerate()
-                .filter_map(of_item)
-                .flatten()
-                .collect()
-        }
-        (Value::Array(_) | Value::Null, ..) => Vec::new(),
-        _ => Vec::from_iter((patch == merged).then(|| path.clone())),
-    }
-}

@@ -54,22 +54,6 @@ pub fn apply_operations(
     Ok(true)
 }
 
-/// The path of the value that a JSON pointer leads to in an object, if it leads to one.
-pub fn path_in(object: &Value, pointer: &str) -> Option<Path> {
-    let (mut path, mut parent) = (Path::default(), object);
-    for token in Pointer::parse(pointer).ok()?.tokens() {
-        let step = token.decoded();
-        (path, parent) = match parent {
-            Value::Array(items) => step
-                .parse()
-                .ok()
-                .and_then(|it| Some((path.index(it), items.get(it)?)))?,
-            _ => (path.key(step.to_string()), parent.get(&*step)?),
-        };
-    }
-    Some(path)
-}
-
 struct Patcher<'a> {
     target: &'a mut Value,
     schema: &'a Schema,

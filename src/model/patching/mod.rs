@@ -6,6 +6,6 @@ mod json_patch;
 mod reach;
 pub mod refusals;
 
-pub use self::apply_configuration::{merge, scalars_of};
-pub use self::json_patch::{Repeats, apply_operations, path_in};
+pub use self::apply_configuration::merge;
+pub use self::json_patch::{Repeats, apply_operations};
 pub use self::reach::reached_by;

@@ -22,17 +22,24 @@ const POLICY: &str = indoc! {r#"
           - list: request.object.spec.containers
             deny: {conditions: [{key: "{{ contains(element.image, ':') }}", operator: Equals,
                 value: false}]}
-      - name: kept
-        match: {any: [{resources: {kinds: [Service], selector: {matchLabels: {keep: "yes"}},
-            operations: [DELETE]}}]}
-        exclude: {any: [{clusterRoles: [remover]}]}
-        validate: {message: it is kept, deny: {}}
       - name: team
         match: {any: [{resources: {kinds: [Pod]}}]}
         mutate:
           patchStrategicMerge:
             spec: {containers: [{(name): "*", env: [{name: TEAM, value: "{{ request.namespace \
                 }}"}]}]}
+    ---
+    apiVersion: kyverno.io/v1
+    kind: ClusterPolicy
+    metadata: {name: house-kept}
+    spec:
+      validationFailureAction: Enforce
+      rules:
+      - name: kept
+        match: {any: [{resources: {kinds: [Service], selector: {matchLabels: {keep: "yes"}},
+            operations: [DELETE]}}]}
+        exclude: {any: [{clusterRoles: [remover]}]}
+        validate: {message: it is kept, deny: {}}
 "#};
 
 #[test]

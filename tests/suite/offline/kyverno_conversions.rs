@@ -393,3 +393,56 @@ fn a_rule_for_applications_is_checked_without_what_they_deploy() {
     );
     under(&policies, "check", &objects).failed(2, &["is remote"]);
 }
+
+#[test]
+fn an_exception_excuses_only_the_kinds_of_the_rules_that_it_names() {
+    let excepting = |rule: &str, resources: Value| {
+        let spec = json!({
+            "exceptions": [{"policyName": "team", "ruleNames": [rule]}],
+            "match": {"any": [{"resources": resources}]},
+        });
+        [
+            needing_team(json!({})),
+            of_kyverno("PolicyException", "kyverno.io/v2", spec),
+        ]
+    };
+    assert_results(
+        &excepting("autogen-only", json!({"namespaces": ["shop"]})),
+        &[
+            expecting(
+                "custom/team=pass",
+                in_shop(deployment("web", 1), json!({})),
+                &[],
+            ),
+            expecting("custom/team=fail", in_shop(pod(json!({})), json!({})), &[]),
+        ],
+    );
+    migrate(&excepting("autogen-only", json!({"kinds": ["Pod"]}))).failed(1, &["excuses nothing"]);
+    let selected = json!({"selector": {"matchLabels": {"a": "b"}}});
+    migrate(&excepting("*", selected)).failed(1, &["labels of the pod template"]);
+}
+
+#[test]
+fn a_container_that_a_merge_moves_gets_no_defaults_in_its_file() {
+    let containers = json!([{"(image)": "*:latest", "workingDir": "/new"}]);
+    let patch = json!({"patchStrategicMerge": {"spec": {"containers": containers}}});
+    let rule = json!({"name": "move", "match": {"resources": {"kinds": ["Pod"]}}, "mutate": patch});
+    let policies = [of_kyverno(
+        "ClusterPolicy",
+        "kyverno.io/v1",
+        json!({"rules": [rule]}),
+    )];
+    let [a, b] = [("a", "a:1"), ("b", "b:latest")]
+        .map(|(name, image)| json!({"name": name, "image": image}));
+    let pods = [pod(json!({"containers": [a, b]}))];
+
+    let fixed = under(&policies, "check --select custom --fix", &pods).ok();
+
+    let fixed: Value = serde_saphyr::from_str(&fixed).unwrap();
+    assert_eq!(
+        fixed["spec"]["containers"],
+        json!([merged(b, json!({"workingDir": "/new"})), a])
+    );
+    let report = under(&policies, "check --select custom", &pods).ok();
+    assert_has(&report, &["container \"b\": the mutation sets workingDir"]);
+}

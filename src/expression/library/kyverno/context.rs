@@ -9,6 +9,7 @@ use crate::expression::budget::for_bytes;
 use crate::expression::failure::Failure;
 use crate::expression::library::function::{Answer, Arguments};
 use crate::expression::value::Value;
+use crate::model::words::clip;
 
 /// Stands for `{` in text that was substituted, and that must not be read as a variable in turn.
 const BRACE: &str = "\u{ffff}";
@@ -221,7 +222,10 @@ impl<'a, 'v> Context<'a, 'v> {
             if self.is("DELETE") {
                 query = query.replace("request.object", "request.oldObject");
             }
-            let value = self.query(&query)?;
+            let value = self.query(&query).map_err(|failure| match failure {
+                Failure::Error(cause) => format!("in {}: {cause}", clip(variable, 120)).into(),
+                other => other,
+            })?;
             if place.len() == text.len() {
                 return Ok(value);
             }

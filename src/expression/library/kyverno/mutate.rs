@@ -5,12 +5,10 @@ use serde_json::{Value as Json, json};
 
 use super::context::{Context, Depth};
 use super::merge;
-use super::values::{at, from_json, given, is_null, items, parse_yaml, read, to_json};
+use super::values::{at, from_json, given, is_null, items, parse_yaml, to_json};
 use crate::expression::failure::Failure;
 use crate::expression::library::function::{Answer, Arguments};
 use crate::expression::value::Value;
-use crate::model::json::Path;
-use crate::model::json::patch::value_at;
 use crate::model::patching::{self, Repeats};
 use crate::model::schema::{self, Schema};
 use crate::model::words::clip;
@@ -18,72 +16,38 @@ use crate::model::words::clip;
 /// The most steps in the path of an operation.
 const LONGEST_PATH: usize = 64;
 
-/// Half of the operations that a JSON Patch may have.
-const MOST_RESTATED: usize = 5_000;
-
-/// The object while it is mutated.
-struct Target {
-    object: Json,
-    schema: &'static Schema,
-    /// The patches that have been merged into it, without their anchors.
-    merged: Vec<Json>,
-}
-
-/// `kyverno.patch(body, inputs)`. The JSON Patch replaces each top-level field that changes. It
-/// also sets each scalar that a merge has left as it was, since the object may have it only by
-/// default.
+/// `kyverno.patch(body, inputs)`. The JSON Patch replaces each top-level field that changes.
 pub fn patch<'v>(call: &Arguments<'_, 'v>) -> Answer<'v> {
     let (body, mut context) = (call.any(0), Context::of(call)?);
     if !context.enter(body)? {
         return Ok(Value::list([]));
     }
     let before = to_json(&context.request("object"), call)?;
-    let [version, kind] = ["apiVersion", "kind"].map(|it| before[it].as_str().unwrap_or_default());
-    let schema = schema::of_kind(version, kind).unwrap_or(&Schema::Any);
-    let mut target = Target {
-        object: before.clone(),
-        schema,
-        merged: Vec::new(),
-    };
-    run(body, &mut context, &mut target, 0)?;
-    let after = &target.object;
+    let mut after = before.clone();
+    run(body, &mut context, &mut after, 0)?;
 
     let pointer = |key: &String| format!("/{}", json_patch::jsonptr::Token::new(key).encoded());
-    let [old, new] = [&before, after].map(|it| it.as_object().into_iter().flatten());
+    let [old, new] = [&before, &after].map(|it| it.as_object().into_iter().flatten());
     let removed = old.filter(|(key, _)| after.get(key).is_none());
     let removed = removed.map(|(key, _)| json!({"op": "remove", "path": pointer(key)}));
     let changed = new.filter(|(key, it)| before.get(key) != Some(it));
     let changed = changed.map(|(key, it)| json!({"op": "add", "path": pointer(key), "value": it}));
-    let mut set = Vec::new();
-    for patch in &target.merged {
-        read(&context.request("object"), call)?;
-        set.extend(patching::scalars_of(patch, after, schema, &Path::default()));
-    }
-    let restated = set.iter().filter_map(|path| {
-        let value = value_at(after, path.segments())
-            .filter(|it| value_at(&before, path.segments()) == Some(it))?;
-        Some(json!({"op": "replace", "path": path.pointer(), "value": value}))
-    });
-    from_json(
-        &removed
-            .chain(changed)
-            .chain(restated.take(MOST_RESTATED))
-            .collect(),
-        call,
-    )
+    from_json(&removed.chain(changed).collect(), call)
 }
 
 fn run<'v>(
     body: &Value<'v>,
     context: &mut Context<'_, 'v>,
-    target: &mut Target,
+    object: &mut Json,
     nesting: usize,
 ) -> Result<(), Failure> {
-    let (call, schema) = (context.call, target.schema);
+    let call = context.call;
+    let [version, kind] = ["apiVersion", "kind"].map(|it| object[it].as_str().unwrap_or_default());
+    let schema = schema::of_kind(version, kind).unwrap_or(&Schema::Any);
     if let Some(loops) = given(body, "foreach") {
         return items(&loops)
             .iter()
-            .try_for_each(|it| for_each(it, context, target, nesting));
+            .try_for_each(|it| for_each(it, context, object, nesting));
     }
     if let Some(written) = given(body, "patchStrategicMerge") {
         let patch = to_json(&context.fill(&written, Depth::Once)?, call)?;
@@ -91,10 +55,7 @@ fn run<'v>(
             .template
             .iter()
             .rfold(patch, |it, key| json!({*key: it}));
-        target
-            .merged
-            .extend(merge::apply(&mut target.object, patch, schema, call)?);
-        return Ok(());
+        return merge::apply(object, patch, schema, call);
     }
     let written = context.fill(&at(body, &["patchesJson6902"]), Depth::Once)?;
     let operations = parse_yaml(written.as_text().ok_or("it has no patch")?, call)?;
@@ -103,13 +64,13 @@ fn run<'v>(
         .ok_or("patchesJson6902 must be a list")?;
     operations
         .iter()
-        .try_for_each(|it| apply(it, &mut target.object, schema, call))
+        .try_for_each(|it| apply(it, object, schema, call))
 }
 
 fn for_each<'v>(
     foreach: &Value<'v>,
     context: &mut Context<'_, 'v>,
-    target: &mut Target,
+    object: &mut Json,
     nesting: usize,
 ) -> Result<(), Failure> {
     let mut elements = Vec::from_iter(context.elements(foreach)?.into_iter().enumerate());
@@ -124,10 +85,10 @@ fn for_each<'v>(
     for (index, element) in elements.iter().filter(|it| !is_null(&it.1)) {
         let mut inner = context.for_element(element, *index, nesting)?;
         if inner.enter(foreach)? {
-            run(foreach, &mut inner, target, nesting + 1)?;
+            run(foreach, &mut inner, object, nesting + 1)?;
         }
     }
-    context.set_request("object", from_json(&target.object, context.call)?);
+    context.set_request("object", from_json(object, context.call)?);
     Ok(())
 }
 

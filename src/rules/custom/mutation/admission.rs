@@ -154,7 +154,6 @@ impl Invocation<'_> {
         let patch = patch.map_err(|cause| messages::of_error(&mutation.program, &cause))?;
         let patcher = Patcher {
             is_as_api_server: true,
-            writes_defaults: false,
             repeats: Repeats::Added,
             unknown_fields: match apis::is_built_in_group(case.kind.group()) {
                 true => UnknownFields::Refused,

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::model::defaults;
 use crate::model::facts::Facts;
-use crate::model::json::patch::{Edit, Operation, value_at};
-use crate::model::json::{Path, Segment};
+use crate::model::json::patch::{self, Edit, Operation, value_at};
+use crate::model::json::{Path, Segment, diff};
 use crate::model::kind::Kind;
 use crate::model::schema::{self, Definition, Schema};
 use crate::policy::custom::AdmissionAttributes;
@@ -24,6 +24,7 @@ pub struct Shape<'a> {
     version: &'a str,
     /// The schema in a CRD among the files, for its defaults.
     crd: Option<&'a Value>,
+    has_defaults: bool,
 }
 
 /// An object in two forms, which both get every edit.
@@ -55,6 +56,16 @@ impl<'a> Shape<'a> {
             definition: plurals.find_map(|plural| facts.definition_of(kind.group(), plural)),
             version,
             crd: crd.flatten(),
+            has_defaults: true,
+        }
+    }
+
+    /// The same shape, for an object that is to stay as it is written.
+    pub fn without_defaults(&self) -> Self {
+        Self {
+            definition: self.definition.clone(),
+            has_defaults: false,
+            ..*self
         }
     }
 
@@ -71,6 +82,9 @@ impl<'a> Shape<'a> {
 
     /// Gives an object the API server's defaults.
     pub fn complete(&self, object: &mut Value) {
+        if !self.has_defaults {
+            return;
+        }
         if let Some(schema) = self.crd {
             defaults::apply_schema(object, schema);
         }
@@ -81,16 +95,56 @@ impl<'a> Shape<'a> {
 impl Draft<'_> {
     /// Makes edits in the view. Returns each with the value that it replaced, for `settle`.
     pub fn begin(&mut self, edits: Vec<Edit>) -> Vec<(Edit, Option<Value>)> {
-        let make = |edit: Edit| {
-            // An edit that only restates a default is not undone by that default.
-            let earlier = value_at(&self.view, edit.path.segments());
-            let earlier = earlier
-                .filter(|it| edit.shifts_items() || **it != edit.value)
-                .cloned();
+        let as_written = Vec::from_iter(edits.iter().map(|it| self.moved_item(it)));
+        let make = |(mut edit, moved): (Edit, Option<Value>)| {
+            let earlier = value_at(&self.view, edit.path.segments()).cloned();
             edit.apply(&mut self.view);
+            edit.value = moved.unwrap_or(edit.value);
             (edit, earlier)
         };
-        edits.into_iter().map(make).collect()
+        edits.into_iter().zip(as_written).map(make).collect()
+    }
+
+    /// If an edit puts an item of a list into another place, that item without its defaults.
+    fn moved_item(&self, edit: &Edit) -> Option<Value> {
+        let (last, list) = edit.path.segments().split_last()?;
+        let name = edit
+            .value
+            .get("name")
+            .filter(|_| edit.shifts_items() || *last == Segment::End)?;
+        let [seen, written] = [&self.view, &self.written].map(|object| {
+            value_at(object, list)?
+                .as_array()?
+                .iter()
+                .find(|it| it["name"] == *name)
+        });
+        let mut item = written?.clone();
+        patch::apply(&diff(seen?, &edit.value, &Path::default()), &mut item);
+        Some(item)
+    }
+
+    /// Writes those scalars of `wanted` that the object has only by default, and returns the edits.
+    pub fn restate(&mut self, wanted: &Value, path: Path) -> Vec<Edit> {
+        let written = value_at(&self.written, path.segments());
+        match wanted {
+            Value::Object(fields) => {
+                let mut of_field =
+                    |(key, it): (&String, _)| self.restate(it, path.clone().key(key.clone()));
+                fields.iter().flat_map(&mut of_field).collect()
+            }
+            Value::Array(items)
+                if written.and_then(Value::as_array).map(Vec::len) == Some(items.len()) =>
+            {
+                let mut of_item = |(index, it)| self.restate(it, path.clone().index(index));
+                items.iter().enumerate().flat_map(&mut of_item).collect()
+            }
+            _ if written.is_none() && value_at(&self.view, path.segments()) == Some(wanted) => {
+                let edit = Edit::set(path, wanted.clone());
+                edit.apply(&mut self.written);
+                vec![edit]
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Gives the view its defaults again, and makes the edits in the written object. Returns the

@@ -1,7 +1,5 @@
 //! Turns the patch that an expression gives into edits.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use super::draft::{Draft, cost_of};
@@ -27,8 +25,6 @@ const DEEPEST: usize = 100;
 pub struct Patcher<'a> {
     /// Whether to refuse what the API server refuses of a MutatingAdmissionPolicy.
     pub is_as_api_server: bool,
-    /// Whether to write a value that the object has only by default, as is useful in a file.
-    pub writes_defaults: bool,
     pub repeats: Repeats,
     pub unknown_fields: UnknownFields,
     pub budget: &'a SharedBudget,
@@ -65,7 +61,6 @@ impl Patcher<'_> {
             false => patching::reached_by(&patch, whole, schema),
         };
         let mut after = before.clone();
-        let explicit = (self.writes_defaults && !is_secret).then(|| patch.clone());
         match (patch_type, patch) {
             (PatchType::ApplyConfiguration, patch @ Value::Object(_)) => {
                 let merged = self.merge(&mut after, patch, schema, draft);
@@ -82,10 +77,7 @@ impl Patcher<'_> {
         if is_secret {
             draft.shape.complete(&mut after);
         }
-        let mut edits = diff(&before, &after, &place);
-        if let Some(patch) = explicit.filter(|_| !edits.iter().any(Edit::shifts_items)) {
-            edits.extend(restated_defaults(&patch, &after, schema, &place, draft));
-        }
+        let edits = diff(&before, &after, &place);
         for edit in &edits {
             self.budget.charge(cost_of(&edit.value))?;
             self.check(edit, root).map_err(|error| error.to_string())?;
@@ -132,37 +124,6 @@ impl Patcher<'_> {
             self.unknown_fields,
         )
     }
-}
-
-/// The edits for the scalars that a patch sets to the very value that they have by default.
-fn restated_defaults(
-    patch: &Value,
-    after: &Value,
-    schema: &Schema,
-    place: &Path,
-    draft: &Draft,
-) -> Vec<Edit> {
-    let paths = match patch.as_array() {
-        Some(operations) => {
-            let is_scalar = |it: &Value| it.is_string() || it.is_number() || it.is_boolean();
-            let setting = operations
-                .iter()
-                .filter(|it| it["op"] != "test" && is_scalar(&it["value"]));
-            setting
-                .filter_map(|it| patching::path_in(after, it["path"].as_str()?))
-                .collect()
-        }
-        None => patching::scalars_of(patch, after, schema, &Path::default()),
-    };
-    let restated = |own: Path| {
-        let (value, path) = (value_at(after, own.segments())?, own.clone().below(place));
-        let [seen, written] = [&draft.view, &draft.written].map(|it| value_at(it, path.segments()));
-        (seen == Some(value) && written.is_none()).then(|| Edit::set(path, value.clone()))
-    };
-    BTreeSet::from_iter(paths.iter().map(Path::segments))
-        .into_iter()
-        .filter_map(|it| restated(it.into()))
-        .collect()
 }
 
 /// Whether a patch is written for one container. A container has no `spec` and no `metadata`, so a

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use super::limits::Limits;
+use super::limits::{Limits, Reach};
 use super::patcher::{Patcher, is_for_container};
 use super::report::Report;
 use super::selection;
@@ -62,7 +62,13 @@ impl RuleMutation<'_> {
         let mut shown = (!is_applied).then(|| draft.clone());
         let draft = shown.as_mut().unwrap_or(draft);
         let is_traced = self.input.traced.contains(&self.custom.rule);
-        let violations = self.mutate(draft, is_applied, is_traced, remarks);
+        let mut violations = self.mutate(draft, is_applied, is_traced, remarks);
+        if is_applied
+            && self.input.request.origin == Origin::File
+            && self.limits.reach != Reach::Template
+        {
+            violations.extend(self.restate_defaults(draft));
+        }
 
         if self.input.tests_mutations && violations.iter().any(|it| !it.edits.is_empty()) {
             let as_written = Self {
@@ -76,6 +82,27 @@ impl RuleMutation<'_> {
             remarks.not_idempotent.extend(second.into_iter().next());
         }
         violations
+    }
+
+    /// A file lacks the API server's defaults. Where the Rule would set one of those very values in
+    /// it, the value is written, so that it holds even if what it depends on changes.
+    fn restate_defaults(&self, draft: &mut Draft) -> Vec<Violation> {
+        let shape = draft.shape.without_defaults();
+        let mut plain = Draft {
+            shape: &shape,
+            ..draft.clone()
+        };
+        let Some(spec) = draft
+            .written
+            .get("spec")
+            .filter(|it| **it != draft.view["spec"])
+        else {
+            return Vec::new();
+        };
+        plain.view["spec"] = spec.clone();
+        self.mutate(&mut plain, true, false, &mut Remarks::default());
+        let edits = draft.restate(&plain.written["spec"], "spec".into());
+        self.violations(edits.into_iter().map(|it| (None, it)), &draft.view, true)
     }
 
     fn is_enforced(&self, image: Option<String>) -> bool {
@@ -237,6 +264,8 @@ impl RuleMutation<'_> {
         patches.sort_by_key(|(_, patch)| !patch.as_ref().is_ok_and(is_for_container));
 
         let (patcher, mut violations, mut begun) = (self.patcher(), Vec::new(), Vec::new());
+        // A path into a list names the item that was there before any items moved.
+        let mut unshifted = None;
         for (holder, patch) in patches {
             let container = holder.path.as_ref();
             let edits =
@@ -255,16 +284,23 @@ impl RuleMutation<'_> {
             let is_excused = || is_applied && !self.is_enforced(holder.image.clone());
             if container.is_some() && !edits.is_empty() && is_excused() {
                 let shown = edits.into_iter().map(|it| (holder.image.clone(), it));
-                violations.extend(self.violations(shown, draft, false));
+                violations.extend(self.violations(shown, &draft.view, false));
                 continue;
             }
             let is_empty = |it: &&Edit| it.value == json!({}) || it.value == json!([]);
             empty.extend(edits.iter().filter(is_empty).cloned());
+            if edits.iter().any(Edit::shifts_items) {
+                unshifted.get_or_insert_with(|| draft.view.clone());
+            }
             let made = draft.begin(edits).into_iter();
             begun.extend(made.map(|(edit, earlier)| (holder.image.clone(), edit, earlier)));
         }
         let made = draft.settle(begun);
-        violations.extend(self.violations(made.into_iter(), draft, is_applied));
+        violations.extend(self.violations(
+            made.into_iter(),
+            unshifted.as_ref().unwrap_or(&draft.view),
+            is_applied,
+        ));
         violations
     }
 
@@ -272,7 +308,6 @@ impl RuleMutation<'_> {
         let action = self.input.context.settings.action(&self.custom.rule);
         Patcher {
             is_as_api_server: false,
-            writes_defaults: self.input.request.origin == Origin::File && action == Action::Enforce,
             repeats: self.repeats,
             // A field may be newer than the schemas. But the API server would silently drop a field
             // that only the Rule's version of an HPA has.
@@ -290,7 +325,7 @@ impl RuleMutation<'_> {
     fn violations(
         &self,
         edits: impl Iterator<Item = (Option<String>, Edit)>,
-        draft: &Draft,
+        object: &Value,
         is_applied: bool,
     ) -> Vec<Violation> {
         let report = Report {
@@ -301,7 +336,7 @@ impl RuleMutation<'_> {
         };
         let describe = |(image, edit)| Violation {
             image,
-            ..report.violation(edit, &draft.view)
+            ..report.violation(edit, object)
         };
         edits.map(describe).collect()
     }

@@ -105,7 +105,7 @@ fn parse(source: &str) -> Result<Ast, String> {
     parsed.map_err(|error| {
         format!(
             "{:?} is not JMESPath: {}",
-            clip(source, 200),
+            clip(source, 100),
             clip(&error.reason.to_string(), 100)
         )
     })

@@ -14,19 +14,17 @@ const DIRECTIVE: &str = "$patch";
 /// The keyed lists that are newer than kustomize's schemas, and that it replaces.
 const NEWER_LISTS: [&str; 3] = ["claims", "resourceClaims", "schedulingGates"];
 
-/// Merges a patch into an object, and returns it without its anchors. `None` if a condition of the
-/// patch does not hold.
+/// Merges a patch into an object, unless a condition of the patch does not hold.
 pub fn apply(
     object: &mut Json,
     mut patch: Json,
     schema: &Schema,
     call: &Arguments,
-) -> Result<Option<Json>, Failure> {
-    if !anchors::resolve(&mut patch, object, call)? {
-        return Ok(None);
+) -> Result<(), Failure> {
+    if anchors::resolve(&mut patch, object, call)? {
+        *object = merged(object.take(), patch, schema, call)?;
     }
-    *object = merged(object.take(), patch.clone(), schema, call)?;
-    Ok(Some(patch))
+    Ok(())
 }
 
 /// Null stands for an absent value, both in `target` and in the result.
