@@ -285,6 +285,11 @@ pub(super) fn is_empty(value: &Value) -> bool {
     }
 }
 
+/// Whether a field is a map with some entry. An export from a cluster can have empty maps.
+pub(super) fn has_part(holder: &Value, name: &str) -> bool {
+    holder[name].as_object().is_some_and(|it| !it.is_empty())
+}
+
 /// Compiles a label selector. The error is worded as a reason for not converting a policy.
 pub(super) fn selector(written: &Value) -> Result<Selector, String> {
     compile_selector(written).map_err(|error| format!("in a selector, {}", error.cause))

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::migrate::conversion::{Conversion, Origin, items, texts};
+use crate::migrate::conversion::{Conversion, Origin, has_part, items, texts};
 use crate::model::kind::Kind;
 use crate::model::labels::NAMESPACE_NAME;
 
@@ -13,13 +13,14 @@ pub fn of_rule(spec: &Value, validate: &Value) -> &'static str {
 }
 
 /// The action and the selector of each override. The selector is `None` if it has a wildcard.
-pub fn overrides(spec: &Value, validate: &Value) -> Vec<(&'static str, Option<Value>)> {
+pub fn overrides(spec: &Value, rule: &Value) -> Vec<(&'static str, Option<Value>)> {
+    let validate = &rule["validate"];
     let own = Some(items(&validate["failureActionOverrides"])).filter(|it| !it.is_empty());
     let written = own.unwrap_or(items(&spec["validationFailureActionOverrides"]));
     let convert = |it: &Value| (named(spec, &it["action"]), namespace_selector(it));
     written
         .iter()
-        .filter(|_| validate.is_object())
+        .filter(|_| has_part(rule, "validate"))
         .map(convert)
         .collect()
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::matching::Scope;
 use super::source::Source;
 use super::{actions, native, plain, rewrite, workloads};
-use crate::migrate::conversion::{Draft, is_empty, items};
+use crate::migrate::conversion::{Draft, has_part, is_empty, items};
 use crate::model::facts::Facts;
 use crate::model::words::one_line;
 
@@ -59,8 +59,8 @@ pub fn draft(source: &Source, index: usize, crds: &Facts) -> Result<Draft, Strin
                 .into(),
         );
     }
-    let mutates = !is_empty(&rule["mutate"]);
-    if mutates == validate.is_object() {
+    let mutates = has_part(rule, "mutate");
+    if mutates == has_part(rule, "validate") {
         return Err("it must have either validate or mutate".into());
     }
 
@@ -112,7 +112,7 @@ pub fn draft(source: &Source, index: usize, crds: &Facts) -> Result<Draft, Strin
 pub fn name(source: &Source, index: usize) -> String {
     let (policy, rules) = (source.full_name(), items(&source.spec()["rules"]));
     let own = rules[index]["name"].as_str().unwrap_or_default();
-    let mutations = rules.iter().filter(|it| it["mutate"].is_object());
+    let mutations = rules.iter().filter(|it| has_part(it, "mutate"));
     match rules.len() {
         1 => policy,
         count if !mutations.is_sorted_by_key(|it| it["name"].as_str()) => {

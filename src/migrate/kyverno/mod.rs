@@ -127,7 +127,7 @@ fn classic_policy(source: &Source, crds: &Facts, conversion: &mut Conversion) ->
                 pod_security::convert(source, index, &origin, conversion)
             }
             false => {
-                let overrides = actions::overrides(source.spec(), &rule["validate"]);
+                let overrides = actions::overrides(source.spec(), rule);
                 let draft = classic::draft(source, index, crds);
                 controllers.extend(draft.iter().flat_map(|it| &it.controllers));
                 let id = conversion.add(&origin, draft);

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::lookups;
 use super::matching::Scope;
 use crate::expression::{check_jmespath, queries_in};
-use crate::migrate::conversion::{Draft, is_empty, items};
+use crate::migrate::conversion::{Draft, has_part, is_empty, items};
 use crate::migrate::formula::{Formula, quoted};
 use crate::model::words::{clip, one_line};
 
@@ -34,7 +34,7 @@ impl Body {
     /// Takes the body from a rule, and gives the draft its lookups. Fails if a part of it could not
     /// be evaluated.
     pub fn of(rule: &Value, draft: &mut Draft) -> Result<Self, String> {
-        let is_mutation = !is_empty(&rule["mutate"]);
+        let is_mutation = has_part(rule, "mutate");
         let own = &rule[if is_mutation { "mutate" } else { "validate" }];
         let outer = ["context", "preconditions"].map(|it| (it, &rule[it]));
         let inner = ["message", "allowExistingViolations"]

@@ -74,7 +74,7 @@ pub fn convert(
     conversion
         .add_object(origin, &Kind::Policy, &name, spec)
         .then_some(())?;
-    if !actions::overrides(source.spec(), validate).is_empty() {
+    if !actions::overrides(source.spec(), rule).is_empty() {
         conversion.differ(
             origin,
             "its action is the same in all its namespaces; add a Policy for each override",

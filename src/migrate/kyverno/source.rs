@@ -5,7 +5,7 @@ use wildmatch::WildMatch;
 
 use super::shape;
 use crate::manifest::Document;
-use crate::migrate::conversion::{Conversion, Draft, Origin, title_of};
+use crate::migrate::conversion::{Conversion, Draft, Origin, has_part, title_of};
 use crate::migrate::formula::{Formula, REQUEST_NAMESPACE};
 use crate::model::json::Path;
 use crate::model::kind::Kind;
@@ -120,7 +120,7 @@ impl Converted {
             rule: rule.map(str::to_owned),
             id: id?,
             text: original.to_string(),
-            is_mutation: original["mutate"].is_object() || original["mutations"].is_array(),
+            is_mutation: has_part(original, "mutate") || original["mutations"].is_array(),
             controllers: Vec::new(),
         })
     }

@@ -446,3 +446,50 @@ fn a_container_that_a_merge_moves_gets_no_defaults_in_its_file() {
     let report = under(&policies, "check --select custom", &pods).ok();
     assert_has(&report, &["container \"b\": the mutation sets workingDir"]);
 }
+
+#[test]
+fn an_export_with_empty_parts_converts_and_null_removes_a_label() {
+    let rule = json!({
+        "name": "untag",
+        "match": {"any": [{"resources": {"kinds": ["Pod"]}}], "resources": {}},
+        "exclude": {"resources": {}},
+        "generate": {"clone": {}, "cloneList": {}},
+        "validate": {},
+        "mutate": {"patchStrategicMerge": {"metadata": {"labels": {"debug": null}}}},
+    });
+    let policy = of_kyverno("ClusterPolicy", "kyverno.io/v1", json!({"rules": [rule]}));
+    let tagged = in_shop(pod(json!({})), json!({"debug": "on", "team": "a"}));
+    let patched = (
+        "expect-patched",
+        "metadata: {labels: {debug: null, team: a}}",
+    );
+    assert_results(&[policy], &[annotated(tagged, &[patched])]);
+}
+
+#[test]
+fn hostile_yaml_is_refused() {
+    let rule = denying(
+        "{{ parse_yaml(request.object.metadata.annotations.note) }}",
+        "Equals",
+        json!(1),
+    );
+    let doubling = (0..40).map(|it| format!("k{}: &k{} [*k{it}, *k{it}]\n", it + 1, it + 1));
+    let notes = [
+        "[".repeat(100_000),
+        "- ".repeat(50_000),
+        format!("k0: &k0 a\n{}", String::from_iter(doubling)),
+    ];
+    let pods = notes.map(|it| {
+        merged(
+            pod(json!({})),
+            json!({"metadata": {"annotations": {"note": it}}}),
+        )
+    });
+    let said = under(
+        &[cluster_policy("note", rule)],
+        "check --select custom --output json",
+        &pods,
+    )
+    .stdout;
+    assert_eq!(said.matches("is not YAML").count(), 3, "{said}");
+}

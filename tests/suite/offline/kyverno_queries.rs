@@ -161,6 +161,10 @@ fn generated_queries_get_kyvernos_values_and_errors() {
         )
     }));
     assert!(described.is_empty(), "{}", described.concat());
-    assert_eq!(theirs.len(), queries.len() * objects.len());
+    assert_eq!(
+        theirs.len(),
+        queries.len() * objects.len(),
+        "Kyverno did not run every query"
+    );
     assert!(theirs.values().flatten().count() > theirs.len() / 4);
 }

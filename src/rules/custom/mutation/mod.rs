@@ -6,6 +6,7 @@
 pub mod admission;
 pub mod assignments;
 mod draft;
+mod findings;
 mod limits;
 mod patcher;
 pub mod plugins;

@@ -7,14 +7,12 @@ use serde_json::{Value, json};
 use super::draft::Draft;
 use super::limits::{Limits, Reach};
 use super::patcher::{Patcher, is_for_container};
-use super::report::Report;
 use super::selection;
 use crate::expression::{Evaluation, Input};
-use crate::model::findings::{Action, Identity, Violation, WarnOnly};
+use crate::model::findings::{Action, Violation};
 use crate::model::json::Path;
 use crate::model::json::patch::Edit;
 use crate::model::kind::Kind;
-use crate::model::labels::Requirement;
 use crate::model::patching::Repeats;
 use crate::model::schema::UnknownFields;
 use crate::model::views::Origin;
@@ -22,7 +20,6 @@ use crate::policy::custom::{CustomRule, Mutation, Programs};
 use crate::rules::custom::case::{Case, CelObject};
 use crate::rules::custom::container::Container;
 use crate::rules::custom::conversion::{self, Version};
-use crate::rules::custom::observed::{self, ListOrder};
 use crate::rules::custom::{lookups, messages, trace};
 use crate::rules::input::{CheckInput, Remarks, Trace};
 
@@ -39,12 +36,12 @@ pub struct RuleMutation<'a> {
 
 /// What an expression was computed for.
 #[derive(Clone, Default)]
-struct Holder {
+pub(super) struct Holder {
     /// `None` for the whole object.
-    path: Option<Path>,
-    image: Option<String>,
+    pub path: Option<Path>,
+    pub image: Option<String>,
     /// The start of a message.
-    title: String,
+    pub title: String,
 }
 
 /// The patch that a mutation gives for one holder, or why it gives none.
@@ -319,97 +316,6 @@ impl RuleMutation<'_> {
             },
             budget: self.input.budgets.for_action(action),
         }
-    }
-
-    /// A violation for each edit, which comes with the image of the container that it is for.
-    fn violations(
-        &self,
-        edits: impl Iterator<Item = (Option<String>, Edit)>,
-        object: &Value,
-        is_applied: bool,
-    ) -> Vec<Violation> {
-        let report = Report {
-            rule: &self.custom.rule,
-            place: &self.case.place,
-            is_applied,
-            is_confidential: self.custom.reads_secrets(self.case.kind),
-        };
-        let describe = |(image, edit)| Violation {
-            image,
-            ..report.violation(edit, object)
-        };
-        edits.map(describe).collect()
-    }
-
-    /// The violation for a mutation that would break a requirement of the pods' selector.
-    fn deselection(
-        &self,
-        holder: &Holder,
-        position: usize,
-        required: &Requirement,
-        draft: &Draft,
-    ) -> Option<Violation> {
-        let key = &required.key;
-        let cause = format!(
-            "it would change the label {key}, but the controller finds its pods by {required}"
-        );
-        let mut violation = self.error(holder, position, &cause, draft)?;
-        violation.fix = format!(
-            "leave {key} out of the workload's selector, or give it the value that the Rule sets"
-        );
-        // A lost pod must still be replaced, and a selector cannot be changed.
-        let is_too_late = self.limits.has_controller || self.limits.stored.is_some();
-        violation.only_warn_if(is_too_late, WarnOnly::Immutable);
-        Some(violation)
-    }
-
-    /// The violation for a mutation or a condition that fails.
-    fn failure(
-        &self,
-        holder: &Holder,
-        position: usize,
-        mut cause: String,
-        draft: &Draft,
-    ) -> Option<Violation> {
-        if self.custom.reads_secrets(self.case.kind) {
-            cause = messages::without_values(&cause);
-        }
-        self.error(holder, position, &cause, draft)
-    }
-
-    /// `None` if the Rule ignores errors.
-    fn error(
-        &self,
-        holder: &Holder,
-        position: usize,
-        cause: &str,
-        draft: &Draft,
-    ) -> Option<Violation> {
-        let programs = self
-            .custom
-            .programs
-            .as_ref()
-            .ok()
-            .filter(|_| !self.custom.ignores_errors)?;
-        let (name, title) = (self.custom.name(), &holder.title);
-        let message = format!("{title}mutations[{position}] of Rule {name:?} fails: {cause}");
-        let fix = format!("give the object what the mutation needs, or correct Rule {name:?}");
-        let path = holder
-            .path
-            .clone()
-            .unwrap_or_default()
-            .below(&self.case.place);
-        let mut violation = Violation::new(&self.custom.rule, path, message, fix);
-        (violation.is_error, violation.image) = (true, holder.image.clone());
-
-        // The failure existed before an update only if nothing that the mutation reads has changed.
-        let read = [
-            &programs.observed_by_conditions,
-            &programs.mutations[position].observed,
-        ];
-        let digest = observed::of_input(&read, Input::Object, &draft.view, ListOrder::Counts);
-        violation.identity = Identity::Text(format!("{digest} {}", violation.message));
-        Some(violation)
     }
 }
 
