@@ -33,6 +33,7 @@ pub use field_mask::FieldMask;
 pub use inputs::{Input, InputSet, LOOKUPS};
 pub use library::kyverno::{Anchor, ApiPath, check_jmespath, queries_in};
 pub use mentions::{Mention, Mentions};
+pub use names::RESERVED_WORDS;
 pub use outline::COMPUTED;
 pub use program::{Program, Scope, Variable};
 pub use types::{Declarations, Type, Wanted};

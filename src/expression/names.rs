@@ -11,6 +11,13 @@ const MACROS: [&str; 14] = [
     "or", "orValue", "transformList", "transformMap", "transformMapEntry",
 ];
 
+/// The words that cannot be the name of a field in CEL.
+#[rustfmt::skip]
+pub const RESERVED_WORDS: [&str; 21] = [
+    "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in",
+    "let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while",
+];
+
 /// The operation of a macro that binds names, and the number of those names.
 pub fn binding_macro(name: &str, arguments: usize) -> Option<(Operation, usize)> {
     let (form, names) = match (name, arguments) {
@@ -36,14 +43,8 @@ pub fn binding_macro(name: &str, arguments: usize) -> Option<(Operation, usize)>
 
 /// The name of a field without the escapes that Kubernetes' schemas use, if it has any.
 pub fn unescaped(name: &str) -> Option<Box<str>> {
-    #[rustfmt::skip]
-    const RESERVED: [&str; 21] = [
-        "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import",
-        "in", "let", "loop", "namespace", "null", "package", "return", "true", "var", "void",
-        "while",
-    ];
     let word = name.strip_prefix("__").and_then(|it| it.strip_suffix("__"));
-    let plain = match word.filter(|word| RESERVED.contains(word)) {
+    let plain = match word.filter(|word| RESERVED_WORDS.contains(word)) {
         Some(word) => word.to_owned(),
         None => (name.replace("__dash__", "-").replace("__dot__", "."))
             .replace("__slash__", "/")

@@ -2,18 +2,12 @@
 
 use serde_json::Value;
 
-use crate::expression::{Evaluation, Program, Scope};
+use crate::expression::{Evaluation, Program, RESERVED_WORDS, Scope};
 use crate::model::labels::{Operator, Requirement, Selector};
 
 /// CEL for a request's namespace. It gives a Namespace's own name, and `''` for other
 /// cluster-scoped objects.
 pub const REQUEST_NAMESPACE: &str = "request.?namespace.orValue('')";
-
-#[rustfmt::skip]
-const RESERVED: [&str; 21] = [
-    "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in",
-    "let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while",
-];
 
 /// A boolean CEL expression. Parts whose value is already known are simplified out of its text.
 #[derive(Clone, PartialEq)]
@@ -189,7 +183,7 @@ pub fn quoted(text: &str) -> String {
 pub fn optional_field(map: &str, name: &str) -> String {
     let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        && !RESERVED.contains(&name);
+        && !RESERVED_WORDS.contains(&name);
     match is_plain {
         true => format!("{map}.?{name}"),
         false => format!("{map}[?{}]", quoted(name)),

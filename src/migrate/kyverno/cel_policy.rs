@@ -5,9 +5,8 @@ use serde_json::Value;
 use super::classic::STORED_OBJECTS;
 use super::source::{Converted, Source};
 use super::{rewrite, workloads};
-use crate::migrate::conversion::{Conversion, Draft, is_empty, items, texts};
+use crate::migrate::conversion::{Conversion, Draft, Origin, is_empty, items, texts};
 use crate::migrate::formula::Formula;
-use crate::model::json::Path;
 
 /// Converts a policy. Its exceptions are written in CEL, so they become match conditions.
 pub fn convert(
@@ -16,10 +15,7 @@ pub fn convert(
     conversion: &mut Conversion,
 ) -> Option<Converted> {
     source.has_shape(source.kind(), conversion).then_some(())?;
-    let id = conversion.add(
-        &source.origin(Path::default(), None),
-        draft(source, exceptions),
-    );
+    let id = conversion.add(&Origin::of(source.document), draft(source, exceptions));
     Converted::new(source, None, source.spec(), id)
 }
 

@@ -8,9 +8,8 @@ use super::block::Block;
 use super::source::{Converted, Source};
 use super::workloads::CONTROLLERS;
 use super::{actions, kinds, pod_security, requester};
-use crate::migrate::conversion::{Conversion, is_empty, items, texts};
+use crate::migrate::conversion::{Conversion, Origin, is_empty, items, texts};
 use crate::model::apis;
-use crate::model::json::Path;
 use crate::model::kind::Kind;
 
 /// The ids of the rules that an exception names, by the kinds for which it names them. `None`
@@ -27,7 +26,7 @@ pub fn convert(source: &Source, converted: &[Converted], conversion: &mut Conver
         Ok(all) => all,
         Err(reason) => return conversion.refuse(source.document, &reason),
     };
-    let origin = source.origin(Path::default(), None);
+    let origin = Origin::of(source.document);
     let is_workload = |kind: &&str| CONTROLLERS.iter().any(|it| it.name() == *kind);
     if all
         .iter()

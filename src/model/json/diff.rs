@@ -35,7 +35,7 @@ fn compare(before: &Value, after: &Value, path: &dyn Fn() -> Path, edits: &mut V
             }
             if kept < old.len() {
                 let removed = old.keys().filter(|key| !new.contains_key(*key));
-                edits.extend(removed.map(|key| removal(path().key(key.clone()))));
+                edits.extend(removed.map(|key| Edit::remove(path().key(key.clone()))));
             }
         }
         (Value::Array(old), Value::Array(new)) => compare_lists(old, new, path, edits),
@@ -74,7 +74,7 @@ fn compare_lists(old: &[Value], new: &[Value], path: &dyn Fn() -> Path, edits: &
             operation: Operation::Insert,
             ..Edit::set(path().index(removed.start), item.clone())
         }));
-        edits.extend(removed.rev().map(|index| removal(path().index(index))));
+        edits.extend(removed.rev().map(|index| Edit::remove(path().index(index))));
     }
 }
 
@@ -107,13 +107,6 @@ fn matching(old: &[Value], new: &[Value]) -> Vec<(usize, usize)> {
 /// An item that has a name stays the same item when its other fields change.
 fn identity(item: &Value) -> &Value {
     item.get("name").unwrap_or(item)
-}
-
-fn removal(path: Path) -> Edit {
-    Edit {
-        operation: Operation::Remove,
-        ..Edit::set(path, Value::Null)
-    }
 }
 
 #[cfg(test)]

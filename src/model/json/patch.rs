@@ -36,6 +36,14 @@ impl Edit {
         }
     }
 
+    /// The edit that removes the field or the item at a path.
+    pub fn remove(path: Path) -> Self {
+        Self {
+            operation: Operation::Remove,
+            ..Self::set(path, Value::Null)
+        }
+    }
+
     /// Whether the edit moves the later items of a list to other indexes.
     pub fn shifts_items(&self) -> bool {
         self.operation != Operation::Set

@@ -94,11 +94,7 @@ impl Patcher<'_> {
     fn take(&mut self, pointer: &str) -> Result<Value, String> {
         let path = self.locate(pointer, false)?;
         let taken = value_at_mut(self.target, path.segments()).map(Value::take);
-        Edit {
-            operation: Operation::Remove,
-            ..Edit::set(path, Value::Null)
-        }
-        .apply(self.target);
+        Edit::remove(path).apply(self.target);
         taken.ok_or_else(|| format!("{} is absent; test for it with has()", clip(pointer, 320)))
     }
 

@@ -109,18 +109,7 @@ fn an_expression_sees_the_params_the_request_and_the_namespace() {
 fn a_custom_resource_gets_the_plural_and_the_defaults_of_its_definition() {
     let size = json!({"type": "integer", "default": 2});
     let spec = json!({"type": "object", "properties": {"size": size}});
-    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
-    let definition = json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "mice.example.com"},
-        "spec": {
-            "group": "example.com",
-            "scope": "Namespaced",
-            "names": {"kind": "Mouse", "plural": "mice"},
-            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
-        },
-    });
+    let definition = definition_of("Mouse", "mice", spec);
     let mouse = json!({"apiVersion": "example.com/v1", "kind": "Mouse", "spec": {}});
     let rule = rule("test", "example.com/mice", "object.spec.size != 2");
 

@@ -399,15 +399,20 @@ pub fn gizmo_definition() -> Value {
         "tone": {"type": "string", "enum": ["Quiet", "Loud"]},
         "extra": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
     }});
+    definition_of("Gizmo", "gizmos", spec)
+}
+
+/// The CRD of a namespaced kind in `example.com`, whose `spec` has this schema.
+pub fn definition_of(kind: &str, plural: &str, spec: Value) -> Value {
     let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": "gizmos.example.com"},
+        "metadata": {"name": format!("{plural}.example.com")},
         "spec": {
             "group": "example.com",
             "scope": "Namespaced",
-            "names": {"kind": "Gizmo", "plural": "gizmos"},
+            "names": {"kind": kind, "plural": plural},
             "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
         },
     })

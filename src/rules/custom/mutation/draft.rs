@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::model::defaults;
 use crate::model::facts::Facts;
-use crate::model::json::patch::{self, Edit, Operation, value_at};
+use crate::model::json::patch::{self, Edit, value_at};
 use crate::model::json::{Path, Segment, diff};
 use crate::model::kind::Kind;
 use crate::model::schema::{self, Definition, Schema};
@@ -218,10 +218,7 @@ impl Draft<'_> {
             .strip_prefix(Path::from("data").segments());
         let path = Path::from(key.filter(|_| is_secret)?).below(&"stringData".into());
         value_at(&self.written, path.segments())?;
-        Some(Edit {
-            operation: Operation::Remove,
-            ..Edit::set(path, Value::Null)
-        })
+        Some(Edit::remove(path))
     }
 
     /// A list that only the defaults have must be written whole, or it would lose their items.

@@ -84,17 +84,17 @@ impl RuleMutation<'_> {
     /// A file lacks the API server's defaults. Where the Rule would set one of those very values in
     /// it, the value is written, so that it holds even if what it depends on changes.
     fn restate_defaults(&self, draft: &mut Draft) -> Vec<Violation> {
-        let shape = draft.shape.without_defaults();
-        let mut plain = Draft {
-            shape: &shape,
-            ..draft.clone()
-        };
         let Some(spec) = draft
             .written
             .get("spec")
             .filter(|it| **it != draft.view["spec"])
         else {
             return Vec::new();
+        };
+        let shape = draft.shape.without_defaults();
+        let mut plain = Draft {
+            shape: &shape,
+            ..draft.clone()
         };
         plain.view["spec"] = spec.clone();
         self.mutate(&mut plain, true, false, &mut Remarks::default());

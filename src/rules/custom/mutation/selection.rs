@@ -34,6 +34,9 @@ pub fn withdraw(
     of_owner: Option<&Selector>,
 ) -> Option<Requirement> {
     let kind = draft.shape.kind;
+    if of_owner.is_none() && !kind.is_workload() {
+        return None;
+    }
     let place = kind.pod_path().join("metadata.labels");
     let reaches = |edit: &Edit, it: &Path| edit.path.starts_with(it) || it.starts_with(&edit.path);
     let any_reaches = |path: &Path| edits.iter().any(|edit| reaches(edit, path));
