@@ -88,11 +88,11 @@ fn a_stateful_sets_claims_get_the_class_and_a_changed_default_blocks_nothing() {
     cluster
         .apply(&[
             class("standard", true),
-            class("fast", false),
-            volume("fast", json!({"storageClassName": "fast"})),
+            class("database", false),
+            volume("database", json!({"storageClassName": "database"})),
         ])
         .ok();
-    let server = cluster.serve(&[defaulting("fast")]);
+    let server = cluster.serve(&[defaulting("database")]);
     let set = [merged(
         workload("StatefulSet", "db", json!({})),
         json!({"spec": {"volumeClaimTemplates": [claim("data", json!({}))]}}),
@@ -104,7 +104,7 @@ fn a_stateful_sets_claims_get_the_class_and_a_changed_default_blocks_nothing() {
     });
     assert_eq!(
         cluster.get("pvc data-db-0")["spec"]["storageClassName"],
-        "fast"
+        "database"
     );
     cluster.apply(&set).quiet();
 

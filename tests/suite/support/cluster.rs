@@ -275,6 +275,18 @@ impl Drop for Cluster {
         for kind in ["Deployment", "StatefulSet", "DaemonSet"] {
             api.discard(&collection(own, "apps/v1", kind));
         }
+        // A claim of any namespace could take the next test's volume, and the other way round.
+        for (all, kind) in [
+            ("/api/v1/persistentvolumeclaims", "PersistentVolumeClaim"),
+            ("/api/v1/persistentvolumes", "PersistentVolume"),
+        ] {
+            for object in api.list(all) {
+                let [namespace, name] =
+                    ["namespace", "name"].map(|field| object["metadata"][field].as_str());
+                let holder = namespace.map_or(all.to_owned(), |it| collection(it, "v1", kind));
+                api.discard(&format!("{holder}/{}", name.unwrap()));
+            }
+        }
         self.control_plane.take().unwrap().give_back();
     }
 }
