@@ -2,8 +2,9 @@
 //! `plimsoll` binary; this library exists for that binary's sake.
 //!
 //! Imports point one way: `cli`, then the commands, `report`, `certs`, `cluster`, `load`,
-//! `render`, `manifest`, `engine`, `rules`, `policy`, `corefile`, `expression` and `model`. From
-//! `engine` down there is no I/O, clock, logging or metric.
+//! `render`, `manifest`, `engine`, `rules`, `policy`, `rego`, `corefile`, `expression` and `model`.
+//! From `engine` down there is no I/O, clock, logging or metric, except that `rego` hands its
+//! computation to a worker process.
 
 mod audit;
 mod certs;
@@ -21,6 +22,7 @@ mod manifest;
 mod migrate;
 mod model;
 mod policy;
+mod rego;
 mod render;
 mod report;
 mod rules;

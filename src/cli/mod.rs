@@ -28,7 +28,7 @@ use crate::manifest::emit;
 use crate::model::words::printable;
 use crate::policy::crd;
 use crate::rules::chart_lists;
-use crate::serve;
+use crate::{rego, serve};
 use common::Common;
 use failure::Failure;
 use output::{print, print_errors, tell};
@@ -74,6 +74,9 @@ enum Command {
     /// Print the lists that the Helm chart is built from
     #[command(hide = true)]
     ChartLists,
+    /// Run Rego for the Plimsoll process that started this one
+    #[command(hide = true, name = rego::WORKER_COMMAND)]
+    RegoWorker { memory_mebibytes: u64 },
     /// Print a completion script for a shell
     Completions { shell: Shell },
 }
@@ -119,6 +122,7 @@ fn dispatch(command: Command, common: Common) -> Result<u8, Failure> {
         Command::Rules(options) => rules::run(&options, &common)?,
         Command::Crds => print_crds()?,
         Command::ChartLists => print_chart_lists()?,
+        Command::RegoWorker { memory_mebibytes } => return Ok(rego::run_worker(memory_mebibytes)),
         Command::Completions { shell } => print_completions(shell)?,
     }
     Ok(0)

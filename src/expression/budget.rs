@@ -37,12 +37,12 @@ impl SharedBudget {
     }
 
     /// The units that the next evaluation may use.
-    pub(super) fn share(&self) -> u64 {
+    pub fn share(&self) -> u64 {
         self.0.get().clamp(GUARANTEED_SHARE, FOR_AN_EVALUATION)
     }
 
     /// Subtracts the units that an evaluation has used.
-    pub(super) fn spend(&self, units: u64) {
+    pub fn spend(&self, units: u64) {
         self.0.set(self.0.get().saturating_sub(units));
     }
 }

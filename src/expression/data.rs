@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Serialize, Serializer};
 
 use super::field_mask::FieldMask;
 use super::value::{Shared, Value};
@@ -97,6 +98,25 @@ impl<'v> Data<'v> {
 impl From<serde_json::Value> for Data<'_> {
     fn from(json: serde_json::Value) -> Self {
         Self::copy_of(&json, FieldMask::whole())
+    }
+}
+
+impl Serialize for Data<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        work::count(1);
+        let data = |value| Data(Value::borrowed(value));
+        match &self.0 {
+            Value::Bool(truth) => serializer.serialize_bool(*truth),
+            Value::Int(number) => serializer.serialize_i64(*number),
+            Value::Double(number) => serializer.serialize_f64(*number),
+            Value::Text(text) => serializer.serialize_str(text),
+            Value::List(items) => serializer.collect_seq(items.iter().map(data)),
+            Value::Map(map) => {
+                serializer.collect_map(map.entries().iter().map(|(key, it)| (data(key), data(it))))
+            }
+            // JSON has no other types.
+            _ => serializer.serialize_unit(),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::model::json::{Path, Segment};
@@ -10,7 +11,7 @@ use crate::model::work;
 
 /// The parts of a JSON value that expressions can observe, as a tree of fields. An included scalar
 /// is always observed whole, and an included list always keeps its length.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct FieldMask {
     is_whole: bool,
     fields: BTreeMap<Arc<str>, FieldMask>,
@@ -18,7 +19,7 @@ pub struct FieldMask {
     /// computed. If the value is a map, the whole map is then included.
     items: Option<Box<FieldMask>>,
     /// Whether an expression asks if the value is there at all, as `has()` does.
-    pub(super) is_tested: bool,
+    pub is_tested: bool,
     /// Whether `in` searches the value for a literal. That reads one key of a map, or all of a
     /// list.
     pub(super) is_searched: bool,

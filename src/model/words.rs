@@ -178,3 +178,8 @@ pub fn is_dns_subdomain(name: &str) -> bool {
 pub fn is_dns_label(name: &str) -> bool {
     name.len() <= 63 && !name.contains('.') && is_dns_subdomain(name)
 }
+
+/// Two hexadecimal digits for each byte, in lower case.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

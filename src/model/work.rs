@@ -6,8 +6,11 @@ use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-/// The cost of creating one violation, in steps. A step is about 40 ns.
+/// About how long a step takes.
+const A_STEP: Duration = Duration::from_nanos(40);
+/// The cost of creating one violation, in steps.
 pub const FOR_A_VIOLATION: u64 = 50;
 /// The cost of visiting one record in a table of facts, in steps.
 pub const FOR_A_RECORD: u64 = 8;
@@ -67,6 +70,24 @@ pub fn count(steps: u64) {
 /// Counts the work of reading a text of this length.
 pub fn count_bytes(bytes: usize) {
     count((bytes / BYTES_IN_A_STEP) as u64);
+}
+
+/// Counts the time for which the thread has waited for another process.
+pub fn count_time(waited: Duration) {
+    count(waited.div_duration_f64(A_STEP) as u64);
+}
+
+/// The steps that the evaluation may still take. `None` unless it has a limit of steps.
+pub fn steps_left() -> Option<u64> {
+    let has_limit = LIMIT.with_borrow(|limit| matches!(limit, Some(Limit::Steps(_))));
+    has_limit.then(|| STEPS_LEFT.get())
+}
+
+/// Abandons an evaluation that has a limit of steps, since what follows may take long.
+pub fn need_slow_thread() {
+    if steps_left().is_some() {
+        go_on_or_abandon();
+    }
 }
 
 #[cold]

@@ -18,9 +18,12 @@ use crate::cluster::{Driver, Needs};
 use crate::model::work::Limit;
 
 /// About half a millisecond.
-const LIGHT: Limit = Limit::Steps(12_000);
+const LIGHT_STEPS: u64 = 12_000;
 /// About four milliseconds.
-const MODERATE: Limit = Limit::Steps(100_000);
+const MODERATE_STEPS: u64 = 100_000;
+/// What each limit grows by for a Rule in Rego, which usually takes a tenth of a millisecond.
+const STEPS_FOR_REGO: u64 = 4_000;
+const MOST_STEPS_FOR_REGO: u64 = 200_000;
 
 /// An admission request that has no response yet.
 struct Pending {
@@ -60,7 +63,7 @@ pub(super) async fn respond(
     };
     if may_be_light {
         loop {
-            match review.run(server, &LIGHT)? {
+            match review.run(server, &limit_of(LIGHT_STEPS, server))? {
                 Round::Response(response) => return Ok(response),
                 Round::Needs(needs) => review.fetch(needs).await,
                 Round::OverLimit => break,
@@ -80,7 +83,7 @@ async fn respond_in_turn(server: &Arc<Server>, mut review: Pending) -> Result<Ve
         let turn = server.moderate_turns.wait(&namespace).await;
         // Without this, one turn would hand this thread straight to the next.
         yield_now().await;
-        let round = review.run(server, &MODERATE)?;
+        let round = review.run(server, &limit_of(MODERATE_STEPS, server))?;
         drop(turn);
         match round {
             Round::Response(response) => return Ok(response),
@@ -103,4 +106,9 @@ async fn respond_in_turn(server: &Arc<Server>, mut review: Pending) -> Result<Ve
             Round::OverLimit => return Err(Refusal::Busy),
         }
     }
+}
+
+fn limit_of(steps: u64, server: &Server) -> Limit {
+    let with_rego = server.store.config().custom_rules.with_rego as u64;
+    Limit::Steps(steps + (with_rego * STEPS_FOR_REGO).min(MOST_STEPS_FOR_REGO))
 }

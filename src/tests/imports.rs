@@ -15,7 +15,7 @@ type Name = Vec<String>;
 type Graph = BTreeMap<Name, BTreeSet<Name>>;
 
 /// The top modules. Each may import only from the layers after its own.
-const LAYERS: [&[&str]; 13] = [
+const LAYERS: [&[&str]; 14] = [
     &["cli"],
     &["serve", "check", "audit", "drain", "suggest", "migrate"],
     &["report"],
@@ -27,6 +27,7 @@ const LAYERS: [&[&str]; 13] = [
     &["engine"],
     &["rules"],
     &["policy"],
+    &["rego"],
     &["corefile", "expression"],
     &["model", "flags", "interrupts"],
 ];

@@ -7,6 +7,7 @@ use super::time::{Duration, Moment};
 use crate::expression::budget::{self, Budget};
 use crate::expression::failure::Failure;
 use crate::expression::value::Value;
+use crate::model::words;
 
 const USUAL_PRECISION: usize = 6;
 const MOST_PRECISION: usize = 100;
@@ -102,7 +103,7 @@ fn hexadecimal(value: &Value) -> Option<String> {
         Value::Bytes(bytes) => bytes,
         other => other.as_text()?.as_bytes(),
     };
-    Some(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+    Some(words::hex(bytes))
 }
 
 fn as_double(value: &Value) -> Option<f64> {

@@ -20,6 +20,8 @@ pub struct RuleIndex {
     pub referenced_fields: ReferencedFields,
     /// Whether any of the Rules has mutations.
     pub has_mutations: bool,
+    /// How many of the Rules have Rego.
+    pub with_rego: usize,
     /// The sources of all lookups, each with the fields that the Rules read.
     pub lookups: BTreeMap<LookupSource, Projection>,
 }
@@ -48,6 +50,7 @@ impl RuleIndex {
         }
         Self {
             has_mutations: all.iter().any(|custom| !custom.mutations().is_empty()),
+            with_rego: all.iter().filter(|custom| custom.rego().is_some()).count(),
             lookups,
             all,
             by_plural,

@@ -52,10 +52,11 @@ pub struct Projection {
     pub fields: FieldMask,
 }
 
-/// Validates the lookups of a Rule. `seen` has what its expressions read.
+/// Validates the lookups of a Rule. `seen` has what its expressions read, and `inventory` what its Rego reads of each object.
 pub fn compile(
     written: BTreeMap<String, LookupSpec>,
     seen: &FieldMask,
+    inventory: Option<&FieldMask>,
 ) -> Result<Vec<Lookup>, FieldError> {
     let cause = format!("has more than {MOST_LOOKUPS} items");
     require(written.len() <= MOST_LOOKUPS, "spec.lookups", cause)?;
@@ -70,8 +71,15 @@ pub fn compile(
                 it.of_items()
             }
         });
+        let mut fields = fields.cloned().unwrap_or_default();
+        if let Some(inventory) = inventory {
+            fields.widen_by(inventory);
+            // They give an object its place in the inventory.
+            fields.field("apiVersion");
+            fields.field("kind");
+        }
         Ok(Lookup {
-            fields: Arc::new(fields.cloned().unwrap_or_default()),
+            fields: Arc::new(fields),
             name,
             is_of_all_namespaces: spec.all_namespaces,
             source: LookupSource {

@@ -1,4 +1,4 @@
-//! Rules that users write in CEL: Plimsoll's own, and Kubernetes' admission policies.
+//! The rules that users write: Plimsoll's Rules, and Kubernetes' admission policies.
 
 mod admission;
 mod admission_binding;
@@ -10,6 +10,7 @@ mod lookups;
 mod mutation;
 mod programs;
 mod referenced_fields;
+mod rego;
 mod rule;
 mod typing;
 
@@ -22,5 +23,6 @@ pub use lookups::{Lookup, Projection};
 pub use mutation::{Mutation, PatchType};
 pub use programs::{Programs, Validation};
 pub use referenced_fields::CONTAINERS;
+pub use rego::Rego;
 pub use rule::{CUSTOM_FAMILY, CustomRule, RuleSpec};
 pub use typing::type_mistakes;

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::mutation::{Mutation, MutationSpec};
+use super::rego::Rego;
 use crate::expression::{FieldMask, Input, InputSet, Program, Scope, Variable};
 use crate::model::json::{FieldError, Path, Segment};
 use crate::policy::fields::{Checked, require};
@@ -61,6 +62,7 @@ pub struct Programs {
     pub variables: Vec<Variable>,
     pub mutations: Vec<Mutation>,
     pub validations: Vec<Validation>,
+    pub rego: Option<Rego>,
     /// The inputs, such as `object` or `request`, that any of the expressions reads.
     pub inputs: InputSet,
     /// The fields of each input that the conditions observe.
@@ -151,6 +153,7 @@ impl ProgramSources {
             variables,
             mutations,
             validations,
+            rego: None,
             observed_by_conditions,
             observed,
         })
@@ -158,6 +161,15 @@ impl ProgramSources {
 }
 
 impl Programs {
+    /// Adds the Rego that stands in place of validations.
+    pub fn set_rego(&mut self, rego: Rego) {
+        rego.observed
+            .iter()
+            .for_each(|it| self.observed.widen_by(it));
+        self.inputs = self.inputs.and(rego.inputs());
+        self.rego = Some(rego);
+    }
+
     /// Every compiled expression.
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
         let of_variables = self.variables.iter().map(|variable| &variable.program);
@@ -174,6 +186,12 @@ impl Programs {
         let mut seen = FieldMask::default();
         self.programs()
             .for_each(|program| seen.widen_by(&program.seen));
+        // Rego gets the objects as text, so only `request` is built for it.
+        let (of_rego, name) = (
+            self.rego.iter().flat_map(|it| &it.observed),
+            Input::Request.name(),
+        );
+        (of_rego.filter_map(|it| it.of_field(name))).for_each(|it| seen.field(name).widen_by(it));
         seen
     }
 
@@ -195,12 +213,20 @@ impl Programs {
             || in_container.is_some_and(|path| observes(Input::Container, path))
     }
 
+    /// Whether a validation reads the request and no part of the object, or a definition of
+    /// `violation` does.
+    pub fn have_check_of_request(&self) -> bool {
+        self.validations.iter().any(Validation::is_about_request)
+            || (self.rego.iter()).any(|it| (0..it.observed.len()).any(|at| it.is_about_request(at)))
+    }
+
     /// Whether a condition or a validation reads `userInfo`, so that the result may depend on who
     /// makes the request.
     pub fn read_requester(&self) -> bool {
         let tests = self.validations.iter().map(|validation| &validation.test);
         let mut programs = self.conditions.iter().chain(tests);
         programs.any(|program| program.selects("userInfo"))
+            || self.rego.iter().any(|it| it.program.reads.has("userInfo"))
     }
 }
 

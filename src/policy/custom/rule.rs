@@ -10,9 +10,9 @@ use super::constraints::{CONNECTIONS, Constraints, MatchResources, Operation, Re
 use super::lookups::{self, Lookup, LookupSpec};
 use super::mutation::{Mutation, MutationSpec};
 use super::programs::{
-    FailurePolicy, NamedExpression, ProgramSources, Programs, Validation, ValidationSpec,
-    check_name,
+    FailurePolicy, NamedExpression, ProgramSources, Programs, ValidationSpec, check_name,
 };
+use super::rego::{Rego, RegoSpec};
 use crate::expression::{Data, FieldMask, Input, InputSet, Scope};
 use crate::model::apis;
 use crate::model::findings::{Action, Example, Rule, RuleRef, RuleType};
@@ -25,7 +25,7 @@ use crate::policy::strict::decode_spec;
 /// The family of the rule ids of Rules, as in `custom/NAME`.
 pub const CUSTOM_FAMILY: &str = "custom";
 
-/// A rule of your own, in CEL. Its id is custom/NAME.
+/// A rule of your own, in CEL or Rego. Its id is custom/NAME.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
 pub struct RuleSpec {
@@ -53,6 +53,8 @@ pub struct RuleSpec {
     /// The CEL expressions that a request must pass.
     #[serde(default)]
     validations: Vec<ValidationSpec>,
+    /// A check in Rego, written as in a ConstraintTemplate of Gatekeeper. It stands in place of `validations`.
+    rego: Option<RegoSpec>,
     /// Run the mutations and validations once for each regular, init and ephemeral container,
     /// which they read as `container`.
     each: Option<Each>,
@@ -102,15 +104,16 @@ impl CustomRule {
         let constraints = compile_constraints(spec.match_constraints)?;
         let cause = "is empty; say what must be true, or add mutations";
         let has_mutations = !spec.mutations.is_empty();
-        let rule_type = match (has_mutations, spec.validations.is_empty()) {
-            (true, true) => RuleType::MUTATING,
-            _ => RuleType::VALIDATING,
+        let has_checks = !spec.validations.is_empty() || spec.rego.is_some();
+        let rule_type = if has_checks {
+            RuleType::VALIDATING
+        } else {
+            RuleType::MUTATING
         };
-        require(
-            has_mutations || !spec.validations.is_empty(),
-            "spec.validations",
-            cause,
-        )?;
+        require(has_mutations || has_checks, "spec.validations", cause)?;
+        let is_for_cel = !spec.validations.is_empty() || spec.each.is_some();
+        let cause = "cannot be set together with validations or each; write two Rules";
+        require(spec.rego.is_none() || !is_for_cel, "spec.rego", cause)?;
         let allowed = match spec.each {
             Some(Each::Containers) => InputSet::USUAL.with(Input::Container),
             None => InputSet::USUAL,
@@ -125,15 +128,24 @@ impl CustomRule {
         for name in &names {
             check_name(name, Path::from("spec.lookups").key((*name).to_owned()))?;
         }
-        let programs = expressions.compile(Scope {
+        let mut programs = expressions.compile(Scope {
             inputs: allowed,
             variables: &[],
             lookups: &names,
             is_of_rule: true,
             is_patch: false,
         })?;
+        if let Some(rego) = spec.rego {
+            programs.set_rego(rego.compile(&spec.params.0)?);
+        }
+        let inventory = programs
+            .rego
+            .as_ref()
+            .map(|it| &it.program.reads.inventory_fields);
+        let lookups = lookups::compile(spec.lookups, &programs.seen(), inventory)?;
+        (programs.rego.iter()).try_for_each(|it| it.require_lookups(&lookups))?;
         Ok(Self {
-            lookups: lookups::compile(spec.lookups, &programs.seen())?,
+            lookups,
             ignores_errors: spec.failure_policy == Some(FailurePolicy::Ignore),
             rule: entry(
                 name,
@@ -186,6 +198,11 @@ impl CustomRule {
         self.programs.as_ref().map_or(&[], |it| &it.mutations)
     }
 
+    /// The Rule's Rego. An invalid Rule has none.
+    pub fn rego(&self) -> Option<&Rego> {
+        self.programs.as_ref().ok()?.rego.as_ref()
+    }
+
     /// Whether the Rule runs when a request is validated, as an invalid Rule does too.
     pub fn validates(&self) -> bool {
         !self.rule.rule_type().is_mutating
@@ -224,11 +241,11 @@ impl CustomRule {
 
     /// Whether an update that changes only this field can violate the Rule.
     pub fn can_fail_on_change_of(&self, field: &Path) -> bool {
-        let mut validations = self
-            .programs
-            .iter()
-            .flat_map(|programs| &programs.validations);
-        self.reads(field) || validations.any(Validation::is_about_request)
+        self.reads(field)
+            || self
+                .programs
+                .as_ref()
+                .is_ok_and(Programs::have_check_of_request)
     }
 
     /// Whether the Rule's result can depend on who makes the request.

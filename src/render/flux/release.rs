@@ -6,6 +6,7 @@ use super::kustomization::add_changes;
 use super::stored::Store;
 use super::{metadata, sources};
 use crate::manifest::{Document, Unknown};
+use crate::model::words::hex;
 use crate::render::context::Context;
 use crate::render::field::Field;
 use crate::render::helm::{Release, Values, hooks};
@@ -86,7 +87,7 @@ fn shortened(name: String) -> String {
         return name;
     }
     let hash = digest(&SHA256, name.as_bytes());
-    let end = String::from_iter(hash.as_ref()[..6].iter().map(|byte| format!("{byte:02x}")));
+    let end = hex(&hash.as_ref()[..6]);
     let start = &name[..name.floor_char_boundary(LONGEST_NAME - end.len() - 1)];
     format!("{start}-{end}")
 }

@@ -20,6 +20,8 @@ pub struct CelObject<'a> {
     pub data: Data<'a>,
     /// The object as a JSON value. It is decoded only after an expression has failed.
     value: OnceCell<Value>,
+    /// The object's JSON, if it was given as a value and Rego has needed it.
+    text: OnceCell<String>,
     /// The containers of the pod or pod template.
     pub(super) containers: Vec<Container<'a>>,
 }
@@ -79,6 +81,7 @@ impl<'a> CelObject<'a> {
         Self {
             source,
             value: OnceCell::new(),
+            text: OnceCell::new(),
             containers: Container::all_in(kind, &data),
             data,
         }
@@ -94,6 +97,14 @@ impl<'a> CelObject<'a> {
             observed::remove_bookkeeping(&mut object);
             object
         })
+    }
+
+    /// The JSON of the whole object.
+    pub(super) fn json(&self) -> &str {
+        match self.source {
+            Source::Text(json) => json,
+            Source::Value(object) => self.text.get_or_init(|| object.to_string()),
+        }
     }
 
     fn is_selected(&self, selector: &Selector) -> bool {
@@ -183,7 +194,8 @@ impl<'a> Case<'a> {
         evaluation
     }
 
-    fn request(&self) -> Value {
+    /// The fields of the request that some Rule reads.
+    pub(super) fn request(&self) -> Value {
         let AdmissionAttributes {
             group,
             version,
@@ -269,7 +281,8 @@ impl<'a> Case<'a> {
         user
     }
 
-    fn namespace_object(&self) -> Value {
+    /// The Namespace that the object is in, or null.
+    pub(super) fn namespace_object(&self) -> Value {
         if self.namespace.is_empty() {
             return Value::Null;
         }

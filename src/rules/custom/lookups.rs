@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::case::Case;
 use crate::expression::{Data, FieldMask};
@@ -18,6 +19,8 @@ pub struct LookedUp {
     objects: BTreeMap<String, Data<'static>>,
     /// The field masks of the lookups for which the objects are complete.
     serves: Vec<Arc<FieldMask>>,
+    /// No other table has had this number, and it changes whenever the objects do.
+    pub(super) version: u64,
     /// Why the objects are not current.
     pub failure: Option<String>,
 }
@@ -47,6 +50,17 @@ impl LookedUp {
     /// Stores an object, or removes it if it is `None`.
     pub fn set(&mut self, namespace: &str, name: &str, object: Option<Data<'static>>) {
         let key = [namespace, "/", name].concat();
+        static NEXT_VERSION: AtomicU64 = AtomicU64::new(1);
+        let json = |it: Option<&Data>| serde_json::to_vec(&it).ok();
+        // Most events change only fields that were trimmed away.
+        if self
+            .objects
+            .get(&key)
+            .is_some_and(|old| json(Some(old)) == json(object.as_ref()))
+        {
+            return;
+        }
+        self.version = NEXT_VERSION.fetch_add(1, Ordering::Relaxed);
         match object {
             Some(object) => self.objects.insert(key, object),
             None => self.objects.remove(&key),
@@ -59,28 +73,42 @@ impl LookedUp {
         self.failure.is_some() || wanted.all(|fields| self.serves.contains(fields))
     }
 
-    /// The object that is checked is left out. An audit and an update would find it, and so would
-    /// `check`, but a creation would not.
-    fn find(&self, lookup: &Lookup, case: &Case) -> Data<'_> {
+    /// The objects that a lookup finds for a request, each with its `namespace/name`.
+    pub(super) fn found<'a>(
+        &'a self,
+        lookup: &Lookup,
+        case: &Case,
+    ) -> Box<dyn Iterator<Item = (&'a String, &'a Data<'static>)> + 'a> {
+        if lookup.is_of_all_namespaces {
+            return Box::new(self.objects.iter());
+        }
+        // The resource is either cluster-scoped or namespaced, so one of these has no objects.
+        let namespace = lookup.source.namespace.as_deref().unwrap_or(case.home());
+        let namespaced = (!namespace.is_empty()).then(|| self.within(namespace));
+        Box::new(self.within("").chain(namespaced.into_iter().flatten()))
+    }
+
+    /// The object that is checked, if it is in this table, with its `namespace/name`.
+    pub(super) fn own(&self, lookup: &Lookup, case: &Case) -> Option<(&String, &Data<'static>)> {
         let (source, own) = (&lookup.source, &case.attributes);
         let is_alike =
             own.group == source.group && own.plurals.iter().any(|it| *it == source.plural);
-        let own_key = is_alike.then(|| format!("{}/{}", case.namespace, own.name));
-        let unless_itself =
-            |(key, object): (&String, _)| (own_key.as_ref() != Some(key)).then_some(object);
+        let key = is_alike.then(|| format!("{}/{}", case.namespace, own.name))?;
+        self.objects.get_key_value(&key)
+    }
+
+    /// The object that is checked is left out. An audit and an update would find it, and so would
+    /// `check`, but a creation would not.
+    fn find(&self, lookup: &Lookup, case: &Case) -> Data<'_> {
         if lookup.is_of_all_namespaces {
             work::count(work::FOR_A_RECORD * self.objects.len() as u64);
-            return Data::list_of(self.objects.iter().filter_map(unless_itself));
         }
-        // The resource is either cluster-scoped or namespaced, so one of these has no objects.
-        let namespace = source.namespace.as_deref().unwrap_or(case.home());
-        let namespaces = [""]
-            .into_iter()
-            .chain((!namespace.is_empty()).then_some(namespace));
-        let mut objects = namespaces
-            .flat_map(|it| self.within(it))
-            .filter_map(unless_itself);
-        match source.name {
+        let own_key = self.own(lookup, case).map(|(key, _)| key);
+        let others = self
+            .found(lookup, case)
+            .filter(|(key, _)| own_key != Some(key));
+        let mut objects = others.map(|(_, object)| object);
+        match lookup.source.name {
             Some(_) => objects.next().unwrap_or(Data::NULL).borrowed(),
             None => Data::list_of(objects),
         }
@@ -103,7 +131,18 @@ pub(super) fn value<'a>(
     facts: &'a Facts,
     remarks: &mut Remarks,
 ) -> Result<Data<'a>, String> {
+    Ok(table(custom, lookup, facts, remarks)?.find(lookup, case))
+}
+
+/// The table that answers a lookup. It fails as `value` does.
+pub(super) fn table<'a>(
+    custom: &CustomRule,
+    lookup: &Lookup,
+    facts: &'a Facts,
+    remarks: &mut Remarks,
+) -> Result<&'a LookedUp, String> {
     static NOTHING: LookedUp = LookedUp {
+        version: 0,
         objects: BTreeMap::new(),
         serves: Vec::new(),
         failure: None,
@@ -111,7 +150,7 @@ pub(super) fn value<'a>(
     let (name, source) = (&lookup.name, &lookup.source);
     let table = LookedUp::of(facts, source).unwrap_or(&NOTHING);
     if table.serves.contains(&lookup.fields) {
-        return Ok(table.find(lookup, case));
+        return Ok(table);
     }
     if let Some(cause) = &table.failure {
         return Err(format!("lookups.{name} is not known: {cause}"));
@@ -125,5 +164,5 @@ pub(super) fn value<'a>(
     remarks
         .empty_lookups
         .push((custom.rule.clone(), source.clone()));
-    Ok(NOTHING.find(lookup, case))
+    Ok(&NOTHING)
 }

@@ -1,4 +1,4 @@
-//! The checks that users write in CEL: their Rules, and admission policies.
+//! The checks that users write: their Rules, and admission policies.
 
 pub mod admission;
 pub mod applied;
@@ -13,6 +13,7 @@ mod messages;
 pub mod mutation;
 pub mod observed;
 pub mod presentation;
+mod rego;
 pub mod resources;
 pub mod rule;
 mod trace;

@@ -1,19 +1,20 @@
 //! Checks an object against one Rule.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, LazyCell, OnceCell, RefCell};
 
 use super::case::Case;
 use super::container::Container;
 use super::observed::{self, ListOrder};
-use super::{lookups, messages, trace};
-use crate::expression::{Evaluation, Input, Program};
+use super::{lookups, messages, rego, trace};
+use crate::expression::{Evaluation, FieldMask, Input, Program, SharedBudget};
 use crate::model::digest::Digest;
 use crate::model::findings::{Identity, Sink, Violation, WarnOnly};
 use crate::model::json::Path;
 use crate::model::json::patch::value_at;
 use crate::model::kind::Kind;
 use crate::model::views::Origin;
-use crate::policy::custom::{CustomRule, Operation, Programs, Validation};
+use crate::model::words::one_line;
+use crate::policy::custom::{CustomRule, Operation, Programs, Rego, Validation};
 use crate::rules::input::{CheckInput, CheckOutput, Trace};
 
 /// Reports each validation that is false, and each expression that fails.
@@ -53,12 +54,28 @@ fn evaluate(
         evaluation.set_lookups(&look_up);
         evaluation
     };
+    let run_rego = |own: &Rego, budget: &SharedBudget| {
+        rego::run(
+            custom,
+            own,
+            case,
+            input.context,
+            budget,
+            &mut remarks.borrow_mut(),
+        )
+    };
     if let Some(trace) = trace {
         let containers_of = custom.is_for_each_container.then_some(case);
-        trace::add_values(trace, programs, &mut prepare(), containers_of);
+        let conditions_hold = trace::add_values(trace, programs, &mut prepare(), containers_of);
+        if let Some(own) = programs.rego.as_ref().filter(|_| conditions_hold) {
+            let violations = run_rego(own, &SharedBudget::for_evaluations(1));
+            trace.lines.extend(rego::explained(own, &violations));
+        }
     }
-    let action = input.context.settings.action(&custom.rule);
-    prepare().sharing(input.budgets.for_action(action), |evaluation| {
+    let budget = input
+        .budgets
+        .for_action(input.context.settings.action(&custom.rule));
+    prepare().sharing(budget, |evaluation| {
         let mut run = RuleEvaluation {
             custom,
             programs,
@@ -70,7 +87,7 @@ fn evaluate(
             has_failed_whole: false,
             object_digests: Vec::new(),
         };
-        run.check_object();
+        run.check_object(&|own| run_rego(own, budget));
     });
 }
 
@@ -118,9 +135,10 @@ struct Step<'s, 'a> {
 }
 
 impl<'a> RuleEvaluation<'_, 'a> {
-    fn check_object(&mut self) {
+    fn check_object(&mut self, run_rego: &dyn Fn(&Rego) -> rego::Violations) {
         match messages::conditions_hold(&self.programs.conditions, self.evaluation) {
             Ok(false) => {}
+            Ok(true) if let Some(own) = &self.programs.rego => self.report_rego(own, run_rego(own)),
             Ok(true) if self.custom.is_for_each_container => {
                 let containers = self.case.object.containers.iter();
                 containers.for_each(|container| self.validate(Some(container)));
@@ -164,6 +182,47 @@ impl<'a> RuleEvaluation<'_, 'a> {
             let checks_every_update =
                 validation.is_about_request() || self.reads_old_object(Some(&validation.test));
             self.report(violation, digest, checks_every_update);
+        }
+    }
+
+    /// Each definition of `violation` is treated as a validation is.
+    fn report_rego(&mut self, rego: &Rego, violations: rego::Violations) {
+        let (custom, case, order) = (self.custom, self.case, self.list_order());
+        let digest_of = |observed: &FieldMask| {
+            let observed = [&self.programs.observed_by_conditions, observed];
+            order.map(|it| observed::of_input(&observed, Input::Object, case.object.value(), it))
+        };
+        let is_about_change = |position| {
+            rego.is_about_request(position)
+                || case.old.is_some() && rego.reads(position, Input::OldObject)
+        };
+        let mut found = Vec::new();
+        match violations {
+            Ok(by_definition) => {
+                for (position, messages) in by_definition.iter().enumerate() {
+                    let digest = LazyCell::new(|| digest_of(&rego.observed[position]));
+                    found.extend(messages.iter().map(|message| {
+                        let (place, fix) = (case.place.clone(), self.usual_fix());
+                        let violation = Violation::new(&custom.rule, place, one_line(message), fix);
+                        let digest = digest.map(|it| Digest::of([&it.to_string(), message]));
+                        (violation, digest, is_about_change(position))
+                    }));
+                }
+            }
+            Err(_) if custom.ignores_errors => {}
+            Err(problem) => {
+                let (cause, fix) = (problem.message(), problem.fix(custom.name()));
+                let violation = cannot_run(custom, case.place.clone(), cause, fix);
+                let is_new = (0..rego.observed.len()).any(is_about_change);
+                found.push((violation, digest_of(&self.programs.observed), is_new));
+            }
+        }
+        for (violation, digest, is_about_change) in found {
+            self.report(
+                violation,
+                digest,
+                is_about_change || self.reads_old_object(None),
+            );
         }
     }
 

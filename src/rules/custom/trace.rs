@@ -35,18 +35,19 @@ pub fn start(rule: &RuleRef, constraints: &Constraints, case: &Case, input: &Che
     }
 }
 
-/// Adds the value of each condition, and if they hold, of each variable and validation.
+/// Adds the value of each condition, and if they hold, of each variable and validation. Returns whether they hold.
 pub fn add_values<'v>(
     trace: &mut Trace,
     programs: &'v Programs,
     evaluation: &mut Evaluation<'v>,
     containers_of: Option<&'v Case<'v>>,
-) {
+) -> bool {
     if !add_conditions(trace, programs, evaluation, "validation") {
-        return;
+        return false;
     }
     let Some(case) = containers_of else {
-        return trace.lines.extend(values(programs, evaluation));
+        trace.lines.extend(values(programs, evaluation));
+        return true;
     };
     if case.object.containers.is_empty() {
         trace.is_matched = false;
@@ -60,6 +61,7 @@ pub fn add_values<'v>(
         let lines = values(programs, evaluation).into_iter();
         trace.lines.extend(lines.map(|line| format!("  {line}")));
     }
+    true
 }
 
 /// Adds the value of each condition, and returns whether they hold. `noun` says what they guard.

@@ -40,6 +40,7 @@ mod lookups;
 mod mutations;
 mod pod_security;
 mod profile;
+mod rego;
 mod released;
 mod remote_sources;
 mod render_limits;

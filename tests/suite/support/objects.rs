@@ -231,6 +231,12 @@ pub fn rule(name: &str, resource: &str, expression: &str) -> Value {
     own("Rule", name, spec)
 }
 
+/// A Rule in Rego.
+pub fn rego_rule(name: &str, resource: &str, source: &str) -> Value {
+    let spec = json!({"matchConstraints": matching(resource), "rego": {"source": source}});
+    own("Rule", name, spec)
+}
+
 /// An item of `mutations`. An expression that names `JSONPatch` is one, and any other is an
 /// ApplyConfiguration.
 pub fn mutation(expression: &str) -> Value {

@@ -10,6 +10,7 @@ use crate::expression::field_mask::FieldMask;
 use crate::expression::library::comparison::{are_equal, as_double};
 use crate::expression::library::function::{Answer, Arguments};
 use crate::expression::value::Value;
+use crate::model::go::escape_for_html;
 
 /// The most levels of a value that these functions build or walk.
 const DEEPEST: u32 = 128;
@@ -168,11 +169,7 @@ pub fn as_json_text(value: &Value, call: &Arguments) -> Result<String, Failure> 
         read(value, call)?;
         return Ok(text.to_owned());
     }
-    let json = to_json(value, call)?.to_string();
-    Ok(json
-        .replace('<', r"\u003c")
-        .replace('>', r"\u003e")
-        .replace('&', r"\u0026"))
+    Ok(escape_for_html(&to_json(value, call)?.to_string()))
 }
 
 /// The text that Go's `fmt.Sprint` gives.

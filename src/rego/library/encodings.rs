@@ -1,0 +1,90 @@
+//! Encodings and digests.
+
+use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
+use base64::Engine;
+use base64::alphabet::{Alphabet, STANDARD, URL_SAFE};
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
+use regorus::Value;
+use serde::de::IgnoredAny;
+
+use super::function::{Function, fail, text};
+use crate::model::go::escape_for_html;
+use crate::model::words::hex;
+
+pub const FUNCTIONS: &[Function] = &[
+    ("base64.decode", 1, |it| Some(as_text(standard(&it[0])?))),
+    ("base64.encode", 1, |it| {
+        Some(BASE64_STANDARD.encode(text(&it[0])?).into())
+    }),
+    ("base64.is_valid", 1, |it| {
+        Some(standard(&it[0]).is_some().into())
+    }),
+    ("base64url.decode", 1, for_urls),
+    ("base64url.encode", 1, |it| {
+        Some(BASE64_URL_SAFE.encode(text(&it[0])?).into())
+    }),
+    ("crypto.md5", 1, |it| {
+        Some(hex(&*md5::compute(text(&it[0])?)).into())
+    }),
+    ("crypto.sha1", 1, |it| {
+        Some(hex(digest(&SHA1_FOR_LEGACY_USE_ONLY, text(&it[0])?.as_bytes()).as_ref()).into())
+    }),
+    ("crypto.sha256", 1, |it| {
+        Some(hex(digest(&SHA256, text(&it[0])?.as_bytes()).as_ref()).into())
+    }),
+    ("hex.encode", 1, |it| {
+        Some(hex(text(&it[0])?.as_bytes()).into())
+    }),
+    ("json.is_valid", 1, |it| {
+        Some(
+            text(&it[0])
+                .is_some_and(|it| serde_json::from_str::<IgnoredAny>(it).is_ok())
+                .into(),
+        )
+    }),
+    ("json.marshal", 1, |it| {
+        Some(escape_for_html(&serde_json::to_string(&it[0]).ok()?).into())
+    }),
+    ("yaml.is_valid", 1, |it| Some(yaml(&it[0]).is_some().into())),
+    ("yaml.unmarshal", 1, |it| yaml(&it[0])),
+];
+
+fn standard(value: &Value) -> Option<Vec<u8>> {
+    decode(text(value)?, &STANDARD)
+}
+
+/// The padding may be left out.
+fn for_urls(arguments: &[Value]) -> Option<Value> {
+    let written = text(&arguments[0])?;
+    let length = if written.ends_with('=') {
+        0
+    } else {
+        written.len().next_multiple_of(4)
+    };
+    let padding = "=".repeat(length.saturating_sub(written.len()));
+    Some(as_text(decode(&[written, &padding].concat(), &URL_SAFE)?))
+}
+
+/// Go skips line breaks, and ignores the bits that are left over.
+fn decode(written: &str, alphabet: &Alphabet) -> Option<Vec<u8>> {
+    let config = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
+    GeneralPurpose::new(alphabet, config)
+        .decode(written.replace(['\r', '\n'], ""))
+        .ok()
+}
+
+/// A string in OPA can hold any bytes. Here each byte that is not UTF-8 becomes U+FFFD, which is
+/// what Go's functions on characters see.
+fn as_text(bytes: Vec<u8>) -> Value {
+    let chunks = bytes
+        .utf8_chunks()
+        .map(|it| it.valid().to_owned() + &"\u{fffd}".repeat(it.invalid().len()));
+    String::from_iter(chunks).into()
+}
+
+fn yaml(value: &Value) -> Option<Value> {
+    let documents: Vec<serde_json::Value> = serde_saphyr::from_multiple(text(value)?).ok()?;
+    let first = documents.into_iter().next().unwrap_or_default().to_string();
+    Some(Value::from_json_str(&first).unwrap_or_else(|_| fail("a YAML text is nested too deeply")))
+}

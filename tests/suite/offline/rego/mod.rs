@@ -1,0 +1,5 @@
+//! Rules in Rego.
+
+mod functions;
+mod opa;
+mod programs;
