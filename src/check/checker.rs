@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::gaps::Gaps;
 use super::policy_conflicts::PolicyConflicts;
 use super::purpose::Purpose;
-use super::scenario::Scenario;
+use super::scenario::{self, Scenario};
 use super::stand_ins::{Probe, Trial};
 use crate::cluster::Driver;
 use crate::engine::{self, Finding, Outcome, Phase, Snapshot};
@@ -153,7 +153,38 @@ impl Checker<'_> {
         namespaces: &[Document],
         visit: Visit<'_, 'd>,
     ) {
-        // Files have no order, so every document is recorded as a fact before any is checked.
+        let (shared, recorded) = self.facts_with(documents, namespaces);
+        for (document, recorded) in documents.iter().zip(recorded) {
+            let own = recorded.and_then(|()| self.own_facts(document));
+            let facts = own
+                .as_ref()
+                .ok()
+                .and_then(Option::as_ref)
+                .unwrap_or(&shared);
+            let snapshot = self.snapshot(facts);
+            self.with_request(document, facts, |creation| {
+                let scenario = match &own {
+                    Err(error) => Err(error.clone()),
+                    Ok(_) if self.purpose.is_test => {
+                        Scenario::of(document, creation.kind(), creation.namespace, facts)
+                    }
+                    Ok(_) => Ok(Scenario::default()),
+                };
+                match scenario {
+                    Ok(it) => it.with_request(creation, |it| visit(&snapshot, document, Ok(it))),
+                    Err(error) => visit(&snapshot, document, Err(error)),
+                }
+            });
+        }
+    }
+
+    /// The facts with these documents, and for each whether it could be recorded. Files have no
+    /// order, so every document is recorded before any is checked.
+    fn facts_with(
+        &self,
+        documents: &[&Document],
+        namespaces: &[Document],
+    ) -> (Facts, Vec<Result<(), InputError>>) {
         let mut facts = self.context.clone();
         for namespace in namespaces {
             // Its own build reports a Namespace that cannot be read.
@@ -162,22 +193,18 @@ impl Checker<'_> {
         let record = |document: &&Document| {
             load::add_fact(&mut facts, document, self.config, self.namespace)
         };
-        let recorded: Vec<_> = documents.iter().map(record).collect();
+        let recorded = documents.iter().map(record).collect();
         load::add_looked_up(&mut facts, documents, self.config, self.namespace);
+        (facts, recorded)
+    }
 
-        let snapshot = self.snapshot(&facts);
-        for (document, recorded) in documents.iter().zip(recorded) {
-            self.with_request(document, &facts, |creation| {
-                let scenario = recorded.and_then(|()| match self.purpose.is_test {
-                    true => Scenario::of(document, creation.kind(), creation.namespace, &facts),
-                    false => Ok(Scenario::default()),
-                });
-                match scenario {
-                    Ok(it) => it.with_request(creation, |it| visit(&snapshot, document, Ok(it))),
-                    Err(error) => visit(&snapshot, document, Err(error)),
-                }
-            });
+    /// The facts for a test object that brings its own context.
+    fn own_facts(&self, document: &Document) -> Result<Option<Facts>, InputError> {
+        if !self.purpose.is_test {
+            return Ok(None);
         }
+        Ok(scenario::context_of(document)?
+            .map(|context| self.facts_with(&Vec::from_iter(&context), &[]).0))
     }
 
     fn snapshot<'s>(&'s self, facts: &'s Facts) -> Snapshot<'s> {

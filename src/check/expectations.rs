@@ -5,8 +5,9 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
+use super::expected_findings::ExpectedFindings;
 use super::scenario::{
-    self, EXPECT, EXPECT_EXCUSED, EXPECT_PATCHED, EXPECT_RESULTS, EXPECT_WARNING,
+    self, EXPECT, EXPECT_EXCUSED, EXPECT_FINDINGS, EXPECT_PATCHED, EXPECT_RESULTS, EXPECT_WARNING,
 };
 use crate::manifest::InputError;
 use crate::model::findings::{Action, Effect, RuleRef, Violation};
@@ -146,12 +147,18 @@ impl Comparison<'_> {
         self.select.is_empty() || self.select.iter().any(|it| rule.is_named_by(it))
     }
 
-    /// Denials are compared unless `EXPECT_RESULTS` is there. Any other result is compared if its
+    /// Denials are compared unless `EXPECT_RESULTS` or `EXPECT_FINDINGS` is there. Any other result is compared if its
     /// annotation is there.
     fn differences(&self, object: &CheckedObject) -> Vec<String> {
         let (mut causes, mut unexpected) = (Vec::new(), Vec::new());
         let results = annotation(object, EXPECT_RESULTS);
-        let denials = annotation(object, EXPECT).or(results.is_none().then_some(""));
+        let findings = annotation(object, EXPECT_FINDINGS);
+        let denials = annotation(object, EXPECT).or(results.or(findings).is_none().then_some(""));
+        causes.extend(
+            findings
+                .into_iter()
+                .flat_map(|it| self.wrong_findings(object, it)),
+        );
         causes.extend(
             scenario::items(results.unwrap_or_default())
                 .filter_map(|it| self.wrong_result(object, it)),
@@ -252,6 +259,23 @@ impl Comparison<'_> {
                 what_became_of(rule, object)
             )),
             _ => None,
+        }
+    }
+
+    fn wrong_findings(&self, object: &CheckedObject, written: &str) -> Vec<String> {
+        let difference = |expected: ExpectedFindings| match self
+            .known
+            .iter()
+            .find(|it| it.id() == expected.rule)
+        {
+            Some(rule) => expected
+                .difference(object)
+                .filter(|_| self.is_selected(rule)),
+            None => self.missing(object, &expected.rule, "", |_| false).pop(),
+        };
+        match ExpectedFindings::all_in(written) {
+            Ok(all) => all.into_iter().filter_map(difference).collect(),
+            Err(cause) => vec![cause],
         }
     }
 

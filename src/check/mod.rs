@@ -3,6 +3,7 @@
 
 mod checker;
 mod expectations;
+mod expected_findings;
 mod fix;
 mod forecast;
 mod gaps;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::manifest::{self, Document, InputError, Source};
+use crate::manifest::{self, Document, InputError, InputRole, Inputs, Source};
 use crate::model::facts::Facts;
 use crate::model::json::{FieldError, Path};
 use crate::model::kind::Kind;
@@ -24,15 +24,19 @@ pub const EXPECT_EXCUSED: &str = "plimsoll.dev/expect-excused";
 pub const EXPECT_PATCHED: &str = "plimsoll.dev/expect-patched";
 /// Lists rules as `id=pass` or `id=fail`. Then no other rule is compared.
 pub const EXPECT_RESULTS: &str = "plimsoll.dev/expect-results";
+/// Lists how many findings a rule must have, and with which message. Then no other rule is compared.
+pub const EXPECT_FINDINGS: &str = "plimsoll.dev/expect-findings";
+/// Lists the objects that stand for the rest of the cluster, in place of the other test objects.
+const CONTEXT: &str = "plimsoll.dev/context";
 const OPERATION: &str = "plimsoll.dev/operation";
 /// A JSON merge patch that turns the object into the stored object of an update.
 const OLD_OBJECT: &str = "plimsoll.dev/old-object";
 const AS: &str = "plimsoll.dev/as";
 const AS_GROUP: &str = "plimsoll.dev/as-group";
 #[rustfmt::skip]
-const ANNOTATIONS: [&str; 9] = [
-    EXPECT, EXPECT_WARNING, EXPECT_EXCUSED, EXPECT_PATCHED, EXPECT_RESULTS, OPERATION, OLD_OBJECT,
-    AS, AS_GROUP,
+const ANNOTATIONS: [&str; 11] = [
+    EXPECT, EXPECT_WARNING, EXPECT_EXCUSED, EXPECT_PATCHED, EXPECT_RESULTS, EXPECT_FINDINGS,
+    CONTEXT, OPERATION, OLD_OBJECT, AS, AS_GROUP,
 ];
 
 /// How a test object is sent.
@@ -159,12 +163,51 @@ pub fn items(text: &str) -> impl Iterator<Item = &str> {
 
 /// Parses an annotation that holds some fields of an object, in YAML or JSON.
 pub fn fields_in(key: &'static str, text: &str) -> Result<Value, FieldError> {
+    let fields = value_in(key, text)?.filter(Value::is_object);
+    fields.ok_or_else(|| at(key, "must hold a map, such as {spec: {replicas: 2}}"))
+}
+
+/// Parses an annotation that holds a list, in YAML or JSON.
+pub fn list_in(key: &'static str, text: &str) -> Result<Vec<Value>, FieldError> {
+    match value_in(key, text)? {
+        Some(Value::Array(items)) => Ok(items),
+        _ => Err(at(key, "must hold a list")),
+    }
+}
+
+/// The objects that a test object names as its context. `None` if it has no such annotation.
+pub fn context_of(document: &Document) -> Result<Option<Vec<Document>>, InputError> {
+    let object = document.to_value();
+    let Some(text) = object["metadata"]["annotations"][CONTEXT].as_str() else {
+        return Ok(None);
+    };
+    let mistake = |cause| document.error(at(CONTEXT, cause));
+    let items = list_in(CONTEXT, text).map_err(|error| document.error(error))?;
+    let stream = String::from_iter(items.iter().map(|it| format!("---\n{it}\n")));
+    let source = Source::new(CONTEXT.to_owned(), None, false, stream.as_bytes());
+    let mut inputs = Inputs::default();
+    manifest::parse(
+        &Arc::new(source.map_err(|it| mistake(it.cause))?),
+        InputRole::Foreign,
+        &mut inputs,
+    );
+    match inputs.errors.pop() {
+        Some(error) => Err(mistake(error.cause)),
+        None if inputs.documents.len() < items.len() => Err(mistake(
+            "each item must be an object with an apiVersion and a kind".to_owned(),
+        )),
+        None => Ok(Some(inputs.documents)),
+    }
+}
+
+/// `None` unless the text is one YAML document.
+fn value_in(key: &'static str, text: &str) -> Result<Option<Value>, FieldError> {
     let source = Source::new(key.to_owned(), None, false, text.as_bytes());
     let trees = source.and_then(|it| manifest::parse_unambiguous_trees(&Arc::new(it)));
-    match &trees.map_err(|error| at(key, error.cause))?[..] {
-        [tree] if let fields @ Value::Object(_) = tree.to_value() => Ok(fields),
-        _ => Err(at(key, "must hold a map, such as {spec: {replicas: 2}}")),
-    }
+    Ok(match &trees.map_err(|error| at(key, error.cause))?[..] {
+        [tree] => Some(tree.to_value()),
+        _ => None,
+    })
 }
 
 /// Rules must see the object that the test stands for.

@@ -9,7 +9,7 @@ use super::failure::Failure;
 use super::output::{print, tell, warn};
 use crate::load::{self, Loaded};
 use crate::manifest::{self, InputError, InputRole, Inputs};
-use crate::migrate::{Conversion, gatekeeper, kyverno, psp};
+use crate::migrate::{Cases, Conversion, gatekeeper, kyverno, psp};
 use crate::model::facts::Facts;
 use crate::model::words::counted;
 use crate::policy::Config;
@@ -27,7 +27,7 @@ pub struct Options {
     /// The namespace for namespaced objects that do not name one
     #[arg(long, short, default_value = "default", value_parser = namespace_name)]
     namespace: String,
-    /// Convert each kyverno-test.yaml too, and write the objects for `plimsoll test` to this file
+    /// Convert each kyverno-test.yaml or gator Suite too, and write the objects for `plimsoll test` to this file
     #[arg(long, value_name = "FILE")]
     tests: Option<PathBuf>,
 }
@@ -36,7 +36,7 @@ pub struct Options {
 enum Product {
     /// PodSecurityPolicies, with their roles and bindings
     Psp,
-    /// ConstraintTemplates and their constraints
+    /// ConstraintTemplates with their constraints, and mutators
     Gatekeeper,
     /// Policies that validate or mutate, and their exceptions
     Kyverno,
@@ -46,28 +46,24 @@ enum Product {
 /// not be converted exactly.
 pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let paths = [&options.paths[..], &common.policy].concat();
-    if options.tests.is_some() && !matches!(options.from, Product::Kyverno) {
-        return Err(Failure::Usage("--tests needs --from kyverno".to_owned()));
-    }
-    let conversion = match options.from {
+    let with_tests = options.tests.is_some();
+    let (conversion, cases) = match options.from {
+        Product::Psp if with_tests => {
+            let cause = "--tests needs --from kyverno or --from gatekeeper";
+            return Err(Failure::Usage(cause.to_owned()));
+        }
         Product::Psp => return security_policies(&paths, options, common).map(|()| 0),
         Product::Gatekeeper => {
             let (inputs, crds) = read(&paths)?;
-            gatekeeper::convert(&inputs.documents, &crds)
+            gatekeeper::convert(&inputs.documents, &crds, with_tests)
         }
         Product::Kyverno => {
-            let with_tests = options.tests.is_some();
             let tests = paths.iter().filter(|_| with_tests).flat_map(hidden_tests);
             let (inputs, crds) = read(&Vec::from_iter(paths.iter().cloned().chain(tests)))?;
-            let (conversion, cases) =
-                kyverno::convert(&inputs.documents, &crds, &options.namespace, with_tests);
-            options
-                .tests
-                .iter()
-                .try_for_each(|file| write_tests(file, &cases))?;
-            conversion
+            kyverno::convert(&inputs.documents, &crds, &options.namespace, with_tests)
         }
     };
+    (options.tests.iter()).try_for_each(|file| write_tests(file, &cases))?;
     finish(&conversion, common)
 }
 
@@ -109,12 +105,11 @@ fn hidden_tests(folder: &PathBuf) -> impl Iterator<Item = PathBuf> + use<> {
     all.filter(|it| it.ends_with(".kyverno-test/kyverno-test.yaml"))
 }
 
-fn write_tests(file: &Path, cases: &kyverno::Cases) -> Result<(), Failure> {
+fn write_tests(file: &Path, cases: &Cases) -> Result<(), Failure> {
     let name = file.display().to_string();
     warn(&cases.left);
     if cases.count == 0 {
-        let cause = "the input holds no Test with a result for a converted policy; pass each \
-            kyverno-test.yaml, or its folder";
+        let cause = "the input holds no test with a result for a converted policy; pass each kyverno-test.yaml or Suite, or its folder";
         return Err(Failure::Usage(cause.to_owned()));
     }
     std::fs::write(file, &cases.yaml).map_err(|error| vec![InputError::in_file(&name, error)])?;

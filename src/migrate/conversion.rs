@@ -51,6 +51,9 @@ pub(super) struct Draft {
     pub action: &'static str,
     pub ignores_errors: bool,
     pub constraints: Value,
+    /// The group and the plural of each resource that it matches, but in which it can find nothing
+    /// in a cluster. It makes no difference whether the webhook receives those.
+    pub idle_resources: Vec<(String, String)>,
     pub conditions: Vec<Value>,
     /// The kinds of workload whose pod templates the Rule must also check.
     pub controllers: Vec<&'static Kind>,
@@ -61,6 +64,7 @@ pub(super) struct Draft {
     pub variables: Vec<Value>,
     pub mutations: Vec<Value>,
     pub validations: Vec<Value>,
+    pub rego: Value,
     pub comments: Vec<String>,
     /// How the Rule behaves differently from the original policy.
     pub differences: Vec<String>,
@@ -76,7 +80,8 @@ impl Draft {
         }
     }
 
-    fn spec(&self) -> Value {
+    /// The `spec` of the Rule.
+    pub fn spec(&self) -> Value {
         let names_pods = |rule: &Value| texts(&rule["resources"]).contains(&"pods");
         let is_for_pods = items(&self.constraints["resourceRules"])
             .iter()
@@ -94,11 +99,25 @@ impl Draft {
             "variables": self.variables,
             "mutations": self.mutations,
             "validations": self.validations,
+            "rego": self.rego,
         });
         if let Some(fields) = spec.as_object_mut() {
             fields.retain(|_, value| !value.is_null() && *value != json!([]));
         }
         spec
+    }
+
+    /// `None` if the Rule would then match nothing.
+    fn without_idle_resources(&self, mut spec: Value) -> Option<Value> {
+        let is_idle = |rule: &Value| {
+            let is_it = |(group, plural): &(String, String)| {
+                rule["apiGroups"] == json!([group]) && rule["resources"] == json!([plural])
+            };
+            self.idle_resources.iter().any(is_it)
+        };
+        let rules = spec["matchConstraints"]["resourceRules"].as_array_mut()?;
+        rules.retain(|it| !is_idle(it));
+        (!rules.is_empty()).then_some(spec)
     }
 }
 
@@ -180,15 +199,17 @@ impl Conversion {
     /// Appends the Rule to the YAML, and returns its id. Fails if Plimsoll could not load the Rule.
     fn finish(&mut self, origin: &Origin, mut draft: Draft) -> Result<String, String> {
         let spec = draft.spec();
-        let loaded = load(
-            &Kind::Rule,
-            &self.free_name(&Kind::Rule, &draft.name),
-            &spec,
-        )?;
-        draft.differences.extend(loaded.warning());
-        draft
-            .differences
-            .extend(WebhookRequirements::of(&Config::new([&loaded])).shortfalls(None));
+        let name = self.free_name(&Kind::Rule, &draft.name);
+        let mut loaded = Some(load(&Kind::Rule, &name, &spec)?);
+        if !draft.idle_resources.is_empty() {
+            let active = draft.without_idle_resources(spec.clone());
+            loaded = active.map(|it| load(&Kind::Rule, &name, &it)).transpose()?;
+        }
+        if let Some(loaded) = &loaded {
+            draft.differences.extend(loaded.warning());
+            (draft.differences)
+                .extend(WebhookRequirements::of(&Config::new([loaded])).shortfalls(None));
+        }
         let mut seen = BTreeSet::new();
         draft.differences.retain(|it| seen.insert(it.clone()));
         draft.doubts.retain(|it| seen.insert(it.clone()));
@@ -255,6 +276,13 @@ fn load(kind: &Kind, name: &str, spec: &Value) -> Result<Resource, String> {
 /// How messages name a document, such as `ClusterPolicy "require-labels"`.
 pub(super) fn title_of(document: &Document) -> String {
     format!("{} {:?}", document.kind, document.name())
+}
+
+/// The comment that names a built-in rule which does a policy's job, and its setting.
+pub(super) fn counterpart(rule: &str, setting: &str) -> String {
+    format!(
+        "The built-in {rule} has the same purpose, and is simpler to keep. See {setting} in a Policy."
+    )
 }
 
 /// The items of a JSON list. Empty for any other value.

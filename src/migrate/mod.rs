@@ -1,11 +1,13 @@
 //! `plimsoll migrate`: converts other products' policies to Plimsoll's objects.
 
+mod cases;
 mod conversion;
+mod defaults;
 mod formula;
 pub mod gatekeeper;
-mod gatekeeper_library;
 pub mod kyverno;
 pub mod psp;
 mod resources;
 
+pub use cases::Cases;
 pub use conversion::Conversion;

@@ -7,11 +7,6 @@ use crate::model::apis;
 use crate::model::facts::Facts;
 use crate::model::kind::Kind;
 
-/// The operations that a converted Rule checks.
-pub(super) const OPERATIONS: [&str; 2] = ["CREATE", "UPDATE"];
-/// The difference to report when the original policy also applies to other operations.
-pub(super) const ONLY_WRITES: &str = "it checks only CREATE and UPDATE";
-
 /// A group, version and kind that a policy matches. Any of the three may be `*`.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Kinds<'a> {
@@ -32,14 +27,25 @@ impl Kinds<'_> {
         })
     }
 
-    /// False if the group is or was one of Kubernetes' own, and has no such kind.
-    pub fn may_exist(&self) -> bool {
-        let is_closed = apis::is_built_in_group(self.group) || self.group == "extensions";
-        let is_it = |(version, kind)| apis::group_of(version) == self.group && kind == self.kind;
-        !is_closed || self.kind == "*" || apis::served().any(is_it)
+    /// Whether an object can be of both, whatever its version.
+    pub fn overlaps(&self, other: &Kinds) -> bool {
+        let may_equal = |one: &str, other: &str| one == other || one == "*" || other == "*";
+        may_equal(self.group, other.group) && may_equal(self.kind, other.kind)
     }
 
-    fn plural(&self, crds: &Facts, draft: &mut Draft) -> String {
+    /// Whether the group is or was one of Kubernetes' own.
+    pub fn is_of_built_in_group(&self) -> bool {
+        apis::is_built_in_group(self.group) || self.group == "extensions"
+    }
+
+    /// False if the group is built in, and has no such kind.
+    pub fn may_exist(&self) -> bool {
+        let is_it = |(version, kind)| apis::group_of(version) == self.group && kind == self.kind;
+        !self.is_of_built_in_group() || self.kind == "*" || apis::served().any(is_it)
+    }
+
+    /// The plural of the kind. If it must be guessed, the draft gets a warning.
+    pub fn plural(&self, crds: &Facts, draft: &mut Draft) -> String {
         let Self { group, kind, .. } = *self;
         if kind == "*" {
             return kind.to_owned();
@@ -53,7 +59,7 @@ impl Kinds<'_> {
             return known.plural().to_owned();
         }
         let plural = apis::plural_of(kind);
-        if apis::served().all(|(_, served)| served != kind) {
+        if !self.is_of_built_in_group() && apis::served().all(|(_, served)| served != kind) {
             let doubt =
                 format!("takes {plural} for the plural of {kind}; to be sure, pass its CRD too");
             draft.doubts.push(doubt);

@@ -155,6 +155,17 @@ pub fn served() -> impl Iterator<Item = Api> {
         .flat_map(|(version, kinds)| kinds.iter().map(|kind| (*version, *kind)))
 }
 
+/// The oldest release that Plimsoll supports.
+const OLDEST_RELEASE: &str = "1.30";
+
+/// Each `apiVersion` in which some supported release serves a kind.
+pub fn served_by_any_release(kind: &str) -> impl Iterator<Item = &'static str> {
+    let is_recent =
+        move |row: &&(&str, &str, &[&str])| row.1 > OLDEST_RELEASE && row.2.contains(&kind);
+    let current = served().filter(move |it| it.1 == kind).map(|it| it.0);
+    current.chain(REMOVED.iter().filter(is_recent).map(|row| row.0))
+}
+
 /// The release that stopped serving this kind in this version.
 pub fn removed_in(api_version: &str, kind: &str) -> Option<&'static str> {
     let row = REMOVED

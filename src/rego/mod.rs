@@ -16,6 +16,6 @@ mod worker;
 
 pub use program::{Inventory, Program, Review};
 pub use protocol::{Failure, WORKER_COMMAND};
-pub use reads::InventoryKind;
-pub use source::Mistake;
+pub use reads::{InventoryKind, Reads};
+pub use source::{Mistake, Place};
 pub use worker::run_worker;

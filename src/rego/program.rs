@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::protocol::{self, Failure, ProgramId, Reply, Request, Run};
 use super::reads::Reads;
@@ -46,8 +47,8 @@ pub struct Inventory<'a> {
 }
 
 impl Program {
-    /// Compiles a source and its libraries. `parameters` is the JSON of `input.parameters`.
-    pub fn compile(modules: Vec<String>, parameters: String) -> Result<Self, Mistake> {
+    /// Compiles a source and its libraries. As in Gatekeeper, null `parameters` are an empty map.
+    pub fn compile(modules: Vec<String>, parameters: &Value) -> Result<Self, Mistake> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         if modules.iter().map(String::len).sum::<usize>() > LONGEST {
             let cause = format!("is longer than {} KiB, with its libs", LONGEST >> 10);
@@ -57,7 +58,11 @@ impl Program {
         let mut program = Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             modules: Arc::new(modules),
-            parameters,
+            parameters: if parameters.is_null() {
+                "{}".to_owned()
+            } else {
+                parameters.to_string()
+            },
             workers: Workers::shared(),
             reads: Reads::everything(),
         };

@@ -19,11 +19,15 @@ pub struct Reads {
 }
 
 /// One definition of `violation`.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Check {
     pub line: usize,
     /// The fields of `input.review` on which its violations depend.
     pub review: FieldMask,
+    /// The kinds and the API versions of the objects in which it can find a violation. Each is
+    /// `None` if the source shows no such limit.
+    pub kinds: Option<BTreeSet<String>>,
+    pub api_versions: Option<BTreeSet<String>>,
 }
 
 /// A kind in `data.inventory`. A part is `None` if the source does not spell it out.
@@ -38,7 +42,11 @@ impl Reads {
     pub(super) fn everything() -> Self {
         let review = FieldMask::whole().clone();
         Self {
-            checks: vec![Check { line: 1, review }],
+            checks: vec![Check {
+                line: 1,
+                review,
+                ..Check::default()
+            }],
             kinds: BTreeSet::new(),
             inventory_fields: FieldMask::whole().clone(),
         }
@@ -61,6 +69,29 @@ impl Reads {
         versions
             .flatten()
             .find(|it| group_of(it) == group_of(api_version))
+    }
+
+    /// The kinds in which any check can find a violation. `None` if that may be any kind.
+    pub fn checked_kinds(&self) -> Option<BTreeSet<&str>> {
+        let of_checks = self
+            .checks
+            .iter()
+            .map(|it| it.kinds.as_ref())
+            .collect::<Option<Vec<_>>>()?;
+        Some(
+            of_checks
+                .into_iter()
+                .flatten()
+                .map(String::as_str)
+                .collect(),
+        )
+    }
+
+    /// Whether any check can find a violation in an object of this kind and version.
+    pub fn can_check(&self, api_version: &str, kind: &str) -> bool {
+        let has =
+            |all: &Option<BTreeSet<String>>, one| all.as_ref().is_none_or(|it| it.contains(one));
+        (self.checks.iter()).any(|it| has(&it.kinds, kind) && has(&it.api_versions, api_version))
     }
 
     /// Whether any check reads this field of `input.review`.

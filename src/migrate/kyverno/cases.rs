@@ -1,24 +1,15 @@
 //! Converts the cases of a `kyverno-test.yaml` to test objects for `plimsoll test`.
 
 use std::collections::BTreeMap;
-use std::path::{Path as FilePath, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::source::{Converted, Source};
-use crate::manifest::{self, Document, InputError, InputRole, emit};
+use crate::manifest::emit;
+use crate::migrate::cases::{Cases, folder_of, read};
 use crate::migrate::conversion::{is_empty, items, texts};
-use crate::model::json::{Path, patch};
-
-/// The test objects of all tests.
-#[derive(Default)]
-pub struct Cases {
-    pub yaml: String,
-    /// How many results the objects expect.
-    pub count: usize,
-    /// The results that are left out, each with the reason.
-    pub left: Vec<InputError>,
-}
+use crate::model::json::Path;
 
 /// The files that one test names.
 struct Files {
@@ -37,57 +28,42 @@ struct Expected {
     annotations: Vec<(&'static str, String)>,
 }
 
-impl Cases {
-    /// Adds the objects of one test, with the results that it expects of the converted rules.
-    pub(super) fn add(&mut self, test: &Source, converted: &[Converted]) {
-        let mut leave = |place: Path, reason: String| {
-            self.left.push(InputError::at(
-                test.document.locate(&place),
-                format!("this is left out of the tests: {reason}"),
-            ));
-        };
-        let files = match Files::of(test) {
-            Ok(files) => files,
-            Err(reason) => return leave(Path::default(), reason),
-        };
-        let mut expected: BTreeMap<usize, Expected> = BTreeMap::new();
-        for (index, result) in items(&test.whole["results"]).iter().enumerate() {
-            if let Err(reason) = files.expect(result, converted, &mut expected) {
-                leave(Path::from("results").index(index), reason);
-            }
+/// Adds the objects of one test, with the results that it expects of the converted rules.
+pub(super) fn add(cases: &mut Cases, test: &Source, converted: &[Converted]) {
+    let files = match Files::of(test) {
+        Ok(files) => files,
+        Err(reason) => return cases.leave_out(test.document, &Path::default(), &reason),
+    };
+    let mut expected: BTreeMap<usize, Expected> = BTreeMap::new();
+    for (index, result) in items(&test.whole["results"]).iter().enumerate() {
+        if let Err(reason) = files.expect(result, converted, &mut expected) {
+            cases.leave_out(test.document, &Path::from("results").index(index), &reason);
         }
-        let comment = [format!("From the test {:?}.", test.document.name())];
-        let all = files.objects.iter().chain(&files.context).cloned();
-        for (index, mut object) in all.chain(files.namespaces()).enumerate() {
-            let Expected {
-                results,
-                mut annotations,
-            } = expected.remove(&index).unwrap_or_default();
-            // Of the resources without results, only those are kept that Rules usually read.
-            let is_read = ["ConfigMap", "Namespace"]
-                .iter()
-                .any(|it| object["kind"] == *it);
-            if results.is_empty() && !is_read && index < files.objects.len() {
-                continue;
-            }
-            self.count += results.len();
-            let results =
-                Vec::from_iter(results.iter().map(|(id, result)| format!("{id}={result}")));
-            annotations.insert(0, ("expect-results", results.join(", ")));
-            for (key, value) in annotations {
-                let path = Path::from("metadata.annotations").key(format!("plimsoll.dev/{key}"));
-                patch::set(&mut object, path.segments(), &value.into());
-            }
-            self.yaml += &emit::document(&comment, &object);
+    }
+    let comment = format!("From the test {:?}.", test.document.name());
+    let all = files.objects.iter().chain(&files.context).cloned();
+    for (index, object) in all.chain(files.namespaces()).enumerate() {
+        let Expected {
+            results,
+            mut annotations,
+        } = expected.remove(&index).unwrap_or_default();
+        // Of the resources without results, only those are kept that Rules usually read.
+        let is_read = ["ConfigMap", "Namespace"]
+            .iter()
+            .any(|it| object["kind"] == *it);
+        if results.is_empty() && !is_read && index < files.objects.len() {
+            continue;
         }
+        cases.count += results.len();
+        let results = Vec::from_iter(results.iter().map(|(id, result)| format!("{id}={result}")));
+        annotations.insert(0, ("expect-results", results.join(", ")));
+        cases.add(&comment, object, annotations);
     }
 }
 
 impl Files {
     fn of(test: &Source) -> Result<Self, String> {
-        let folder = FilePath::new(&*test.document.source.name)
-            .parent()
-            .unwrap_or(FilePath::new(""));
+        let folder = folder_of(test.document);
         let first = |field: &str| {
             Ok::<_, String>(read(folder, test.whole[field].as_str())?.into_iter().next())
         };
@@ -234,16 +210,4 @@ fn is_named(object: &Value, name: &str) -> bool {
         && parts
             .next()
             .is_none_or(|it| metadata["namespace"].as_str().unwrap_or("default") == it)
-}
-
-fn read<'a>(
-    folder: &FilePath,
-    names: impl IntoIterator<Item = &'a str>,
-) -> Result<Vec<Value>, String> {
-    let paths = Vec::from_iter(names.into_iter().map(|it| folder.join(it)));
-    let inputs = manifest::read(&paths, InputRole::Foreign);
-    match inputs.errors.first() {
-        Some(error) => Err(error.to_string()),
-        None => Ok(inputs.documents.iter().map(Document::to_value).collect()),
-    }
 }

@@ -1,5 +1,7 @@
 //! The built-in rules that do the jobs of common policies in Kyverno's library.
 
+use crate::migrate::conversion::counterpart;
+
 /// The built-in rule, the Policy setting that configures it, and the names of the policies.
 #[rustfmt::skip]
 const COUNTERPARTS: &[(&str, &str, &[&str])] = &[
@@ -46,8 +48,5 @@ const COUNTERPARTS: &[(&str, &str, &[&str])] = &[
 /// The comment for a policy that has the name of one in the library.
 pub fn advice(policy: &str) -> Option<String> {
     let (rule, setting, _) = COUNTERPARTS.iter().find(|it| it.2.contains(&policy))?;
-    Some(format!(
-        "The built-in {rule} has the same purpose, and is simpler to keep. See {setting} in a \
-            Policy."
-    ))
+    Some(counterpart(rule, setting))
 }

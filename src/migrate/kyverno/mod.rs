@@ -22,17 +22,14 @@ mod shape;
 mod source;
 mod workloads;
 
-use serde_json::{Map, json};
-
 use self::source::{Converted, Source};
+use super::cases::Cases;
 use super::conversion::{Conversion, items};
+use super::defaults::keep_defaults_away;
 use crate::manifest::Document;
 use crate::model::facts::Facts;
 use crate::model::json::Path;
-use crate::model::kind::Kind;
 use crate::model::words::unknown;
-
-pub use self::cases::Cases;
 
 /// The kinds that hold no policy.
 #[rustfmt::skip]
@@ -99,11 +96,12 @@ pub fn convert(
     for exception in of_cel {
         cel_policy::report_exception(exception, &converted, &mut conversion);
     }
-    keep_defaults_away(&converted, &mut conversion);
+    let texts = Vec::from_iter(converted.iter().map(|it| &*it.text));
+    keep_defaults_away("kyverno", &texts, &mut conversion);
 
     let mut cases = Cases::default();
     for test in of_kind("Test").filter(|_| with_tests) {
-        cases.add(test, &converted);
+        self::cases::add(&mut cases, test, &converted);
     }
     (conversion, cases)
 }
@@ -138,32 +136,4 @@ fn classic_policy(source: &Source, crds: &Facts, conversion: &mut Conversion) ->
         converted.extend(own.map(|it| Converted { controllers, ..it }));
     }
     converted
-}
-
-/// Plimsoll sets some defaults before it validates. A policy that reads those fields was written
-/// for objects without them, so the defaults are switched off.
-fn keep_defaults_away(converted: &[Converted], conversion: &mut Conversion) {
-    let defaults: [(&str, &[&str]); 3] = [
-        ("dns", &["dnsConfig"]),
-        ("pvc/default-access-modes", &["ersistent", "accessModes"]),
-        ("pvc/default-size", &["ersistent", "requests", "storage"]),
-    ];
-    let mut skipped = Map::new();
-    for (id, words) in defaults {
-        if converted
-            .iter()
-            .any(|it| words.iter().all(|word| it.text.contains(word)))
-        {
-            skipped.insert(id.to_owned(), "Skip".into());
-        }
-    }
-    if !skipped.is_empty() {
-        let comment = "These built-in defaults would set fields that the Rules above read.";
-        conversion.write(
-            &Kind::Policy,
-            "kyverno-defaults",
-            json!({"rules": skipped}),
-            &[comment.to_owned()],
-        );
-    }
 }

@@ -38,14 +38,8 @@ impl RegoSpec {
     /// Compiles the modules. An error points into the one that is at fault.
     pub fn compile(self, params: &Value) -> Result<Rego, FieldError> {
         let modules = [vec![self.source], self.libs].concat();
-        // In Gatekeeper, a constraint without parameters has an empty map of them.
-        let parameters = if params.is_null() {
-            "{}".to_owned()
-        } else {
-            params.to_string()
-        };
         let program =
-            Program::compile(modules.clone(), parameters).map_err(|it| error_of(it, &modules))?;
+            Program::compile(modules.clone(), params).map_err(|it| error_of(it, &modules))?;
         let observed = program
             .reads
             .checks

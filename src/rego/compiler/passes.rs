@@ -1,6 +1,7 @@
 //! Runs the passes over the rules that `violation` needs. Other rules, such as tests, are only
 //! parsed.
 
+use regorus::Value;
 use regorus::unstable::Rule as Written;
 
 use super::names::{Declared, Found, Names};
@@ -13,7 +14,7 @@ use crate::rego::reads::Reads;
 use crate::rego::source::Mistake;
 
 /// The rewritten module, and what it reads. The first text is the Rule's source.
-pub fn compile(texts: &[String]) -> Result<(String, Reads), Mistake> {
+pub fn compile(texts: &[String], parameters: &Value) -> Result<(String, Reads), Mistake> {
     let parsed = texts
         .iter()
         .enumerate()
@@ -47,7 +48,7 @@ pub fn compile(texts: &[String]) -> Result<(String, Reads), Mistake> {
         });
     }
     let checks = first_check..rules.len();
-    let reads = survey::reads(&rules, checks.clone());
+    let reads = survey::reads(&rules, checks.clone(), parameters);
     conflicts::guard(&mut rules, &mut variables);
     Ok((print::module(&rules, checks), reads))
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use regorus::Value;
 
+use super::demands;
 use super::tree::{Body, Form, INPUT, INVENTORY, Operator, Rule, Shape, Term, Variable};
 use crate::expression::FieldMask;
 use crate::rego::reads::{Check, InventoryKind, Reads};
@@ -46,7 +47,7 @@ struct Survey<'a> {
 }
 
 /// What the rules at these positions read.
-pub fn reads(rules: &[Rule], checks: Range<usize>) -> Reads {
+pub fn reads(rules: &[Rule], checks: Range<usize>, parameters: &Value) -> Reads {
     let mut reads = Reads::default();
     for position in checks {
         let (observed, results) = Default::default();
@@ -69,8 +70,12 @@ pub fn reads(rules: &[Rule], checks: Range<usize>) -> Reads {
                 _ => {}
             }
         }
+        let definition = &rules[position].definitions[0];
+        let demanded = |field| demands::demanded(&definition.branches[0], field, parameters);
         reads.checks.push(Check {
-            line: rules[position].definitions[0].place.line,
+            line: definition.place.line,
+            kinds: demanded(demands::KIND),
+            api_versions: demanded(demands::API_VERSION),
             review: input.of_field("review").cloned().unwrap_or_default(),
         });
     }

@@ -73,7 +73,7 @@ fn count(value: &Value) -> Option<usize> {
 }
 
 /// Each key of a collection, with its value.
-fn entries(value: &Value) -> Option<Box<dyn Iterator<Item = (Value, &Value)> + '_>> {
+pub fn entries(value: &Value) -> Option<Box<dyn Iterator<Item = (Value, &Value)> + '_>> {
     Some(match value {
         Value::Array(array) => Box::new((0_usize..).map(Value::from).zip(array.iter())),
         Value::Set(set) => Box::new(set.iter().map(|it| (it.clone(), it))),

@@ -13,5 +13,6 @@ mod strings;
 mod table;
 mod time;
 
+pub use collections::entries;
 pub use function::{Fault, items, object_of};
 pub use table::{find, link, refusal, spell_call};

@@ -29,9 +29,9 @@ pub struct Machine {
 
 impl Machine {
     /// Compiles a source and its libraries.
-    pub fn compile(modules: &[String]) -> Result<Self, Mistake> {
+    pub fn compile(modules: &[String], parameters: &Value) -> Result<Self, Mistake> {
         let compile = || {
-            let (module, reads) = compiler::compile(modules)?;
+            let (module, reads) = compiler::compile(modules, parameters)?;
             let program = assemble(module).map_err(|error| {
                 let error = error.to_string();
                 Mistake::of_whole(format!(
@@ -44,7 +44,8 @@ impl Machine {
                 reads,
             })
         };
-        catch_unwind(compile).unwrap_or_else(|_| Err(Mistake::of_whole("cannot be compiled")))
+        catch_unwind(AssertUnwindSafe(compile))
+            .unwrap_or_else(|_| Err(Mistake::of_whole("cannot be compiled")))
     }
 
     /// The messages of each definition of `violation`. `roots` has what the program can read.

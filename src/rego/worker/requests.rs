@@ -66,9 +66,11 @@ impl State {
                 keep,
             } => {
                 self.programs.retain(|id, _| keep.contains(id));
+                let parameters = decode(body);
+                let known = parameters.as_ref().unwrap_or(&Value::Null);
                 let loaded = Loaded {
-                    machine: watchdog.watch(|| Machine::compile(&modules)),
-                    parameters: decode(body),
+                    machine: watchdog.watch(|| Machine::compile(&modules, known)),
+                    parameters,
                     inventory: Ok(Value::new_object()),
                 };
                 self.programs.insert(program, loaded);

@@ -19,6 +19,7 @@ const IMAGE: &[&str] = &["image"];
 
 /// The functions for images, users, digests, encodings and numbers.
 pub const FUNCTIONS: &[Function] = &[
+    method("flatten", &["list(dyn)"], "list(dyn)", flatten).costing(reads_all),
     function("image", TEXT, "image", image),
     function("parseImageReference", TEXT, "image", image),
     function("isImage", TEXT, "bool", |it| {
@@ -170,4 +171,13 @@ fn extreme<'v>(numbers: &[Value<'v>], wanted: Ordering) -> Answer<'v> {
         .iter()
         .try_fold(first.ok_or(Failure::Mismatch)?, choose)
         .cloned()
+}
+
+/// Replaces each item that is a list by its own items.
+fn flatten<'v>(arguments: &Arguments<'_, 'v>) -> Answer<'v> {
+    let own_items = |item: &Value<'v>| match item {
+        Value::List(items) => items.to_vec(),
+        other => vec![other.clone()],
+    };
+    Ok(Value::list(arguments.list(0)?.iter().flat_map(own_items)))
 }

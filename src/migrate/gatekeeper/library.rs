@@ -1,5 +1,7 @@
 //! The built-in rules that replace the common templates of Gatekeeper's library.
 
+use crate::migrate::conversion::counterpart;
+
 /// A constraint's kind, the equivalent built-in rule, and the Policy setting that configures it.
 #[rustfmt::skip]
 const COUNTERPARTS: &[(&str, &str, &str)] = &[
@@ -21,6 +23,8 @@ const COUNTERPARTS: &[(&str, &str, &str)] = &[
     ("K8sPSPAllowedUsers", "psp/run-as-user", "podSecurityPolicy"),
     ("K8sPSPAutomountServiceAccountTokenPod", "workload/default-account", "rules"),
     ("K8sPSPFlexVolumes", "psp/volume-drivers", "podSecurityPolicy"),
+    ("K8sPSPFSGroup", "psp/fs-group", "podSecurityPolicy"),
+    ("K8sPSPReadOnlyRootFilesystem", "workload/read-only-root", "rules"),
     ("K8sPSPSELinuxV2", "pss/selinux", "podSecurity.enforce"),
     ("K8sPSPVolumeTypes", "psp/volume-types", "podSecurityPolicy"),
     ("K8sRequiredAnnotations", "metadata/annotations", "metadata.annotations"),
@@ -31,20 +35,14 @@ const COUNTERPARTS: &[(&str, &str, &str)] = &[
     ("K8sUniqueIngressHost", "network/host-taken", "rules"),
 ];
 
-/// What to do about a constraint of this kind whose template has only Rego.
-pub fn advice(kind: &str) -> String {
-    match COUNTERPARTS.iter().find(|(own, ..)| *own == kind) {
-        Some((_, rule, "rules")) => format!(
-            "the built-in rule {rule} does that job, with rules: {{{rule}: Enforce}} in a Policy"
-        ),
-        Some((_, rule, setting)) => {
-            format!("the built-in rule {rule} does that job, with {setting} in a Policy")
-        }
-        None if kind.starts_with("K8sPSP") => {
-            "the built-in pss rules do that job, with podSecurity.enforce in a Policy".to_owned()
-        }
-        None => "write it as a Rule".to_owned(),
-    }
+/// The comment for a constraint that has the kind of one in the library.
+pub fn advice(kind: &str) -> Option<String> {
+    let (rule, setting) = match COUNTERPARTS.iter().find(|(own, ..)| *own == kind) {
+        Some((_, rule, setting)) => (*rule, *setting),
+        None if kind.starts_with("K8sPSP") => ("pss", "podSecurity.enforce"),
+        None => return None,
+    };
+    Some(counterpart(rule, setting))
 }
 
 #[cfg(test)]
