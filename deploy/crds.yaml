@@ -745,11 +745,11 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: "A rule of your own, in CEL. Its id is custom/NAME."
+          description: "A rule of your own, in CEL or Rego. Its id is custom/NAME."
           x-kubernetes-preserve-unknown-fields: true
           properties:
             spec:
-              description: "A rule of your own, in CEL. Its id is custom/NAME."
+              description: "A rule of your own, in CEL or Rego. Its id is custom/NAME."
               type: object
               x-kubernetes-preserve-unknown-fields: true
               properties:
@@ -1061,6 +1061,24 @@ spec:
                         description: "Ignored, since every denial is Forbidden."
                         type: string
                         nullable: true
+                  nullable: true
+                rego:
+                  description: "A check in Rego, written as in a ConstraintTemplate of Gatekeeper. It stands in place of `validations`."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    source:
+                      description: >-
+                        A module in Rego v0 or v1, with a set rule called violation. It reads input.review, input.parameters, which
+                        is `params`, and data.inventory, which has the `lookups`. Required.
+                      type: string
+                      nullable: true
+                    libs:
+                      description: "Further modules, which the source can import."
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
                   nullable: true
                 each:
                   description: >-

@@ -9,6 +9,7 @@ mod measure;
 mod noop;
 mod opa;
 mod policies;
+mod rego;
 mod releases;
 mod requests;
 mod rules;
@@ -82,6 +83,9 @@ fn main() {
     }
     if wants("rules") {
         rules::compare(&reviews);
+    }
+    if wants("rego") {
+        rego::compare(&cluster, &reviews);
     }
     if wants("mutations") {
         rules::mutate(&reviews);

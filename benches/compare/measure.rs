@@ -1,11 +1,12 @@
 //! Load, and what it costs the process that answers.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::support::Process;
 use crate::support::http::Connection;
 pub use crate::support::memory;
 use crate::support::server::Server;
+use crate::support::{Process, children};
 
 const ROUNDS: usize = 15;
 const ROUND: Duration = Duration::from_millis(400);
@@ -58,8 +59,16 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (work(), started.elapsed().as_secs_f64())
 }
 
-/// Of all threads, in user and kernel mode.
+/// Of all threads, in user and kernel mode, with those of the processes that it has started.
 pub fn cpu_nanoseconds(pid: u32) -> f64 {
+    children(pid)
+        .into_iter()
+        .chain([pid])
+        .map(own_cpu_nanoseconds)
+        .sum()
+}
+
+fn own_cpu_nanoseconds(pid: u32) -> f64 {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task"))
         .unwrap()
         .flatten();
@@ -83,15 +92,17 @@ struct Costs {
     latencies: Vec<f64>,
 }
 
-fn round(target: &Target, body: &[u8]) -> Costs {
+fn round(target: &Target, bodies: &[Vec<u8>]) -> Costs {
     let connections: Vec<_> = (0..CONNECTIONS)
         .map(|_| Connection::open(target.port).unwrap())
         .collect();
     let before = cpu_nanoseconds(target.pid);
     let started = Instant::now();
+    let sent = &AtomicUsize::new(0);
     let client = |mut connection: Connection| {
         let mut latencies = Vec::new();
         while started.elapsed() < ROUND {
+            let body = &bodies[sent.fetch_add(1, Ordering::Relaxed) % bodies.len()];
             let (reply, seconds) = timed(|| connection.post(target.route, body).unwrap());
             assert_eq!(reply.status, 200, "{}", reply.body);
             latencies.push(seconds * 1e6);
@@ -115,18 +126,22 @@ fn round(target: &Target, body: &[u8]) -> Costs {
     }
 }
 
-/// Interleaves the targets, so that a noisy machine slows all alike. The first round only warms
-/// them up.
 pub fn compare(title: &str, targets: &[Target], body: &[u8]) {
+    compare_on(title, targets, &[body.to_vec()]);
+}
+
+/// Interleaves the targets, so that a noisy machine slows all alike. The first round only warms
+/// them up. The bodies are sent in turn.
+pub fn compare_on(title: &str, targets: &[Target], bodies: &[Vec<u8>]) {
     let rounds: Vec<Vec<_>> = (0..=ROUNDS)
-        .map(|_| targets.iter().map(|target| round(target, body)).collect())
+        .map(|_| targets.iter().map(|target| round(target, bodies)).collect())
         .collect();
     let rounds = &rounds[1..];
     println!(
         "\n{title} ({} bytes)\n\n\
          | server | CPU, µs | to {} | p50, µs | p99, µs |\n\
          |---|---|---|---|---|",
-        body.len(),
+        bodies[0].len(),
         targets[0].name
     );
     for (index, target) in targets.iter().enumerate() {

@@ -54,8 +54,9 @@ fn rules_for_pods() -> Vec<Value> {
     rules
 }
 
-/// A change to the request for each check, which both must then deny.
-fn breaches() -> Vec<(&'static str, Value)> {
+/// A change to the request for each check, which both must then deny. The last ten are for the
+/// Rules.
+pub fn breaches() -> Vec<(&'static str, Value)> {
     let (metadata, spec) = ("/object/metadata", "/object/spec");
     let container = "/object/spec/containers/1";
     let secret = json!({"name": "A", "valueFrom": {"secretKeyRef": {"name": "a", "key": "a"}}});

@@ -147,8 +147,8 @@ impl Comparison<'_> {
         self.select.is_empty() || self.select.iter().any(|it| rule.is_named_by(it))
     }
 
-    /// Denials are compared unless `EXPECT_RESULTS` or `EXPECT_FINDINGS` is there. Any other result is compared if its
-    /// annotation is there.
+    /// Denials are compared unless `EXPECT_RESULTS` or `EXPECT_FINDINGS` is there. Any other result
+    /// is compared if its annotation is there.
     fn differences(&self, object: &CheckedObject) -> Vec<String> {
         let (mut causes, mut unexpected) = (Vec::new(), Vec::new());
         let results = annotation(object, EXPECT_RESULTS);

@@ -24,7 +24,8 @@ pub const EXPECT_EXCUSED: &str = "plimsoll.dev/expect-excused";
 pub const EXPECT_PATCHED: &str = "plimsoll.dev/expect-patched";
 /// Lists rules as `id=pass` or `id=fail`. Then no other rule is compared.
 pub const EXPECT_RESULTS: &str = "plimsoll.dev/expect-results";
-/// Lists how many findings a rule must have, and with which message. Then no other rule is compared.
+/// Lists how many findings a rule must have, and with which message. Then no other rule is
+/// compared.
 pub const EXPECT_FINDINGS: &str = "plimsoll.dev/expect-findings";
 /// Lists the objects that stand for the rest of the cluster, in place of the other test objects.
 const CONTEXT: &str = "plimsoll.dev/context";

@@ -27,7 +27,8 @@ pub struct Options {
     /// The namespace for namespaced objects that do not name one
     #[arg(long, short, default_value = "default", value_parser = namespace_name)]
     namespace: String,
-    /// Convert each kyverno-test.yaml or gator Suite too, and write the objects for `plimsoll test` to this file
+    /// Convert each kyverno-test.yaml or gator Suite too, and write the objects for `plimsoll test`
+    /// to this file
     #[arg(long, value_name = "FILE")]
     tests: Option<PathBuf>,
 }
@@ -109,7 +110,8 @@ fn write_tests(file: &Path, cases: &Cases) -> Result<(), Failure> {
     let name = file.display().to_string();
     warn(&cases.left);
     if cases.count == 0 {
-        let cause = "the input holds no test with a result for a converted policy; pass each kyverno-test.yaml or Suite, or its folder";
+        let cause = "the input holds no test with a result for a converted policy; pass each \
+            kyverno-test.yaml or Suite, or its folder";
         return Err(Failure::Usage(cause.to_owned()));
     }
     std::fs::write(file, &cases.yaml).map_err(|error| vec![InputError::in_file(&name, error)])?;

@@ -19,9 +19,9 @@ use crate::render;
 #[command(
     after_help = "In each object's annotation plimsoll.dev/expect, list the rules that must deny \
         it, separated by commas. Further annotations under plimsoll.dev/ are expect-warning, \
-        expect-excused, expect-patched, expect-results, expect-findings, context, operation, old-object, as and as-group. The exit status \
-        is 1 if a result differs, if a Rule has a type mistake, if a mutation is not idempotent, \
-        or if no object matches a Rule."
+        expect-excused, expect-patched, expect-results, expect-findings, context, operation, \
+        old-object, as and as-group. The exit status is 1 if a result differs, if a Rule has a \
+        type mistake, if a mutation is not idempotent, or if no object matches a Rule."
 )]
 pub struct Options {
     /// Files, folders, or - for standard input

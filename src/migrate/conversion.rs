@@ -281,7 +281,8 @@ pub(super) fn title_of(document: &Document) -> String {
 /// The comment that names a built-in rule which does a policy's job, and its setting.
 pub(super) fn counterpart(rule: &str, setting: &str) -> String {
     format!(
-        "The built-in {rule} has the same purpose, and is simpler to keep. See {setting} in a Policy."
+        "The built-in {rule} has the same purpose, and is simpler to keep. See {setting} in a \
+            Policy."
     )
 }
 

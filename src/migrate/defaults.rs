@@ -6,7 +6,8 @@ use super::conversion::Conversion;
 use crate::model::kind::Kind;
 
 /// Plimsoll sets some defaults before it validates. A policy that reads those fields was written
-/// for objects without them, so the defaults are switched off. `policies` has the text of each policy that was converted.
+/// for objects without them, so the defaults are switched off. `policies` has the text of each
+/// policy that was converted.
 pub(super) fn keep_defaults_away(product: &str, policies: &[&str], conversion: &mut Conversion) {
     let defaults: [(&str, &[&str]); 3] = [
         ("dns", &["dnsConfig"]),

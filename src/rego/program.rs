@@ -39,7 +39,8 @@ pub struct Review<'a> {
 
 /// The value of `data.inventory`.
 pub struct Inventory<'a> {
-    /// It differs whenever the objects do, and is empty only if there is no lookup. A worker keeps the objects until it changes.
+    /// It differs whenever the objects do, and is empty only if there is no lookup. A worker keeps
+    /// the objects until it changes.
     pub version: String,
     pub to_json: &'a dyn Fn() -> String,
     /// The path of an object that is left out.

@@ -124,7 +124,8 @@ fn operations<'a>(target: &'a Value, draft: &mut Draft) -> Result<Vec<&'a str>, 
     let mut listed = texts(&target["operations"]);
     if listed.is_empty() || listed.contains(&"*") {
         if listed.contains(&"*") || target.to_string().contains("DELETE") {
-            let doubt = "does not check deletions; if Gatekeeper's webhook receives them, add DELETE to the Rule's operations";
+            let doubt = "does not check deletions; if Gatekeeper's webhook receives them, \
+                add DELETE to the Rule's operations";
             draft.doubts.push(doubt.to_owned());
         }
         return Ok(USUAL_OPERATIONS.into());
@@ -198,7 +199,10 @@ fn note_idle_kinds(draft: &mut Draft, all: &[Kinds], reads: &Reads) {
     let idle = Vec::from_iter(all.iter().filter(is_idle));
     if !idle.is_empty() {
         let names = listed(BTreeSet::from_iter(idle.iter().map(|it| it.kind)));
-        draft.doubts.push(format!("can find nothing in the versions of {names} that a cluster serves, so for those it is of use only in plimsoll check"));
+        draft.doubts.push(format!(
+            "can find nothing in the versions of {names} that a cluster \
+            serves, so for those it is of use only in plimsoll check"
+        ));
     }
     draft.idle_resources = idle
         .iter()
@@ -219,7 +223,8 @@ fn add_cel(
         "variables",
     ])?;
     if !items(&source["matchConditions"]).is_empty() {
-        let difference = "its template has matchConditions, which Gatekeeper ignores, since its key is matchCondition; the Rule ignores them too";
+        let difference = "its template has matchConditions, which Gatekeeper ignores, \
+            since its key is matchCondition; the Rule ignores them too";
         draft.differences.push(difference.to_owned());
     }
     draft.ignores_errors = source["failurePolicy"] == "Ignore";

@@ -26,12 +26,8 @@ pub fn add_lookups(
 ) -> Result<(), String> {
     let mut all = BTreeSet::new();
     for wanted in &reads.kinds {
-        all.extend(kinds_for(wanted, &required(template), setup).ok_or_else(|| {
-            let what = wanted.kind.as_ref().map_or("which kinds".to_owned(), |it| format!("the API group of the {it} that"));
-            format!(
-                "its Rego does not show {what} it reads in data.inventory; pass Gatekeeper's Config or SyncSets too, or give the template the annotation {ANNOTATION}"
-            )
-        })?);
+        let kinds = kinds_for(wanted, &required(template), setup);
+        all.extend(kinds.ok_or_else(|| question_about(wanted))?);
     }
     let mut resources = Vec::new();
     for named @ (group, kind) in &all {
@@ -50,11 +46,15 @@ pub fn add_lookups(
             && let Some(other) = reads.other_version(&version, kind)
         {
             return Err(format!(
-                "its Rego reads {kind} under {other} in data.inventory, but Plimsoll has it under {version}; change the Rego"
+                "its Rego reads {kind} under {other} in data.inventory, \
+                    but Plimsoll has it under {version}; change the Rego"
             ));
         }
         if !setup.synced.is_empty() && !setup.synced.contains(named) {
-            draft.doubts.push(format!("reads each {kind}, which Gatekeeper does not sync, so the Rule can find violations that Gatekeeper misses"));
+            draft.doubts.push(format!(
+                "reads each {kind}, which Gatekeeper does not sync, \
+                so the Rule can find violations that Gatekeeper misses"
+            ));
         }
         let plural = kinds.plural(setup.crds, draft);
         let resource = format!("{plural}.{group}").trim_end_matches('.').to_owned();
@@ -76,6 +76,17 @@ pub fn add_lookups(
         ));
     }
     Ok(())
+}
+
+fn question_about(wanted: &InventoryKind) -> String {
+    let what = match &wanted.kind {
+        Some(kind) => format!("the API group of the {kind} that"),
+        None => "which kinds".to_owned(),
+    };
+    format!(
+        "its Rego does not show {what} it reads in data.inventory; pass Gatekeeper's Config or \
+         SyncSets too, or give the template the annotation {ANNOTATION}"
+    )
 }
 
 /// The kinds that a template's annotation names. Its JSON is often written within quotes.

@@ -103,7 +103,12 @@ pub fn resource_rules(
             .iter()
             .filter(|it| has_subresource(kinds) && it.0 == kinds.kind);
         let mut of_kinds = Vec::from_iter(own.map(|(_, group, resources, operation)| {
-            json!({"apiGroups": [group], "apiVersions": ["*"], "operations": [operation], "resources": resources})
+            json!({
+                "apiGroups": [group],
+                "apiVersions": ["*"],
+                "operations": [operation],
+                "resources": resources,
+            })
         }));
         if of_kinds.is_empty() {
             of_kinds.push(kinds.rule(operations, crds, draft));

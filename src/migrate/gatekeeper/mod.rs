@@ -21,7 +21,8 @@ use setup::Setup;
 
 const EXPANSION: &str = "to have workloads checked, remove workloads: false from the Rules";
 
-/// Converts the documents. `crds` has the CRDs among them. The cases are empty without `with_tests`.
+/// Converts the documents. `crds` has the CRDs among them. The cases are empty without
+/// `with_tests`.
 pub fn convert(documents: &[Document], crds: &Facts, with_tests: bool) -> (Conversion, Cases) {
     let setup = Setup::of(documents, crds);
     let mut conversion = Conversion::default();

@@ -179,7 +179,9 @@ impl<'a> Mutator<'a> {
             })),
         };
         if rules.is_empty() {
-            return Err("its applyTo and its match have no kind in common, so it changes nothing; applyTo has no wildcards".to_owned());
+            return Err("its applyTo and its match have no kind in common, \
+                so it changes nothing; applyTo has no wildcards"
+                .to_owned());
         }
         let sees_updates = rules
             .iter()

@@ -17,7 +17,9 @@ pub fn report_dependencies(mutators: &[(Mutator, String)], conversion: &mut Conv
         };
         for (_, id) in mutators.iter().filter(matters) {
             let difference = format!(
-                "Gatekeeper runs it on the result of {id}, but Rules run once, in the order of their names; rename one of the two Rules if an object can meet both"
+                "Gatekeeper runs it on the result of {id}, but Rules run once, \
+                    in the order of their names; rename one of the two Rules if an object can \
+                    meet both"
             );
             conversion.differ(&Origin::of(earlier.document), &difference);
         }
@@ -62,7 +64,8 @@ fn must_be_there(step: &Step) -> bool {
 fn enables(writer: &Mutator, reader: &Mutator) -> bool {
     let labels = selector(&reader.spec["match"]["labelSelector"]).unwrap_or_default();
     let is_selected_by = |key: &String| labels.0.iter().any(|it| it.key == *key);
-    let sets_label = matches!(&writer.steps[..], [_, Step { node: Node::Field(map), .. }, Step { node: Node::Field(key), .. }]
+    let sets_label = matches!(&writer.steps[..], [_, Step { node: Node::Field(map), .. },
+        Step { node: Node::Field(key), .. }]
         if writer.is_of_metadata() && map == "labels" && is_selected_by(key));
     let count = shared(writer, reader).count();
     let replaces_holder = count == writer.steps.len() && count < reader.steps.len();

@@ -52,7 +52,8 @@ pub struct Projection {
     pub fields: FieldMask,
 }
 
-/// Validates the lookups of a Rule. `seen` has what its expressions read, and `inventory` what its Rego reads of each object.
+/// Validates the lookups of a Rule. `seen` has what its expressions read, and `inventory` what its
+/// Rego reads of each object.
 pub fn compile(
     written: BTreeMap<String, LookupSpec>,
     seen: &FieldMask,

@@ -92,7 +92,8 @@ impl Rego {
         self.observed[position].of_field(input.name()).is_some()
     }
 
-    /// Whether the definition at this position reads the request and no part of the object, so that no change to the object can satisfy it.
+    /// Whether the definition at this position reads the request and no part of the object, so that
+    /// no change to the object can satisfy it.
     pub fn is_about_request(&self, position: usize) -> bool {
         self.reads(position, Input::Request) && !self.reads(position, Input::Object)
     }

@@ -53,7 +53,8 @@ pub struct RuleSpec {
     /// The CEL expressions that a request must pass.
     #[serde(default)]
     validations: Vec<ValidationSpec>,
-    /// A check in Rego, written as in a ConstraintTemplate of Gatekeeper. It stands in place of `validations`.
+    /// A check in Rego, written as in a ConstraintTemplate of Gatekeeper. It stands in place of
+    /// `validations`.
     rego: Option<RegoSpec>,
     /// Run the mutations and validations once for each regular, init and ephemeral container,
     /// which they read as `container`.

@@ -2,8 +2,9 @@
 //!
 //! `parse` reads the modules, `names` finds their rules, and `resolve` turns each rule that is used
 //! into a `tree`. `order` then makes every loop and assignment a statement of its own, in the order
-//! in which OPA runs them. `survey` and `demands` find what the result reads and asks for, `conflicts` adds OPA's check that
-//! a rule has one value, and `print` writes it all as one module again.
+//! in which OPA runs them. `survey` and `demands` find what the result reads and asks for,
+//! `conflicts` adds OPA's check that a rule has one value, and `print` writes it all as one module
+//! again.
 
 mod conflicts;
 mod demands;

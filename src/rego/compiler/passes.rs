@@ -25,7 +25,8 @@ pub fn compile(texts: &[String], parameters: &Value) -> Result<(String, Reads), 
     let violation = names.find(&[package, &["violation".to_owned()]].concat());
     let is_set = names.used(0).is_some_and(|it| it.shape == Shape::Set);
     if !matches!(violation, Found::Rule { .. }) || !is_set {
-        let cause = "needs a set rule called violation, as in: violation contains {\"msg\": msg} if { ... }";
+        let cause = "needs a set rule called violation, as in: violation contains {\"msg\": msg} \
+            if { ... }";
         return Err(Mistake::of_whole(cause));
     }
 

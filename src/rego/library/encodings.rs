@@ -1,5 +1,7 @@
 //! Encodings and digests.
 
+use std::collections::BTreeMap;
+
 use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
 use base64::Engine;
 use base64::alphabet::{Alphabet, STANDARD, URL_SAFE};
@@ -8,7 +10,8 @@ use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
 use regorus::Value;
 use serde::de::IgnoredAny;
 
-use super::function::{Function, fail, text};
+use super::decoding::from_json;
+use super::function::{Function, fail, items, text};
 use crate::model::go::escape_for_html;
 use crate::model::words::hex;
 
@@ -36,15 +39,12 @@ pub const FUNCTIONS: &[Function] = &[
     ("hex.encode", 1, |it| {
         Some(hex(text(&it[0])?.as_bytes()).into())
     }),
-    ("json.is_valid", 1, |it| {
-        Some(
-            text(&it[0])
-                .is_some_and(|it| serde_json::from_str::<IgnoredAny>(it).is_ok())
-                .into(),
-        )
-    }),
+    ("json.is_valid", 1, |it| Some(is_json(&it[0]).into())),
     ("json.marshal", 1, |it| {
-        Some(escape_for_html(&serde_json::to_string(&it[0]).ok()?).into())
+        Some(escape_for_html(&to_json(&it[0]).to_string()).into())
+    }),
+    ("json.unmarshal", 1, |it| {
+        is_json(&it[0]).then(|| json(text(&it[0]).unwrap_or_default()))
     }),
     ("yaml.is_valid", 1, |it| Some(yaml(&it[0]).is_some().into())),
     ("yaml.unmarshal", 1, |it| yaml(&it[0])),
@@ -85,6 +85,36 @@ fn as_text(bytes: Vec<u8>) -> Value {
 
 fn yaml(value: &Value) -> Option<Value> {
     let documents: Vec<serde_json::Value> = serde_saphyr::from_multiple(text(value)?).ok()?;
-    let first = documents.into_iter().next().unwrap_or_default().to_string();
-    Some(Value::from_json_str(&first).unwrap_or_else(|_| fail("a YAML text is nested too deeply")))
+    Some(json(
+        &documents.into_iter().next().unwrap_or_default().to_string(),
+    ))
+}
+
+/// A set becomes an array, and a key that is no string becomes its own JSON.
+fn to_json(value: &Value) -> serde_json::Value {
+    let field = |(key, it): (&Value, &Value)| {
+        (
+            text(key).map_or_else(|| to_json(key).to_string(), str::to_owned),
+            to_json(it),
+        )
+    };
+    match (value, items(value)) {
+        (_, Some(items)) => items.map(to_json).collect(),
+        (Value::Object(object), _) => BTreeMap::from_iter(object.iter().map(field))
+            .into_iter()
+            .collect(),
+        (scalar, _) => {
+            serde_json::to_value(scalar).unwrap_or_else(|_| fail("a number is too large for JSON"))
+        }
+    }
+}
+
+fn is_json(value: &Value) -> bool {
+    text(value).is_some_and(|it| serde_json::from_str::<IgnoredAny>(it).is_ok())
+}
+
+/// Decodes a text that is known to be JSON.
+fn json(written: &str) -> Value {
+    from_json(written)
+        .unwrap_or_else(|| fail("a text is nested too deeply, or has too large a number"))
 }

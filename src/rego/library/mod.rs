@@ -2,6 +2,7 @@
 //! because regorus lacks them, or gives another result than OPA.
 
 mod collections;
+mod decoding;
 mod encodings;
 mod formatting;
 mod function;
@@ -14,5 +15,6 @@ mod table;
 mod time;
 
 pub use collections::entries;
+pub use decoding::from_json;
 pub use function::{Fault, items, object_of};
 pub use table::{find, link, refusal, spell_call};

@@ -5,7 +5,7 @@
 use regorus::Value;
 
 use super::collections::difference;
-use super::function::{Function, fail, items, text};
+use super::function::{Function, array_of, fail, integer, items, text};
 
 pub const FUNCTIONS: &[Function] = &[
     ("div", 2, divide),
@@ -13,6 +13,7 @@ pub const FUNCTIONS: &[Function] = &[
         difference(it).or_else(|| compute(&it[0], '-', &it[1]))
     }),
     ("mul", 2, |it| compute(&it[0], '*', &it[1])),
+    ("numbers.range", 2, range),
     ("plus", 2, |it| compute(&it[0], '+', &it[1])),
     ("product", 1, |it| {
         items(&it[0])?.try_fold(1.into(), |all, it| compute(&all, '*', it))
@@ -123,6 +124,18 @@ fn divide(operands: &[Value]) -> Option<Value> {
 fn remainder(operands: &[Value]) -> Option<Value> {
     let (left, right) = (operands[0].as_number().ok()?, operands[1].as_number().ok()?);
     Some(left.clone().modulo(right).ok()?.into())
+}
+
+/// In regorus, a range for which there is no memory is undefined, and so hides a violation.
+fn range(arguments: &[Value]) -> Option<Value> {
+    let is_whole = |it: &Value| it.as_number().is_ok_and(|number| number.is_integer());
+    let bound = |it: &Value| is_whole(it).then(|| integer(it).unwrap_or_else(|| too_large()));
+    let (first, last) = (bound(&arguments[0])?, bound(&arguments[1])?);
+    Some(if first <= last {
+        array_of(first..=last)
+    } else {
+        array_of((last..=first).rev())
+    })
 }
 
 /// Reads a decimal number as Go does, which allows `+1`, `01`, `1.` and `.5`.

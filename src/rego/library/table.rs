@@ -18,11 +18,11 @@ const OF_REGORUS: &[&str] = &[
     "abs", "array.concat", "array.reverse", "array.slice", "bits.and", "bits.lsh", "bits.negate",
     "bits.or", "bits.rsh", "bits.xor", "ceil", "concat", "contains", "endswith", "floor",
     "format_int", "intersection", "is_array", "is_boolean", "is_null", "is_number", "is_object",
-    "is_set", "is_string", "json.unmarshal", "max", "min", "numbers.range", "numbers.range_step",
-    "object.filter", "object.get", "object.keys", "object.remove", "object.union", "object.union_n",
-    "replace", "round", "sort", "split", "startswith", "strings.any_prefix_match",
-    "strings.any_suffix_match", "strings.count", "strings.reverse", "trim", "trim_left",
-    "trim_prefix", "trim_right", "trim_space", "trim_suffix", "type_name", "union",
+    "is_set", "is_string", "max", "min", "numbers.range_step", "object.filter", "object.get",
+    "object.keys", "object.remove", "object.union", "object.union_n", "replace", "round", "sort",
+    "split", "startswith", "strings.any_prefix_match", "strings.any_suffix_match", "strings.count",
+    "strings.reverse", "trim", "trim_left", "trim_prefix", "trim_right", "trim_space",
+    "trim_suffix", "type_name", "union",
 ];
 
 /// The functions that the machine has instructions for, with their operators.

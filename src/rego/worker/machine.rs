@@ -35,7 +35,8 @@ impl Machine {
             let program = assemble(module).map_err(|error| {
                 let error = error.to_string();
                 Mistake::of_whole(format!(
-                    "has a rule that is too long or nested too deeply; move a part of the longest rule into a function ({})",
+                    "has a rule that is too long or nested too deeply; move a part of the \
+                        longest rule into a function ({})",
                     error.rsplit("error: ").next().unwrap_or_default().trim()
                 ))
             })?;
@@ -77,8 +78,8 @@ fn start(program: Arc<Program>) -> RegoVM {
     vm
 }
 
-/// Compiles the rewritten module. It fails if that exceeds the 255 registers that a rule has, or the 32
-/// levels of an expression.
+/// Compiles the rewritten module. It fails if that exceeds the 255 registers that a rule has, or
+/// the 32 levels of an expression.
 fn assemble(module: String) -> Result<Program, Box<dyn std::error::Error>> {
     let mut engine = Engine::new();
     engine.set_policy_length_config(PolicyLengthConfig {

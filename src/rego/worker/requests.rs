@@ -10,7 +10,7 @@ use regorus::Value;
 use super::limits::{self, Watchdog};
 use super::machine::Machine;
 use crate::rego::compiler::{INPUT, INVENTORY, NOW};
-use crate::rego::library::object_of;
+use crate::rego::library::{from_json, object_of};
 use crate::rego::protocol::{self, Failure, ProgramId, Reply, Request, Run};
 use crate::rego::source::Mistake;
 
@@ -120,8 +120,7 @@ impl State {
 }
 
 fn decode(json: &str) -> Sent {
-    let too_deep = |_| Failure::Error("an object is nested too deeply for Rego".to_owned());
-    Value::from_json_str(json).map_err(too_deep)
+    from_json(json).ok_or_else(|| Failure::Error("an object is nested too deeply".to_owned()))
 }
 
 /// Removes the value at a path, and each map that is then empty.

@@ -35,7 +35,8 @@ pub fn start(rule: &RuleRef, constraints: &Constraints, case: &Case, input: &Che
     }
 }
 
-/// Adds the value of each condition, and if they hold, of each variable and validation. Returns whether they hold.
+/// Adds the value of each condition, and if they hold, of each variable and validation. Returns
+/// whether they hold.
 pub fn add_values<'v>(
     trace: &mut Trace,
     programs: &'v Programs,

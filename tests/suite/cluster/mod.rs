@@ -17,6 +17,7 @@ mod discovery;
 mod drain;
 mod evidence;
 mod further_kinds;
+mod gatekeeper;
 mod harmless;
 mod install;
 mod installation;

@@ -29,6 +29,7 @@ mod flux;
 mod flux_releases;
 pub mod formats;
 mod gatekeeper;
+mod gatekeeper_mutators;
 mod helm;
 mod kustomize;
 mod kyverno;

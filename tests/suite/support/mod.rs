@@ -7,6 +7,7 @@ pub mod coredns;
 pub mod dice;
 pub mod expressions;
 pub mod file_server;
+pub mod gatekeeper;
 pub mod hostile;
 pub mod http;
 pub mod objects;
@@ -141,6 +142,22 @@ impl Drop for Process {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
+}
+
+/// The processes that a process has started.
+pub fn children(pid: u32) -> Vec<u32> {
+    let parent_of = |process: &u32| {
+        let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        status
+            .lines()
+            .find_map(|it| it.strip_prefix("PPid:")?.trim().parse().ok())
+    };
+    let names = std::fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .map(|it| it.file_name());
+    let processes = names.filter_map(|it| it.to_str()?.parse().ok());
+    processes.filter(|it| parent_of(it) == Some(pid)).collect()
 }
 
 /// A field of a process's status, such as `VmRSS` or its peak, `VmHWM`, in MiB.

@@ -237,6 +237,25 @@ pub fn rego_rule(name: &str, resource: &str, source: &str) -> Value {
     own("Rule", name, spec)
 }
 
+/// Rego for pods that would run for hours, or fill the memory, for a pod with the label `fault`.
+pub const RUNAWAY_REGO: &str = r#"package runaway
+fault := input.review.object.metadata.labels.fault
+twice(text) = concat("", [text, text])
+more(text) = twice(twice(twice(twice(twice(twice(twice(twice(text))))))))
+pair(it) = [it, it]
+wide(it) = pair(pair(pair(pair(pair(pair(pair(pair(pair(pair(it))))))))))
+violation[{"msg": "never"}] {
+    fault == "loop"
+    all := numbers.range(1, 10000)
+    all[_] + all[_] + all[_] == 0
+}
+violation[{"msg": more(more(more(more(more(fault)))))}] { fault == "string" }
+violation[{"msg": "never"}] { fault == "range"; count(numbers.range(1, 100000000)) == 0 }
+violation[{"msg": "never"}] {
+    fault == "function"
+    count(sort([wide(wide(wide(wide(1)))), wide(wide(wide(wide(1))))])) == 0
+}"#;
+
 /// An item of `mutations`. An expression that names `JSONPatch` is one, and any other is an
 /// ApplyConfiguration.
 pub fn mutation(expression: &str) -> Value {

@@ -7,4 +7,5 @@ mod limits;
 mod mutations;
 mod operations;
 pub mod patches;
+mod rego;
 mod updates;

@@ -3,3 +3,4 @@
 mod functions;
 mod opa;
 mod programs;
+mod rules;

@@ -12,7 +12,8 @@ use crate::support::{Folder, check, command_with, run};
 /// The messages of `violation`, or the error that ended the evaluation.
 pub type Outcome = Result<BTreeSet<String>, String>;
 
-/// `None` if OPA crashes or does not compile the source, which must be in the package `p`. The object is also in the inventory, as the one Widget.
+/// `None` if OPA crashes or does not compile the source, which must be in the package `p`. The
+/// object is also in the inventory, as the one Widget.
 pub fn of_opa(source: &str, object: &Value) -> Option<Outcome> {
     static OPA: LazyLock<String> = LazyLock::new(|| {
         run(
@@ -52,7 +53,12 @@ pub fn of_opa(source: &str, object: &Value) -> Option<Outcome> {
 
 /// An object of a custom kind, which gets no defaults.
 pub fn subject(spec: Value) -> Value {
-    json!({"apiVersion": "example.com/v1", "kind": "Gizmo", "metadata": {"name": "a"}, "spec": spec})
+    json!({
+        "apiVersion": "example.com/v1",
+        "kind": "Gizmo",
+        "metadata": {"name": "a"},
+        "spec": spec,
+    })
 }
 
 /// The outcome of each source.

@@ -76,7 +76,8 @@ impl Writer<'_> {
         #[rustfmt::skip]
         const FORMS: &[&str] = &[
             "[T, T]", "{T, T}", "{\"a\": T}", "{R: T}", "count(R)", "(R + 1)", "(R -1 * 2)",
-            "(T == T)", "(R != T)", "(R < R)", "(T in R)", "is_number(T)", "object.get(R, \"a\", T)",
+            "(T == T)", "(R != T)", "(R < R)", "(T in R)", "is_number(T)",
+            "object.get(R, \"a\", T)",
             "({T} | {T})", "({T} - {T})", "[T, T][0]", "([T]).a", "startswith(R, \"a\")",
         ];
         match self.dice.roll(0..=if depth == 0 { 4 } else { 11 }) {
@@ -113,7 +114,8 @@ impl Writer<'_> {
         const FORMS: &[&str] = &[
             "V := T", "V := T", "V = T", "T = V", "[V, V] := R", "[V, _] = O.pairs[_]", "T; 1",
             "[V, T] = [T, V]", "{\"a\": V} = R", "R = T", "R != T", "some V in R", "some V, V in R",
-            "some V in O.list", "some [V, V] in O.pairs", "V := O.map[V]", "count(R, V)", "R, T in R",
+            "some V in O.list", "some [V, V] in O.pairs", "V := O.map[V]", "count(R, V)",
+            "R, T in R",
             "every V in R { B }", "every V, V in O.map { B }", "walk(R, [V, V])",
             "not T", "not T", "not T == T", "not R = T", "not R != T", "not count(R, 2)",
             "O.list[_] == R", "O.none[_]",
@@ -195,7 +197,8 @@ impl Writer<'_> {
     }
 }
 
-/// Evens out the order in a set of collections, since OPA puts sets after objects and regorus before them.
+/// Evens out the order in a set of collections, since OPA puts sets after objects and regorus
+/// before them.
 fn in_any_order(messages: &BTreeSet<String>) -> BTreeSet<Vec<char>> {
     let letters = |message: &String| {
         let mut letters = Vec::from_iter(message.chars());
