@@ -83,11 +83,19 @@ fn as_text(bytes: Vec<u8>) -> Value {
     String::from_iter(chunks).into()
 }
 
+/// The first document. A text that only Go can read would hide a violation, so this is as lenient
+/// as Go is. The worker's limits take the place of the parser's.
 fn yaml(value: &Value) -> Option<Value> {
-    let documents: Vec<serde_json::Value> = serde_saphyr::from_multiple(text(value)?).ok()?;
-    Some(json(
-        &documents.into_iter().next().unwrap_or_default().to_string(),
-    ))
+    let options = serde_saphyr::options! {
+        budget: None,
+        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
+        legacy_octal_numbers: true,
+        strict_indentation: false,
+    };
+    let mut written = text(value)?.as_bytes();
+    let first = serde_saphyr::read_with_options(&mut written, options).next();
+    let first: Option<serde_json::Value> = first.transpose().ok()?;
+    Some(json(&first.unwrap_or_default().to_string()))
 }
 
 /// A set becomes an array, and a key that is no string becomes its own JSON.
@@ -115,6 +123,7 @@ fn is_json(value: &Value) -> bool {
 
 /// Decodes a text that is known to be JSON.
 fn json(written: &str) -> Value {
-    from_json(written)
-        .unwrap_or_else(|| fail("a text is nested too deeply, or has too large a number"))
+    from_json(written).unwrap_or_else(|| {
+        fail("a text has too many levels, too large a number or half a character")
+    })
 }

@@ -158,14 +158,26 @@ fn to_number(arguments: &[Value]) -> Option<Value> {
         Value::Null => Some(0.into()),
         Value::Bool(truth) => Some(i32::from(*truth).into()),
         number @ Value::Number(_) => Some(number.clone()),
-        other => parse(text(other)?),
+        other => parse(&without_separators(text(other)?)?),
     }
+}
+
+/// Go allows an underscore between two digits.
+fn without_separators(written: &str) -> Option<String> {
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    let is_between_digits = |(at, _): (usize, &str)| {
+        written[..at].ends_with(is_digit) && written[at + 1..].starts_with(is_digit)
+    };
+    (written.match_indices('_').all(is_between_digits)).then(|| written.replace('_', ""))
 }
 
 /// Splits a quantity such as `1.5Gi` or `2e3k` into its number and its unit.
 fn split_unit(written: &Value) -> Option<(Value, String)> {
     let written = text(written)?.replace('"', "");
     let number = written.trim_end_matches(char::is_alphabetic);
+    if number.parse().is_ok_and(f64::is_infinite) {
+        too_large();
+    }
     Some((parse(number)?, written[number.len()..].to_owned()))
 }
 

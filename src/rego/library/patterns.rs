@@ -128,8 +128,20 @@ fn glob_matches(arguments: &[Value]) -> Option<Value> {
             .collect::<Option<_>>()?,
         _ => return None,
     };
-    let regex = compile(&glob_as_regex(text(&arguments[0])?, &delimiters)?)?;
-    Some(regex.is_match(text(&arguments[2])?).into())
+    let (glob, whole) = (text(&arguments[0])?, text(&arguments[2])?);
+    // In OPA, the two ends of a glob such as `a/**/b` may overlap.
+    let is_plain = |part: &str| !part.contains(['*', '?', '[', '{', '\\']);
+    let ends = glob
+        .split_once("**")
+        .or(glob.split_once('*').filter(|_| delimiters.is_empty()));
+    if let Some((start, end)) = ends.filter(|(start, end)| is_plain(start) && is_plain(end)) {
+        return Some((whole.starts_with(start) && whole.ends_with(end)).into());
+    }
+    Some(
+        compile(&glob_as_regex(glob, &delimiters)?)?
+            .is_match(whole)
+            .into(),
+    )
 }
 
 fn glob_as_regex(glob: &str, delimiters: &str) -> Option<String> {

@@ -1,7 +1,7 @@
 //! Functions on strings, and on the versions that they hold.
 
 use regorus::Value;
-use semver::Version;
+use semver::{BuildMetadata, Prerelease};
 
 use super::function::{Function, array_of, fail, integer, text};
 
@@ -12,7 +12,7 @@ pub const FUNCTIONS: &[Function] = &[
     ("indexof_n", 2, |it| Some(array_of(positions(it)?))),
     ("lower", 1, lower),
     ("semver.compare", 2, |it| {
-        Some((version(&it[0])?.cmp_precedence(&version(&it[1])?) as i32).into())
+        Some((version(&it[0])?.cmp(&version(&it[1])?) as i32).into())
     }),
     ("semver.is_valid", 1, |it| {
         Some(version(&it[0]).is_some().into())
@@ -71,7 +71,18 @@ fn upper(arguments: &[Value]) -> Option<Value> {
     Some(String::from_iter(text(&arguments[0])?.chars().filter_map(upper)).into())
 }
 
-fn version(value: &Value) -> Option<Version> {
+/// The parts that order a version. Unlike the standard, OPA allows leading zeros, as in `22.04.0`,
+/// and nothing after `-` or `+`.
+fn version(value: &Value) -> Option<([i64; 3], Prerelease)> {
     let written = text(value)?;
-    written.strip_prefix('v').unwrap_or(written).parse().ok()
+    let written = written.strip_prefix('v').unwrap_or(written);
+    let (written, build) = written.split_once('+').unwrap_or((written, ""));
+    BuildMetadata::new(build).ok()?;
+    let (release, prerelease) = written.split_once('-').unwrap_or((written, ""));
+    let numbers = release.split('.').map(|it| it.parse().ok());
+    let numbers: Vec<i64> = numbers.collect::<Option<_>>()?;
+    let without_zeros = |it: &str| it.parse::<u64>().map_or(it.to_owned(), |n| n.to_string());
+    let identifiers = Vec::from_iter(prerelease.split('.').map(without_zeros));
+    let prerelease = Prerelease::new(&identifiers.join(".")).ok()?;
+    Some((numbers.try_into().ok()?, prerelease))
 }
