@@ -17,6 +17,16 @@ const OF_SUBRESOURCES: [(&str, &str, &[&str], &str); 5] = [
     ("Scale", "apps", &["deployments/scale", "replicasets/scale", "statefulsets/scale"], "UPDATE"),
 ];
 
+/// The kinds that are sent to a subresource which no Rule checks, each after its group.
+const UNCHECKED: [(&str, &str); 6] = [
+    ("", "Binding"),
+    ("", "NodeProxyOptions"),
+    ("", "PodProxyOptions"),
+    ("", "ServiceProxyOptions"),
+    ("authentication.k8s.io", "TokenRequest"),
+    ("policy", "Eviction"),
+];
+
 /// What a constraint or a mutator applies to.
 pub struct Match<'a> {
     pub written: &'a Value,
@@ -99,6 +109,12 @@ pub fn resource_rules(
 ) -> Vec<Value> {
     let mut rules = Vec::new();
     for kinds in all {
+        let is_it = |&(group, kind)| kind == kinds.kind && [group, "*"].contains(&kinds.group);
+        if UNCHECKED.iter().any(is_it) {
+            let kind = kinds.kind;
+            let difference = format!("it matches {kind}, whose subresource no Rule checks");
+            draft.differences.push(difference);
+        }
         let own = OF_SUBRESOURCES
             .iter()
             .filter(|it| has_subresource(kinds) && it.0 == kinds.kind);

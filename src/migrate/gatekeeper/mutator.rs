@@ -114,6 +114,16 @@ impl<'a> Mutator<'a> {
         self.document.kind.name() == "AssignMetadata"
     }
 
+    /// Whether it only removes values from a list.
+    pub fn prunes(&self) -> bool {
+        matches!(self.setter, Setter::Prune(_))
+    }
+
+    fn is_of_ephemeral_containers(&self) -> bool {
+        let list = Node::Field("ephemeralContainers".to_owned());
+        self.steps.get(1).is_some_and(|it| it.node == list)
+    }
+
     /// The kinds to which it applies, each with its operations.
     pub fn targets(&self) -> Vec<(Kinds<'_>, Vec<&str>)> {
         let matched = matched_kinds(&self.spec["match"]);
@@ -162,7 +172,7 @@ impl<'a> Mutator<'a> {
             ..Draft::default()
         };
         let (written, targets) = (&self.spec["match"], self.targets());
-        let rules = match self.is_of_metadata() {
+        let mut rules = match self.is_of_metadata() {
             true => resource_rules(&matched_kinds(written), &WRITES, setup.crds, &mut draft),
             false => Vec::from_iter(targets.iter().map(|(kinds, operations)| {
                 // A Rule for new pods also runs on the few fields that an update can change.
@@ -178,6 +188,17 @@ impl<'a> Mutator<'a> {
                 )
             })),
         };
+        let is_pod_update = |(it, operations): &(Kinds, Vec<&str>)| {
+            (it.group, it.kind) == ("", "Pod") && operations.contains(&"UPDATE")
+        };
+        if self.is_of_ephemeral_containers() && targets.iter().any(is_pod_update) {
+            rules.push(json!({
+                "apiGroups": [""],
+                "apiVersions": ["v1"],
+                "operations": ["UPDATE"],
+                "resources": ["pods/ephemeralcontainers"],
+            }));
+        }
         if rules.is_empty() {
             return Err("its applyTo and its match have no kind in common, \
                 so it changes nothing; applyTo has no wildcards"

@@ -53,7 +53,7 @@ fn shared<'a>(one: &'a Mutator, other: &'a Mutator) -> impl Iterator<Item = (&'a
 
 /// Whether a mutator can create the place at this position of its location.
 fn creates(mutator: &Mutator, position: usize) -> bool {
-    !mutator.steps[position..].iter().any(must_be_there)
+    !mutator.prunes() && !mutator.steps[position..].iter().any(must_be_there)
 }
 
 fn must_be_there(step: &Step) -> bool {

@@ -329,3 +329,10 @@ fn a_templates_operations_are_kept() {
         .plimsoll("test --policy rules.yaml -", &deleted.to_string())
         .ok();
 }
+
+#[test]
+fn a_kind_of_a_subresource_that_no_rule_checks_is_reported() {
+    let kinds = json!({"match": {"kinds": [{"apiGroups": ["policy"], "kinds": ["Eviction"]}]}});
+    migrate(&[constraint("FewReplicas", kinds), few_replicas()])
+        .failed(1, &["Eviction, whose subresource no Rule checks"]);
+}

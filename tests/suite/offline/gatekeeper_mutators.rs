@@ -341,3 +341,30 @@ fn what_gatekeeper_would_refuse_or_a_rule_cannot_do_is_named() {
             .failed(1, &["is not converted: ", cause]);
     }
 }
+
+#[test]
+fn a_mutator_of_ephemeral_containers_gets_their_subresource() {
+    let location = "spec.ephemeralContainers[name: *].image";
+    let spec = json!({"location": location, "parameters": {"assignDomain": "example.com"}});
+    let rules = converted(&[mutator("AssignImage", "mirror", spec)]);
+    let last = &rules[0]["spec"]["matchConstraints"]["resourceRules"][1];
+    assert_eq!(last["resources"], json!(["pods/ephemeralcontainers"]));
+    assert_eq!(last["operations"], json!(["UPDATE"]));
+}
+
+#[test]
+fn a_mutator_that_prunes_gives_no_other_a_new_container() {
+    let pull = json!({
+        "location": "spec.containers[name: *].imagePullPolicy",
+        "parameters": {"assign": {"value": "Always"}},
+    });
+    let prune = json!({
+        "location": "spec.containers[name: web].args",
+        "parameters": {"operation": "prune", "values": {"fromList": ["-v"]}},
+    });
+    let both = [
+        mutator("Assign", "a", pull),
+        mutator("ModifySet", "b", prune),
+    ];
+    assert_eq!(converted(&both).len(), 2);
+}
