@@ -13,7 +13,8 @@ use crate::support::{Folder, children, memory, repository};
 
 /// Asks each package, as Gatekeeper asks each template.
 const MAIN: &str = r#"package system
-allowed if count([it | some it in data.checks[_].violation with input as {"review": input.request}]) == 0
+found := [it | some it in data.checks[_].violation with input as {"review": input.request}]
+allowed if count(found) == 0
 default allowed := false
 main := {"response": {"uid": input.request.uid, "allowed": allowed}}"#;
 
