@@ -223,9 +223,8 @@ impl Programs {
     /// Whether a condition or a validation reads `userInfo`, so that the result may depend on who
     /// makes the request.
     pub fn read_requester(&self) -> bool {
-        let tests = self.validations.iter().map(|validation| &validation.test);
-        let mut programs = self.conditions.iter().chain(tests);
-        programs.any(|program| program.selects("userInfo"))
+        self.conditions.iter().any(|it| it.selects("userInfo"))
+            || self.validations.iter().any(Validation::reads_requester)
             || self.rego.iter().any(|it| it.program.reads.has("userInfo"))
     }
 }
@@ -259,6 +258,12 @@ impl Validation {
     pub fn is_about_request(&self) -> bool {
         let inputs = self.test.inputs();
         inputs.has(Input::Request) && !inputs.has(Input::Object) && !inputs.has(Input::Container)
+    }
+
+    /// Whether the validation reads `userInfo`. An object that fails it for one requester may have
+    /// passed it for the one who stored it.
+    pub fn reads_requester(&self) -> bool {
+        self.test.selects("userInfo")
     }
 
     /// Whether the author wrote a `message` or a `messageExpression`.

@@ -138,6 +138,11 @@ fn other_fields(rego: &Rego, case: &Case) -> Value {
         json!({})
     };
     fields["uid"] = "".into();
+    // A stored object has a violation only if it would have one when it is created. One that only
+    // an update can have is always new.
+    if case.old.is_some_and(|old| std::ptr::eq(old, case.object)) {
+        fields["operation"] = Operation::Create.name().into();
+    }
     if inputs.has(Input::NamespaceObject) {
         fields[Input::NamespaceObject.name()] = case.namespace_object();
     }

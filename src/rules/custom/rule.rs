@@ -179,8 +179,9 @@ impl<'a> RuleEvaluation<'_, 'a> {
                 Err(message) => self.error(step.path(), message, container.filter(|_| !was_spent)),
             };
             let digest = self.list_order().map(|order| self.digest_of(step, order));
-            let checks_every_update =
-                validation.is_about_request() || self.reads_old_object(Some(&validation.test));
+            let checks_every_update = validation.is_about_request()
+                || validation.reads_requester()
+                || self.reads_old_object(Some(&validation.test));
             self.report(violation, digest, checks_every_update);
         }
     }
@@ -194,6 +195,7 @@ impl<'a> RuleEvaluation<'_, 'a> {
         };
         let is_about_change = |position| {
             rego.is_about_request(position)
+                || rego.reads_requester(position)
                 || case.old.is_some() && rego.reads(position, Input::OldObject)
         };
         let mut found = Vec::new();

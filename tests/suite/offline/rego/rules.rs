@@ -48,6 +48,12 @@ fn each_known_fault_of_regorus_is_corrected() {
         ("V { x := [1.1 * 1000, 0.1 + 0.2 == 0.3] }", &["[1100, true]"]),
         (r#"V { x := [count("😀"), to_number("007") + 1] }"#, &["[1, 8]"]),
         (r#"V { x := regex.match(`^\w$`, "é") }"#, &["false"]),
+        (r#"V { x := yaml.unmarshal("a: 1\na: 010\n---\n[").a }"#, &["8"]),
+        (r#"V { x := yaml.unmarshal("a: [\n1\n]").a }"#, &["[1]"]),
+        (r#"V { x := semver.compare("22.04.0", "22.10.0-01+") }"#, &["-1"]),
+        (r#"V { x := glob.match("a/**/b", ["/"], "a/b") }"#, &["true"]),
+        (r#"V { x := glob.match("a*a", null, "a") }"#, &["true"]),
+        (r#"V { x := to_number("1_000") + 1 }"#, &["1001"]),
         ("V { print(input.none); x := time.now_ns() > 1700000000000000000 }", &["true"]),
     ];
     let object = subject(json!({"mixed": [1, "a", 2]}));
@@ -290,4 +296,40 @@ fn rego_that_asks_for_another_version_than_the_inventory_has_does_not_pass() {
             "but the inventory has it under example.com/v1",
         ],
     );
+}
+
+#[test]
+fn a_violation_of_the_requester_or_of_an_update_did_not_exist_before() {
+    let of_rego = |test: &str| {
+        let source = format!(
+            "package p\nviolation[{{\"msg\": \"no\"}}] {{ {test}
+                input.review.object.spec.replicas }}"
+        );
+        rego_rule("a", "apps/deployments", &source)
+    };
+    let expression = "object.spec.replicas < 3 || request.userInfo.username == 'admin'";
+    let mut of_cel = with_spec(of_rego(""), json!({"rego": null}));
+    of_cel["spec"]["validations"] = json!([{"expression": expression}]);
+    for (rule, annotation) in [
+        (of_cel, "plimsoll.dev/expect"),
+        (
+            of_rego(r#"input.review.userInfo.username != "admin""#),
+            "plimsoll.dev/expect",
+        ),
+        (
+            of_rego(r#"input.review.operation == "UPDATE""#),
+            "plimsoll.dev/expect",
+        ),
+        (
+            of_rego(r#"input.review.operation != "DELETE""#),
+            "plimsoll.dev/expect-warning",
+        ),
+    ] {
+        let mut relabelled = labelled(deployment("web", 3), json!({"tier": "front"}));
+        relabelled["metadata"]["annotations"] = json!({
+            "plimsoll.dev/old-object": "metadata: {labels: {tier: back}}",
+            annotation: "custom/a",
+        });
+        run_with(&[rule], "test --select custom", &[relabelled]).ok();
+    }
 }
