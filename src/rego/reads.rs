@@ -93,9 +93,11 @@ impl Reads {
             |all: &Option<BTreeSet<String>>, one| all.as_ref().is_none_or(|it| it.contains(one));
         (self.checks.iter()).any(|it| has(&it.kinds, kind) && has(&it.api_versions, api_version))
     }
+}
 
-    /// Whether any check reads this field of `input.review`.
-    pub fn has(&self, field: &str) -> bool {
-        (self.checks.iter()).any(|it| it.review.of_field(field).is_some())
+impl Check {
+    /// Whether its violations depend on `userInfo`.
+    pub fn reads_requester(&self) -> bool {
+        self.review.of_field("userInfo").is_some()
     }
 }

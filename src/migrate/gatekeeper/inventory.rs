@@ -24,9 +24,10 @@ pub fn add_lookups(
     template: &Value,
     setup: &Setup,
 ) -> Result<(), String> {
+    let required = required(template);
     let mut all = BTreeSet::new();
     for wanted in &reads.kinds {
-        let kinds = kinds_for(wanted, &required(template), setup);
+        let kinds = kinds_for(wanted, &required, setup);
         all.extend(kinds.ok_or_else(|| question_about(wanted))?);
     }
     let mut resources = Vec::new();

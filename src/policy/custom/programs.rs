@@ -223,9 +223,10 @@ impl Programs {
     /// Whether a condition or a validation reads `userInfo`, so that the result may depend on who
     /// makes the request.
     pub fn read_requester(&self) -> bool {
+        let mut checks = self.rego.iter().flat_map(|it| &it.program.reads.checks);
         self.conditions.iter().any(|it| it.selects("userInfo"))
             || self.validations.iter().any(Validation::reads_requester)
-            || self.rego.iter().any(|it| it.program.reads.has("userInfo"))
+            || checks.any(|it| it.reads_requester())
     }
 }
 

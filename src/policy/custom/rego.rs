@@ -98,12 +98,6 @@ impl Rego {
         self.reads(position, Input::Request) && !self.reads(position, Input::Object)
     }
 
-    /// Whether the definition at this position reads `userInfo`.
-    pub fn reads_requester(&self, position: usize) -> bool {
-        let review = &self.program.reads.checks[position].review;
-        review.of_field("userInfo").is_some()
-    }
-
     /// Refuses a Rule whose lookups leave out a kind that its Rego reads, since the Rego would find
     /// no object and pass.
     pub fn require_lookups(&self, lookups: &[Lookup]) -> Checked {

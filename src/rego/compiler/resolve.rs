@@ -439,18 +439,10 @@ fn value_of(assignment: &Option<RuleAssign>) -> Option<&Expr> {
 /// The function for which an operator stands, and its operands.
 fn operation(written: &Expr) -> Option<(&'static str, [&ExprRef; 2])> {
     let (name, left, right) = match written {
-        Expr::BinExpr {
-            op: BinOp::Union,
-            lhs,
-            rhs,
-            ..
-        } => ("or", lhs, rhs),
-        Expr::BinExpr {
-            op: BinOp::Intersection,
-            lhs,
-            rhs,
-            ..
-        } => ("and", lhs, rhs),
+        Expr::BinExpr { op, lhs, rhs, .. } => match op {
+            BinOp::Union => ("or", lhs, rhs),
+            BinOp::Intersection => ("and", lhs, rhs),
+        },
         Expr::ArithExpr { op, lhs, rhs, .. } => match op {
             ArithOp::Add => ("plus", lhs, rhs),
             ArithOp::Sub => ("minus", lhs, rhs),

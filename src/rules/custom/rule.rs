@@ -195,7 +195,7 @@ impl<'a> RuleEvaluation<'_, 'a> {
         };
         let is_about_change = |position| {
             rego.is_about_request(position)
-                || rego.reads_requester(position)
+                || rego.program.reads.checks[position].reads_requester()
                 || case.old.is_some() && rego.reads(position, Input::OldObject)
         };
         let mut found = Vec::new();

@@ -51,6 +51,13 @@ fn of_kyverno(kind: &str, version: &str, spec: Value) -> Value {
     json!({"apiVersion": version, "kind": kind, "metadata": {"name": "own"}, "spec": spec})
 }
 
+fn pod_with_note(note: &str) -> Value {
+    merged(
+        pod(json!({})),
+        json!({"metadata": {"annotations": {"note": note}}}),
+    )
+}
+
 #[test]
 fn an_update_passes_only_if_the_old_object_was_matched_and_failed_too() {
     let resources = json!({"kinds": ["Deployment"], "selector": {"matchLabels": {"small": "yes"}}});
@@ -295,12 +302,7 @@ fn hostile_values_stay_within_the_budget_and_cannot_quote_the_context() {
         ),
         ("{{".repeat(100_000), "more work or memory"),
     ];
-    let pods = cases.each_ref().map(|(note, _)| {
-        merged(
-            pod(json!({})),
-            json!({"metadata": {"annotations": {"note": note}}}),
-        )
-    });
+    let pods = cases.each_ref().map(|(note, _)| pod_with_note(note));
     let report = under(
         &[cluster_policy("note", rule)],
         "check --select custom --output json",
@@ -479,12 +481,7 @@ fn hostile_yaml_is_refused() {
         "- ".repeat(50_000),
         format!("k0: &k0 a\n{}", String::from_iter(doubling)),
     ];
-    let pods = notes.map(|it| {
-        merged(
-            pod(json!({})),
-            json!({"metadata": {"annotations": {"note": it}}}),
-        )
-    });
+    let pods = notes.map(|it| pod_with_note(&it));
     let said = under(
         &[cluster_policy("note", rule)],
         "check --select custom --output json",

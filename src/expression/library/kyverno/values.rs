@@ -11,6 +11,7 @@ use crate::expression::library::comparison::{are_equal, as_double};
 use crate::expression::library::function::{Answer, Arguments};
 use crate::expression::value::Value;
 use crate::model::go::escape_for_html;
+use crate::model::words::hex;
 
 /// The most levels of a value that these functions build or walk.
 const DEEPEST: u32 = 128;
@@ -208,9 +209,7 @@ pub fn hash<'v>(algorithm: &str, text: &str) -> Answer<'v> {
         "sha256" => digest(&SHA256, text.as_bytes()).as_ref().to_vec(),
         _ => return Err(Failure::Mismatch),
     };
-    Ok(Value::text(String::from_iter(
-        bytes.iter().map(|it| format!("{it:02x}")),
-    )))
+    Ok(Value::text(hex(&bytes)))
 }
 
 /// A copy in which every number is a double, as when Go decodes JSON.
