@@ -401,6 +401,8 @@ impl<'a> Mutator<'a> {
             is_compared: false,
             is_for_report: false,
             made: Default::default(),
+            rego_rules: &[],
+            rego_results: Default::default(),
         }
     }
 }

@@ -3,9 +3,10 @@
 //! The `regorus` crate parses and runs it, but has faults and cannot bound itself. So `compiler`
 //! rewrites a source into the few forms that regorus gets right, `library` replaces the functions
 //! in which it differs from OPA, and all of that runs in a `worker` process. The rest of Plimsoll
-//! sees only a `Program`.
+//! sees only a `Program`, and the `Job` that runs it.
 
 mod compiler;
+mod job;
 mod library;
 mod program;
 mod protocol;
@@ -14,8 +15,9 @@ mod source;
 mod supervisor;
 mod worker;
 
-pub use program::{Inventory, Program, Review};
-pub use protocol::{Failure, WORKER_COMMAND};
+pub use job::{Job, Review};
+pub use program::Program;
+pub use protocol::{Failure, Messages, ProgramId, WORKER_COMMAND};
 pub use reads::{InventoryKind, Reads};
 pub use source::{Mistake, Place};
 pub use worker::run_worker;

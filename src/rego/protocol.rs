@@ -38,23 +38,26 @@ pub enum Request {
     Run(Run),
 }
 
-/// One evaluation of a program.
+/// The evaluation of some programs on one request.
 #[derive(Deserialize, Serialize)]
 pub struct Run {
-    pub program: ProgramId,
-    /// The most instructions that it may take.
+    /// Each program, and the path of an object that is left out of its `data.inventory`.
+    pub programs: Vec<(ProgramId, Option<Vec<String>>)>,
+    /// The most instructions that each may take.
     pub instructions: u64,
     /// In nanoseconds since 1970.
     pub now: i64,
-    /// The path of an object that is left out of `data.inventory`.
-    pub left_out: Option<Vec<String>>,
 }
+
+/// The messages of each definition of `violation`.
+pub type Messages = Vec<Vec<String>>;
 
 #[derive(Deserialize, Serialize)]
 pub enum Reply {
     Described(Result<Reads, Mistake>),
-    /// The messages of each definition of `violation`.
-    Ran(Result<Vec<Vec<String>>, Failure>),
+    /// The results of the programs, in their order. A worker leaves out the later ones once it has
+    /// many messages.
+    Ran(Vec<Result<Messages, Failure>>),
 }
 
 /// Why a program gave no result.

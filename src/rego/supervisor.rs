@@ -89,6 +89,11 @@ impl Workers {
 }
 
 impl Worker {
+    /// The worker's process, if it is running.
+    pub fn process(&self) -> Option<&Process> {
+        self.process.as_ref()
+    }
+
     /// Sends the messages that `prepare` writes, of which only the last asks for a reply.
     pub fn ask(&mut self, prepare: impl Fn(&mut Process) -> Vec<u8>) -> Result<Reply, Silence> {
         let was_running = self.process.is_some();

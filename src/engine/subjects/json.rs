@@ -98,6 +98,7 @@ impl<'a> Write<'a> {
         };
         let decode = |json| CelObject::new(self.kind, json, object_mask);
         let (object, old) = (decode(self.json)?, self.old_json.map(decode).transpose()?);
+        let rules = checks.iter().filter_map(Check::custom_rule);
         let case = Case {
             attributes: self.attributes.clone(),
             kind: self.kind,
@@ -113,6 +114,8 @@ impl<'a> Write<'a> {
             is_compared: old.is_some(),
             is_for_report: run.request.origin != Origin::Admission,
             made: Default::default(),
+            rego_rules: &Vec::from_iter(rules.filter(|it| it.rego().is_some())),
+            rego_results: Default::default(),
         };
         let old_case = old.as_ref().map(|old| case.keeping(old));
         let subject = Subject {

@@ -166,7 +166,7 @@ impl Programs {
         rego.observed
             .iter()
             .for_each(|it| self.observed.widen_by(it));
-        self.inputs = self.inputs.and(rego.inputs());
+        self.inputs = self.inputs.and(rego.inputs);
         self.rego = Some(rego);
     }
 
@@ -213,11 +213,20 @@ impl Programs {
             || in_container.is_some_and(|path| observes(Input::Container, path))
     }
 
-    /// Whether a validation reads the request and no part of the object, or a definition of
-    /// `violation` does.
-    pub fn have_check_of_request(&self) -> bool {
-        self.validations.iter().any(Validation::is_about_request)
-            || (self.rego.iter()).any(|it| (0..it.observed.len()).any(|at| it.is_about_request(at)))
+    /// Whether a match condition reads `oldObject`, so that all checks apply to every update.
+    pub fn conditions_read_old_object(&self) -> bool {
+        (self.conditions.iter()).any(|it| it.inputs().has(Input::OldObject))
+    }
+
+    /// Whether an update can be denied although it changes nothing that the checks read.
+    pub fn apply_to_every_update(&self) -> bool {
+        let of_rego = |it: &Rego| (0..it.observed.len()).any(|at| it.applies_to_every_update(at));
+        self.conditions_read_old_object()
+            || self
+                .validations
+                .iter()
+                .any(Validation::applies_to_every_update)
+            || self.rego.as_ref().is_some_and(of_rego)
     }
 
     /// Whether a condition or a validation reads `userInfo`, so that the result may depend on who
@@ -254,16 +263,18 @@ impl ValidationSpec {
 }
 
 impl Validation {
-    /// Whether the validation reads the request and no part of the object, so that no change to the
-    /// object can satisfy it.
-    pub fn is_about_request(&self) -> bool {
-        let inputs = self.test.inputs();
-        inputs.has(Input::Request) && !inputs.has(Input::Object) && !inputs.has(Input::Container)
+    /// Whether a violation never counts as one that the object had before an update. That is so if
+    /// the validation reads `oldObject` or the requester, or the request and no part of the object.
+    pub fn applies_to_every_update(&self) -> bool {
+        let reads = |input| self.test.inputs().has(input);
+        reads(Input::OldObject)
+            || self.reads_requester()
+            || reads(Input::Request) && !reads(Input::Object) && !reads(Input::Container)
     }
 
     /// Whether the validation reads `userInfo`. An object that fails it for one requester may have
     /// passed it for the one who stored it.
-    pub fn reads_requester(&self) -> bool {
+    fn reads_requester(&self) -> bool {
         self.test.selects("userInfo")
     }
 

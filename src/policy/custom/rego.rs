@@ -32,6 +32,8 @@ pub struct Rego {
     /// For each definition of `violation`, the fields that it reads, under the names of CEL's
     /// inputs.
     pub observed: Vec<FieldMask>,
+    /// The inputs that any definition reads.
+    pub inputs: InputSet,
 }
 
 impl RegoSpec {
@@ -40,13 +42,18 @@ impl RegoSpec {
         let modules = [vec![self.source], self.libs].concat();
         let program =
             Program::compile(modules.clone(), params).map_err(|it| error_of(it, &modules))?;
-        let observed = program
-            .reads
-            .checks
-            .iter()
-            .map(|it| by_input(&it.review))
-            .collect();
-        Ok(Rego { program, observed })
+        let observed = Vec::from_iter(program.reads.checks.iter().map(|it| by_input(&it.review)));
+        let is_read = |input: &Input| {
+            observed
+                .iter()
+                .any(|it| it.of_field(input.name()).is_some())
+        };
+        let read = InputSet::USUAL.iter().filter(is_read);
+        Ok(Rego {
+            inputs: read.fold(InputSet::default(), InputSet::with),
+            program,
+            observed,
+        })
     }
 }
 
@@ -78,24 +85,12 @@ fn by_input(review: &FieldMask) -> FieldMask {
 }
 
 impl Rego {
-    /// The inputs that any definition reads.
-    pub fn inputs(&self) -> InputSet {
-        let is_read = |input: &Input| (0..self.observed.len()).any(|at| self.reads(at, *input));
-        InputSet::USUAL
-            .iter()
-            .filter(is_read)
-            .fold(InputSet::default(), InputSet::with)
-    }
-
-    /// Whether the definition at this position reads an input.
-    pub fn reads(&self, position: usize, input: Input) -> bool {
-        self.observed[position].of_field(input.name()).is_some()
-    }
-
-    /// Whether the definition at this position reads the request and no part of the object, so that
-    /// no change to the object can satisfy it.
-    pub fn is_about_request(&self, position: usize) -> bool {
-        self.reads(position, Input::Request) && !self.reads(position, Input::Object)
+    /// Like `Validation::applies_to_every_update`, for the definition at this position.
+    pub fn applies_to_every_update(&self, position: usize) -> bool {
+        let reads = |input: Input| self.observed[position].of_field(input.name()).is_some();
+        reads(Input::OldObject)
+            || self.program.reads.checks[position].reads_requester()
+            || reads(Input::Request) && !reads(Input::Object)
     }
 
     /// Refuses a Rule whose lookups leave out a kind that its Rego reads, since the Rego would find

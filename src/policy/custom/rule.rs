@@ -246,7 +246,7 @@ impl CustomRule {
             || self
                 .programs
                 .as_ref()
-                .is_ok_and(Programs::have_check_of_request)
+                .is_ok_and(Programs::apply_to_every_update)
     }
 
     /// Whether the Rule's result can depend on who makes the request.

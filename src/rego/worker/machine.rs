@@ -12,12 +12,12 @@ use regorus::{Engine, PolicyLengthConfig, Value};
 use crate::model::words::clip;
 use crate::rego::compiler::{self, ENTRY_POINT};
 use crate::rego::library::{self, Fault};
-use crate::rego::protocol::Failure;
+use crate::rego::protocol::{Failure, Messages};
 use crate::rego::reads::Reads;
 use crate::rego::source::Mistake;
 
 /// The most messages that are returned in all. Each definition can still return one more.
-const MOST_MESSAGES: usize = 1000;
+pub const MOST_MESSAGES: usize = 1000;
 /// In characters.
 const LONGEST_MESSAGE: usize = 2000;
 
@@ -50,7 +50,7 @@ impl Machine {
     }
 
     /// The messages of each definition of `violation`. `roots` has what the program can read.
-    pub fn run(&mut self, roots: Value, instructions: u64) -> Result<Vec<Vec<String>>, Failure> {
+    pub fn run(&mut self, roots: Value, instructions: u64) -> Result<Messages, Failure> {
         self.vm.set_max_instructions(instructions as usize);
         self.vm.set_input(roots);
         let result = catch_unwind(AssertUnwindSafe(|| self.vm.execute()));
@@ -95,7 +95,7 @@ fn assemble(module: String) -> Result<Program, Box<dyn std::error::Error>> {
     Ok(program)
 }
 
-fn messages(of_definitions: &Value) -> Result<Vec<Vec<String>>, Failure> {
+fn messages(of_definitions: &Value) -> Result<Messages, Failure> {
     let mut count = 0;
     let mut all = Vec::new();
     for violations in library::items(of_definitions).into_iter().flatten() {

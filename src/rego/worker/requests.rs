@@ -8,10 +8,10 @@ use std::os::unix::net::UnixStream;
 use regorus::Value;
 
 use super::limits::{self, Watchdog};
-use super::machine::Machine;
+use super::machine::{MOST_MESSAGES, Machine};
 use crate::rego::compiler::{INPUT, INVENTORY, NOW};
 use crate::rego::library::{from_json, object_of};
-use crate::rego::protocol::{self, Failure, ProgramId, Reply, Request, Run};
+use crate::rego::protocol::{self, Failure, Messages, ProgramId, Reply, Request, Run};
 use crate::rego::source::Mistake;
 
 /// A value, or why its JSON could not be read.
@@ -93,26 +93,47 @@ impl State {
         None
     }
 
-    fn run(&mut self, run: &Run, others: &str) -> Result<Vec<Vec<String>>, Failure> {
-        let unknown = || Failure::Unavailable("it has lost the Rule".to_owned());
-        let loaded = self.programs.get_mut(&run.program).ok_or_else(unknown)?;
+    fn run(&mut self, run: &Run, others: &str) -> Vec<Result<Messages, Failure>> {
+        let review = self.review(others);
+        let (mut results, mut count) = (Vec::new(), 0);
+        for (program, left_out) in &run.programs {
+            let result = match self.programs.get_mut(program) {
+                Some(loaded) => loaded.run(&review, left_out.as_deref().unwrap_or_default(), run),
+                None => Err(Failure::Unavailable("it has lost the Rule".to_owned())),
+            };
+            count += result.iter().flatten().map(Vec::len).sum::<usize>();
+            results.push(result);
+            if count >= MOST_MESSAGES {
+                break;
+            }
+        }
+        results
+    }
+
+    fn review(&self, others: &str) -> Sent {
         let mut review = decode(others)?;
         if let Ok(fields) = review.as_object_mut() {
             fields.insert("object".into(), self.object.clone()?);
             fields.insert("oldObject".into(), self.old_object.clone()?);
         }
+        Ok(review)
+    }
+}
+
+impl Loaded {
+    fn run(&mut self, review: &Sent, left_out: &[String], run: &Run) -> Result<Messages, Failure> {
         let input = [
-            ("review", review),
-            ("parameters", loaded.parameters.clone()?),
+            ("review", review.clone()?),
+            ("parameters", self.parameters.clone()?),
         ];
-        let mut inventory = loaded.inventory.clone()?;
-        remove(&mut inventory, run.left_out.as_deref().unwrap_or_default());
+        let mut inventory = self.inventory.clone()?;
+        remove(&mut inventory, left_out);
         let roots = [
             (INPUT, object_of(input)),
             (INVENTORY, inventory),
             (NOW, run.now.into()),
         ];
-        match &mut loaded.machine {
+        match &mut self.machine {
             Ok(machine) => machine.run(object_of(roots), run.instructions),
             Err(mistake) => Err(Failure::Error(mistake.cause.clone())),
         }

@@ -1,6 +1,7 @@
 //! The inputs of CEL expressions: the object, the request and the namespace.
 
 use std::cell::{LazyCell, OnceCell};
+use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
@@ -12,7 +13,8 @@ use crate::model::json::{AnyValue, FieldError, Path, decode_value, peek};
 use crate::model::kind::Kind;
 use crate::model::labels::{Labels, Selector};
 use crate::model::views::{Call, User};
-use crate::policy::custom::{AdmissionAttributes, Constraints, Operation};
+use crate::policy::custom::{AdmissionAttributes, Constraints, CustomRule, Operation};
+use crate::rego::{Messages, ProgramId};
 
 /// One object, decoded once for every Rule that reads it.
 pub struct CelObject<'a> {
@@ -56,6 +58,9 @@ pub struct Case<'a> {
     pub is_for_report: bool,
     /// The values of `request` and `namespaceObject`, each built when it is first read.
     pub made: [OnceCell<Data<'static>>; 2],
+    /// The Rules whose Rego is run together, when the first of them needs its result.
+    pub rego_rules: &'a [&'a CustomRule],
+    pub rego_results: OnceCell<BTreeMap<ProgramId, Messages>>,
 }
 
 impl<'a> CelObject<'a> {
@@ -117,13 +122,14 @@ impl<'a> CelObject<'a> {
 }
 
 impl<'a> Case<'a> {
-    /// The same request with `stored` as both the new and the old object, as for an update that
-    /// changes nothing.
+    /// The request that finds the violations which the object had before an update. The operation
+    /// is `CREATE`, so a violation that only an update can have is always new.
     pub fn keeping(&self, stored: &'a CelObject<'a>) -> Self {
-        Self {
-            old: self.old.and(Some(stored)),
-            ..self.showing(stored)
-        }
+        let mut case = self.showing(stored);
+        case.old = self.old.and(Some(stored));
+        case.attributes.operation = Operation::Create;
+        case.made = Default::default();
+        case
     }
 
     /// The same request with another object.
@@ -133,6 +139,8 @@ impl<'a> Case<'a> {
             object,
             place: self.place.clone(),
             made: self.made.clone(),
+            rego_rules: &[],
+            rego_results: OnceCell::new(),
             ..*self
         }
     }

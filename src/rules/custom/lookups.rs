@@ -51,16 +51,10 @@ impl LookedUp {
     pub fn set(&mut self, namespace: &str, name: &str, object: Option<Data<'static>>) {
         let key = [namespace, "/", name].concat();
         static NEXT_VERSION: AtomicU64 = AtomicU64::new(1);
-        let json = |it: Option<&Data>| serde_json::to_vec(&it).ok();
         // Most events change only fields that were trimmed away.
-        if self
-            .objects
-            .get(&key)
-            .is_some_and(|old| json(Some(old)) == json(object.as_ref()))
-        {
-            return;
+        if self.objects.get(&key) != object.as_ref() {
+            self.version = NEXT_VERSION.fetch_add(1, Ordering::Relaxed);
         }
-        self.version = NEXT_VERSION.fetch_add(1, Ordering::Relaxed);
         match object {
             Some(object) => self.objects.insert(key, object),
             None => self.objects.remove(&key),

@@ -2,20 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::case::Case;
 use super::lookups::{self, LookedUp};
-use crate::expression::{Data, Input, SharedBudget};
+use super::messages;
+use crate::expression::{Data, Input, InputSet, SharedBudget};
 use crate::model::words::{clip, one_line, printable};
 use crate::model::work;
 use crate::policy::DecisionContext;
 use crate::policy::custom::{CustomRule, Lookup, Operation, Rego};
-use crate::rego::{Failure, Inventory, Review};
+use crate::rego::{Failure, Job, Messages, ProgramId, Review};
 use crate::rules::input::Remarks;
 
 /// The messages of each definition of `violation`, or why there are none.
-pub type Violations = Result<Vec<Vec<String>>, Problem>;
+pub type Violations = Result<Messages, Problem>;
 
 /// Why Rego could not judge an object.
 pub enum Problem {
@@ -41,6 +42,48 @@ pub fn run(
     budget: &SharedBudget,
     remarks: &mut Remarks,
 ) -> Violations {
+    let together = case
+        .rego_results
+        .get_or_init(|| run_together(case, context));
+    if let Some(messages) = together.get(&rego.program.id) {
+        return Ok(messages.clone());
+    }
+    let job = job_of(custom, rego, case, context, remarks)?;
+    let review = review_of(case, rego.inputs, context);
+    job.run(&review, budget).map_err(Problem::Rego)
+}
+
+/// Runs the Rego of all Rules that check this case. A Rule that gets no result here, for whatever
+/// reason, is run by itself when its turn comes.
+fn run_together(case: &Case, context: &DecisionContext) -> BTreeMap<ProgramId, Messages> {
+    // With a limit of steps, no cost budget can run out, so the order of Rules does not matter.
+    if case.rego_rules.len() < 2 || work::steps_left().is_none() {
+        return BTreeMap::new();
+    }
+    let mut inputs = InputSet::default();
+    let jobs = case.rego_rules.iter().filter_map(|custom| {
+        let (programs, rego) = (custom.programs.as_ref().ok()?, custom.rego()?);
+        let conditions_hold = || {
+            let mut evaluation =
+                case.evaluation(&programs.variables, programs.inputs, &custom.params);
+            messages::conditions_hold(&programs.conditions, &mut evaluation) == Ok(true)
+        };
+        let is_checked = case.is_selected(&custom.constraints)
+            && (programs.conditions.is_empty() || conditions_hold());
+        inputs = inputs.and(rego.inputs);
+        is_checked.then(|| job_of(custom, rego, case, context, &mut Remarks::default()).ok())?
+    });
+    let jobs = jobs.collect();
+    BTreeMap::from_iter(Job::run_together(jobs, &review_of(case, inputs, context)))
+}
+
+fn job_of<'a>(
+    custom: &'a CustomRule,
+    rego: &'a Rego,
+    case: &'a Case,
+    context: &'a DecisionContext,
+    remarks: &mut Remarks,
+) -> Result<Job<'a>, Problem> {
     let mut tables = Vec::new();
     for lookup in &custom.lookups {
         let table =
@@ -57,28 +100,37 @@ pub fn run(
         ),
     };
     // In Gatekeeper, an object is not in the inventory yet when it is created.
-    let is_creation = case.attributes.operation == Operation::Create;
+    let is_creation = case.attributes.operation == Operation::Create && case.old.is_none();
     let own = tables
         .iter()
         .find_map(|(lookup, table)| table.own(lookup, case));
-    let inventory = Inventory {
-        version: tables.iter().map(version_of).collect(),
-        to_json: &|| inventory_json(&tables, case),
+    Ok(Job {
+        program: &rego.program,
+        inventory_version: tables.iter().map(version_of).collect(),
         left_out: own.filter(|_| is_creation).map(path_in_inventory),
+        inventory_json: Box::new(move || inventory_json(&tables, case)),
+    })
+}
+
+fn review_of<'a>(case: &'a Case, inputs: InputSet, context: &DecisionContext) -> Review<'a> {
+    let mut others = match inputs.has(Input::Request) {
+        true => case.request(),
+        false => json!({}),
     };
+    others["uid"] = "".into();
+    if inputs.has(Input::NamespaceObject) {
+        others[Input::NamespaceObject.name()] = case.namespace_object();
+    }
     let old = match case.attributes.operation {
         Operation::Delete => Some(case.object),
         _ => case.old,
     };
-    let review = Review {
+    Review {
         object: case.object.json(),
         old_object: old.map_or("null", |it| it.json()),
-        others: &other_fields(rego, case).to_string(),
+        others: others.to_string(),
         now: context.now,
-    };
-    rego.program
-        .run(&review, &inventory, budget)
-        .map_err(Problem::Rego)
+    }
 }
 
 /// The lines of `--explain` for a result.
@@ -128,25 +180,6 @@ impl Problem {
             Self::Rego(Failure::Error(_)) => format!("correct the Rego of Rule {name:?}"),
         }
     }
-}
-
-fn other_fields(rego: &Rego, case: &Case) -> Value {
-    let inputs = rego.inputs();
-    let mut fields = if inputs.has(Input::Request) {
-        case.request()
-    } else {
-        json!({})
-    };
-    fields["uid"] = "".into();
-    // A stored object has a violation only if it would have one when it is created. One that only
-    // an update can have is always new.
-    if case.old.is_some_and(|old| std::ptr::eq(old, case.object)) {
-        fields["operation"] = Operation::Create.name().into();
-    }
-    if inputs.has(Input::NamespaceObject) {
-        fields[Input::NamespaceObject.name()] = case.namespace_object();
-    }
-    fields
 }
 
 fn text_at(object: &Data, field: &str) -> String {

@@ -6,7 +6,7 @@ use super::case::Case;
 use super::container::Container;
 use super::observed::{self, ListOrder};
 use super::{lookups, messages, rego, trace};
-use crate::expression::{Evaluation, FieldMask, Input, Program, SharedBudget};
+use crate::expression::{Evaluation, FieldMask, Input, SharedBudget};
 use crate::model::digest::Digest;
 use crate::model::findings::{Identity, Sink, Violation, WarnOnly};
 use crate::model::json::Path;
@@ -151,7 +151,7 @@ impl<'a> RuleEvaluation<'_, 'a> {
                 let digest = self.list_order().map(|order| {
                     observed::of_input(&observed, Input::Object, self.case.object.value(), order)
                 });
-                self.report(violation, digest, self.reads_old_object(None));
+                self.report(violation, digest, false);
             }
         }
     }
@@ -179,10 +179,7 @@ impl<'a> RuleEvaluation<'_, 'a> {
                 Err(message) => self.error(step.path(), message, container.filter(|_| !was_spent)),
             };
             let digest = self.list_order().map(|order| self.digest_of(step, order));
-            let checks_every_update = validation.is_about_request()
-                || validation.reads_requester()
-                || self.reads_old_object(Some(&validation.test));
-            self.report(violation, digest, checks_every_update);
+            self.report(violation, digest, validation.applies_to_every_update());
         }
     }
 
@@ -193,11 +190,7 @@ impl<'a> RuleEvaluation<'_, 'a> {
             let observed = [&self.programs.observed_by_conditions, observed];
             order.map(|it| observed::of_input(&observed, Input::Object, case.object.value(), it))
         };
-        let is_about_change = |position| {
-            rego.is_about_request(position)
-                || rego.program.reads.checks[position].reads_requester()
-                || case.old.is_some() && rego.reads(position, Input::OldObject)
-        };
+        let is_about_change = |position| rego.applies_to_every_update(position);
         let mut found = Vec::new();
         match violations {
             Ok(by_definition) => {
@@ -220,11 +213,7 @@ impl<'a> RuleEvaluation<'_, 'a> {
             }
         }
         for (violation, digest, is_about_change) in found {
-            self.report(
-                violation,
-                digest,
-                is_about_change || self.reads_old_object(None),
-            );
+            self.report(violation, digest, is_about_change);
         }
     }
 
@@ -234,6 +223,7 @@ impl<'a> RuleEvaluation<'_, 'a> {
             .map(Digest::first_half);
         self.has_failed_whole = violation.is_error && !violation.is_of_container();
         // Once the cost budget is spent, one error stands for expressions that never ran.
+        let is_about_change = is_about_change || self.programs.conditions_read_old_object();
         let is_comparable =
             self.case.is_compared && !is_about_change && !self.evaluation.is_spent();
         // A violation existed before an update only if nothing that it depends on has changed.
@@ -303,12 +293,6 @@ impl<'a> RuleEvaluation<'_, 'a> {
             "" => fix,
             description => format!("{fix}: {description}"),
         }
-    }
-
-    /// Whether the conditions or `test` compare an update with the stored object.
-    fn reads_old_object(&self, test: Option<&Program>) -> bool {
-        let mut programs = self.programs.conditions.iter().chain(test);
-        self.case.old.is_some() && programs.any(|it| it.inputs().has(Input::OldObject))
     }
 
     /// Whether digests depend on the order of lists. `None` if no digest is needed.

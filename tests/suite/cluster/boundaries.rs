@@ -125,6 +125,39 @@ fn every_kind_of_update_is_checked_and_none_of_them_wedges_the_cluster() {
 }
 
 #[test]
+fn a_check_that_applies_to_every_update_applies_to_scaling() {
+    let release = Release::install("every-update", "");
+    let _server = release.serve();
+    let in_rego = r#"package p
+        violation[{"msg": "not you"}] {
+            input.review.object.metadata.name == "in-rego"
+            input.review.userInfo.username != "owner"
+        }"#;
+    let owned = "object.metadata.name != 'owned' || request.userInfo.username == 'owner'";
+    let rules = [
+        rule("owned", "apps/deployments", owned),
+        rule(
+            "frozen",
+            "apps/deployments",
+            "oldObject.metadata.name != 'frozen'",
+        ),
+        rego_rule("in-rego", "apps/deployments", in_rego),
+    ];
+    let names = ["owned", "frozen", "in-rego"];
+    for name in names.into_iter().chain(["free"]) {
+        release
+            .in_tenant("apply --filename -", &deployment(name, 0))
+            .ok();
+    }
+    release.cluster.apply(&rules).ok();
+    for name in names {
+        let scaling = format!("scale deployment {name} --replicas 1");
+        release.await_denial(&scaling, &format!("custom/{name}"));
+    }
+    release.run("scale deployment free --replicas 1").ok();
+}
+
+#[test]
 fn a_limit_on_the_replicas_of_replica_sets_holds_against_their_deployment() {
     let release = Release::install("passed-on", "");
     let _server = release.serve();

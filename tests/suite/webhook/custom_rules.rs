@@ -185,6 +185,33 @@ fn a_workload_that_broke_it_before_can_be_scaled_and_updated() {
 }
 
 #[test]
+fn a_violation_that_only_an_update_can_have_is_always_new() {
+    let is_open = "!object.metadata.?labels.?sealed.hasValue()";
+    let only_updates = json!([{"name": "update", "expression": "request.operation == 'UPDATE'"}]);
+    let in_validation = format!("request.operation != 'UPDATE' || {is_open}");
+    let sealed = |value| {
+        labelled(
+            config_map("a", json!({"a": value})),
+            json!({"sealed": "yes"}),
+        )
+    };
+    let change = update(&sealed("1"), &sealed("2"));
+    for rule in [
+        rule("test", "/configmaps", &in_validation),
+        with_spec(
+            rule("test", "/configmaps", is_open),
+            json!({"matchConditions": only_updates}),
+        ),
+    ] {
+        let server = Server::offline(&[rule]);
+        assert!(server.allows(&create(&sealed("1"))));
+        server.assert_denies(&change, &["custom/test"]);
+    }
+    let of_both = format!("request.operation == 'DELETE' || {is_open}");
+    assert!(Server::offline(&[rule("test", "/configmaps", &of_both)]).allows(&change));
+}
+
+#[test]
 fn a_rule_for_new_pods_also_judges_a_debug_container_and_a_new_image() {
     let trusted = "container.image.startsWith('example.com/')";
     let for_containers = with_spec(

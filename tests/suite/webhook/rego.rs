@@ -60,6 +60,54 @@ fn an_update_is_denied_only_if_it_changes_what_a_failing_violation_reads() {
 }
 
 #[test]
+fn rules_that_are_run_together_keep_their_own_results() {
+    let finding = |name: &str, body: &str| {
+        let source = format!(
+            "package p
+            fault := input.review.object.metadata.labels.fault
+            violation[{{\"msg\": msg}}] {{ {body} }}"
+        );
+        rego_rule(name, "/pods", &source)
+    };
+    let never = json!([{"name": "never", "expression": "object.metadata.name == 'other'"}]);
+    let server = Server::offline(&[
+        finding("a", r#"fault == "a"; msg := "of a""#),
+        finding("broken", r#"fault == "broken"; msg := 1"#),
+        finding("c", r#"fault != "none"; msg := input.review.operation"#),
+        finding(
+            "many",
+            r#"fault == "many"; msg := sprintf("%d", [numbers.range(1, 1001)[_]])"#,
+        ),
+        rego_rule("runaway", "/pods", RUNAWAY_REGO),
+        with_spec(
+            finding("skipped", r#"msg := "any""#),
+            json!({"matchConditions": never}),
+        ),
+        finding("z", r#"fault != "none"; msg := "of z""#),
+    ]);
+    // The first requests give the worker its programs, and later ones run them together.
+    for _ in 0..5 {
+        for (fault, own) in [("a", "a"), ("broken", "broken"), ("other", "c")] {
+            assert!((0..20).all(|_| server.allows(&with_fault("none"))));
+            let denial = server.ask("validate", &with_fault(fault)).to_string();
+            for name in ["a", "broken", "c", "many", "runaway", "skipped", "z"] {
+                let is_named = denial.contains(&format!("custom/{name}"));
+                assert_eq!(
+                    is_named,
+                    [own, "c", "z"].contains(&name),
+                    "{name}: {denial}"
+                );
+            }
+        }
+    }
+    server.assert_denies(&with_fault("many"), &["custom/many", "1002 problems"]);
+    server.assert_denies(
+        &with_fault("loop"),
+        &["custom/runaway", "of z", "3 problems"],
+    );
+}
+
+#[test]
 fn runaway_rego_is_denied_and_costs_the_replica_no_memory() {
     let server = Server::offline(&[rego_rule("runaway", "/pods", RUNAWAY_REGO)]);
     assert!(server.allows(&with_fault("none")));
