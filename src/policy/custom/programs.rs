@@ -218,10 +218,12 @@ impl Programs {
         (self.conditions.iter()).any(|it| it.inputs().has(Input::OldObject))
     }
 
-    /// Whether an update can be denied although it changes nothing that the checks read.
+    /// Whether an update can be denied although it changes nothing that the checks read. An object
+    /// can pass a check of the operation when it is created, and fail it on every update.
     pub fn apply_to_every_update(&self) -> bool {
         let of_rego = |it: &Rego| (0..it.observed.len()).any(|at| it.applies_to_every_update(at));
         self.conditions_read_old_object()
+            || self.read_field_of_request("operation")
             || self
                 .validations
                 .iter()
@@ -232,10 +234,17 @@ impl Programs {
     /// Whether a condition or a validation reads `userInfo`, so that the result may depend on who
     /// makes the request.
     pub fn read_requester(&self) -> bool {
+        self.read_field_of_request("userInfo")
+    }
+
+    fn read_field_of_request(&self, field: &str) -> bool {
+        let tests = self.validations.iter().map(|it| &it.test);
         let mut checks = self.rego.iter().flat_map(|it| &it.program.reads.checks);
-        self.conditions.iter().any(|it| it.selects("userInfo"))
-            || self.validations.iter().any(Validation::reads_requester)
-            || checks.any(|it| it.reads_requester())
+        self.conditions
+            .iter()
+            .chain(tests)
+            .any(|it| it.selects(field))
+            || checks.any(|it| it.review.of_field(field).is_some())
     }
 }
 
@@ -268,14 +277,8 @@ impl Validation {
     pub fn applies_to_every_update(&self) -> bool {
         let reads = |input| self.test.inputs().has(input);
         reads(Input::OldObject)
-            || self.reads_requester()
+            || self.test.selects("userInfo")
             || reads(Input::Request) && !reads(Input::Object) && !reads(Input::Container)
-    }
-
-    /// Whether the validation reads `userInfo`. An object that fails it for one requester may have
-    /// passed it for the one who stored it.
-    fn reads_requester(&self) -> bool {
-        self.test.selects("userInfo")
     }
 
     /// Whether the author wrote a `message` or a `messageExpression`.

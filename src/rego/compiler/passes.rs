@@ -7,14 +7,18 @@ use regorus::unstable::Rule as Written;
 use super::names::{Declared, Found, Names};
 use super::order::order;
 use super::parse::parse;
+use super::print::Module;
 use super::resolve::Resolver;
 use super::tree::{Body, Operator, Rule, Shape, Variables};
 use super::{conflicts, print, survey};
 use crate::rego::reads::Reads;
 use crate::rego::source::Mistake;
 
+/// The most definitions of `violation`. The entry point needs a register for each.
+const MOST_CHECKS: usize = 250;
+
 /// The rewritten module, and what it reads. The first text is the Rule's source.
-pub fn compile(texts: &[String], parameters: &Value) -> Result<(String, Reads), Mistake> {
+pub fn compile(texts: &[String], parameters: &Value) -> Result<(Module, Reads), Mistake> {
     let parsed = texts
         .iter()
         .enumerate()
@@ -36,6 +40,10 @@ pub fn compile(texts: &[String], parameters: &Value) -> Result<(String, Reads), 
     }
     refuse_recursion(0, &rules, &mut vec![Visit::New; rules.len()])?;
 
+    if let Some(excess) = rules[0].definitions.get(MOST_CHECKS) {
+        let cause = format!("violation has more than {MOST_CHECKS} definitions; write two Rules");
+        return Err(excess.place.mistake(cause));
+    }
     // Each definition of `violation` gets a rule of its own, and `violation` is not run as a whole.
     let first_check = rules.len();
     for definition in std::mem::take(&mut rules[0].definitions) {

@@ -8,12 +8,27 @@ use regorus::Value;
 
 use super::tree::{Body, Definition, Form, Operator, Rule, Shape, Statement, Term, Variable};
 use crate::rego::library;
+use crate::rego::source::Place;
 
 /// The rule whose value is an array with the violations of each check.
 pub const ENTRY_POINT: &str = "data.p.main";
 
+/// A rewritten module.
+pub struct Module {
+    pub text: String,
+    /// The source of the definition on each line, from the third line on.
+    places: Vec<Place>,
+}
+
+impl Module {
+    /// The source of the definition on a line of the text.
+    pub fn place_of(&self, line: usize) -> Option<Place> {
+        self.places.get(line.checked_sub(3)?).copied()
+    }
+}
+
 /// The module. `checks` has the positions of the rules that `ENTRY_POINT` lists.
-pub fn module(rules: &[Rule], checks: impl Iterator<Item = usize>) -> String {
+pub fn module(rules: &[Rule], checks: impl Iterator<Item = usize>) -> Module {
     let checks = Vec::from_iter(checks.map(|position| format!("data.p.r{position}")));
     let mut text = format!("package p\nmain := [{}]\n", checks.join(", "));
     for (position, rule) in rules.iter().enumerate() {
@@ -22,7 +37,9 @@ pub fn module(rules: &[Rule], checks: impl Iterator<Item = usize>) -> String {
             let _ = writeln!(text, "{printed}");
         }
     }
-    text
+    let definitions = rules.iter().flat_map(|rule| &rule.definitions);
+    let places = definitions.map(|it| it.place).collect();
+    Module { text, places }
 }
 
 /// Writes one definition.

@@ -32,13 +32,11 @@ impl Machine {
     pub fn compile(modules: &[String], parameters: &Value) -> Result<Self, Mistake> {
         let compile = || {
             let (module, reads) = compiler::compile(modules, parameters)?;
-            let program = assemble(module).map_err(|error| {
-                let error = error.to_string();
-                Mistake::of_whole(format!(
-                    "has a rule that is too long or nested too deeply; move a part of the \
-                        longest rule into a function ({})",
-                    error.rsplit("error: ").next().unwrap_or_default().trim()
-                ))
+            let program = assemble(module.text.clone()).map_err(|error| Mistake {
+                place: line_of(&error.to_string()).and_then(|line| module.place_of(line)),
+                cause: "a definition is too long or nested too deeply; move a part of it into a \
+                    function"
+                    .to_owned(),
             })?;
             Ok(Self {
                 vm: start(Arc::new(program)),
@@ -93,6 +91,11 @@ fn assemble(module: String) -> Result<Program, Box<dyn std::error::Error>> {
     let mut program = Arc::unwrap_or_clone(compiled);
     library::link(&mut program);
     Ok(program)
+}
+
+/// The line that an error of regorus points at, with `--> :LINE:COLUMN`.
+fn line_of(error: &str) -> Option<usize> {
+    error.split_once("--> :")?.1.split(':').next()?.parse().ok()
 }
 
 fn messages(of_definitions: &Value) -> Result<Messages, Failure> {

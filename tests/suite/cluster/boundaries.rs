@@ -141,9 +141,14 @@ fn a_check_that_applies_to_every_update_applies_to_scaling() {
             "apps/deployments",
             "oldObject.metadata.name != 'frozen'",
         ),
+        rule(
+            "final",
+            "apps/deployments",
+            "object.metadata.name != 'final' || request.operation == 'CREATE'",
+        ),
         rego_rule("in-rego", "apps/deployments", in_rego),
     ];
-    let names = ["owned", "frozen", "in-rego"];
+    let names = ["owned", "frozen", "final", "in-rego"];
     for name in names.into_iter().chain(["free"]) {
         release
             .in_tenant("apply --filename -", &deployment(name, 0))

@@ -92,7 +92,18 @@ fn what_cannot_be_run_is_refused_with_its_line_and_its_cause() {
             "needs a lookup for the Node",
         ),
         ("x := 1 +* 2", "line 4"),
-        (&format!("{long} x := 1"), "too long or nested too deeply"),
+        (
+            &format!("{long} x := 1"),
+            "line 2: a definition is too long",
+        ),
+        (
+            &format!("x := {}input{}", "lower(".repeat(20), ")".repeat(20)),
+            "line 2: a definition is",
+        ),
+        (
+            &format!("{} x := 1", "x := 1 }\nviolation[x] {".repeat(250)),
+            "more than 250",
+        ),
         (&exponential, "too much time or memory to compile"),
     ] {
         let source = format!("package p\nviolation[{{\"msg\": x}}] {{\n  true\n  {body}\n}}");
