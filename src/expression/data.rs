@@ -7,7 +7,6 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqA
 use serde::{Serialize, Serializer};
 
 use super::field_mask::FieldMask;
-use super::library::are_equal;
 use super::value::{Shared, Value};
 use crate::model::json::{FieldError, Path, Segment, Text, decode};
 use crate::model::work;
@@ -15,12 +14,6 @@ use crate::model::work;
 /// A JSON value that may borrow its strings, and is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Data<'v>(pub(super) Value<'v>);
-
-impl PartialEq for Data<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        are_equal(&self.0, &other.0)
-    }
-}
 
 impl<'v> Data<'v> {
     /// The value `null`.

@@ -3,8 +3,15 @@
 use std::any::Any;
 use std::cmp::Ordering;
 
+use crate::expression::data::Data;
 use crate::expression::failure::Failure;
 use crate::expression::value::Value;
+
+impl PartialEq for Data<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        are_equal(&self.0, &other.0)
+    }
+}
 
 /// Implements `==`. Numbers of different types can be equal, and other values cannot.
 pub fn are_equal(left: &Value, right: &Value) -> bool {
