@@ -1,8 +1,8 @@
 //! Plimsoll is a Kubernetes admission webhook and a command-line tool. Its interface is the
 //! `plimsoll` binary; this library exists for that binary's sake.
 //!
-//! Imports point one way: `cli`, then the commands, `report`, `certs`, `cluster`, `load`,
-//! `render`, `manifest`, `engine`, `rules`, `policy`, `rego`, `corefile`, `expression` and `model`.
+//! Imports point one way: `cli`, then the commands, `report`, `certs`, `cluster`, `registry`,
+//! `load`, `render`, `manifest`, `engine`, `rules`, `policy`, `rego`, `corefile`, `expression` and `model`.
 //! From `engine` down there is no I/O, clock, logging or metric, except that `rego` hands its
 //! computation to a worker process.
 
@@ -22,6 +22,8 @@ mod manifest;
 mod migrate;
 mod model;
 mod policy;
+mod proxy;
+mod registry;
 mod rego;
 mod render;
 mod report;
@@ -30,6 +32,7 @@ mod serve;
 mod suggest;
 #[cfg(test)]
 mod tests;
+mod turns;
 
 pub use cli::run;
 

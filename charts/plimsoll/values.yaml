@@ -68,6 +68,25 @@ certificate:
   # A CA in PEM. If set, only clients with a certificate that it signed can connect.
   clientCA: ""
 
+# How the webhook and the audits reach the registries that a Policy's images.signers name.
+registries:
+  # The name of a kubernetes.io/dockerconfigjson Secret in the release's namespace. A change needs no restart.
+  credentialsSecret: ""
+  # CA certificates in PEM, to trust in addition to the public ones.
+  ca: ""
+  # The text of each trusted_root.json, by the name that a signer gives in trust. The names sigstore and github replace
+  # the built-in roots. Set one with --set-file registries.trustedRoots.NAME=FILE.
+  trustedRoots: {}
+  # The URL to ask in place of a registry, such as {docker.io: "https://mirror.example.com/hub"}.
+  mirrors: {}
+  # Registries that speak plain HTTP.
+  insecure: []
+  # Other hosts with private addresses, to which a registry may refer for tokens or blobs.
+  privateHosts: []
+  # The URL of an HTTP proxy, and the hosts or address ranges that are reached without it.
+  proxy: ""
+  noProxy: []
+
 # Whether the chart installs and upgrades the CRDs. An uninstall keeps the CRDs, so it does not delete your Policies.
 crds: true
 

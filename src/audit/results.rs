@@ -1,6 +1,7 @@
 //! Checks the objects that a cluster stores, and reports each pod under its workload.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::drains::Drains;
 use super::lister::{Listing, NamespaceSet};
@@ -10,13 +11,22 @@ use crate::model::findings::Effect;
 use crate::model::json::{Text, peek};
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Owner, Request, User};
+use crate::registry::Verifier;
 use crate::report::{BootstrapRole, CheckedObject, Fingerprinter, Placed, SharedTexts};
+
+/// The most objects that are kept in memory while their images are fetched.
+const MOST_WAITING: usize = 500;
+
+type Admit = fn(Driver, &Snapshot, &Request) -> Option<Outcome>;
 
 /// Accumulates the results of a scan, one object at a time.
 pub(super) struct Results<'a> {
     snapshot: Snapshot<'a>,
     select: &'a [String],
     team_label: Option<&'a str>,
+    verifier: Option<&'a Arc<Verifier>>,
+    /// The objects whose images are being fetched.
+    waiting: Vec<RawObject>,
     texts: SharedTexts,
     /// By namespace and object.
     pub objects: BTreeMap<(String, Owner), CheckedObject>,
@@ -28,11 +38,18 @@ pub(super) struct Results<'a> {
 impl<'a> Results<'a> {
     /// `select` names the families and rules to report, and an empty list means all. `team_label`
     /// is the namespace label that names a team.
-    pub fn new(snapshot: Snapshot<'a>, select: &'a [String], team_label: Option<&'a str>) -> Self {
+    pub fn new(
+        snapshot: Snapshot<'a>,
+        select: &'a [String],
+        team_label: Option<&'a str>,
+        verifier: Option<&'a Arc<Verifier>>,
+    ) -> Self {
         Self {
             snapshot,
             select,
             team_label,
+            verifier,
+            waiting: Vec::new(),
             texts: SharedTexts::default(),
             objects: BTreeMap::new(),
             used_exceptions: BTreeSet::new(),
@@ -41,9 +58,28 @@ impl<'a> Results<'a> {
         }
     }
 
-    /// Checks one stored object, and records the findings under the object or its workload. Skips
-    /// finished pods, and workloads that are reported under another workload.
-    pub fn check(&mut self, listing: &Listing, raw: &RawObject) {
+    /// Checks one stored object, or keeps it for `check_waiting` while its images are fetched.
+    pub fn add(&mut self, listing: &Listing, raw: RawObject) {
+        if self.check(listing, &raw, Driver::try_admit).is_none() {
+            self.waiting.push(raw);
+        }
+        if self.waiting.len() >= MOST_WAITING {
+            self.check_waiting(listing);
+        }
+    }
+
+    /// Checks the objects of a listing that `add` has kept.
+    pub fn check_waiting(&mut self, listing: &Listing) {
+        for raw in std::mem::take(&mut self.waiting) {
+            self.check(listing, &raw, |driver, snapshot, it| {
+                Some(driver.admit(snapshot, it))
+            });
+        }
+    }
+
+    /// Records an object's findings under the object or its workload. Skips finished pods, and
+    /// workloads that are reported under another workload. `None` if `admit` gives no outcome.
+    fn check(&mut self, listing: &Listing, raw: &RawObject, admit: Admit) -> Option<()> {
         let namespace = raw.namespace();
         let object = Object::new(listing.kind.clone(), raw.json());
         let workload = self.workload_above(&object, namespace);
@@ -53,13 +89,13 @@ impl<'a> Results<'a> {
             _ => is_member,
         };
         if is_passed_over {
-            return;
+            return Some(());
         }
         let subject = workload.unwrap_or_else(|| Owner::new(listing.kind.clone(), raw.name()));
-        let mut outcome = self.outcome_of(&object, namespace, &subject);
+        let mut outcome = self.outcome_of(&object, namespace, &subject, admit)?;
         if is_bootstrapped(&object) && !outcome.findings.is_empty() {
             self.set_apart(&subject, &outcome);
-            return;
+            return Some(());
         }
         if is_member {
             // Future pods will get these defaults, so the workload has nothing to change.
@@ -69,7 +105,7 @@ impl<'a> Results<'a> {
         }
         // Few objects in such a listing belong to CoreDNS, and no rule checked the others.
         if listing.namespaces == NamespaceSet::CoreDnsNamespaces && outcome.findings.is_empty() {
-            return;
+            return Some(());
         }
         let exclusion = self.exclusion(&object, namespace);
         let beyond_us = outcome
@@ -100,6 +136,7 @@ impl<'a> Results<'a> {
         }
         let prints = Fingerprinter::new([&checked.kind, namespace, &checked.name], &object);
         merge(checked, outcome, is_member, &prints, &mut self.texts);
+        Some(())
     }
 
     fn set_apart(&mut self, role: &Owner, outcome: &Outcome) {
@@ -135,10 +172,16 @@ impl<'a> Results<'a> {
 
     /// Checks an object. Records the Exceptions that were used and any drain blocker before
     /// `select` removes findings.
-    fn outcome_of(&mut self, object: &Object, namespace: &str, subject: &Owner) -> Outcome {
+    fn outcome_of(
+        &mut self,
+        object: &Object,
+        namespace: &str,
+        subject: &Owner,
+        admit: Admit,
+    ) -> Option<Outcome> {
         let nobody = User::default();
         let request = Request::create(object, namespace, &nobody, Origin::Stored);
-        let mut outcome = Driver::default().admit(&self.snapshot, &request);
+        let mut outcome = admit(Driver::of_command(self.verifier), &self.snapshot, &request)?;
         let used = outcome
             .excused
             .iter()
@@ -147,7 +190,7 @@ impl<'a> Results<'a> {
         self.drains
             .observe(&request, subject, &outcome, self.snapshot.facts);
         outcome.select(self.select);
-        outcome
+        Some(outcome)
     }
 
     fn exclusion(&self, object: &Object, namespace: &str) -> Option<String> {

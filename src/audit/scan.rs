@@ -1,5 +1,7 @@
 //! The steps of a scan: read the facts, check the objects, then gather evidence for an auditor.
 
+use std::sync::Arc;
+
 use jiff::{Timestamp, Unit};
 use kube::Client;
 
@@ -12,6 +14,7 @@ use crate::cluster::{Error, InForce};
 use crate::engine::Snapshot;
 use crate::model::kind::Kind;
 use crate::policy::Config;
+use crate::registry::Verifier;
 use crate::report::{Evidence, Report, Scanned};
 
 /// The inputs of one scan of a cluster.
@@ -29,6 +32,8 @@ pub struct Audit<'a> {
     pub namespace: Option<&'a String>,
     pub select: &'a [String],
     pub team_label: Option<&'a str>,
+    /// `None` if no registry is to be asked.
+    pub verifier: Option<&'a Arc<Verifier>>,
 }
 
 impl Audit<'_> {
@@ -58,10 +63,11 @@ impl Audit<'_> {
         let mut snapshot = Snapshot::new(config, &facts, &self.policy.excluded, began);
         snapshot.are_pods_patched = self.policy.are_pods_patched;
         snapshot.selected = self.select;
-        let mut results = Results::new(snapshot, self.select, self.team_label);
+        let mut results = Results::new(snapshot, self.select, self.team_label, self.verifier);
         for listing in &checked {
-            let check = |object| results.check(listing, &object);
+            let check = |object| results.add(listing, object);
             lister.list(listing, config, check).await?;
+            results.check_waiting(listing);
         }
 
         let mut report = Report {

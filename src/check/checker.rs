@@ -1,6 +1,7 @@
 //! Checks the documents of some files, and describes each document for a report.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -19,6 +20,7 @@ use crate::model::json::Path;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Origin, Request, User};
 use crate::policy::Config;
+use crate::registry::Verifier;
 use crate::report::{CheckedObject, Fingerprinter, Placed, Report, SharedTexts};
 use crate::rules::own::{conflicting_policies, removed_api, unknown_kind, unknown_value};
 use crate::rules::table;
@@ -44,6 +46,8 @@ pub struct Checker<'a> {
     pub select: &'a [String],
     /// Whether new pods are sent to the mutating webhook.
     pub are_pods_patched: bool,
+    /// `None` if no registry is to be asked.
+    pub verifier: Option<&'a Arc<Verifier>>,
     pub purpose: Purpose<'a>,
 }
 
@@ -62,6 +66,7 @@ impl Checker<'_> {
             skipped: inputs.skipped,
             ..Report::default()
         };
+        self.start_verifying(inputs);
         let mut gaps = Gaps::default();
         let documents = Vec::from_iter(&inputs.documents);
         report.add(self.check_all(&documents, &[], &mut gaps, also));
@@ -77,6 +82,25 @@ impl Checker<'_> {
         report.objects.extend(unrendered);
         report.notices.extend(gaps.into_notices());
         report
+    }
+
+    /// Starts to fetch the signatures of all images, so that no object waits for those of another.
+    fn start_verifying(&self, inputs: &Inputs) {
+        if self.verifier.is_none() || self.config.signed_registries().is_empty() {
+            return;
+        }
+        let start = |checker: &Checker, documents: &[Document], namespaces| {
+            let known = Vec::from_iter(documents.iter().filter(|it| it.caveats.unknown.is_empty()));
+            checker.each_in_context(&known, namespaces, &mut |snapshot, _, request| {
+                if let Some(request) = request.ok().filter(|it| it.kind().pods().is_some()) {
+                    Driver::of_command(self.verifier).try_admit(snapshot, request);
+                }
+            });
+        };
+        start(self, &inputs.documents, &[]);
+        for build in &inputs.builds {
+            start(&self.within(build), &build.documents, &build.namespaces);
+        }
     }
 
     /// This checker, with the namespace into which a build is deployed.
@@ -247,7 +271,7 @@ impl Checker<'_> {
         let mut outcome = if is_removed_policy(document) {
             Outcome::default()
         } else {
-            Driver::default().admit(snapshot, request)
+            Driver::of_command(self.verifier).admit(snapshot, request)
         };
         if let Some(error) = outcome.unreadable {
             return Err(document.error(error));

@@ -17,6 +17,7 @@ use crate::flags::{address, duration};
 use crate::load::Loaded;
 use crate::policy::Config;
 use crate::policy::custom::AdmissionObject;
+use crate::registry::{self, Verifier};
 use crate::report::fold_repeats;
 use crate::rules::table;
 
@@ -54,6 +55,8 @@ pub struct Options {
     reporting: Reporting,
     #[command(flatten)]
     connection: Connection,
+    #[command(flatten)]
+    registries: registry::CommandOptions,
 }
 
 fn interval(text: &str) -> Result<Duration, &'static str> {
@@ -155,7 +158,9 @@ async fn scan(
     require_loaded(select, &config)?;
 
     let of_admission = admission.iter().filter_map(AdmissionObject::digest);
+    let verifier = Verifier::for_command(&options.registries).map_err(Failure::Usage)?;
     let audit = Audit {
+        verifier: verifier.as_ref(),
         client,
         cluster: options.cluster_name.as_deref().unwrap_or(address),
         policy: &policy,

@@ -14,6 +14,7 @@ use crate::check::{Checker, Overlays, Purpose, Unwritten};
 use crate::manifest::{self, InputRole, Inputs};
 use crate::model::views::User;
 use crate::policy::Config;
+use crate::registry::{self, Verifier};
 use crate::render::{self, Rendering, Repository};
 
 #[derive(clap::Args)]
@@ -39,6 +40,8 @@ pub struct Options {
     rendering: render::Options,
     #[command(flatten)]
     reporting: Reporting,
+    #[command(flatten)]
+    registries: registry::CommandOptions,
 }
 
 /// Checks the files, after fixing them for `--fix` or `--diff`, and returns the exit status.
@@ -49,6 +52,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let mut config = Config::new(around.loaded.resources.values().chain(&profile));
     config.admission = admission_policies(&around.loaded.admission);
     require_loaded(&options.reporting.select, &config)?;
+    let verifier = Verifier::for_command(&options.registries).map_err(Failure::Usage)?;
     let explained = options.explain.rule(&config)?;
     let checker = Checker {
         purpose: Purpose {
@@ -63,6 +67,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         namespace: &around.namespace,
         select: &options.reporting.select,
         are_pods_patched: around.are_pods_patched,
+        verifier: verifier.as_ref(),
     };
     let rendering = rendering_for(&options.rendering, &options.reporting.select, &config);
     let mut repository = Repository::read(&options.paths, &rendering, around.target()?);

@@ -8,11 +8,12 @@ use super::failure::Failure;
 use super::output::{print, warn};
 use crate::audit::Context;
 use crate::cluster::{self, Connection};
-use crate::drain::{self, Forecast, Ignored, Survey};
+use crate::drain::{self, Admission, Forecast, Ignored, Survey};
 use crate::engine::Snapshot;
 use crate::model::facts::Facts;
 use crate::model::words::unknown;
 use crate::policy::Config;
+use crate::registry::{self, Verifier};
 
 #[derive(clap::Args)]
 #[command(after_help = "The exit status is 1 if a node would not drain.")]
@@ -34,6 +35,8 @@ pub struct Options {
     output: Format,
     #[command(flatten)]
     connection: Connection,
+    #[command(flatten)]
+    registries: registry::CommandOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -91,9 +94,13 @@ async fn forecast(options: &Options, common: &Common) -> Result<Forecast, Failur
         let unread = policy.errors.iter().chain(&policy.notices);
         survey.gaps.extend(unread.map(ToString::to_string));
     }
-    let admission = facts.as_ref().map(|facts| Snapshot {
-        are_pods_patched: policy.are_pods_patched,
-        ..Snapshot::new(&config, facts, &policy.excluded, Timestamp::now())
+    let verifier = Verifier::for_command(&options.registries).map_err(Failure::Usage)?;
+    let admission = facts.as_ref().map(|facts| Admission {
+        snapshot: Snapshot {
+            are_pods_patched: policy.are_pods_patched,
+            ..Snapshot::new(&config, facts, &policy.excluded, Timestamp::now())
+        },
+        verifier: verifier.as_ref(),
     });
     let team_label = options.team_label.as_deref();
     survey

@@ -76,6 +76,7 @@ fn check_files(options: &Options, common: &Common) -> Result<Probed, Failure> {
         namespace: &around.namespace,
         select: &[],
         are_pods_patched: around.are_pods_patched,
+        verifier: None,
     };
     let report = checker.report(&inputs);
     Ok((report, around.loaded.resources, around.excluded))
@@ -90,6 +91,7 @@ async fn scan(
     let policy = common.in_force(&client, from_files).await?;
     warn(&policy.notices);
     let scan = Audit {
+        verifier: None,
         client: &client,
         cluster: "",
         policy: &policy,

@@ -13,6 +13,7 @@ use super::requester::Requester;
 use crate::check::{Checker, Expectations, Purpose};
 use crate::manifest::InputError;
 use crate::model::views::User;
+use crate::registry::{self, Verifier};
 use crate::render;
 
 #[derive(clap::Args)]
@@ -39,6 +40,8 @@ pub struct Options {
     rendering: render::Options,
     #[command(flatten)]
     requester: Requester,
+    #[command(flatten)]
+    registries: registry::CommandOptions,
 }
 
 /// Compares the results with the expected results. Returns exit status 1 for a difference, and 2
@@ -49,6 +52,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     config.admission = admission_policies(&loaded.admission);
     require_loaded(&options.select, &config)?;
     let groups = options.requester.groups();
+    let verifier = Verifier::for_command(&options.registries).map_err(Failure::Usage)?;
     let explained = options.explain.rule(&config)?;
     let checker = Checker {
         purpose: Purpose {
@@ -63,6 +67,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         namespace: &options.namespace,
         select: &options.select,
         are_pods_patched: true,
+        verifier: verifier.as_ref(),
     };
     let inputs = read_manifests(
         &options.paths,

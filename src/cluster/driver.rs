@@ -7,7 +7,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tokio::runtime::Handle;
+use futures::executor::block_on;
 
 use super::api::fetch_namespace;
 use super::authorizer::Authorizer;
@@ -18,6 +18,8 @@ use super::store::Store;
 use crate::engine::{self, Outcome, Phase, Snapshot};
 use crate::model::facts::{Fetch, FetchResult, Fetched};
 use crate::model::views::Request;
+use crate::registry::Verifier;
+use crate::rules::image::are_signatures_among;
 
 /// Each round fetches something new, so only a long list of refused PodSecurityPolicies needs many.
 const MOST_ROUNDS: usize = 32;
@@ -32,6 +34,9 @@ pub struct Driver {
     authorizer: Option<Arc<Authorizer>>,
     /// In `serve`, the store whose watches answer the lookups.
     store: Option<Arc<Store>>,
+    verifier: Option<Arc<Verifier>>,
+    /// When a request stops waiting for registries.
+    images_deadline: Option<tokio::time::Instant>,
     fetched: Fetched,
     first_access_review: Option<Instant>,
     first_lookup: Option<Instant>,
@@ -68,45 +73,78 @@ impl Driver {
         }
     }
 
-    /// Runs one round of one phase. It never waits, so a caller can choose the thread for it.
-    pub fn evaluate(&self, snapshot: &Snapshot, request: &Request, phase: Phase) -> Evaluation {
-        let fetched = &self.fetched;
-        let outcome = engine::evaluate(
-            &Snapshot {
-                fetched,
-                ..*snapshot
-            },
-            request,
-            phase,
-        );
-        self.conclude(snapshot, request, outcome)
+    /// The same driver, which also asks registries, until a deadline if there is one.
+    pub fn verifying(
+        self,
+        verifier: Option<&Arc<Verifier>>,
+        deadline: Option<tokio::time::Instant>,
+    ) -> Self {
+        Self {
+            verifier: verifier.cloned(),
+            images_deadline: deadline,
+            ..self
+        }
     }
 
-    /// Mutates and validates an object, for as many rounds as that takes. A driver that fetches
-    /// must do this on a blocking thread of the runtime.
+    /// The driver of a command, which asks registries unless it has no verifier.
+    pub fn of_command(verifier: Option<&Arc<Verifier>>) -> Self {
+        Self::default().verifying(verifier, None)
+    }
+
+    /// Runs one round of one phase. It never waits, so a caller can choose the thread for it.
+    pub fn evaluate(&self, snapshot: &Snapshot, request: &Request, phase: Phase) -> Evaluation {
+        self.round(snapshot, request, |it| engine::evaluate(it, request, phase))
+    }
+
+    /// Mutates and validates an object, and blocks while registries are asked. It is only for the
+    /// driver of a command.
     pub fn admit(mut self, snapshot: &Snapshot, request: &Request) -> Outcome {
         loop {
-            let fetched = &self.fetched;
-            let outcome = engine::admit(
-                &Snapshot {
-                    fetched,
-                    ..*snapshot
-                },
-                request,
-                Phase::Mutate,
-            );
-            match self.conclude(snapshot, request, outcome) {
+            match self.round(snapshot, request, |it| {
+                engine::admit(it, request, Phase::Mutate)
+            }) {
                 Evaluation::Done(outcome) => return *outcome,
-                Evaluation::Needs(needs) => Handle::current().block_on(self.fetch(*needs)),
+                Evaluation::Needs(needs) => block_on(self.fetch(*needs)),
             }
         }
     }
 
-    /// Ends a round with the outcome, or with the fetches of the earliest stage that is still
-    /// needed.
-    fn conclude(&self, snapshot: &Snapshot, request: &Request, mut outcome: Outcome) -> Evaluation {
+    /// Like `admit`, but if a registry must be asked, it only starts that and returns `None`. The
+    /// images of many objects can then be fetched at the same time.
+    pub fn try_admit(self, snapshot: &Snapshot, request: &Request) -> Option<Outcome> {
+        match self.round(snapshot, request, |it| {
+            engine::admit(it, request, Phase::Mutate)
+        }) {
+            Evaluation::Done(outcome) => return Some(*outcome),
+            Evaluation::Needs(needs) => self.start_images(&needs),
+        }
+        None
+    }
+
+    /// Evaluates once. Ends with the outcome, or with the fetches of the earliest stage that is
+    /// still needed.
+    fn round(
+        &self,
+        snapshot: &Snapshot,
+        request: &Request,
+        evaluate: impl FnOnce(&Snapshot) -> Outcome,
+    ) -> Evaluation {
+        let mut outcome = evaluate(&Snapshot {
+            fetched: &self.fetched,
+            known_images: &|query| self.verifier.as_ref()?.known(query, request.namespace),
+            ..*snapshot
+        });
         let mut fetches = std::mem::take(&mut outcome.remarks.needs);
         fetches.retain(|fetch| match (&self.authorizer, fetch) {
+            (_, Fetch::Image(query)) => {
+                // A query without signers is about a pin, which any rule may depend on.
+                let is_wanted = query.signers.is_empty() || are_signatures_among(snapshot.selected);
+                if is_wanted && self.verifier.is_none() {
+                    let cause = || "no registry was asked for its images".to_owned();
+                    outcome.remarks.unchecked.get_or_insert_with(cause);
+                }
+                is_wanted && self.verifier.is_some()
+            }
             (None, _) => false,
             (_, Fetch::Lookup(_) | Fetch::LookupAccess(_)) => self.store.is_some(),
             (Some(authorizer), Fetch::PolicyAccess(review)) => {
@@ -127,17 +165,32 @@ impl Driver {
     /// Fetches what a round needed. A failure is recorded too, so nothing is asked for twice.
     pub async fn fetch(&mut self, needs: Needs) {
         self.rounds += 1;
+        self.start_images(&needs);
+        let (verifier, authorizer) = (self.verifier.clone(), self.authorizer.clone());
         for fetch in needs.fetches {
-            match self
-                .authorizer
-                .clone()
-                .filter(|_| self.rounds < MOST_ROUNDS)
-            {
-                Some(authorizer) => self.fetch_one(&authorizer, fetch, &needs.requester).await,
-                None => {
+            match (fetch, &verifier, &authorizer) {
+                (Fetch::Image(query), Some(verifier), _) if self.rounds < MOST_ROUNDS => {
+                    let namespace = &needs.requester.namespace;
+                    let answer = verifier
+                        .answer(&query, namespace, self.images_deadline)
+                        .await;
+                    self.fetched.images.insert(query, answer);
+                }
+                (fetch, _, Some(authorizer)) if self.rounds < MOST_ROUNDS => {
+                    self.fetch_one(authorizer, fetch, &needs.requester).await;
+                }
+                (fetch, ..) => {
                     let cause = format!("{MOST_ROUNDS} rounds of API calls did not settle it");
                     self.fetched.fail(fetch, cause);
                 }
+            }
+        }
+    }
+
+    fn start_images(&self, needs: &Needs) {
+        for fetch in &needs.fetches {
+            if let (Fetch::Image(query), Some(verifier)) = (fetch, &self.verifier) {
+                verifier.start(query, &needs.requester.namespace);
             }
         }
     }
@@ -177,6 +230,7 @@ impl Driver {
                 }
                 Ok(FetchResult::Obstacle(None))
             }
+            Fetch::Image(_) => return self.fetched.fail(fetch, "no registry is asked".to_owned()),
             Fetch::PolicyAccess(review) => {
                 let began = *self.first_access_review.get_or_insert_with(Instant::now);
                 let results = &mut self.fetched.access_reviews;
@@ -196,7 +250,7 @@ fn stage(fetch: &Fetch) -> u8 {
     match fetch {
         Fetch::Namespace => 0,
         Fetch::Object(..) | Fetch::ControllerAccess(..) => 1,
-        Fetch::Crd(_) | Fetch::LookupAccess(_) | Fetch::Lookup(_) => 1,
+        Fetch::Crd(_) | Fetch::LookupAccess(_) | Fetch::Lookup(_) | Fetch::Image(_) => 1,
         Fetch::PolicyAccess(_) => 2,
     }
 }

@@ -13,8 +13,8 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use secrecy::ExposeSecret;
 
-use super::proxy;
 use crate::model::words::unknown;
+use crate::proxy;
 
 /// Reads the file of `--kubeconfig`, else the files of `$KUBECONFIG`, else `~/.kube/config`. `None`
 /// if nothing names a file, and `~/.kube/config` does not exist.

@@ -18,7 +18,6 @@ mod kubeconfig;
 mod lookups;
 mod pages;
 mod pauses;
-mod proxy;
 mod raw_object;
 mod registrar;
 mod request_user;

@@ -1,6 +1,7 @@
 //! Whether Pod Security admission or Plimsoll would deny the replacement of an evicted pod.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -14,6 +15,7 @@ use crate::model::kind::Kind;
 use crate::model::labels::Labels;
 use crate::model::views::{Metadata, Object, Origin, Request, User};
 use crate::model::words::listed;
+use crate::registry::Verifier;
 use crate::rules::pss;
 
 /// The fields that a pod gains after its creation, grouped by their parent field.
@@ -22,17 +24,24 @@ const GAINED_LATER: [(&str, &[&str]); 2] = [
     ("spec", &["nodeName", "ephemeralContainers"]),
 ];
 
+/// How Plimsoll would check a new pod.
+pub struct Admission<'a> {
+    pub snapshot: Snapshot<'a>,
+    /// `None` if no registry is to be asked.
+    pub verifier: Option<&'a Arc<Verifier>>,
+}
+
 /// The obstacle if a pod's replacement would be denied. The replacement is assumed to be like the
 /// running pod that `json` and `metadata` describe. `namespace` has the labels of the pod's
-/// namespace, and `snapshot` is set if Plimsoll is installed.
+/// namespace, and `admission` is set if Plimsoll is installed.
 pub(super) fn obstacle(
     json: &str,
     metadata: &Metadata,
     namespace: Option<&Labels>,
-    snapshot: Option<&Snapshot>,
+    admission: Option<&Admission>,
 ) -> Option<Obstacle> {
     let standard = namespace.and_then(pss::levels::enforced_by_label);
-    if !metadata.has_controller() || standard.is_none() && snapshot.is_none() {
+    if !metadata.has_controller() || standard.is_none() && admission.is_none() {
         return None;
     }
     let json = as_new(decode_value(json).ok()?).to_string();
@@ -43,15 +52,15 @@ pub(super) fn obstacle(
     }
     let relax = "change the namespace's label pod-security.kubernetes.io/enforce";
     describe("Pod Security admission", &by_label, relax).or_else(|| {
-        let by_plimsoll = plimsolls_denials(snapshot?, &pod, &metadata.controller()?.kind);
+        let by_plimsoll = plimsolls_denials(admission?, &pod, &metadata.controller()?.kind);
         describe("Plimsoll", &by_plimsoll, "add an Exception")
     })
 }
 
-fn plimsolls_denials(snapshot: &Snapshot, pod: &Object, owner: &Kind) -> Vec<Violation> {
+fn plimsolls_denials(admission: &Admission, pod: &Object, owner: &Kind) -> Vec<Violation> {
     let denials = |user: &User, origin| {
         let request = Request::create(pod, &pod.metadata().namespace, user, origin);
-        let outcome = Driver::default().admit(snapshot, &request);
+        let outcome = Driver::of_command(admission.verifier).admit(&admission.snapshot, &request);
         Vec::from_iter(outcome.with(Effect::Deny).map(|it| it.violation.clone()))
     };
     let controller = owner.pods().and_then(|pods| pods.controller);

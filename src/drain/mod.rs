@@ -12,6 +12,7 @@ mod scheduling;
 mod survey;
 mod verdict;
 
+pub use denial::Admission;
 pub use forecast::Forecast;
 pub use obstacle::Ignored;
 pub use survey::Survey;

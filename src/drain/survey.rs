@@ -6,13 +6,13 @@ use jiff::Timestamp;
 use kube::Client;
 
 use super::allowance::{Allowance, PdbState};
+use super::denial::Admission;
 use super::forecast::Workload;
 use super::obstacle::Obstacle;
 use super::pod::Health;
 use super::scheduling::{Cluster, Replacement, Volumes};
 use super::{annotations, denial, pod};
 use crate::cluster::{self, Error, RawObject};
-use crate::engine::Snapshot;
 use crate::model::facts::Facts;
 use crate::model::json::decode;
 use crate::model::kind::Kind;
@@ -95,7 +95,7 @@ impl Survey {
         &mut self,
         client: &Client,
         team_label: Option<&str>,
-        admission: Option<&Snapshot<'_>>,
+        admission: Option<&Admission<'_>>,
     ) -> Result<(), Error> {
         match cluster::add_namespaces(client, &mut self.facts).await {
             Err(error) if team_label.is_some() => return Err(error),
@@ -145,7 +145,7 @@ impl Survey {
         &mut self,
         json: &str,
         team_label: Option<&str>,
-        admission: Option<&Snapshot>,
+        admission: Option<&Admission>,
         now: Timestamp,
     ) {
         let Ok(pod) = &decode::<PlacedPod>(json) else {

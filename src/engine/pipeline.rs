@@ -116,7 +116,10 @@ pub(super) fn find<'s>(
     visit: &mut dyn FnMut(Violation, Circumstances),
 ) -> Result<(), FieldError> {
     let attribution = subject.attribution;
-    let input = run.input(attribution.context, phase);
+    let mut input = run.input(attribution.context, phase);
+    if let Some(Form::Pod(old)) = subject.old {
+        input.old_pod = Some(old);
+    }
     for check in checks {
         let old = LazyCell::new(|| OldViolations::of(check, subject, &input));
         let sink = &mut |mut violation: Violation| {

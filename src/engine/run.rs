@@ -15,7 +15,7 @@ use crate::model::labels::Labels;
 use crate::model::views::{Authorship, Object, Origin, Pod, Request};
 use crate::policy::{DecisionContext, ExceptionSubject, Inheritance, Settings};
 use crate::rules::check::Check;
-use crate::rules::input::{CheckInput, ExpressionBudgets, Phase};
+use crate::rules::input::{CheckInput, ExpressionBudgets, Phase, Pins};
 use crate::rules::psp;
 use crate::rules::table::CATALOG;
 
@@ -29,6 +29,8 @@ pub(super) struct Run<'a> {
     pub author: Authorship<'a>,
     namespace_labels: Cow<'a, Labels>,
     pub owner_trust: OwnerTrust,
+    /// The pins that were left out of the request's pod.
+    pub pins: Option<&'a Pins>,
     budgets: ExpressionBudgets,
 }
 
@@ -49,6 +51,7 @@ impl<'a> Run<'a> {
             author: request.authorship(),
             namespace_labels,
             owner_trust: OwnerTrust::of(request, snapshot.fetched),
+            pins: None,
             budgets: ExpressionBudgets::default(),
         }
     }
@@ -126,6 +129,10 @@ impl<'a> Run<'a> {
             context,
             is_before_request: false,
             access_reviews: &self.snapshot.fetched.access_reviews,
+            images: self.snapshot.image_answers(),
+            pins: self.pins,
+            old_pod: None,
+            are_pods_patched: self.snapshot.are_pods_patched,
             author: &self.author,
             is_excluded: is_excluded(self.snapshot.excluded, self.request.home()),
             has_trusted_owner: matches!(self.owner_trust, OwnerTrust::Trusted),

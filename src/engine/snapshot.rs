@@ -7,8 +7,10 @@ use jiff::Timestamp;
 use crate::model::facts::{Facts, Fetch, FetchResult, Fetched, Namespace};
 use crate::model::findings::RuleRef;
 use crate::model::kind::Kind;
+use crate::model::signing::KnownImages;
 use crate::policy::Config;
 use crate::policy::level::Level;
+use crate::rules::input::ImageAnswers;
 use crate::rules::table;
 
 /// The cluster and its configuration, at one moment.
@@ -23,6 +25,8 @@ pub struct Snapshot<'a> {
     pub policy_unread: Option<&'a str>,
     /// What was fetched for the needs of earlier outcomes of this request.
     pub fetched: &'a Fetched,
+    /// The cache of what registries have answered for earlier requests.
+    pub known_images: KnownImages<'a>,
     /// How many findings of each effect the caller can show. The rest are only counted.
     pub most_listed: usize,
     /// The Pod Security level whose pods the API server admits by itself while no replica responds.
@@ -52,6 +56,7 @@ impl<'a> Snapshot<'a> {
             now,
             policy_unread: None,
             fetched: Fetched::NOTHING,
+            known_images: &|_| None,
             most_listed: usize::MAX,
             outage_level: None,
             are_pods_patched: true,
@@ -68,6 +73,14 @@ impl<'a> Snapshot<'a> {
             _ => None,
         };
         self.facts.namespace_record(name).or_else(fetched)
+    }
+
+    /// What registries have answered.
+    pub(super) fn image_answers(&self) -> ImageAnswers<'a> {
+        ImageAnswers {
+            fetched: self.fetched,
+            known: self.known_images,
+        }
     }
 
     /// Why the request's namespace could not be fetched.

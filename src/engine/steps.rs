@@ -5,11 +5,14 @@ use super::pipeline::Pipeline;
 use super::run::Run;
 use super::snapshot::Snapshot;
 use super::{mutation, namespace_gap, subjects};
+use crate::model::facts::Fetch;
 use crate::model::findings::Effect;
 use crate::model::json::FieldError;
 use crate::model::kind::Kind;
 use crate::model::views::{Object, Request};
 use crate::policy::custom::CUSTOM_FAMILY;
+use crate::rules::image;
+use crate::rules::image::pins::{self, Unpinned};
 use crate::rules::input::Phase;
 use crate::rules::own::cannot_judge;
 
@@ -22,10 +25,27 @@ pub fn evaluate(snapshot: &Snapshot, request: &Request, phase: Phase) -> Outcome
         ..*snapshot
     };
     let run = Run::new(snapshot, request, phase);
-    let mut outcome = match phase {
-        Phase::Mutate | Phase::Fix if !run.matches.mutations.is_empty() => mutate_and_default(&run),
-        _ => collect(&run, subjects::check_all),
+    let mut needs = Vec::new();
+    let mut outcome = match without_pins(&run, &mut needs) {
+        None => mutate_or_check(&run),
+        Some(Unpinned {
+            json,
+            old_json,
+            pins,
+        }) => {
+            let old = old_json.as_deref().map(|it| Object::new(Kind::Pod, it));
+            let object = &Object::new(Kind::Pod, &json);
+            let as_written = Request {
+                object,
+                old: old.as_ref(),
+                ..*request
+            };
+            let mut run = Run::new(snapshot, &as_written, phase);
+            run.pins = Some(&pins);
+            mutate_or_check(&run)
+        }
     };
+    outcome.remarks.needs.append(&mut needs);
     if outcome.has(Effect::Patch) {
         let ids = request.object.metadata().patched_by();
         let names = ids.filter_map(|id| id.strip_prefix(CUSTOM_FAMILY)?.strip_prefix('/'));
@@ -73,6 +93,32 @@ pub fn admit(snapshot: &Snapshot, request: &Request, first: Phase) -> Outcome {
     evaluate(snapshot, &Request { object, ..*request }, Phase::Validate).and(mutated)
 }
 
+/// The request's pod as its author wrote it, if Plimsoll has pinned an image of it and some check
+/// could tell the difference.
+fn without_pins(run: &Run, needs: &mut Vec<Fetch>) -> Option<Unpinned> {
+    let spec = &run.settings.spec;
+    if *run.request.object.kind() != Kind::Pod
+        || spec.images.signers.is_empty()
+        || run.phase == Phase::Fix
+    {
+        return None;
+    }
+    let mut checks = run.matches.checks().peekable();
+    checks.peek()?;
+    let can_tell = checks.any(|it| !it.is_built_in())
+        || run.snapshot.config.has_exceptions_for_images
+        || image::checks_names(&run.settings);
+    let answers = run.snapshot.image_answers();
+    can_tell.then(|| pins::leave_out(run.request, spec, run.phase, answers, needs))?
+}
+
+fn mutate_or_check(run: &Run) -> Outcome {
+    match run.phase {
+        Phase::Mutate | Phase::Fix if !run.matches.mutations.is_empty() => mutate_and_default(run),
+        _ => collect(run, subjects::check_all),
+    }
+}
+
 /// Runs the mutations of Rules and admission policies, and then the built-in checks on the result.
 fn mutate_and_default(run: &Run) -> Outcome {
     let of_mutations = collect(run, mutation::mutate_object);
@@ -84,10 +130,9 @@ fn mutate_and_default(run: &Run) -> Outcome {
                 object,
                 ..*run.request
             };
-            collect(
-                &Run::new(run.snapshot, &request, run.phase),
-                subjects::check_all,
-            )
+            let mut of_mutated = Run::new(run.snapshot, &request, run.phase);
+            of_mutated.pins = run.pins;
+            collect(&of_mutated, subjects::check_all)
         }
         None => collect(run, subjects::check_all),
     };

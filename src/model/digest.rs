@@ -6,7 +6,7 @@ use aws_lc_rs::digest::{Context, SHA256};
 use serde_json::Value;
 
 /// A SHA-256 hash, for comparing or identifying content. It displays as hexadecimal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest([u8; 32]);
 
 impl Digest {

@@ -18,6 +18,7 @@ pub mod labels;
 pub mod patching;
 pub mod quantity;
 pub mod schema;
+pub mod signing;
 pub mod views;
 pub mod words;
 pub mod work;

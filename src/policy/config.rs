@@ -34,6 +34,8 @@ pub struct Config {
     pub(super) policies: Vec<Arc<Policy>>,
     /// Sorted by name.
     pub exceptions: Vec<Arc<Exception>>,
+    /// Whether some Exception has `images`.
+    pub has_exceptions_for_images: bool,
     /// In byte order of name, which is the order of preference. The policies that Kubernetes'
     /// admission plugin skipped are left out.
     pub security_policies: Vec<Arc<SecurityPolicy>>,
@@ -73,6 +75,7 @@ impl Config {
             .security_policies
             .sort_by(|left, right| left.name.cmp(&right.name));
         config.custom_rules = RuleIndex::new(custom_rules);
+        config.has_exceptions_for_images = config.exceptions.iter().any(|it| !it.images.is_empty());
         config.index();
         config.collect_kinds();
         config
@@ -114,6 +117,17 @@ impl Config {
         let needs_scope = (is_labelled || self.has_expressions()) && kind.scope() == Scope::Unknown;
         let gains_scope = needs_scope && seems_namespaced(kind);
         gains_scope.then(|| kind.refined(|definition| definition.scope = Scope::Namespaced))
+    }
+
+    /// The registries that the signers of any Policy name.
+    pub fn signed_registries(&self) -> BTreeSet<&str> {
+        let signers = self
+            .policies
+            .iter()
+            .flat_map(|it| &it.spec)
+            .flat_map(|it| it.images.signers());
+        let globs = signers.flat_map(|(_, signer)| &signer.images);
+        globs.map(|it| it.registry.as_str()).collect()
     }
 
     /// Whether some Policy requires a label or an annotation of this kind.

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use wildmatch::WildMatch;
 
+use crate::model::signing::is_host;
 use crate::model::views::Image;
 
 /// One glob of `images.allowed` or `images.denied`. The registry, the repository and the version
@@ -79,6 +80,49 @@ impl FromStr for ImagePattern {
             registry: Glob::new(registry),
             repository: Glob::new(&image.repository),
             version,
+        })
+    }
+}
+
+/// One glob of a signer's `images`. It names its registry, since Plimsoll contacts that host. It
+/// has no tag or digest, since another name of the same image would then need no signature.
+#[derive(Debug)]
+pub struct RepositoryPattern {
+    pub registry: String,
+    repository: Glob,
+}
+
+impl RepositoryPattern {
+    /// Whether the glob matches the image's registry and repository.
+    pub fn matches(&self, image: &Image) -> bool {
+        self.registry == image.registry && self.repository.matches(&image.repository)
+    }
+}
+
+impl FromStr for RepositoryPattern {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        let ImagePattern {
+            repository,
+            version,
+            ..
+        } = written.parse()?;
+        let registry = Image::parse(written).registry.into_owned();
+        if written.starts_with('*') || !is_host(&registry) {
+            return Err(format!(
+                "{written:?} must start with the exact host of a registry, which Plimsoll will \
+                 contact, as in registry.example.com/*"
+            ));
+        }
+        if let Version::Tag(_) | Version::Digest(_) = version {
+            return Err(format!(
+                "{written:?} has a tag or digest, but a signer covers whole repositories"
+            ));
+        }
+        Ok(Self {
+            registry,
+            repository,
         })
     }
 }

@@ -11,22 +11,19 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::model::words::clip;
 
-/// The most bytes in such a string. No glob, pattern or name needs more.
-const LONGEST: usize = 1024;
-
 /// A string such as a glob or an address range. It is parsed when its Policy loads, and displayed
-/// as it was written.
+/// as it was written. It has at most `LONGEST` bytes, and no glob or name needs more than 1,024.
 #[derive(Debug)]
-pub struct Parsed<T>(Arc<(String, T)>);
+pub struct Parsed<T, const LONGEST: usize = 1024>(Arc<(String, T)>);
 
 /// The settings of each namespace hold a clone, so clones share the parsed value.
-impl<T> Clone for Parsed<T> {
+impl<T, const LONGEST: usize> Clone for Parsed<T, LONGEST> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
 }
 
-impl<T> Deref for Parsed<T> {
+impl<T, const LONGEST: usize> Deref for Parsed<T, LONGEST> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -35,14 +32,14 @@ impl<T> Deref for Parsed<T> {
     }
 }
 
-impl<T> fmt::Display for Parsed<T> {
+impl<T, const LONGEST: usize> fmt::Display for Parsed<T, LONGEST> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let (written, _) = &*self.0;
         formatter.write_str(written)
     }
 }
 
-impl<'a, T: FromStr<Err = String>> Deserialize<'a> for Parsed<T> {
+impl<'a, T: FromStr<Err = String>, const LONGEST: usize> Deserialize<'a> for Parsed<T, LONGEST> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
         let written = String::deserialize(deserializer)?;
         if written.len() > LONGEST {
@@ -54,13 +51,13 @@ impl<'a, T: FromStr<Err = String>> Deserialize<'a> for Parsed<T> {
     }
 }
 
-impl<T> Serialize for Parsed<T> {
+impl<T, const LONGEST: usize> Serialize for Parsed<T, LONGEST> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
 
-impl<T> JsonSchema for Parsed<T> {
+impl<T, const LONGEST: usize> JsonSchema for Parsed<T, LONGEST> {
     fn schema_name() -> Cow<'static, str> {
         String::schema_name()
     }

@@ -47,6 +47,9 @@ pub enum PodWrites {
     /// The writes of `PodSecurity`, and a running pod that gains a toleration or is resized. The
     /// check runs only where a Policy has turned on one of the family's rules.
     OptIn,
+    /// The writes of `PodSecurity`, also when they are mutated. The check runs only where a Policy
+    /// has turned on one of the family's rules, and itself skips the images that an update keeps.
+    Images,
 }
 
 /// The writes for which a built-in check reads the request's object.
@@ -188,7 +191,8 @@ impl<'a> Check<'a> {
     pub fn is_opt_in(&self) -> bool {
         matches!(
             self.logic,
-            Logic::Pod(PodWrites::OptIn, _) | Logic::Object(ObjectWrites::OptIn, _)
+            Logic::Pod(PodWrites::OptIn | PodWrites::Images, _)
+                | Logic::Object(ObjectWrites::OptIn, _)
         )
     }
 
@@ -217,7 +221,10 @@ impl<'a> Check<'a> {
         match (self.logic, target) {
             (Logic::Pod(PodWrites::New, _), Target::Object) => is_template || is_pod && is_create,
             (Logic::Pod(..), Target::Object) => is_template || is_pod,
-            (Logic::Pod(PodWrites::PodSecurity, _), Target::EphemeralContainers) => is_pod,
+            (
+                Logic::Pod(PodWrites::PodSecurity | PodWrites::Images, _),
+                Target::EphemeralContainers,
+            ) => is_pod,
             (Logic::Pod(PodWrites::OptIn, _), Target::EphemeralContainers | Target::Resize) => {
                 is_pod && phase == Phase::Validate
             }

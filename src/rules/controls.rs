@@ -109,8 +109,8 @@ pub static CONTROLS: &[Control] = &[
     control("CIS 5.4.2", "External storage of secrets")
         .but("It lies outside the cluster."),
     control("CIS 5.5.1", "Provenance of images")
-        .by(&["image/allowed", "image/digest"])
-        .but("No signature is checked."),
+        .by(&["image/signature", "image/attestation"])
+        .but("Only the images that a signer lists are verified. Use image/allowed to deny others."),
     control("CIS 5.6.1", "Namespaces as boundaries")
         .but("A person must decide how to divide the cluster."),
     control("CIS 5.6.2", "A seccomp profile")
@@ -130,8 +130,8 @@ pub static CONTROLS: &[Control] = &[
     control("NSA immutable", "Immutable container file systems")
         .by(&["workload/read-only-root", "psp/read-only-root"]),
     control("NSA images", "Building secure container images")
-        .by(&["image/allowed"])
-        .but("Images are neither scanned nor verified."),
+        .by(&["image/allowed", "image/signature", "image/attestation"])
+        .but("Images are not scanned."),
     control("NSA pod-security", "Pod security enforcement")
         .by(&[
             "pss/privileged", "pss/host-namespaces", "pss/host-path", "pss/host-ports",

@@ -1,9 +1,13 @@
 //! What the engine gives to a check, and what the check gives back.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use crate::expression::SharedBudget;
-use crate::model::facts::{AccessReviewResults, Fetch, LookupSource};
+use crate::model::facts::{AccessReviewResults, Fetch, Fetched, LookupSource};
 use crate::model::findings::{Action, RuleRef, Sink, Violation};
-use crate::model::views::{Authorship, Request};
+use crate::model::signing::{ImageQuery, KnownImages, Verification};
+use crate::model::views::{Authorship, Pod, Request};
 use crate::policy::DecisionContext;
 
 /// The phase of admission in which the rules run.
@@ -26,6 +30,13 @@ pub struct CheckInput<'a> {
     /// a check with `Ratchet::StateBefore`.
     pub is_before_request: bool,
     pub access_reviews: &'a AccessReviewResults,
+    pub images: ImageAnswers<'a>,
+    /// The pins that were left out of the request's pod.
+    pub pins: Option<&'a Pins>,
+    /// For a check of a pod or a template, that pod or template before the update.
+    pub old_pod: Option<Pod<'a>>,
+    /// Whether new pods are sent to the mutating webhook.
+    pub are_pods_patched: bool,
     pub author: &'a Authorship<'a>,
     /// Whether the namespace is excluded, so that of the built-in rules only `coredns` runs.
     pub is_excluded: bool,
@@ -41,6 +52,29 @@ pub struct CheckInput<'a> {
     pub traced: &'a [RuleRef],
     /// Whether each Rule's mutations also run on their own result, to find any that change it.
     pub tests_mutations: bool,
+}
+
+/// The digests that Plimsoll has written into a pod, by the title of the container or the volume,
+/// and the image as its author wrote it.
+pub type Pins = BTreeMap<(String, String), String>;
+
+/// What registries have answered, for this request or for earlier ones.
+#[derive(Clone, Copy)]
+pub struct ImageAnswers<'a> {
+    pub fetched: &'a Fetched,
+    pub known: KnownImages<'a>,
+}
+
+impl ImageAnswers<'_> {
+    /// The answer to a query. If there is none yet, the query is added to `needs`.
+    pub fn get(&self, query: ImageQuery, needs: &mut Vec<Fetch>) -> Option<Arc<Verification>> {
+        let fetched = self.fetched.images.get(&query).cloned();
+        let answer = fetched.or_else(|| (self.known)(&query));
+        if answer.is_none() {
+            needs.push(Fetch::Image(query));
+        }
+        answer
+    }
 }
 
 impl CheckInput<'_> {
@@ -89,7 +123,7 @@ pub struct Remarks {
     pub needs: Vec<Fetch>,
     /// The PodSecurityPolicy that admits the pod.
     pub security_policy: Option<String>,
-    /// Why an admission policy that matches the object could not be run.
+    /// Why an admission policy that matches the object could not be run, or its images verified.
     pub unchecked: Option<String>,
     /// The Rules that looked something up of which the files hold no object.
     pub empty_lookups: Vec<(RuleRef, LookupSource)>,

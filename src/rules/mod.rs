@@ -14,7 +14,7 @@ mod dns;
 pub mod family;
 mod frames;
 mod harden;
-mod image;
+pub mod image;
 pub mod indirect_writes;
 pub mod input;
 mod metadata;

@@ -167,6 +167,17 @@ impl WebhookRequirements {
             .extend(activation.reads.iter().map(KindName::from));
         match activation.resources {
             ResourceMatch::Pods => {}
+            ResourceMatch::PodsAnd(write) if rule.rule_type().is_mutating => {
+                let (kind, versions) = ((&Kind::Pod).into(), Vec::new());
+                self.add_mutated(
+                    vec![Named {
+                        kind,
+                        versions,
+                        write,
+                    }],
+                    action,
+                );
+            }
             ResourceMatch::PodsAnd(write) => {
                 let failure_mode = activation.failure_mode_for(&Kind::Pod, action);
                 self.want((&Kind::Pod).into(), write, failure_mode);
@@ -295,8 +306,9 @@ impl RequiredOperation {
         } else {
             validating
         } {
+            _ if self.has_fixed_webhook() => None,
             // A Rule for new pods does its job without the updates of running pods.
-            _ if self.has_fixed_webhook() || self.write == MatchedOperation::PodSpec => None,
+            _ if self.write == MatchedOperation::PodSpec && !self.versions.is_empty() => None,
             Registration::Managed { allows_secrets } => (is_own("Secret") && !allows_secrets)
                 .then(|| "set the chart's webhook.allowSecrets".to_owned()),
             Registration::Static(sent) => self.gap_in(sent).map(str::to_owned),
@@ -373,6 +385,9 @@ impl RequiredOperation {
 
     fn describe(&self) -> String {
         match (self.write, self.kind.built_in()) {
+            (MatchedOperation::PodSpec, _) if self.versions.is_empty() => {
+                "the writes of pods that image/pin must patch".to_owned()
+            }
             (MatchedOperation::Any | MatchedOperation::Create | MatchedOperation::PodSpec, _) => {
                 format!("{} objects", self.kind)
             }

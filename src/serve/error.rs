@@ -19,6 +19,8 @@ pub enum Error {
     Certificate(#[from] certs::Error),
     #[error(transparent)]
     Cluster(#[from] cluster::Error),
+    #[error("{0}")]
+    Registries(String),
     #[error("cannot listen on {address}: {source}")]
     Listen {
         address: SocketAddr,

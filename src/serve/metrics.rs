@@ -21,6 +21,7 @@ use crate::model::findings::{Effect, RuleRef};
 use crate::model::kind::Kind;
 use crate::policy::Config;
 use crate::policy::custom::Operation;
+use crate::registry::{self, Verifier};
 use crate::rules::table;
 
 const BUCKETS: [f64; 16] = [
@@ -55,6 +56,7 @@ pub struct Metrics {
     ready: IntGauge,
     ca_bundle_errors: IntGauge,
     slow_reviews: IntCounter,
+    registry_fetches: IntCounterVec,
     dropped_log_lines: IntCounter,
     with_series: Mutex<WithSeries>,
 }
@@ -158,6 +160,11 @@ impl Metrics {
                 "slow_reviews_total",
                 "Admission requests that were large or costly, and so were queued.",
             )?,
+            registry_fetches: counters(
+                "registry_fetches_total",
+                "Fetches of an image's digest or signatures, by the registry that a Policy names.",
+                &["registry", "result"],
+            )?,
             dropped_log_lines: counter(
                 "dropped_log_lines_total",
                 "Log lines dropped because the output was too slow.",
@@ -234,7 +241,13 @@ impl Metrics {
 
     /// The text for `/metrics`. Gauges are read from the server's state here, so that no module
     /// below `serve` depends on metrics.
-    pub fn render(&self, store: &Store, certificate: &Served, log: &Log) -> String {
+    pub fn render(
+        &self,
+        store: &Store,
+        verifier: &Verifier,
+        certificate: &Served,
+        log: &Log,
+    ) -> String {
         // Held to the end, so that a second scrape never sees the series half rebuilt.
         let mut with_series = self
             .with_series
@@ -244,6 +257,7 @@ impl Metrics {
         self.follow_exceptions(&config, &mut with_series.exceptions);
         self.follow_rules(&config, &mut with_series.rules);
         self.start_request_counts();
+        self.count_fetches(&config, verifier);
         for kind in Kind::OWN {
             let errors = self.policy_errors.with_label_values(&[kind.plural()]);
             errors.set(store.invalid_resources(kind) as i64);
@@ -282,6 +296,18 @@ impl Metrics {
                     self.requests.with_label_values(&labels);
                 }
             }
+        }
+    }
+
+    fn count_fetches(&self, config: &Config, verifier: &Verifier) {
+        for host in config.signed_registries() {
+            for result in registry::RESULTS {
+                self.registry_fetches.with_label_values(&[host, result]);
+            }
+        }
+        for ((host, result), count) in verifier.take_counts() {
+            let series = self.registry_fetches.with_label_values(&[&*host, result]);
+            series.inc_by(count);
         }
     }
 

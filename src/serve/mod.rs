@@ -22,7 +22,6 @@ mod routes;
 mod server;
 mod slow_lane;
 mod triage;
-mod turns;
 
 pub use error::Error;
 pub use options::Options;
@@ -37,6 +36,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::certs::{self, Served};
 use crate::cluster::{self, Authorizer, Store};
+use crate::registry::Verifier;
+use crate::turns::Turns;
 use listener::Listeners;
 use logging::Log;
 use metrics::Metrics;
@@ -72,6 +73,7 @@ async fn serve(
     let mut interrupt = signal(SignalKind::interrupt())?;
     let store = Arc::new(Store::new(!options.no_cluster, options.outage_mode));
     let metrics = Metrics::new()?;
+    let verifier = Verifier::for_webhook(&options.registries).map_err(Error::Registries)?;
     policy_files::follow(policy_paths, store.clone(), metrics.file_errors())
         .map_err(Error::Policy)?;
     let client = if options.no_cluster {
@@ -98,6 +100,7 @@ async fn serve(
     let server = Arc::new(Server {
         store,
         authorizer,
+        verifier,
         excluded,
         are_pods_patched: !options.no_pod_patches,
         certificate,
@@ -105,7 +108,7 @@ async fn serve(
         log,
         bodies: body::Budget::new(),
         outbox: outbox::Outbox::default(),
-        moderate_turns: turns::Turns::new(),
+        moderate_turns: Turns::new(1, 1),
         slow_lane: slow_lane::SlowLane::start()?,
         stopping: false.into(),
     });

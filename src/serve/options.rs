@@ -9,6 +9,7 @@ use crate::cluster::Connection;
 use crate::flags::{address, duration};
 use crate::model::words::{is_dns_label, is_dns_subdomain};
 use crate::policy::level::Level;
+use crate::registry;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -56,6 +57,8 @@ pub struct Options {
     shutdown_delay: Option<Duration>,
     #[command(flatten)]
     pub(super) connection: Connection,
+    #[command(flatten)]
+    pub(super) registries: registry::Options,
 }
 
 impl Options {

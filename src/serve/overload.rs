@@ -17,11 +17,27 @@ use crate::engine;
 use crate::model::json::{Map, try_decode};
 use crate::model::labels::Labels;
 
-/// When to give up on a request whose caller has this timeout. The last fifth of the timeout is
-/// left for sending the response.
-pub fn deadline(stated_wait: Option<Duration>) -> Instant {
-    let wait = stated_wait.map_or(LONGEST_WAIT, |it| it.min(LONGEST_WAIT).mul_f32(0.8));
-    Instant::now() + wait
+/// How long a request waits for registries if its caller states no timeout.
+const USUAL_WAIT_FOR_REGISTRIES: Duration = Duration::from_secs(3);
+
+/// When a request stops waiting.
+#[derive(Clone, Copy)]
+pub struct Deadlines {
+    pub of_registries: Instant,
+    pub of_response: Instant,
+}
+
+impl Deadlines {
+    /// For a request whose caller has this timeout. Registries get three fifths of the timeout,
+    /// and its last fifth is left for sending the response.
+    pub fn of(stated_wait: Option<Duration>) -> Self {
+        let now = Instant::now();
+        let fifths = |count| stated_wait.map(|it| it.min(LONGEST_WAIT) * count / 5);
+        Self {
+            of_registries: now + fifths(3).unwrap_or(USUAL_WAIT_FOR_REGISTRIES),
+            of_response: now + fifths(4).unwrap_or(LONGEST_WAIT),
+        }
+    }
 }
 
 /// The denial of a request that was given up on. `None` if no enforced rule is at stake, or if the

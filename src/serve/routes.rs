@@ -76,9 +76,12 @@ fn probe(server: &Server, path: &str) -> Response {
     match path {
         "/metrics" => {
             server.metrics.set_ready(why_unready(server).is_none());
-            let text = server
-                .metrics
-                .render(&server.store, &server.certificate, &server.log);
+            let text = server.metrics.render(
+                &server.store,
+                &server.verifier,
+                &server.certificate,
+                &server.log,
+            );
             with_type(StatusCode::OK, prometheus::TEXT_FORMAT, text)
         }
         "/healthz" => plain(StatusCode::OK, "ok"),
@@ -116,15 +119,15 @@ async fn admit(
     request: Request<Incoming>,
 ) -> Result<Vec<u8>, Refusal> {
     let wait = stated_wait(request.uri());
-    let gives_up_at = overload::deadline(wait);
+    let deadlines = overload::Deadlines::of(wait);
     let mut start = RequestStart::default();
     let answering = async {
-        let waits = (wait.unwrap_or_default(), gives_up_at);
+        let waits = (wait.unwrap_or_default(), deadlines.of_response);
         let body = server
             .bodies
             .read(request.into_body(), waits, &mut start)
             .await?;
-        triage::respond(server, route, body, gives_up_at, &mut start).await
+        triage::respond(server, route, body, deadlines, &mut start).await
     };
     match answering.await {
         // Only the API server states how long it waits, and only it has a failure policy.

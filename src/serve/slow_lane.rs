@@ -9,8 +9,8 @@ use std::sync::{Arc, mpsc};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
-use super::turns::Turns;
 use crate::model::work::Limit;
+use crate::turns::Turns;
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -38,7 +38,7 @@ impl SlowLane {
             .spawn(work)?;
         Ok(Self {
             jobs,
-            turns: Turns::new(),
+            turns: Turns::new(1, 1),
         })
     }
 

@@ -6,10 +6,11 @@
 use std::sync::Arc;
 
 use tokio::task::yield_now;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::timeout_at;
 
 use super::admission::{self, Round};
 use super::body::Body;
+use super::overload::Deadlines;
 use super::refusal::Refusal;
 use super::request_start::{RequestStart, namespace_in};
 use super::route::Route;
@@ -48,7 +49,7 @@ pub(super) async fn respond(
     server: &Arc<Server>,
     route: Route,
     body: Body,
-    gives_up_at: Instant,
+    deadlines: Deadlines,
     start: &mut RequestStart,
 ) -> Result<Vec<u8>, Refusal> {
     // A namespace with a backlog skips the light attempt, since in a flood those attempts add up.
@@ -59,7 +60,9 @@ pub(super) async fn respond(
     let mut review = Pending {
         route,
         body,
-        driver: Driver::new(server.authorizer.clone()).within(&server.store),
+        driver: Driver::new(server.authorizer.clone())
+            .within(&server.store)
+            .verifying(Some(&server.verifier), Some(deadlines.of_registries)),
     };
     if may_be_light {
         loop {
@@ -71,7 +74,10 @@ pub(super) async fn respond(
         }
     }
     start.keep(&[&review.body.bytes]);
-    let answering = Box::pin(timeout_at(gives_up_at, respond_in_turn(server, review)));
+    let answering = Box::pin(timeout_at(
+        deadlines.of_response,
+        respond_in_turn(server, review),
+    ));
     answering.await.unwrap_or(Err(Refusal::Busy))
 }
 

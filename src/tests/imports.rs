@@ -15,12 +15,13 @@ type Name = Vec<String>;
 type Graph = BTreeMap<Name, BTreeSet<Name>>;
 
 /// The top modules. Each may import only from the layers after its own.
-const LAYERS: [&[&str]; 14] = [
+const LAYERS: [&[&str]; 15] = [
     &["cli"],
     &["serve", "check", "audit", "drain", "suggest", "migrate"],
     &["report"],
     &["certs"],
     &["cluster"],
+    &["registry"],
     &["load"],
     &["render"],
     &["manifest"],
@@ -29,7 +30,7 @@ const LAYERS: [&[&str]; 14] = [
     &["policy"],
     &["rego"],
     &["corefile", "expression"],
-    &["model", "flags", "interrupts"],
+    &["model", "flags", "interrupts", "proxy", "turns"],
 ];
 
 #[test]

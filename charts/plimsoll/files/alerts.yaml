@@ -64,6 +64,14 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations: {summary: "Plimsoll has invalid configuration among its {{ $labels.source }}."}
+      - alert: PlimsollRegistryFailing
+        # A mistyped repository is also unauthorized, so a few failures among many fetches do not count.
+        expr: |
+          sum by (registry) (rate(plimsoll_registry_fetches_total{result!="ok"}[15m]))
+          > sum by (registry) (rate(plimsoll_registry_fetches_total{result="ok"}[15m])) / 2
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.registry }} fails or is slow, so pods of images that are not verified yet are denied."}
       - alert: PlimsollExceptionExpiring
         expr: min by (exception) (plimsoll_exception_expiry_timestamp_seconds) - time() > 0 < 7 * 86400
         labels: {severity: warning}

@@ -29,6 +29,7 @@ labels: {{- include "plimsoll.labels" . | nindent 2 }}
 {{- define "plimsoll.policyFlags" -}}
 - --policy=/etc/plimsoll/policy.yaml
 - --exclude-namespace={{ include "plimsoll.excluded" . | fromJsonArray | join "," }}
+{{- include "plimsoll.registryFlags" . }}
 {{- end }}
 
 {{/* It names no user, since OpenShift assigns one. Elsewhere the image's numeric user applies. */}}

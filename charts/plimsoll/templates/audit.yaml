@@ -34,6 +34,6 @@ spec:
                 {{- include "plimsoll.policyFlags" . | nindent 16 }}
                 {{- with include "plimsoll.auditFlags" . }}{{ trim . | nindent 16 }}{{ end }}
               resources: {{- toYaml .Values.audit.resources | nindent 16 }}
-              volumeMounts: [{name: policy, mountPath: /etc/plimsoll, readOnly: true}]
-          volumes: [{name: policy, configMap: {name: {{ include "plimsoll.name" . }}}}]
+              {{- include "plimsoll.mounts" . | nindent 14 }}
+          {{- include "plimsoll.volumes" . | nindent 10 }}
 {{- end }}

@@ -48,8 +48,8 @@ spec:
           ports: [{name: gauges, containerPort: {{ .Values.ports.metrics }}}]
           {{- include "plimsoll.liveness" "gauges" | nindent 10 }}
           resources: {{- toYaml $audit.resources | nindent 12 }}
-          volumeMounts: [{name: policy, mountPath: /etc/plimsoll, readOnly: true}]
-      volumes: [{name: policy, configMap: {name: {{ include "plimsoll.name" . }}}}]
+          {{- include "plimsoll.mounts" . | nindent 10 }}
+      {{- include "plimsoll.volumes" . | nindent 6 }}
 ---
 apiVersion: v1
 kind: Service

@@ -26,6 +26,9 @@ spec:
       {{- with $certificate.clientCA }}
       {{- $_ := set $annotations "plimsoll.dev/client-ca-sha256" (sha256sum .) }}
       {{- end }}
+      {{- with .Values.registries.ca }}
+      {{- $_ := set $annotations "plimsoll.dev/registry-ca-sha256" (sha256sum .) }}
+      {{- end }}
       {{- /* If no Policy needs other resources, a replica reads these values only when it starts. */}}
       {{- if or .Values.webhook.extraRules .Values.webhook.allowSecrets (kindIs "bool" .Values.webhook.fillRules) }}
       {{- $further := pick .Values.webhook "extraRules" "allowSecrets" "fillRules" }}
@@ -101,13 +104,11 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 2
           resources: {{- toYaml .Values.resources | nindent 12 }}
-          volumeMounts:
-            - {name: policy, mountPath: /etc/plimsoll, readOnly: true}
+          {{- include "plimsoll.mounts" . | nindent 10 }}
             {{- if ne $certificate.source "self" }}
             - {name: tls, mountPath: /etc/plimsoll-tls, readOnly: true}
             {{- end }}
-      volumes:
-        - {name: policy, configMap: {name: {{ $name }}}}
+      {{- include "plimsoll.volumes" . | nindent 6 }}
         {{- if eq $certificate.source "secret" }}
         - {name: tls, secret: {secretName: {{ required "certificate.secretName must name your Secret" $certificate.secretName }}}}
         {{- else if eq $certificate.source "cert-manager" }}

@@ -6,7 +6,7 @@ use crate::engine::subject::{Attribution, Relation, Subject, SubjectType};
 use crate::model::json::FieldError;
 use crate::model::views::{Object, Pod, Target};
 use crate::policy::{Admitted, Inheritance};
-use crate::rules::check::{Check, Form};
+use crate::rules::check::{Check, Form, Logic, PodWrites};
 use crate::rules::input::{Phase, Remarks};
 use crate::rules::own::cannot_judge;
 
@@ -37,6 +37,10 @@ pub(super) fn check(pipeline: &mut Pipeline) -> Result<(), FieldError> {
     // A new toleration or size starts no container that pod security has not seen.
     if pod.is_whole() && old.is_some_and(|old| !has_new_image(pod, old)) {
         checks.retain(Check::is_opt_in);
+    }
+    // It is too late to set defaults in a running pod.
+    if pod.is_whole() && old.is_some() && run.phase != Phase::Validate {
+        checks.retain(is_for_images);
     }
     let subject = Subject {
         new: Form::Pod(pod),
@@ -72,10 +76,17 @@ fn part_to_check<'a>(
         let added = pod.only_ephemeral_beyond(old);
         return added.containers().next().is_some().then_some(added);
     }
+    if run.phase != Phase::Validate {
+        return (checks.iter().any(is_for_images) && has_new_image(pod, old)).then_some(pod);
+    }
     let is_changed = has_new_image(pod, old)
         || checks.iter().any(Check::is_opt_in)
             && (run.request.target == Target::Resize || has_new_toleration(pod, old));
-    (is_changed && run.phase == Phase::Validate).then_some(pod)
+    is_changed.then_some(pod)
+}
+
+fn is_for_images(check: &Check) -> bool {
+    matches!(check.logic, Logic::Pod(PodWrites::Images, _))
 }
 
 fn has_new_toleration(pod: Pod, old: Pod) -> bool {

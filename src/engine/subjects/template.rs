@@ -83,8 +83,9 @@ fn check_template(
     let mut mutating = Vec::new();
     if run.phase == Phase::Validate {
         mutating = run.pod_checks_of(Phase::Fix);
-        // No built-in rule denies a pod for the lack of a DNS default.
-        mutating.retain(|check| !matches!(check.logic, Logic::Pod(PodWrites::New, _)));
+        // No built-in rule denies a pod for the lack of a DNS default, and no template is pinned.
+        mutating
+            .retain(|it| !matches!(it.logic, Logic::Pod(PodWrites::New | PodWrites::Images, _)));
     }
     let defaulted = |workload| {
         let whole = with_defaults(run, workload, context, &mutating)?;

@@ -81,6 +81,11 @@ impl<'a> Authorship<'a> {
         })
     }
 
+    /// Whether Terraform or OpenTofu manages the object.
+    pub fn is_managed_by_terraform(&self) -> bool {
+        self.terraform_managers().next().is_some()
+    }
+
     fn terraform_managers(&self) -> impl Iterator<Item = (TerraformResource, &Manager)> {
         // Most objects have no such manager, and a search of the text avoids decoding
         // `managedFields`.

@@ -1,6 +1,7 @@
 //! An object of any kind, decoded once.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 
 use json_patch::Patch;
 use serde::Deserialize;
@@ -10,7 +11,7 @@ use serde_json::Value;
 use super::metadata::{AnyObject, Metadata};
 use super::pod::Pod;
 use super::pod_spec::PodObject;
-use super::status::Status;
+use super::status::{ContainerStatus, ContainerStatuses, Status};
 use super::workload::WorkloadObject;
 use crate::model::json::patch::{self, Edit};
 use crate::model::json::{
@@ -169,6 +170,15 @@ impl<'a> Object<'a> {
             Some(json) => decode(json).map_err(|error| error.below(&path)),
             None => Ok(Status::default()),
         }
+    }
+
+    /// By the name of each container, the `imageID` in a pod's status.
+    pub fn running_images(&self) -> HashMap<String, String> {
+        let json = part(self, self.json, &Path::from("status")).ok().flatten();
+        let status: ContainerStatuses = json.and_then(|it| decode(it).ok()).unwrap_or_default();
+        let all = [&status.init, &status.regular, &status.ephemeral].into_iter();
+        let pair = |it: &ContainerStatus| (it.name.to_string(), it.image_id.to_string());
+        all.flat_map(|list| list.iter().map(pair)).collect()
     }
 
     /// Decodes the whole object.

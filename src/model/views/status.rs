@@ -12,6 +12,19 @@ view! {
         scheduled: Option<i32> = "desiredNumberScheduled",
     }
 
+    /// The lists of containers in a pod's `status`.
+    pub struct ContainerStatuses<'a> {
+        init: List<ContainerStatus<'a>> = "initContainerStatuses",
+        regular: List<ContainerStatus<'a>> = "containerStatuses",
+        ephemeral: List<ContainerStatus<'a>> = "ephemeralContainerStatuses",
+    }
+
+    /// What a node reports of one container.
+    pub struct ContainerStatus<'a> {
+        name: Text<'a> = "name",
+        image_id: Text<'a> = "imageID",
+    }
+
     /// One of the `conditions` in a status.
     pub struct Condition<'a> {
         kind: Text<'a> = "type",

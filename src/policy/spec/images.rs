@@ -4,8 +4,11 @@ use std::str::FromStr;
 
 use wildmatch::WildMatch;
 
+use super::signers::SignerSpec;
+use crate::model::json::Path;
+use crate::policy::fields::Checked;
 use crate::policy::image_pattern::ImagePattern;
-use crate::policy::layer::{Setting, section};
+use crate::policy::layer::{Entries, Setting, section};
 use crate::policy::parsed::Parsed;
 
 section! {
@@ -17,6 +20,22 @@ section! {
         denied: Setting<Vec<Parsed<ImagePattern>>> = "denied",
         /// Tags, or globs of them, that no pod may use. No tag means latest, and a digest passes.
         denied_tags: Setting<Vec<Parsed<TagPattern>>> = "deniedTags",
+        /// Who must have signed which images, under names of your choice. An image must satisfy
+        /// every signer that lists it. A later Policy replaces a signer of the same name.
+        signers: Entries<SignerSpec> = "signers",
+    }
+}
+
+impl Images {
+    /// The signers that list some image, with their names.
+    pub fn signers(&self) -> impl Iterator<Item = (&str, &SignerSpec)> {
+        self.signers.iter().filter(|(_, it)| !it.images.is_empty())
+    }
+
+    /// Validates the `images` section of one Policy.
+    pub(super) fn validate(&self) -> Checked {
+        let path_of = |name: &str| Path::from("spec.images.signers").key(name.to_owned());
+        (self.signers.iter()).try_for_each(|(name, signer)| signer.validate(&path_of(name)))
     }
 }
 

@@ -8,11 +8,13 @@ mod metadata;
 mod network;
 mod policy;
 mod resources;
+mod signers;
 mod storage;
 mod workloads;
 
 pub use coredns::{Autoscaler, CoreDns};
 pub use metadata::{RequiredKey, RequiredKeys};
 pub use policy::PolicySpec;
+pub use signers::SignerSpec;
 pub use storage::Storage;
 pub use workloads::Probe;

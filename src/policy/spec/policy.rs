@@ -163,6 +163,7 @@ impl PolicySpec {
             let is_valid = name == "*" || is_dns_subdomain(name);
             (!is_valid).then(|| format!("{name:?} is neither a policy's name nor \"*\""))
         })?;
+        self.images.validate()?;
         self.resources.validate()?;
         self.metadata.validate()?;
         self.workloads.validate()?;

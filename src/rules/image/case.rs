@@ -1,12 +1,12 @@
 //! What the `image` rules read.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use crate::model::findings::{Reporter, Violation};
-use crate::model::json::Text;
+use crate::model::json::{Path, Text};
 use crate::model::views::{Container, Image, Pod};
 use crate::model::words::clip;
-use crate::policy::DecisionContext;
 use crate::policy::spec::PolicySpec;
 use crate::rules::built_in::BuiltInRule;
 
@@ -16,7 +16,7 @@ pub type BuiltIn = BuiltInRule<fn(&Case, &mut Reporter)>;
 /// A pod or pod template whose images are checked.
 pub struct Case<'a> {
     pub spec: &'a PolicySpec,
-    pod: Pod<'a>,
+    pub pod: Pod<'a>,
     /// The position of each image volume, with its name and its image.
     volumes: Vec<(usize, Text<'a>, Text<'a>)>,
 }
@@ -24,25 +24,26 @@ pub struct Case<'a> {
 /// One use of an image, by a container or an image volume.
 pub struct Used<'a> {
     pub image: Image<'a>,
-    written: &'a str,
-    user: User<'a>,
+    pub written: &'a str,
+    pub user: User<'a>,
 }
 
-enum User<'a> {
+/// What uses an image.
+pub enum User<'a> {
     Container(Container<'a>),
     Volume { index: usize, name: &'a str },
 }
 
 impl<'a> Case<'a> {
     /// Prepares a pod for the `image` rules by finding its image volumes.
-    pub fn of(pod: Pod<'a>, context: &'a DecisionContext) -> Self {
+    pub fn of(pod: Pod<'a>, spec: &'a PolicySpec) -> Self {
         let volumes = pod.spec.volumes.iter().enumerate();
         let with_image = volumes.filter_map(|(index, volume)| {
             let image = volume.image()?;
             Some((index, volume.name(), image))
         });
         Self {
-            spec: &context.settings.spec,
+            spec,
             pod,
             volumes: with_image.collect(),
         }
@@ -83,18 +84,27 @@ impl<'a> Case<'a> {
         fix: impl Into<String>,
     ) -> &'r mut Violation {
         let Used { written, user, .. } = used;
-        let path = match user {
-            User::Container(container) => container.path("image"),
-            User::Volume { index, .. } => self
-                .pod
-                .path("spec.volumes")
-                .index(*index)
-                .join("image.reference"),
-        };
+        let path = self.path_of(used);
         let message = format!("{user} uses the image {:?}, {fault}", clip(written, 300));
         let violation = report.add(path, message, fix);
         violation.image = Some((*written).to_owned());
         violation.identity(format!("{user} {written}"))
+    }
+
+    /// The field that names an image.
+    pub fn path_of(&self, used: &Used) -> Path {
+        match used.user {
+            User::Container(container) => container.path("image"),
+            User::Volume { index, .. } => {
+                let volume = self.pod.path("spec.volumes").index(index);
+                volume.join("image.reference")
+            }
+        }
+    }
+
+    /// Each image, by the title of its user, which stays the same in an update.
+    pub fn images_by_user(&self) -> HashMap<String, Used<'_>> {
+        self.images().map(|it| (it.user.to_string(), it)).collect()
     }
 }
 

@@ -47,6 +47,7 @@ mod remote_sources;
 mod render_limits;
 mod rule_types;
 mod security_policies;
+mod signatures;
 mod suggest;
 mod terraform_plans;
 mod unjudged;

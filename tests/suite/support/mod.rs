@@ -17,6 +17,7 @@ pub mod repository;
 pub mod sarif;
 pub mod scanner;
 pub mod server;
+pub mod signing;
 
 use std::io::Write;
 use std::net::TcpListener;

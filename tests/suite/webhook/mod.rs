@@ -7,5 +7,7 @@ mod limits;
 mod mutations;
 mod operations;
 pub mod patches;
+mod pins;
+mod registries;
 mod rego;
 mod updates;

@@ -1,13 +1,13 @@
-//! Chooses the proxy for an API server, as kubectl does.
+//! Chooses the proxy for an API server or a registry, as programs in Go do.
 
 use std::net::IpAddr;
 
 use hyper::Uri;
 use hyper_util::client::proxy::matcher::Matcher;
 
-/// The proxy to use for an API server, if any. `stated` is the kubeconfig's `proxy-url`, which
+/// The proxy to use for a server, if any. `stated` is the kubeconfig's `proxy-url`, which
 /// takes precedence over the environment.
-pub(super) fn for_server(server: &Uri, stated: Option<&str>) -> Result<Option<Uri>, String> {
+pub fn for_server(server: &Uri, stated: Option<&str>) -> Result<Option<Uri>, String> {
     let variable = |name: &str| {
         let values = [name, &name.to_lowercase()].map(std::env::var);
         values.into_iter().flatten().find(|it| !it.is_empty())

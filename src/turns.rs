@@ -1,4 +1,4 @@
-//! Lets one admission request at a time do something costly. Namespaces take turns, so that one
+//! Lets only a few requests at a time do something costly. Namespaces take turns, so that one
 //! tenant's backlog delays another tenant by only one request.
 
 use std::collections::HashMap;
@@ -9,8 +9,9 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 /// A lock that is granted to namespaces in turn.
 pub struct Turns {
     turn: Arc<Semaphore>,
-    /// Only the request that holds its namespace's permit may wait for the turn.
+    /// Only a request that holds one of its namespace's permits may wait for a turn.
     namespaces: Mutex<HashMap<String, Weak<Semaphore>>>,
+    for_a_namespace: usize,
 }
 
 /// One request's turn, which lasts until this guard is dropped.
@@ -20,9 +21,11 @@ pub struct Turn {
 }
 
 impl Turns {
-    pub fn new() -> Self {
+    /// Grants this many turns at a time, and at most `for_a_namespace` of them to one namespace.
+    pub fn new(at_a_time: usize, for_a_namespace: usize) -> Self {
         Self {
-            turn: Arc::new(Semaphore::new(1)),
+            for_a_namespace,
+            turn: Arc::new(Semaphore::new(at_a_time)),
             namespaces: Mutex::default(),
         }
     }
@@ -62,7 +65,7 @@ impl Turns {
             return queue;
         }
         queues.retain(|_, queue| queue.strong_count() > 0);
-        let queue = Arc::new(Semaphore::new(1));
+        let queue = Arc::new(Semaphore::new(self.for_a_namespace));
         queues.insert(namespace.to_owned(), Arc::downgrade(&queue));
         queue
     }
@@ -74,7 +77,7 @@ mod tests {
 
     #[tokio::test]
     async fn only_the_namespace_that_holds_the_turn_has_a_backlog() {
-        let turns = Turns::new();
+        let turns = Turns::new(1, 1);
         assert!(!turns.has_backlog(|| "shop"));
         let turn = turns.wait("shop").await;
         assert!(turns.has_backlog(|| "shop"));

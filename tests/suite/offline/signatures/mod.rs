@@ -1,0 +1,8 @@
+//! `check` against images that the real cosign has signed.
+
+mod access;
+mod commands;
+mod keyless;
+mod keys;
+mod limits;
+mod tampering;
