@@ -170,6 +170,11 @@ impl Conversion {
         self.lose(origin, &format!("is not converted exactly: {difference}"));
     }
 
+    /// Records what the user should verify.
+    pub(super) fn doubt(&mut self, origin: &Origin, doubt: &str) {
+        self.warnings.push(origin.remark(doubt));
+    }
+
     /// Records that something has been made of a document.
     pub(super) fn count(&mut self, document: &Document) {
         self.fate(document).has_output = true;
@@ -271,6 +276,11 @@ fn object(kind: &Kind, name: &str, spec: &Value) -> Value {
 fn load(kind: &Kind, name: &str, spec: &Value) -> Result<Resource, String> {
     let loaded = Resource::parse(kind, &object(kind, name, spec).to_string(), &CATALOG);
     loaded.map_err(|error: FieldError| format!("the {kind} would have the fault {error}"))
+}
+
+/// Why Plimsoll could not load an object with this `spec`, if it could not.
+pub(super) fn fault_of(kind: &Kind, spec: &Value) -> Option<String> {
+    load(kind, "trial", spec).err()
 }
 
 /// How messages name a document, such as `ClusterPolicy "require-labels"`.

@@ -29,8 +29,17 @@ pub fn report_exception(exception: &Source, converted: &[Converted], conversion:
             .iter()
             .any(|it| it.rule.is_none() && it.policy.rsplit('/').next() == name.as_str())
     };
+    let is_for_images = |it: &Value| {
+        it["kind"]
+            .as_str()
+            .is_some_and(|it| it.ends_with("ImageValidatingPolicy"))
+    };
     let references = items(&exception.spec()["policyRefs"]);
     match references.iter().find(|it| !is_converted(&it["name"])) {
+        _ if references.iter().any(is_for_images) => conversion.refuse(
+            exception.document,
+            "a signer has no match conditions; write an Exception for image/signature",
+        ),
         _ if has_values(exception) => conversion.refuse(
             exception.document,
             "it has images or allowedValues; put them into the Rule's params",
@@ -46,14 +55,17 @@ pub fn report_exception(exception: &Source, converted: &[Converted], conversion:
     }
 }
 
+/// Fails if a policy is not for Kubernetes objects.
+pub fn require_kubernetes(spec: &Value) -> Result<(), String> {
+    match spec["evaluation"]["mode"].as_str() {
+        None | Some("Kubernetes") => Ok(()),
+        Some(_) => Err("it checks something other than Kubernetes objects".to_owned()),
+    }
+}
+
 fn draft(source: &Source, exceptions: &[&Source]) -> Result<Draft, String> {
     let spec = source.spec();
-    if spec["evaluation"]["mode"]
-        .as_str()
-        .is_some_and(|mode| mode != "Kubernetes")
-    {
-        return Err("it checks something other than Kubernetes objects".to_owned());
-    }
+    require_kubernetes(spec)?;
     if !is_empty(&spec["targetMatchConstraints"]) {
         return Err(STORED_OBJECTS.to_owned());
     }
@@ -133,7 +145,8 @@ fn name_every_operation(draft: &mut Draft) {
     }
 }
 
-fn action(source: &Source) -> &'static str {
+/// The action of a policy.
+pub fn action(source: &Source) -> &'static str {
     let actions = texts(&source.spec()["validationActions"]);
     let is_off = source.spec()["evaluation"]["admission"]["enabled"] == false;
     match () {

@@ -17,12 +17,8 @@ pub const STORED_OBJECTS: &str =
     "Plimsoll changes only the object of a request; keep it in Kyverno";
 
 /// The fields that have no form in a Rule, each with what to do about it.
-const UNCONVERTED: [(&str, &str); 7] = [
+const UNCONVERTED: [(&str, &str); 6] = [
     ("/generate", GENERATION),
-    (
-        "/verifyImages",
-        "Plimsoll does not verify images; keep it in Kyverno",
-    ),
     (
         "/imageExtractors",
         "it has imageExtractors; read those fields from the object instead",

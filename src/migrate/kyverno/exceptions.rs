@@ -12,9 +12,15 @@ use crate::migrate::conversion::{Conversion, Origin, is_empty, items, texts};
 use crate::model::apis;
 use crate::model::kind::Kind;
 
-/// The ids of the rules that an exception names, by the kinds for which it names them. `None`
-/// stands for every kind.
-type Rules<'a> = BTreeMap<Option<Vec<&'static str>>, BTreeSet<&'a str>>;
+/// The ids of the rules that an exception names, by the objects for which it names them.
+type Rules<'a> = BTreeMap<Reach<'a>, BTreeSet<&'a str>>;
+
+/// The objects that a rule's name stands for. `None` stands for every kind, or for every image.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Reach<'a> {
+    kinds: Option<Vec<&'static str>>,
+    images: Option<&'a BTreeSet<String>>,
+}
 
 /// Adds an Exception for each filter of a PolicyException.
 pub fn convert(source: &Source, converted: &[Converted], conversion: &mut Conversion) {
@@ -77,7 +83,18 @@ fn rules<'a>(spec: &Value, converted: &'a [Converted]) -> Result<Rules<'a>, Stri
             let kinds = rule.kinds_named(&names);
             let mut plain = names.iter().filter(|it| !it.starts_with("autogen-"));
             if kinds.is_some() || plain.any(|it| rule.is_named(it)) {
-                rules.entry(kinds).or_default().insert(&rule.id);
+                let images = rule.verified.as_ref().map(|it| &it.images);
+                let ids = rules.entry(Reach { kinds, images }).or_default();
+                match &rule.verified {
+                    Some(verified) if verified.is_shared => {
+                        return Err(format!(
+                            "an Exception for the images of {policy} could also excuse them from \
+                             the signers of another rule; write one if that is meant"
+                        ));
+                    }
+                    Some(verified) => ids.extend(&verified.rules),
+                    None => ids.extend([&*rule.id]),
+                }
             }
         }
     }
@@ -90,8 +107,11 @@ fn narrowed<'a>(
     criteria: &[Value],
 ) -> Result<Vec<(Value, BTreeSet<&'a str>)>, String> {
     let mut all = Vec::new();
-    for (kinds, ids) in rules {
+    for (Reach { kinds, images }, ids) in rules {
         for mut own in criteria.iter().cloned() {
+            if let Some(images) = images {
+                own["images"] = json!(images);
+            }
             if let Some(kinds) = kinds {
                 let listed = texts(&own["kinds"]);
                 own["kinds"] = kinds

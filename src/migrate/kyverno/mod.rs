@@ -1,7 +1,8 @@
 //! Converts Kyverno's policies, their exceptions and their tests.
 //!
 //! `classic` converts a rule of a ClusterPolicy or Policy, and `cel_policy` converts the newer
-//! kinds. What has no exact form in plain CEL stays as it is written, in `native`.
+//! kinds. What has no exact form in plain CEL stays as it is written, in `native`. `signers` converts
+//! what verifies images.
 
 mod actions;
 mod block;
@@ -13,15 +14,18 @@ mod kinds;
 mod library;
 mod lookups;
 mod matching;
+mod namespaces;
 mod native;
 mod plain;
 mod pod_security;
 mod requester;
 mod rewrite;
 mod shape;
+mod signers;
 mod source;
 mod workloads;
 
+use self::signers::Verifications;
 use self::source::{Converted, Source};
 use super::cases::Cases;
 use super::conversion::{Conversion, items};
@@ -38,8 +42,9 @@ const OTHER_KINDS: [&str; 12] = [
     "ClusterBackgroundScanReport", "ClusterEphemeralReport", "Context", "EphemeralReport",
     "GlobalContextEntry", "PolicyException", "Test", "UpdateRequest", "UserInfo",
 ];
-const POLICY_KINDS: [&str; 4] = [
+const POLICY_KINDS: [&str; 5] = [
     "ClusterPolicy",
+    "ImageValidatingPolicy",
     "Policy",
     "ValidatingPolicy",
     "MutatingPolicy",
@@ -68,10 +73,16 @@ pub fn convert(
         of_kind("PolicyException").partition(|it| it.is_of_cel());
 
     let (mut conversion, mut converted) = (Conversion::default(), Vec::new());
+    let mut verifications = Verifications::default();
     for source in &sources {
         let reason = match source.kind() {
             "ClusterPolicy" | "Policy" => {
-                converted.extend(classic_policy(source, crds, &mut conversion));
+                converted.extend(classic_policy(
+                    source,
+                    crds,
+                    &mut verifications,
+                    &mut conversion,
+                ));
                 continue;
             }
             "ValidatingPolicy" | "MutatingPolicy" => {
@@ -79,7 +90,8 @@ pub fn convert(
                 continue;
             }
             "ImageValidatingPolicy" => {
-                "Plimsoll does not verify images; keep it in Kyverno".to_owned()
+                verifications.add_policy(source, &mut conversion);
+                continue;
             }
             "GeneratingPolicy" => classic::GENERATION.to_owned(),
             "CleanupPolicy" | "ClusterCleanupPolicy" | "DeletingPolicy" => {
@@ -90,6 +102,7 @@ pub fn convert(
         };
         conversion.refuse(source.document, &reason);
     }
+    converted.extend(verifications.convert(&mut conversion));
     for exception in of_classic {
         exceptions::convert(exception, &converted, &mut conversion);
     }
@@ -106,7 +119,12 @@ pub fn convert(
     (conversion, cases)
 }
 
-fn classic_policy(source: &Source, crds: &Facts, conversion: &mut Conversion) -> Vec<Converted> {
+fn classic_policy<'a>(
+    source: &'a Source,
+    crds: &Facts,
+    verifications: &mut Verifications<'a>,
+    conversion: &mut Conversion,
+) -> Vec<Converted> {
     let rules = items(&source.spec()["rules"]);
     if !source.has_shape("Policy", conversion) {
         return Vec::new();
@@ -118,6 +136,10 @@ fn classic_policy(source: &Source, crds: &Facts, conversion: &mut Conversion) ->
     for (index, rule) in rules.iter().enumerate() {
         let place = Path::from("spec.rules").index(index);
         let origin = source.origin(place, Some(format!("rule {} of ", rule["name"])));
+        if !items(&rule["verifyImages"]).is_empty() {
+            verifications.add_rule(source, index, origin, conversion);
+            continue;
+        }
         let mut controllers = Vec::new();
         let id = match rule["validate"]["podSecurity"].is_object() {
             true => {

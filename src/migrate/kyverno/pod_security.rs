@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::block::Block;
 use super::source::Source;
 use super::workloads::AUTOGEN;
-use super::{actions, classic};
+use super::{actions, classic, namespaces};
 use crate::migrate::conversion::{Conversion, Origin, is_empty, items, texts};
 use crate::model::kind::Kind;
 use crate::model::words::unknown;
@@ -55,7 +54,7 @@ pub fn convert(
 ) -> Option<String> {
     let rule = &source.spec()["rules"][index];
     let (validate, written) = (&rule["validate"], &rule["validate"]["podSecurity"]);
-    let Some(selector) = namespaces(source, rule) else {
+    let Some(selector) = namespaces::of_rule(source, rule) else {
         let reason = "a Policy sets a level for whole namespaces, \
             which it must name or select without wildcards; write one with podSecurity.enforce, \
             and Exceptions for the rest";
@@ -181,55 +180,4 @@ pub fn add_exceptions(
             spec,
         );
     }
-}
-
-/// The selector for the namespaces whose pods the rule matches. `None` if it also asks for more.
-fn namespaces(source: &Source, rule: &Value) -> Option<Value> {
-    let [matched, excluded] = ["match", "exclude"].map(|it| Block::of(&rule[it]));
-    let has_only = |filter: &Value, fields: &[&str]| {
-        let others = filter["resources"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|it| !fields.contains(&it.0.as_str()));
-        others
-            .chain(
-                filter
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .filter(|it| it.0 != "resources"),
-            )
-            .all(|it| is_empty(it.1))
-            && texts(&filter["resources"]["kinds"])
-                .iter()
-                .all(|it| *it == "Pod")
-    };
-    let [only] = matched.filters else { return None };
-    let operations = texts(&only["resources"]["operations"]);
-    let is_simple = has_only(
-        only,
-        &["kinds", "namespaces", "namespaceSelector", "operations"],
-    ) && excluded
-        .filters
-        .iter()
-        .all(|it| has_only(it, &["kinds", "namespaces"]))
-        && (!excluded.needs_all || excluded.filters.len() == 1)
-        && ["CREATE", "UPDATE"]
-            .iter()
-            .all(|it| operations.is_empty() || operations.contains(it))
-        && is_empty(&rule["preconditions"]);
-    let mut selector = actions::namespace_selector(&only["resources"]).filter(|_| is_simple)?;
-    let spared = Vec::from_iter(
-        excluded
-            .filters
-            .iter()
-            .flat_map(|it| texts(&it["resources"]["namespaces"])),
-    );
-    for (operator, names) in [("NotIn", spared), ("In", Vec::from_iter(source.home))] {
-        if !names.is_empty() {
-            actions::require(&mut selector, operator, &names);
-        }
-    }
-    (!selector.to_string().contains(['*', '?'])).then_some(selector)
 }

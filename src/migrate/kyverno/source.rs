@@ -1,5 +1,7 @@
 //! One of Kyverno's documents, and what has become of it.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use wildmatch::WildMatch;
 
@@ -32,6 +34,16 @@ pub struct Converted {
     pub is_mutation: bool,
     /// The workload kinds to which a rule for pods is extended.
     pub controllers: Vec<&'static Kind>,
+    /// What signers do in its place, if it verifies images.
+    pub verified: Option<Verified>,
+}
+
+/// What an Exception needs to excuse an object from the signers of one rule.
+pub struct Verified {
+    pub rules: BTreeSet<&'static str>,
+    pub images: BTreeSet<String>,
+    /// Whether that Exception could also excuse it from the signers of another rule.
+    pub is_shared: bool,
 }
 
 impl<'a> Source<'a> {
@@ -89,14 +101,19 @@ impl<'a> Source<'a> {
         shape::check(self.spec(), name).map_err(refuse).is_ok()
     }
 
+    /// Whether the policy has `failurePolicy: Ignore`.
+    pub fn ignores_errors(&self) -> bool {
+        let holders = [self.spec(), &self.spec()["webhookConfiguration"]];
+        holders.iter().any(|it| it["failurePolicy"] == "Ignore")
+    }
+
     /// A draft with what every Rule takes from its policy.
     pub fn draft(&self, name: String) -> Draft {
         let description = &self.whole["metadata"]["annotations"]["policies.kyverno.io/description"];
-        let policies = [self.spec(), &self.spec()["webhookConfiguration"]];
         let mut draft = Draft {
             name,
             description: description.as_str().map(one_line),
-            ignores_errors: policies.iter().any(|it| it["failurePolicy"] == "Ignore"),
+            ignores_errors: self.ignores_errors(),
             comments: Vec::from_iter(super::library::advice(self.document.name())),
             ..Draft::default()
         };
@@ -122,6 +139,7 @@ impl Converted {
             text: original.to_string(),
             is_mutation: has_part(original, "mutate") || original["mutations"].is_array(),
             controllers: Vec::new(),
+            verified: None,
         })
     }
 
