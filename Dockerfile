@@ -5,6 +5,7 @@ COPY . .
 RUN scripts/build-static /plimsoll
 
 FROM scratch
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY LICENSE /LICENSE
 COPY --from=build /plimsoll /plimsoll
 LABEL org.opencontainers.image.title=plimsoll org.opencontainers.image.licenses=Apache-2.0

@@ -6,7 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 value: 1000000000
 description: For Plimsoll only. No other pod can be created while it is down.
 ---
@@ -18,7 +18,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -36,7 +36,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -46,7 +46,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 data:
   policy.yaml: ""
 ---
@@ -57,7 +57,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - {apiGroups: [""], resources: [replicationcontrollers, persistentvolumeclaims, serviceaccounts, limitranges, namespaces, nodes, persistentvolumes], verbs: [list, watch]}
   - {apiGroups: ["apps"], resources: [replicasets, deployments, statefulsets, daemonsets], verbs: [list, watch]}
@@ -90,7 +90,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 aggregationRule:
   clusterRoleSelectors: [{matchLabels: {plimsoll.dev/aggregate-to-reader: "true"}}]
 ---
@@ -101,7 +101,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: plimsoll}
 subjects: [{kind: ServiceAccount, name: plimsoll, namespace: "plimsoll"}]
 ---
@@ -112,7 +112,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: plimsoll-reader}
 subjects:
   - {kind: ServiceAccount, name: plimsoll, namespace: "plimsoll"}
@@ -125,7 +125,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - {apiGroups: [""], resources: [secrets], resourceNames: [plimsoll], verbs: [get, list, watch, update]}
   # RBAC cannot limit a create to one name.
@@ -140,7 +140,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - {apiGroups: [""], resources: [configmaps, services], verbs: [list, watch]}
 ---
@@ -152,7 +152,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: plimsoll}
 subjects: [{kind: ServiceAccount, name: plimsoll, namespace: "plimsoll"}]
 ---
@@ -164,7 +164,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: plimsoll-coredns}
 subjects: [{kind: ServiceAccount, name: plimsoll, namespace: "plimsoll"}]
 ---
@@ -176,7 +176,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   selector:
     app.kubernetes.io/name: plimsoll
@@ -194,7 +194,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   strategy:
@@ -253,7 +253,7 @@ spec:
               app.kubernetes.io/component: webhook
       containers:
         - name: plimsoll
-          image: "example.com/plimsoll:0.2.0"
+          image: "example.com/plimsoll:0.3.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false

@@ -6,7 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   annotations:
     plimsoll.dev/certificate-source: self
 webhooks:
@@ -194,7 +194,7 @@ metadata:
   labels:
     app.kubernetes.io/name: plimsoll
     app.kubernetes.io/instance: "plimsoll"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   annotations:
     plimsoll.dev/certificate-source: self
 webhooks:

@@ -2,9 +2,9 @@
 //! `plimsoll` binary; this library exists for that binary's sake.
 //!
 //! Imports point one way: `cli`, then the commands, `report`, `certs`, `cluster`, `registry`,
-//! `load`, `render`, `manifest`, `engine`, `rules`, `policy`, `rego`, `corefile`, `expression` and `model`.
-//! From `engine` down there is no I/O, clock, logging or metric, except that `rego` hands its
-//! computation to a worker process.
+//! `load`, `render`, `manifest`, `engine`, `rules`, `policy`, `rego`, `corefile`, `expression` and
+//! `model`. From `engine` down there is no I/O, clock, logging or metric, except that `rego` hands
+//! its computation to a worker process.
 
 mod audit;
 mod certs;

@@ -11,6 +11,7 @@ use crate::measure::quantile;
 use crate::requests::typical_pod;
 use crate::restricted;
 use crate::support::objects::{merged, workload};
+use crate::support::signing::Registry;
 use crate::support::{BINARY, Folder, command_with, stream};
 
 const WORKLOADS: usize = 1000;
@@ -29,11 +30,19 @@ pub fn compare() {
         &workloads(),
         [&policies[0], &policies[1]],
         WORKLOADS / 4,
+        None,
     );
 }
 
 /// `policies` has Plimsoll's and Kyverno's. Both programs must deny the same `denials` objects.
-pub fn side_by_side(title: &str, objects: &str, policies: [&[Value]; 2], denials: usize) {
+/// They get their images from `registry`, if there is one.
+pub fn side_by_side(
+    title: &str,
+    objects: &str,
+    policies: [&[Value]; 2],
+    denials: usize,
+    registry: Option<&Registry>,
+) {
     let folder = Folder::new();
     folder.write("workloads.yaml", objects);
     folder.write("plimsoll.yaml", stream(policies[0]));
@@ -45,6 +54,10 @@ pub fn side_by_side(title: &str, objects: &str, policies: [&[Value]; 2], denials
     kyverno.env("KUBECONFIG", folder.write("no-cluster", ""));
     kyverno.args(["apply", "kyverno.yaml", "--resource=workloads.yaml"]);
     kyverno.args(["--policy-report", "--output-format=json"]);
+    if let Some(registry) = registry {
+        registry.stand_in(&mut check);
+        registry.stand_in(&mut kyverno).arg("--registry");
+    }
 
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {

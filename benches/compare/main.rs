@@ -15,6 +15,7 @@ mod requests;
 mod rules;
 mod scale;
 mod scan;
+mod signatures;
 mod soak;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/mod.rs"]
@@ -86,6 +87,9 @@ fn main() {
     }
     if wants("rego") {
         rego::compare(&cluster, &reviews);
+    }
+    if wants("signatures") {
+        signatures::compare(&reviews);
     }
     if wants("mutations") {
         rules::mutate(&reviews);

@@ -101,7 +101,7 @@ fn compare_check(compliant: &Value) {
     let theirs = Vec::from_iter(specs("/pods").into_iter().map(as_policy));
     let pods = stream(&Vec::from_iter((0..PODS).map(pod)));
     let title = format!("{PODS} pods under 50 Rules");
-    kyverno::side_by_side(&title, &pods, [&rules("/pods"), &theirs], PODS / 4);
+    kyverno::side_by_side(&title, &pods, [&rules("/pods"), &theirs], PODS / 4, None);
 }
 
 pub fn look_up(cluster: &Cluster) {

@@ -42,7 +42,8 @@ impl Access<'_> {
             .find(|it| it.scheme.eq_ignore_ascii_case("bearer"));
         match (self.credential().await, bearer) {
             (Ok(Some(Credential::Token(token))), _) => header("Bearer", &token),
-            // A public image needs no credential, so a fault in finding one shows only in a refusal.
+            // A public image needs no credential, so a fault in finding one shows only in a
+            // refusal.
             (credential, Some(challenge)) => {
                 self.token(&challenge, credential.ok().flatten()).await
             }
@@ -56,10 +57,12 @@ impl Access<'_> {
         let host = &self.endpoint.host;
         let detail = match self.credential().await {
             Ok(Some(_)) => format!(
-                "the credential for {host} has expired or may not pull the repository, or that does not exist"
+                "the credential for {host} has expired or may not pull the repository, or that \
+                 does not exist"
             ),
             Ok(None) => format!(
-                "the Docker configuration has no credential for {host}, or the repository does not exist"
+                "the Docker configuration has no credential for {host}, or the repository does \
+                 not exist"
             ),
             Err(cause) => cause,
         };

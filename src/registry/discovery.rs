@@ -118,7 +118,8 @@ impl Search<'_> {
         }
     }
 
-    /// `stated` is the predicate type in an annotation. It only spares the download of a large blob.
+    /// `stated` is the predicate type in an annotation. It only spares the download of a large
+    /// blob.
     async fn try_blob(
         &mut self,
         format: Format,
@@ -182,7 +183,8 @@ impl Search<'_> {
         let first_left_out = numbered.get(MOST_CANDIDATES);
         if first_left_out.is_some_and(|(_, it)| self.may_be_wanted(stated_type(it))) {
             let cause = format!(
-                "it holds {count} signatures and attestations of the image, and only {MOST_CANDIDATES} are read"
+                "it holds {count} signatures and attestations of the image, and only \
+                 {MOST_CANDIDATES} are read"
             );
             self.tally.fail(Failure::Unusable(cause));
         }

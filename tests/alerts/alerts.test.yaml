@@ -103,3 +103,18 @@ tests:
           - {labels: '{alertname="PlimsollCABundleUnpublished"}', value: 1}
           - {labels: '{alertname="PlimsollFailingOpen", name="pods.plimsoll.dev"}', value: 1}
           - {labels: '{alertname="PlimsollFailingOpen", name="advice.plimsoll.dev"}', value: 1}
+  - name: a registry that mostly fails fires its alert, and one with a few failures does not
+    interval: 1m
+    input_series:
+      - {series: plimsoll_build_info, values: 1x60}
+      - {series: 'plimsoll_registry_fetches_total{registry="down.example.com", result="ok"}', values: 0+5x20 100x40}
+      - {series: 'plimsoll_registry_fetches_total{registry="down.example.com", result="unavailable"}', values: 0x20 0+5x40}
+      - {series: 'plimsoll_registry_fetches_total{registry="up.example.com", result="ok"}', values: 0+5x60}
+      - {series: 'plimsoll_registry_fetches_total{registry="up.example.com", result="unauthorized"}', values: 0+1x60}
+      - {series: 'plimsoll_registry_fetches_total{registry="idle.example.com", result="ok"}', values: 3x60}
+      - {series: 'plimsoll_registry_fetches_total{registry="idle.example.com", result="slow"}', values: 0x60}
+    promql_expr_test:
+      - expr: count by (alertname, registry) (ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{alertname="PlimsollRegistryFailing", registry="down.example.com"}', value: 1}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cluster import Cluster
+from guest import REGISTRY
 from system import Failure, attempt, run, say
 
 HERE = Path(__file__).parent
@@ -56,7 +57,8 @@ class Checks:
     def install(self) -> None:
         version = run(self.binary, "--version").split()[1]
         self.cluster.push(self.image, f"plimsoll:{version}")
-        self.helm("install", "--create-namespace", "--set=image.repository=example.com/plimsoll")
+        mirror = rf"--set=registries.mirrors.example\.com=http://{REGISTRY}"
+        self.helm("install", "--create-namespace", "--set=image.repository=example.com/plimsoll", mirror)
         ready = self.get("deployment plimsoll --namespace plimsoll")["status"].get("readyReplicas")
         expect(ready == 2, "two replicas are Ready", ready)
         say("both replicas are Ready")

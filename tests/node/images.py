@@ -3,10 +3,13 @@
 import hashlib
 import json
 import re
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from system import Link, Packages, program, run, tar, write
+
+IDLE = ["/bin/sh", "-c", "trap exit TERM; sleep 86400 & wait"]
 
 # Built against both C libraries, so that their resolvers can be compared.
 RESOLVE = r"""#include <arpa/inet.h>
@@ -57,7 +60,10 @@ def image(folder: Path, files: Mapping[str, Path | str], **config: object) -> No
 
 
 def build(cache: Path, work: Path, packages: Packages) -> None:
-    """Writes each image as `images/NAME/TAG` into the cache. The guest must have been built in `work`."""
+    """Writes each image as `images/NAME/TAG` into the cache, and `busybox` for further images.
+
+    The guest must have been built in `work`.
+    """
     packages.unpack(work / "musl", ["musl", "musl-dev"])
     source, musl = write(work / "resolve.c", RESOLVE), work / "musl/usr/lib/x86_64-linux-musl"
     run("gcc", "-o", work / "with-glibc", source)
@@ -81,14 +87,14 @@ def build(cache: Path, work: Path, packages: Packages) -> None:
         "etc/passwd": "root:x:0:0::/:/bin/sh\napp:x:1000:1000::/:/bin/sh\n",
         "etc/group": "root:x:0:\napp:x:1000:\n",
     }
-    idle = ["/bin/sh", "-c", "trap exit TERM; sleep 86400 & wait"]
+    shutil.copy(work / "root/bin/busybox", cache)
     images = cache / "images"
     image(images / "pause/1", base, Entrypoint=["/bin/sleep", "86400"], User="65535")
-    image(images / "busybox/1", base, Cmd=idle, User="1000")
+    image(images / "busybox/1", base, Cmd=IDLE, User="1000")
     image(
         images / "resolve/glibc",
         {**base, "bin/resolve": work / "with-glibc", **libraries(work / "with-glibc")},
-        Cmd=idle,
+        Cmd=IDLE,
     )
-    image(images / "resolve/musl", {**base, "bin/resolve": work / "with-musl"}, Cmd=idle)
+    image(images / "resolve/musl", {**base, "bin/resolve": work / "with-musl"}, Cmd=IDLE)
     image(images / "coredns/1.8.4", {"coredns": program("coredns")}, Entrypoint=["/coredns"])

@@ -13,6 +13,7 @@ import images
 from checks import Checks
 from cluster import Cluster
 from disruptions import Disruptions
+from signatures import Signatures
 from system import Failure, Packages, attempt, run, say, write
 
 QEMU_PACKAGES = ["qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios"]
@@ -65,6 +66,7 @@ def main() -> None:
             cluster.start(nodes)
             checks = Checks(cluster, arguments.image, arguments.binary)
             checks.smoke()
+            Signatures(checks).run_all()
             if arguments.full:
                 Disruptions(checks).run_all()
             say("all checks passed")

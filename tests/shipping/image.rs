@@ -79,8 +79,10 @@ fn it_holds_the_binary_with_the_labels_and_what_the_dockerfile_sets() {
     let image = unpacked(&folder);
     assert_eq!(
         run_in(&folder, "ls bundle/rootfs").ok(),
-        "LICENSE\nplimsoll\n"
+        "LICENSE\netc\nplimsoll\n"
     );
+    let roots = folder.read("bundle/rootfs/etc/ssl/certs/ca-certificates.crt");
+    assert!(roots.matches("BEGIN CERTIFICATE").count() > 100);
     let compare = format!("cmp bundle/rootfs/plimsoll {}", static_binary());
     run_in(&folder, &compare).ok();
     assert_eq!(image["os"], "linux");
@@ -100,6 +102,7 @@ fn it_holds_the_binary_with_the_labels_and_what_the_dockerfile_sets() {
         &dockerfile,
         &[
             "RUN scripts/build-static /plimsoll\n",
+            "/etc/ssl/certs/ca-certificates.crt",
             &format!("USER {}\n", config["User"].as_str().unwrap()),
             &format!("EXPOSE {}\n", ports.join(" ")),
             &format!("ENTRYPOINT {}\n", config["Entrypoint"]),

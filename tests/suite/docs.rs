@@ -11,11 +11,16 @@ use std::process::Command;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::support::cluster::Cluster;
+use crate::support::signing::{SAMPLES, trust_flag};
 use crate::support::{BINARY, Folder, command, eventually, repository, run};
 
 fn run_page(page: &str, shell: impl Fn() -> Command) {
     let text = read(page);
     let folder = Folder::new();
+    let shell = || match text.contains("signers:") {
+        true => with_signed_images(shell()),
+        false => shell(),
+    };
     for name in ["examples", "charts", "certs"] {
         std::os::unix::fs::symlink(repository(name), folder.path(name)).unwrap();
     }
@@ -73,6 +78,15 @@ fn run_page(page: &str, shell: impl Fn() -> Command) {
             );
         }
     }
+}
+
+/// Makes the samples' registry stand in for every host, and their authority for Sigstore.
+fn with_signed_images(mut shell: Command) -> Command {
+    let function = format!("() {{ command plimsoll \"$@\" {}; }}", trust_flag());
+    SAMPLES
+        .registry
+        .stand_in(shell.env("BASH_FUNC_plimsoll%%", function));
+    shell
 }
 
 /// Every Markdown file in a folder of the repository and below it.

@@ -184,6 +184,65 @@ spec:
                       items:
                         type: string
                       nullable: true
+                    signers:
+                      description: >-
+                        Who must have signed which images, under names of your choice. An image must satisfy every signer that lists
+                        it. A later Policy replaces a signer of the same name.
+                      type: object
+                      additionalProperties:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          images:
+                            description: >-
+                              Globs of the repositories whose images need this signer, such as registry.example.com/shop/*. The host cannot
+                              have a wildcard. An empty list removes the signer of an overridden Policy. Required.
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          keys:
+                            description: "Public keys in PEM. A signature by any one of the keys or identities suffices."
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          identities:
+                            description: "Identities for keyless signing."
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                issuer:
+                                  description: "The exact URL of the OIDC issuer, such as https://token.actions.githubusercontent.com. Required."
+                                  type: string
+                                  nullable: true
+                                subject:
+                                  description: "A glob of the certificate's email address or URL. * stops at / and @, and ** does not. Required."
+                                  type: string
+                                  nullable: true
+                                source:
+                                  description: >-
+                                    A glob of the URL of the repository whose workflow ran. Set it if the subject is a reusable workflow, which
+                                    other repositories can call.
+                                  type: string
+                                  nullable: true
+                            nullable: true
+                          attestations:
+                            description: >-
+                              Predicate types, such as https://slsa.dev/provenance/v1. If set, an attestation of each type is required in
+                              place of a signature.
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          trust:
+                            description: "The trusted root for the identities: sigstore, github, or the NAME of a --trusted-root. Default: sigstore."
+                            type: string
+                            nullable: true
+                        nullable: true
+                      nullable: true
                   nullable: true
                 resources:
                   description: "Containers' requests and limits."

@@ -1,7 +1,7 @@
 {{/* The settings for image signatures, which the webhook and both audits share. */}}
 
 {{- define "plimsoll.registryFlags" -}}
-{{- $registries := .Values.registries }}
+{{- $registries := .Values.registries | default dict }}
 {{- range $registries.insecure }}
 - {{ printf "--insecure-registry=%s" . | quote }}
 {{- end }}
@@ -21,7 +21,7 @@
 
 {{/* A container's env, if it needs one, and its mounts. */}}
 {{- define "plimsoll.mounts" -}}
-{{- $registries := .Values.registries }}
+{{- $registries := .Values.registries | default dict }}
 {{- if or $registries.credentialsSecret $registries.proxy -}}
 env:
   {{- if $registries.credentialsSecret }}
@@ -43,7 +43,7 @@ volumeMounts:
 {{- define "plimsoll.volumes" -}}
 volumes:
   - {name: policy, configMap: {name: {{ include "plimsoll.name" . }}}}
-  {{- with .Values.registries.credentialsSecret }}
+  {{- with (.Values.registries).credentialsSecret }}
   - name: docker
     secret: {secretName: {{ quote . }}, optional: true, items: [{key: .dockerconfigjson, path: config.json}]}
   {{- end }}

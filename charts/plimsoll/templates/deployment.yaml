@@ -26,7 +26,7 @@ spec:
       {{- with $certificate.clientCA }}
       {{- $_ := set $annotations "plimsoll.dev/client-ca-sha256" (sha256sum .) }}
       {{- end }}
-      {{- with .Values.registries.ca }}
+      {{- with (.Values.registries).ca }}
       {{- $_ := set $annotations "plimsoll.dev/registry-ca-sha256" (sha256sum .) }}
       {{- end }}
       {{- /* If no Policy needs other resources, a replica reads these values only when it starts. */}}

@@ -19,10 +19,10 @@ metadata: {{- include "plimsoll.metadata" . | nindent 2 }}
 {{- with .Values.certificate.clientCA }}
 {{- $_ := set $data "client-ca.crt" . }}
 {{- end }}
-{{- with .Values.registries.ca }}
+{{- with (.Values.registries).ca }}
 {{- $_ := set $data "registry-ca.crt" . }}
 {{- end }}
-{{- range $name, $root := .Values.registries.trustedRoots }}
+{{- range $name, $root := (.Values.registries).trustedRoots }}
 {{- $_ := set $data (printf "trusted-root-%s.json" $name) $root }}
 {{- end }}
 data: {{- toYaml $data | nindent 2 }}

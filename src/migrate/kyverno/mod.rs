@@ -1,8 +1,8 @@
 //! Converts Kyverno's policies, their exceptions and their tests.
 //!
 //! `classic` converts a rule of a ClusterPolicy or Policy, and `cel_policy` converts the newer
-//! kinds. What has no exact form in plain CEL stays as it is written, in `native`. `signers` converts
-//! what verifies images.
+//! kinds. What has no exact form in plain CEL stays as it is written, in `native`. `signers`
+//! converts what verifies images.
 
 mod actions;
 mod block;

@@ -22,8 +22,9 @@ const LONGEST_KEY: usize = 8 << 10;
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a map")]
 pub struct SignerSpec {
-    /// Globs of the repositories whose images need this signer, such as registry.example.com/shop/*.
-    /// The host cannot have a wildcard. An empty list removes the signer of an overridden Policy.
+    /// Globs of the repositories whose images need this signer, such as
+    /// registry.example.com/shop/*. The host cannot have a wildcard. An empty list removes the
+    /// signer of an overridden Policy.
     pub images: Vec<Parsed<RepositoryPattern>>,
     /// Public keys in PEM. A signature by any one of the keys or identities suffices.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

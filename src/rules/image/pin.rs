@@ -17,7 +17,8 @@ pub(super) static RULE: SignedRule = SignedRule {
         example: Example::new(
             examples::POD,
             "image: registry.example.com/shop/web:signed",
-            "image: registry.example.com/shop/web:signed@sha256:DIGEST",
+            "image: registry.example.com/shop/web:signed@\
+             sha256:5fe4c117a9b5bdffff530f5c05cd93cd54199c7f56ded5984360e7bc31459523",
         )
         .policy(examples::SIGNER),
     },

@@ -9,9 +9,9 @@ pub(super) static RULE: SignedRule = SignedRule {
         built_in: Action::Enforce,
         rule_type: RuleType::VALIDATING,
         summary: "An image is not signed by one of the Policy's images.signers that lists it.",
-        why: "Anyone who can push to a registry can put an image there. A signature shows that your \
-            own pipeline released it. An attestation does not count as a signature. An update is \
-            checked only for the images that it adds.",
+        why: "Anyone who can push to a registry can put an image there. A signature shows that \
+            your own pipeline released it. An attestation does not count as a signature. An update \
+            is checked only for the images that it adds.",
         example: Example::new(
             examples::POD,
             "image: registry.example.com/shop/web:unsigned",

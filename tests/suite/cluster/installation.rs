@@ -18,7 +18,8 @@ pub struct Release {
     pub cluster: Cluster,
     pub tenant: String,
     pub port: u16,
-    flags: Vec<String>,
+    /// The flags of further replicas.
+    pub flags: Vec<String>,
 }
 
 impl Release {

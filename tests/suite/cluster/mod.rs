@@ -34,6 +34,7 @@ mod released;
 mod resources;
 mod security_policies;
 mod self_service;
+mod signatures;
 mod silence;
 mod storage;
 mod terraform;

@@ -9,15 +9,15 @@ use serde_json::{Value, json};
 use crate::support::cluster::Cluster;
 use crate::support::objects::*;
 use crate::support::scanner::Scanner;
+use crate::support::signing::{requiring, signer};
 use crate::support::{Folder, Process, command_with, eventually, free_port, http, repository};
 
 #[test]
 fn every_metric_is_scraped_and_the_gauges_follow_a_violation() {
     let cluster = Cluster::take("monitored");
-    let server = cluster.serve(&[exception(
-        "a",
-        json!({"rules": ["pdb"], "expires": "2999-01-01T00:00:00Z"}),
-    )]);
+    let expiring = json!({"rules": ["pdb"], "expires": "2999-01-01T00:00:00Z"});
+    // A signer gives its registry series. No image of that registry is used.
+    let server = cluster.serve(&[exception("a", expiring), requiring(signer())]);
     let flags = ["--namespace", cluster.namespace];
     let scanner = Scanner::start(&cluster.file("kubeconfig"), &flags);
     let targets = [server.metrics_port, scanner.port].map(|port| format!("127.0.0.1:{port}"));

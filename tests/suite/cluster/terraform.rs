@@ -12,13 +12,13 @@ use crate::support::{Folder, Ran, assert_has, command_with, repository, run, str
 const PROVIDER: &str = "terraform-provider-kubernetes";
 
 /// OpenTofu in a folder of its own, with one of the configurations in `tests/terraform`.
-struct Tofu<'a> {
+pub struct Tofu<'a> {
     cluster: &'a Cluster,
     folder: Folder,
 }
 
 impl<'a> Tofu<'a> {
-    fn new(cluster: &'a Cluster, name: &str) -> Self {
+    pub fn new(cluster: &'a Cluster, name: &str) -> Self {
         let folder = Folder::new();
         let configuration = repository(&format!("tests/terraform/{name}/main.tf"));
         folder.write("main.tf", std::fs::read(configuration).unwrap());
@@ -35,7 +35,7 @@ impl<'a> Tofu<'a> {
         Self { cluster, folder }
     }
 
-    fn run(&self, arguments: &str) -> Ran {
+    pub fn run(&self, arguments: &str) -> Ran {
         let mut tofu = command_with("tofu", &["tofu"]);
         tofu.current_dir(self.folder.path(""))
             .env("TF_CLI_CONFIG_FILE", self.folder.path("settings.tfrc"))

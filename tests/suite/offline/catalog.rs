@@ -1,6 +1,7 @@
 //! Runs every example of the rule reference.
 
-use crate::support::{Folder, repository};
+use crate::support::signing::{SAMPLES, trust_flag};
+use crate::support::{Folder, repository, run};
 
 #[test]
 fn each_bad_example_draws_its_rule_and_each_good_one_does_not() {
@@ -26,7 +27,15 @@ fn each_bad_example_draws_its_rule_and_each_good_one_does_not() {
             blocks.concat().replace("2027-06-30T00:00:00Z", &next_week),
         );
         let draws = |manifest| {
-            let ran = folder.plimsoll("check --policy policy.yaml --output json -", manifest);
+            let mut check = SAMPLES.registry.plimsoll();
+            check.args([
+                "check",
+                "--policy=policy.yaml",
+                "--output=json",
+                &trust_flag(),
+                "-",
+            ]);
+            let ran = run(check.current_dir(folder.path("")), manifest);
             assert!(
                 ran.status < 2 || id == "plimsoll/cannot-judge",
                 "{id}: {}",

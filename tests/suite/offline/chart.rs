@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::objects::policy;
-use crate::support::{Folder, Ran, assert_has, command, repository, run};
+use crate::support::{Folder, Ran, assert_has, command, documents, repository, run};
 
 fn render(flags: &str) -> Ran {
     let mut helm = command("helm");
@@ -138,4 +138,53 @@ fn extra_rules_are_refused_for_what_must_never_wait_for_the_webhook() {
         helm.arg(format!("--set-json=webhook.extraRules={rules}"));
         run(helm.arg(repository("charts/plimsoll")), "").failed(1, &[cause]);
     }
+}
+
+#[test]
+fn the_settings_for_registries_reach_the_webhook_and_both_audits() {
+    let folder = Folder::new();
+    let registries = json!({
+        "credentialsSecret": "pull",
+        "ca": "the CA",
+        "trustedRoots": {"own": "the root"},
+        "mirrors": {"docker.io": "https://mirror.example.com/hub"},
+        "insecure": ["registry.example.com:5000"],
+        "privateHosts": ["blobs.example.com"],
+        "proxy": "http://proxy.example.com:3128",
+        "noProxy": ["10.0.0.0/8"],
+    });
+    let on = json!({"enabled": true});
+    let values = json!({"registries": registries, "audit": on, "continuousAudit": on});
+    let file = folder.write("values.yaml", values.to_string());
+    let objects = documents(&render(&format!("--values {file}")).ok());
+
+    let places = [
+        "/spec/template/spec",
+        "/spec/jobTemplate/spec/template/spec",
+    ];
+    let pods = objects
+        .iter()
+        .filter_map(|object| places.iter().find_map(|it| object.pointer(it)));
+    let pods = Vec::from_iter(pods.filter(|it| it["volumes"][0]["name"] == "policy"));
+    assert_eq!(pods.len(), 3);
+    for pod in pods {
+        assert_has(
+            &pod.to_string(),
+            &[
+                "--insecure-registry=registry.example.com:5000",
+                "--registry-mirror=docker.io=https://mirror.example.com/hub",
+                "--registry-private-host=blobs.example.com",
+                "--registry-ca=/etc/plimsoll/registry-ca.crt",
+                "--trusted-root=own=/etc/plimsoll/trusted-root-own.json",
+                r#""DOCKER_CONFIG","value":"/etc/plimsoll-docker""#,
+                r#""mountPath":"/etc/plimsoll-docker""#,
+                r#""secretName":"pull","optional":true"#,
+                r#""HTTPS_PROXY","value":"http://proxy.example.com:3128""#,
+                "$(KUBERNETES_SERVICE_HOST),10.0.0.0/8",
+            ],
+        );
+    }
+    let mut data = objects.iter().map(|it| &it["data"]);
+    let files = data.find(|it| it["registry-ca.crt"] == "the CA").unwrap();
+    assert_eq!(files["trusted-root-own.json"], "the root");
 }

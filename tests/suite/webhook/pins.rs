@@ -32,7 +32,10 @@ fn other_rules_give_the_same_result_as_for_the_image_that_was_written() {
     let registry = Registry::with_samples();
     let exact = image(SIGNED);
     let in_rego = r#"package p
-        violation[{"msg": "it is latest"}] { walk(input.review.object.spec, [_, it]); endswith(it, ":latest") }"#;
+        violation[{"msg": "it is latest"}] {
+            walk(input.review.object.spec, [_, it])
+            endswith(it, ":latest")
+        }"#;
     let of_each = |expression: &str| {
         with_spec(
             rule("own", "/pods", expression),

@@ -62,7 +62,8 @@ pub fn demand(source: &Source) -> Result<Demand, String> {
         let expression = validation["expression"].as_str().unwrap_or_default();
         for term in String::from_iter(expression.split_whitespace()).split("&&") {
             let call = Call::parse(term).ok_or(
-                "a validation does more than count the signatures of each image; keep it in Kyverno",
+                "a validation does more than count the signatures of each image; keep it in \
+                 Kyverno",
             )?;
             let attestation = call
                 .attestation

@@ -7,7 +7,8 @@ use crate::migrate::conversion::is_empty;
 
 /// Why a policy that selects only some pods of a namespace is not converted.
 pub const WHOLE_NAMESPACES: &str = "a signer is for all pods of its namespaces, which it must name \
-    or select without wildcards; write one in images.signers of a Policy, and Exceptions for the rest";
+    or select without wildcards; write one in images.signers of a Policy, and Exceptions for \
+    the rest";
 /// Why a policy that asks Notation is not converted.
 pub const NOTARY: &str = "Plimsoll verifies only cosign's signatures; keep it in Kyverno";
 /// Why a key that is not in the policy is not converted.

@@ -117,14 +117,17 @@ mod tests {
                 let regex = regex::bytes::RegexBuilder::new(&expression).unicode(false).build()?;
                 let glob: NameGlob = glob.parse().unwrap();
                 for name in names {
-                    prop_assert_eq!(glob.matches(&name), regex.is_match(name.as_bytes()), "{}", name);
+                    let expected = regex.is_match(name.as_bytes());
+                    prop_assert_eq!(glob.matches(&name), expected, "{}", name);
                 }
             }
         }
 
         #[test]
         fn globs_that_match_one_image_may_overlap(
-            globs in prop::array::uniform2(r"(\*|(docker\.io/(library/)?|a\.io/|\*/)[ab*?]{1,2}(:1)?)"),
+            globs in prop::array::uniform2(
+                r"(\*|(docker\.io/(library/)?|a\.io/|\*/)[ab*?]{1,2}(:1)?)"
+            ),
         ) {
             let patterns = globs.each_ref().map(|it| it.parse::<ImagePattern>().unwrap());
             for name in ["a:1", "ab:1", "b/a:1", "a.io/a:1", "a.io/ab:1", "a.io/ba:1", "a.io/b:1"] {

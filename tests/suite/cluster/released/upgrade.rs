@@ -1,5 +1,7 @@
 //! `helm upgrade` from a released chart, with what that release stored.
 
+use std::process::Command;
+
 use serde_json::Value;
 
 use super::resources::stored_resources;
@@ -10,7 +12,7 @@ use crate::support::objects::{pod, privileged};
 use crate::support::relay::Relay;
 use crate::support::released::{Release, document, releases};
 use crate::support::server::Server;
-use crate::support::{assert_has, eventually, stream};
+use crate::support::{assert_has, eventually, run, stream};
 
 /// The stored certificate is for this namespace's Service.
 const NAMESPACE: &str = "released-certificate";
@@ -27,10 +29,8 @@ fn upgrade_from(release: &Release) {
     let mut installed = Installed::from_chart(NAMESPACE, &chart, values);
     let secret = restore_secret(&installed.cluster, release);
 
-    // The present binary stands in for the release's, and so needs the admin's wider rights.
     let kubeconfig = format!("--kubeconfig={}", installed.cluster.file("kubeconfig"));
-    let certificates = format!("--manage-certs={NAMESPACE}/plimsoll");
-    let old_replica = Server::start(&[], &[&kubeconfig, &certificates]);
+    let old_replica = start_old_replica(&installed, version, &kubeconfig);
     let service = Relay::start(installed.port, old_replica.port);
     installed.await_answers();
     installed.cluster.apply(&release.namespaces()).ok();
@@ -81,6 +81,19 @@ fn upgrade_from(release: &Release) {
     // Other tests restore the same Secret, and cannot wait for this one to be collected.
     drop(new_replica);
     cluster.kubectl("delete secret plimsoll").ok();
+}
+
+/// Starts the release's own binary if `scripts/test-upgrade` has built it. Otherwise the present
+/// binary stands in, and needs the admin's wider rights.
+fn start_old_replica(installed: &Installed, version: &str, admin: &str) -> Server {
+    let Ok(folder) = std::env::var("RELEASED_BINARIES") else {
+        let certificates = format!("--manage-certs={NAMESPACE}/plimsoll");
+        return Server::start(&[], &[admin, &certificates]);
+    };
+    let binary = || Command::new(format!("{folder}/{version}/plimsoll"));
+    assert_has(&run(binary().arg("--version"), "").ok(), &[version]);
+    let flags = Vec::from_iter(installed.flags.iter().map(String::as_str));
+    Server::spawn(binary(), &[], &flags).ready()
 }
 
 fn restore_secret(cluster: &Cluster, release: &Release) -> Value {

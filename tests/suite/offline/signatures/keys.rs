@@ -69,7 +69,8 @@ fn check_format(format: Format) {
     let beside = |digest| format!("app:signed@{digest}");
     let of_signed = format!("app:unsigned@{}", registry.store().digest("app:signed"));
     let command = format!(
-        "unsigned; {HOST} was asked, and the signer \"release\" is required Fix: with the signer's private key, run: cosign sign --key KEY {HOST}/app@{unsigned}"
+        "unsigned; {HOST} was asked, and the signer \"release\" is required \
+         Fix: with the signer's private key, run: cosign sign --key KEY {HOST}/app@{unsigned}"
     );
     let of_index = format!(
         "cosign sign --key KEY {HOST}/app@{}",

@@ -4,5 +4,6 @@ mod access;
 mod commands;
 mod keyless;
 mod keys;
+mod kyverno;
 mod limits;
 mod tampering;

@@ -87,8 +87,12 @@ impl Authority {
         let log = |key: &KeyPair| {
             let der = key.subject_public_key_info();
             json!([{
-                "baseUrl": self.url, "hashAlgorithm": "SHA2_256", "logId": {"keyId": sha256(&der).to_base64()},
-                "publicKey": {"rawBytes": BASE64.encode(der), "keyDetails": "PKIX_ECDSA_P256_SHA_256", "validFor": period},
+                "baseUrl": self.url, "hashAlgorithm": "SHA2_256",
+                "logId": {"keyId": sha256(&der).to_base64()},
+                "publicKey": {
+                    "rawBytes": BASE64.encode(der), "keyDetails": "PKIX_ECDSA_P256_SHA_256",
+                    "validFor": period,
+                },
             }])
         };
         let authority = |chain: &[&[u8]]| {
@@ -97,7 +101,10 @@ impl Authority {
                     .iter()
                     .map(|it| json!({"rawBytes": BASE64.encode(it)})),
             );
-            json!([{"uri": self.url, "subject": {}, "certChain": {"certificates": chain}, "validFor": period}])
+            json!([{
+                "uri": self.url, "subject": {}, "certChain": {"certificates": chain},
+                "validFor": period,
+            }])
         };
         json!({
             "mediaType": "application/vnd.dev.sigstore.trustedroot+json;version=0.1",
@@ -110,7 +117,12 @@ impl Authority {
 
     /// A signing configuration with Rekor, or else with timestamps.
     pub fn signing_config(&self, has_log: bool) -> Value {
-        let service = |path| json!([{"url": format!("{}{path}", self.url), "majorApiVersion": 1, "validFor": {"start": SINCE}, "operator": "example.com"}]);
+        let service = |path| {
+            json!([{
+                "url": format!("{}{path}", self.url), "majorApiVersion": 1,
+                "validFor": {"start": SINCE}, "operator": "example.com",
+            }])
+        };
         let mut config = json!({
             "mediaType": "application/vnd.dev.sigstore.signingconfig.v0.2+json",
             "caUrls": service(""),
@@ -228,7 +240,9 @@ impl Keys {
             body["spec"] = json!({
                 "envelopeHash": hash(text.as_bytes()),
                 "payloadHash": hash(&decoded(&envelope["payload"])),
-                "signatures": [{"signature": envelope["signatures"][0]["sig"], "verifier": verifier}],
+                "signatures": [
+                    {"signature": envelope["signatures"][0]["sig"], "verifier": verifier},
+                ],
             });
         }
         body.sort_all_objects();
@@ -236,7 +250,10 @@ impl Keys {
             body.to_string(),
             sha256(&self.rekor.subject_public_key_info()),
         );
-        let mut entry = json!({"body": BASE64.encode(&body), "integratedTime": Timestamp::now().as_second(), "logID": id.to_hex(), "logIndex": 0});
+        let mut entry = json!({
+            "body": BASE64.encode(&body), "integratedTime": Timestamp::now().as_second(),
+            "logID": id.to_hex(), "logIndex": 0,
+        });
         let promise = self.rekor.sign(entry.to_string().as_bytes()).unwrap();
         let leaf = sha256(&[&[0], body.as_bytes()].concat());
         let note = format!("127.0.0.1 - 1\n1\n{}\n", leaf.to_base64());
@@ -248,7 +265,10 @@ impl Keys {
         let checkpoint = format!("{note}\n\u{2014} 127.0.0.1 {}\n", BASE64.encode(signature));
         entry["verification"] = json!({
             "signedEntryTimestamp": BASE64.encode(promise),
-            "inclusionProof": {"checkpoint": checkpoint, "hashes": [], "logIndex": 0, "rootHash": leaf.to_hex(), "treeSize": 1},
+            "inclusionProof": {
+                "checkpoint": checkpoint, "hashes": [], "logIndex": 0, "rootHash": leaf.to_hex(),
+                "treeSize": 1,
+            },
         });
         Reply::status(201)
             .header("etag", leaf.to_hex())
@@ -260,9 +280,11 @@ impl Keys {
         folder.write("query", &asked.body);
         folder.write("signer.pem", self.timestamps.0.pem());
         folder.write("key.pem", self.timestamps.1.serialize_pem());
-        let settings = "[own]\nserial=serial\nsigner_digest=sha256\ndefault_policy=1.3.6.1.4.1.57264.2\ndigests=sha256\n";
+        let settings = "[own]\nserial=serial\nsigner_digest=sha256\n\
+            default_policy=1.3.6.1.4.1.57264.2\ndigests=sha256\n";
         folder.write("settings", settings);
-        let arguments = "ts -reply -config settings -section own -queryfile query -signer signer.pem -inkey key.pem -out reply";
+        let arguments = "ts -reply -config settings -section own -queryfile query \
+            -signer signer.pem -inkey key.pem -out reply";
         run(
             command("openssl")
                 .args(arguments.split(' '))

@@ -34,17 +34,6 @@ pub struct Cosign {
     pub authority: Authority,
 }
 
-impl Format {
-    pub const BOTH: [Self; 2] = [Self::Bundle, Self::Tag];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Bundle => "bundle",
-            Self::Tag => "tag",
-        }
-    }
-}
-
 impl Cosign {
     pub fn new() -> Self {
         let (folder, authority) = (Folder::new(), Authority::start());

@@ -247,7 +247,8 @@ impl Store {
             (manifest["subject"]["digest"] == digest).then(|| {
                 json!({
                     "mediaType": MANIFEST, "digest": own, "size": bytes.len(),
-                    "artifactType": manifest["artifactType"], "annotations": manifest["annotations"],
+                    "artifactType": manifest["artifactType"],
+                    "annotations": manifest["annotations"],
                 })
             })
         });

@@ -77,8 +77,9 @@ pub fn image(name: &str) -> String {
 
 /// A pod with a container for each `REPOSITORY:TAG`.
 pub fn pod_of(names: &[&str]) -> Value {
-    let container = |(number, name): (usize, &&str)| json!({"name": format!("c{number}"), "image": image(name)});
-    pod(json!({"containers": Vec::from_iter(names.iter().enumerate().map(container))}))
+    let container = |(at, name)| json!({"name": format!("c{at}"), "image": image(name)});
+    let containers = names.iter().copied().enumerate().map(container);
+    pod(json!({"containers": Vec::from_iter(containers)}))
 }
 
 /// The flag that makes the samples' authority the default one.
