@@ -6,7 +6,7 @@ metadata: {name: cis}
 spec:
   podSecurity: {enforce: restricted}           # 5.2.1 to 5.2.13, 5.6.2 and 5.6.3
   images:
-    allowed: ["registry.example.com/*"]        # 5.5.1, in part: it checks no signature
+    allowed: ["registry.example.com/*"]        # 5.5.1, with a signer: see docs/guides/signatures.md
   rules:
     rbac/cluster-admin: Enforce                # 5.1.1
     rbac/wildcard: Enforce                     # 5.1.3

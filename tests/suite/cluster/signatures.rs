@@ -1,5 +1,6 @@
 //! Signed images behind a real API server, with the chart's own webhook configurations.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::installation::Release;
@@ -8,7 +9,7 @@ use crate::support::cluster::Cluster;
 use crate::support::objects::*;
 use crate::support::server::Server;
 use crate::support::signing::*;
-use crate::support::{assert_has, eventually};
+use crate::support::{Folder, assert_has, command, documents, eventually, run};
 
 const SIGNED: &str = "shop/web:signed";
 const UNSIGNED: &str = "shop/web:unsigned";
@@ -70,19 +71,6 @@ fn pods_are_pinned_and_neither_a_template_nor_a_second_apply_shows_it() {
             .in_tenant(&format!("apply {flag} --filename -"), pod)
             .ok();
     }
-    for image in [UNSIGNED, SIGNED].map(image) {
-        let debug = format!("debug client --profile=restricted --image={image}");
-        let debugged = release.in_tenant(&debug, &Value::Null);
-        assert_eq!(
-            debugged.status == 0,
-            image.ends_with(":signed"),
-            "{debugged:?}"
-        );
-    }
-    assert_eq!(
-        get("pod client")["spec"]["ephemeralContainers"][0]["image"],
-        pinned
-    );
 
     registry.store().retag(SIGNED, "shop/web:next");
     for (name, flag, pod) in &pods {
@@ -96,6 +84,20 @@ fn pods_are_pinned_and_neither_a_template_nor_a_second_apply_shows_it() {
             .ok();
         assert_eq!(get(&format!("pod {name}")), before);
     }
+
+    for image in [UNSIGNED, "shop/web:index"].map(image) {
+        let debug = format!("debug client --profile=restricted --image={image}");
+        let debugged = release.in_tenant(&debug, &Value::Null);
+        assert_eq!(
+            debugged.status == 0,
+            image.ends_with(":index"),
+            "{debugged:?}"
+        );
+    }
+    assert_eq!(
+        get("pod client")["spec"]["ephemeralContainers"][0]["image"],
+        registry.pinned("shop/web:index")
+    );
 }
 
 #[test]
@@ -103,7 +105,7 @@ fn terraforms_pod_must_state_the_digest_that_its_denial_gives() {
     let registry = Registry::with_samples();
     let (release, _server) = install("terraformed", &registry);
     let tofu = Tofu::new(&release.cluster, "signed");
-    let run = |command: &str, image: &str| {
+    let tofu = |command: &str, image: &str| {
         tofu.run(&format!(
             "{command} -var=tenant={} -var=image={image}",
             release.tenant
@@ -111,11 +113,11 @@ fn terraforms_pod_must_state_the_digest_that_its_denial_gives() {
     };
     let pinned = registry.pinned(SIGNED);
 
-    run("apply -auto-approve", &image(SIGNED)).failed(1, &["Terraform would replace", &pinned]);
-    run("apply -auto-approve", &pinned).ok();
+    tofu("apply -auto-approve", &image(SIGNED)).failed(1, &["Terraform would replace", &pinned]);
+    tofu("apply -auto-approve", &pinned).ok();
 
     assert_eq!(image_of_pod(&release, "managed"), pinned);
-    run("plan -detailed-exitcode", &pinned).ok();
+    tofu("plan -detailed-exitcode", &pinned).ok();
 }
 
 #[test]
@@ -194,4 +196,36 @@ fn drain_foresees_that_the_replacement_of_an_unsigned_pod_is_denied() {
             &Value::Null,
         )
         .ok();
+}
+
+#[test]
+fn the_recipe_for_ecr_writes_a_secret_that_plimsoll_can_use() {
+    let cluster = Cluster::take("ecr");
+    let objects = documents("examples/ecr-credentials.yaml");
+    cluster.apply(&objects).quiet();
+    let job = objects.iter().find(|it| it["kind"] == "CronJob").unwrap();
+    let pod = &job["spec"]["jobTemplate"]["spec"]["template"]["spec"];
+    let (folder, registry) = (Folder::new(), Registry::with_samples());
+    let kubeconfig = cluster.kubeconfig_of("ecr-credentials");
+
+    // A function stands in for the AWS CLI. ECR's passwords are longer than a line of base64.
+    for password in ["first", "second"].map(|it| it.repeat(300)) {
+        let script = pod["initContainers"][0]["args"][0].as_str().unwrap();
+        let script = format!("aws() {{ echo {password}; }}\n{script}");
+        let mut shell = command("sh");
+        shell.current_dir(folder.path("")).env("REGISTRY", HOST);
+        run(shell.args(["-ec", &script]), "").ok();
+        let arguments = pod["containers"][0]["args"].as_array().unwrap();
+        let mut kubectl = cluster.command("kubectl");
+        kubectl.current_dir(folder.path(""));
+        kubectl.args(["--kubeconfig", &kubeconfig, "--namespace=ecr"]);
+        kubectl.args(arguments.iter().map(|it| it.as_str().unwrap()));
+        eventually("the Role is in force", || run(&mut kubectl, "").status == 0);
+
+        let stored = cluster.get("secret ecr-credentials")["data"][".dockerconfigjson"].take();
+        let configuration = BASE64_STANDARD.decode(stored.as_str().unwrap()).unwrap();
+        registry.folder.write("config.json", configuration);
+        registry.demand_basic(&format!("AWS:{password}"));
+        registry.assert_verdicts(signer(), "", &[(SIGNED, "")]);
+    }
 }

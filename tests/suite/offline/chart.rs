@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::support::objects::policy;
-use crate::support::{Folder, Ran, assert_has, command, documents, repository, run};
+use crate::support::released::documents;
+use crate::support::{Folder, Ran, assert_has, command, repository, run};
 
 fn render(flags: &str) -> Ran {
     let mut helm = command("helm");
@@ -143,10 +144,14 @@ fn extra_rules_are_refused_for_what_must_never_wait_for_the_webhook() {
 #[test]
 fn the_settings_for_registries_reach_the_webhook_and_both_audits() {
     let folder = Folder::new();
+    let (ca, root) = (
+        "-----BEGIN CERTIFICATE-----\n",
+        r#"{"certificateAuthorities": []}"#,
+    );
     let registries = json!({
         "credentialsSecret": "pull",
-        "ca": "the CA",
-        "trustedRoots": {"own": "the root"},
+        "ca": ca,
+        "trustedRoots": {"own": root},
         "mirrors": {"docker.io": "https://mirror.example.com/hub"},
         "insecure": ["registry.example.com:5000"],
         "privateHosts": ["blobs.example.com"],
@@ -185,6 +190,6 @@ fn the_settings_for_registries_reach_the_webhook_and_both_audits() {
         );
     }
     let mut data = objects.iter().map(|it| &it["data"]);
-    let files = data.find(|it| it["registry-ca.crt"] == "the CA").unwrap();
-    assert_eq!(files["trusted-root-own.json"], "the root");
+    let files = data.find(|it| it["registry-ca.crt"] == ca).unwrap();
+    assert_eq!(files["trusted-root-own.json"], root);
 }

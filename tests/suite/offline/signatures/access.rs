@@ -23,13 +23,6 @@ fn log_in(registry: &Registry, server: &str, entry: Value) {
         .write("config.json", json!({"auths": {server: entry}}).to_string());
 }
 
-fn demand_password(registry: &Registry) {
-    registry.intercept(|asked| {
-        let challenge = || Reply::status(401).header("www-authenticate", r#"Basic realm="own""#);
-        (asked.header("authorization") != basic()).then(challenge)
-    });
-}
-
 /// Makes the registry demand a token from a realm, which gives one to those who are `admitted`.
 fn demand_token(registry: &Registry, realm: &str, admitted: fn(&Asked) -> bool) {
     let challenge =
@@ -53,7 +46,7 @@ fn hosts(log: &[Asked]) -> BTreeSet<&str> {
 #[test]
 fn a_password_is_found_in_each_form_of_a_docker_configuration() {
     let registry = Registry::with_samples();
-    demand_password(&registry);
+    registry.demand_basic(PASSWORD);
     let assert = |words| registry.assert_verdicts(signer(), "", &[(SIGNED, words)]);
     assert("the Docker configuration has no credential for registry.example.com");
     let encoded = json!({"auth": BASE64_STANDARD.encode(PASSWORD)});
@@ -97,7 +90,7 @@ fn a_password_is_found_in_each_form_of_a_docker_configuration() {
 #[test]
 fn check_asks_a_credential_helper_once() {
     let registry = Registry::with_samples();
-    demand_password(&registry);
+    registry.demand_basic(PASSWORD);
     let folder = &registry.folder;
     let script = r#"#!/bin/sh
         read -r server; echo "$1 $server" >>"$DOCKER_CONFIG/calls"
@@ -289,7 +282,7 @@ fn a_mirror_is_asked_in_place_of_its_registry_and_named_in_the_finding() {
         "mirror.example.net",
         json!({"auth": BASE64_STANDARD.encode(PASSWORD)}),
     );
-    demand_password(&registry);
+    registry.demand_basic(PASSWORD);
     let digest = registry.store().digest("shop/web:unsigned");
     let flag = format!("--registry-mirror {HOST}=https://mirror.example.net/v2/shop/");
     let named = "the mirror mirror.example.net was asked";
@@ -308,7 +301,7 @@ fn a_mirror_is_asked_in_place_of_its_registry_and_named_in_the_finding() {
 #[test]
 fn docker_hub_has_its_own_host_and_its_own_name_in_the_configuration() {
     let registry = Registry::with_samples();
-    demand_password(&registry);
+    registry.demand_basic(PASSWORD);
     log_in(
         &registry,
         "https://index.docker.io/v1/",

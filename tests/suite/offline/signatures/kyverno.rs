@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
+use crate::support::released::documents;
 use crate::support::signing::*;
-use crate::support::{Folder, Ran, assert_has, command_with, documents, run, stream};
+use crate::support::{Folder, Ran, assert_has, command_with, run, stream};
 
 /// `app` has been signed by the keys in each tag, and `attested` attested by the key `a`.
 const IMAGES: [&str; 7] = [

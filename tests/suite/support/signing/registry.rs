@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::body::Bytes;
 use serde_json::{Value, json};
 use sigstore_verify::crypto::sha256;
@@ -92,6 +93,13 @@ impl Registry {
     /// From now on, the registry answers only where `interceptor` gives `None`.
     pub fn intercept(&self, interceptor: impl Fn(&Asked) -> Option<Reply> + Send + Sync + 'static) {
         *self.state.interceptor.lock().unwrap() = Some(Arc::new(interceptor));
+    }
+
+    /// From now on, the registry answers only a request that has this `USER:PASSWORD`.
+    pub fn demand_basic(&self, credential: &str) {
+        let expected = format!("Basic {}", BASE64_STANDARD.encode(credential));
+        let challenge = || Reply::status(401).header("www-authenticate", r#"Basic realm="own""#);
+        self.intercept(move |asked| (asked.header("authorization") != expected).then(challenge));
     }
 
     /// The requests since the last call, with those to the proxy.
