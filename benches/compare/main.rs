@@ -17,7 +17,7 @@ mod scale;
 mod scan;
 mod signatures;
 mod soak;
-#[allow(dead_code, reason = "the tests use the rest")]
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 

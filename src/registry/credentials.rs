@@ -26,12 +26,15 @@ pub enum Credential {
     Token(String),
 }
 
+/// The credential if there is one, or why it could not be looked for.
+type Found = Result<Option<Credential>, String>;
+
 /// The Docker configuration. The file is read each time that a registry asks for a credential.
 pub struct Credentials {
     /// `None` if neither `DOCKER_CONFIG` nor `HOME` is set.
     path: Option<PathBuf>,
     /// What the credential helpers gave, by server. `None` if no helper may be run.
-    of_helpers: Option<Mutex<BTreeMap<String, Result<Option<Credential>, String>>>>,
+    of_helpers: Option<Mutex<BTreeMap<String, Found>>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -67,7 +70,7 @@ impl Credentials {
     }
 
     /// The credential for a repository on a host, if there is one. This may run a program.
-    pub fn find(&self, host: &str, repository: &str) -> Result<Option<Credential>, String> {
+    pub fn find(&self, host: &str, repository: &str) -> Found {
         let (file, host) = (self.read()?, normalised(host));
         let mut helpers = file.cred_helpers.iter().flatten();
         let own_helper = helpers.find(|(server, _)| split(server).0 == host);
@@ -156,7 +159,7 @@ fn split(server: &str) -> (String, &str) {
     )
 }
 
-fn ask_helper(name: &str, server: &str) -> Result<Option<Credential>, String> {
+fn ask_helper(name: &str, server: &str) -> Found {
     let program = format!("docker-credential-{name}");
     let run = || {
         let mut child = Command::new(&program)

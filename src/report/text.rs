@@ -37,11 +37,14 @@ fn write_object(report: &Report, object: &CheckedObject, out: &mut dyn Write) ->
     for excused in &object.excused {
         let rule = excused.rule.id();
         let title = object.full_title();
-        let path = &excused.path;
+        let place = match excused.path.to_string() {
+            path if path.is_empty() => path,
+            path => format!(": {path}"),
+        };
         let exception = &excused.exception.name;
         writeln!(
             out,
-            "excused[{rule}]: {title}: {path}, by Exception {exception:?}\n"
+            "excused[{rule}]: {title}{place}, by Exception {exception:?}\n"
         )?;
     }
     Ok(())

@@ -35,12 +35,12 @@ class Signatures:
 
     def sign(self, digest: str) -> str:
         """Signs with a new key, and with no service of Sigstore. Returns the public key."""
+        offline = "--signing-config services.json --trusted-root root.json"
         for arguments in (
             "generate-key-pair",
             "signing-config create --out services.json",
             "trusted-root create --out root.json",
-            "sign --yes --key cosign.key --signing-config services.json --trusted-root root.json "
-            f"--allow-http-registry {REGISTRY}/shop/web@{digest}",
+            f"sign --yes --key cosign.key {offline} --allow-http-registry {REGISTRY}/shop/web@{digest}",
         ):
             settings = ["COSIGN_PASSWORD=", f"HOME={self.folder}"]
             run(self.cluster.enter, "env", *settings, "cosign", *arguments.split(), cwd=self.folder)

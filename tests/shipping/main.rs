@@ -8,7 +8,7 @@ mod image;
 mod installation;
 mod kubelet;
 mod release;
-#[allow(dead_code, reason = "the suite uses the rest")]
+#[allow(dead_code, unused_imports, reason = "the suite uses the rest")]
 #[path = "../suite/support/mod.rs"]
 mod support;
 mod tools;

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
-use crate::support::{NONE, check, rules};
+use crate::support::{Folder, NONE, assert_has, check, rules, stream};
 
 fn allowed(spec: Value, object: Value, flags: &str) -> bool {
     check(&[exception("a", spec)], &[object], flags)[0]["allowed"] == true
@@ -129,4 +129,16 @@ fn every_family_can_be_excused() {
         assert_eq!(rules(&result, "deny"), NONE);
         assert_eq!(result["patch"], json!([]));
     }
+}
+
+#[test]
+fn an_excused_violation_of_a_whole_object_names_no_field() {
+    let folder = Folder::new();
+    let excuse = exception("all", json!({"rules": ["custom/never"]}));
+    folder.write(
+        "policy.yaml",
+        stream(&[rule("never", "/pods", "false"), excuse]),
+    );
+    let printed = folder.plimsoll("check --policy policy.yaml -", &pod(json!({})).to_string());
+    assert_has(&printed.ok(), &["/web, by Exception \"all\""]);
 }

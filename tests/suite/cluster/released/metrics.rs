@@ -6,13 +6,15 @@ use crate::support::cluster::Cluster;
 use crate::support::objects::*;
 use crate::support::released::{Facts, assert_kept_from_all};
 use crate::support::server::create;
+use crate::support::signing::{requiring, signer};
 
 /// Labels whose values come from a fixed list, so that queries name them.
-const ENUMERATED: [&str; 6] = [
+const ENUMERATED: [&str; 7] = [
     "action",
     "decision",
     "operation",
     "reason",
+    "result",
     "route",
     "source",
 ];
@@ -41,6 +43,7 @@ fn metrics_keep_their_names_types_and_labels() {
     let server = cluster.serve(&[
         policy(json!({"rules": {"pss/host-namespaces": "Warn", "pss/host-path": "Audit"}})),
         exception("agent", excuse),
+        named(requiring(signer()), "signed"),
     ]);
     for object in [
         pod(privileged()),

@@ -1,0 +1,2 @@
+# Not a manifest, so it is skipped.
+replicas: 2
