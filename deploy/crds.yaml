@@ -201,6 +201,12 @@ spec:
                             items:
                               type: string
                             nullable: true
+                          action:
+                            description: >-
+                              The strongest action for an image that does not satisfy this signer. Default: Enforce. Values: Skip, Audit,
+                              Warn, Enforce.
+                            type: string
+                            nullable: true
                           keys:
                             description: "Public keys in PEM. A signature by any one of the keys or identities suffices."
                             type: array

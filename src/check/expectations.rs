@@ -120,7 +120,8 @@ fn doubts(object: &CheckedObject) -> impl Iterator<Item = String> {
     let is_expected =
         |id| scenario::items(annotation(object, EXPECT).unwrap_or_default()).any(|it| it == id);
     let findings = object.findings.iter();
-    let errors = findings.filter(move |it| it.is_error && is_expected(it.rule.id()));
+    let errors = findings
+        .filter(move |it| it.is_error && !it.is_failure_of_registry() && is_expected(it.rule.id()));
     let of_errors = errors.map(|error| {
         let (title, rule) = (object.full_title(), &error.rule);
         format!(
@@ -212,6 +213,11 @@ impl Comparison<'_> {
                 Err(error) => causes.push(error.to_string()),
             }
         }
+        let unverified = object
+            .findings
+            .iter()
+            .filter(|it| it.is_failure_of_registry());
+        causes.extend(unverified.map(|it| format!("{} has no result: {}", it.rule, it.message)));
         let repeated = object
             .trial
             .not_idempotent

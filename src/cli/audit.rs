@@ -158,7 +158,7 @@ async fn scan(
     require_loaded(select, &config)?;
 
     let of_admission = admission.iter().filter_map(AdmissionObject::digest);
-    let verifier = Verifier::for_command(&options.registries).map_err(Failure::Usage)?;
+    let verifier = Verifier::unless_offline(&options.registries).map_err(Failure::Usage)?;
     let audit = Audit {
         verifier: verifier.as_ref(),
         client,

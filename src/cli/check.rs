@@ -52,7 +52,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
     let mut config = Config::new(around.loaded.resources.values().chain(&profile));
     config.admission = admission_policies(&around.loaded.admission);
     require_loaded(&options.reporting.select, &config)?;
-    let verifier = Verifier::for_command(&options.registries).map_err(Failure::Usage)?;
+    let verifier = Verifier::unless_offline(&options.registries).map_err(Failure::Usage)?;
     let explained = options.explain.rule(&config)?;
     let checker = Checker {
         purpose: Purpose {

@@ -1,5 +1,7 @@
 //! `plimsoll drain`.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use kube::Client;
 
@@ -12,7 +14,7 @@ use crate::drain::{self, Admission, Forecast, Ignored, Survey};
 use crate::engine::Snapshot;
 use crate::model::facts::Facts;
 use crate::model::words::unknown;
-use crate::policy::Config;
+use crate::policy::{Config, Policy};
 use crate::registry::{self, Verifier};
 
 #[derive(clap::Args)]
@@ -94,7 +96,16 @@ async fn forecast(options: &Options, common: &Common) -> Result<Forecast, Failur
         let unread = policy.errors.iter().chain(&policy.notices);
         survey.gaps.extend(unread.map(ToString::to_string));
     }
-    let verifier = Verifier::for_command(&options.registries).map_err(Failure::Usage)?;
+    let verifier = Verifier::unless_offline(&options.registries).map_err(Failure::Usage)?;
+    let has_signers = |it: &Arc<Policy>| {
+        it.spec
+            .as_ref()
+            .is_ok_and(|it| it.images.signers().count() > 0)
+    };
+    if is_enforced && verifier.is_none() && config.policies().iter().any(has_signers) {
+        let gap = "the result leaves out the signatures of images, because of --offline";
+        survey.gaps.push(gap.to_owned());
+    }
     let admission = facts.as_ref().map(|facts| Admission {
         snapshot: Snapshot {
             are_pods_patched: policy.are_pods_patched,

@@ -1,6 +1,7 @@
 //! `plimsoll suggest`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::common::{Common, namespace_name, read_manifests};
 use super::failure::Failure;
@@ -11,6 +12,7 @@ use crate::check::{Checker, Purpose};
 use crate::cluster::{self, Connection};
 use crate::load::{Loaded, Resources};
 use crate::model::views::User;
+use crate::registry::{self, Verifier};
 use crate::report::Report;
 use crate::suggest;
 
@@ -30,6 +32,8 @@ pub struct Options {
     rendering: crate::render::Options,
     #[command(flatten)]
     connection: Connection,
+    #[command(flatten)]
+    registries: registry::Options,
 }
 
 /// The report, with the resources and the excluded namespaces that were in force.
@@ -38,11 +42,12 @@ type Probed = (Report, Resources, Vec<String>);
 /// Prints suggested Policies and Exceptions for the files, or for the cluster if there are no
 /// paths.
 pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
+    let verifier = Verifier::for_command(&options.registries).map_err(Failure::Usage)?;
     let (report, resources, excluded) = if options.paths.is_empty() {
         let namespace = options.namespace.as_deref().unwrap_or("default");
-        cluster::block_on(scan(options, common, &common.load(namespace)?))??
+        cluster::block_on(scan(options, common, &common.load(namespace)?, &verifier))??
     } else {
-        check_files(options, common)?
+        check_files(options, common, &verifier)?
     };
     // A suggestion from part of the input would deny the rest.
     if !report.errors.is_empty() {
@@ -53,7 +58,11 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<(), Failure> {
     print(|out| out.write_all(suggestion.yaml.as_bytes()))
 }
 
-fn check_files(options: &Options, common: &Common) -> Result<Probed, Failure> {
+fn check_files(
+    options: &Options,
+    common: &Common,
+    verifier: &Arc<Verifier>,
+) -> Result<Probed, Failure> {
     if options.connection.is_named() && !options.cluster {
         let cause = "for files, suggest reads a cluster only with --cluster";
         return Err(Failure::Usage(cause.to_owned()));
@@ -76,7 +85,7 @@ fn check_files(options: &Options, common: &Common) -> Result<Probed, Failure> {
         namespace: &around.namespace,
         select: &[],
         are_pods_patched: around.are_pods_patched,
-        verifier: None,
+        verifier: Some(verifier),
     };
     let report = checker.report(&inputs);
     Ok((report, around.loaded.resources, around.excluded))
@@ -86,12 +95,13 @@ async fn scan(
     options: &Options,
     common: &Common,
     from_files: &Loaded,
+    verifier: &Arc<Verifier>,
 ) -> Result<Probed, cluster::Error> {
     let client = options.connection.connect().await?;
     let policy = common.in_force(&client, from_files).await?;
     warn(&policy.notices);
     let scan = Audit {
-        verifier: None,
+        verifier: Some(verifier),
         client: &client,
         cluster: "",
         policy: &policy,

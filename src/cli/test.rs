@@ -41,7 +41,7 @@ pub struct Options {
     #[command(flatten)]
     requester: Requester,
     #[command(flatten)]
-    registries: registry::CommandOptions,
+    registries: registry::Options,
 }
 
 /// Compares the results with the expected results. Returns exit status 1 for a difference, and 2
@@ -67,7 +67,7 @@ pub(super) fn run(options: &Options, common: &Common) -> Result<u8, Failure> {
         namespace: &options.namespace,
         select: &options.select,
         are_pods_patched: true,
-        verifier: verifier.as_ref(),
+        verifier: Some(&verifier),
     };
     let inputs = read_manifests(
         &options.paths,

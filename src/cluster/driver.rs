@@ -140,7 +140,7 @@ impl Driver {
                 // A query without signers is about a pin, which any rule may depend on.
                 let is_wanted = query.signers.is_empty() || are_signatures_among(snapshot.selected);
                 if is_wanted && self.verifier.is_none() {
-                    let cause = || "no registry was asked for its images".to_owned();
+                    let cause = || "no registry was asked for signatures".to_owned();
                     outcome.remarks.unchecked.get_or_insert_with(cause);
                 }
                 is_wanted && self.verifier.is_some()

@@ -71,7 +71,9 @@ impl<'a> DecisionContext<'a> {
     fn asked_for(&self, violation: &Violation) -> Action {
         match violation.action_source {
             ActionSource::Rule => self.settings.action(&violation.rule),
-            ActionSource::Level(action) => self.settings.action(&violation.rule).min(action),
+            ActionSource::Level(action) | ActionSource::Signer(action) => {
+                self.settings.action(&violation.rule).min(action)
+            }
             ActionSource::Binding => Action::Enforce,
             ActionSource::Kubernetes(action) => action,
             ActionSource::Unchecked if self.denies_if_unchecked() => Action::Enforce,

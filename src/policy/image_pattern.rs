@@ -115,6 +115,11 @@ impl FromStr for RepositoryPattern {
                  contact, as in registry.example.com/*"
             ));
         }
+        if written.contains("/.") {
+            return Err(format!(
+                "{written:?} matches no repository; in a glob, write * for .*"
+            ));
+        }
         if let Version::Tag(_) | Version::Digest(_) = version {
             return Err(format!(
                 "{written:?} has a tag or digest, but a signer covers whole repositories"

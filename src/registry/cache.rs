@@ -15,7 +15,7 @@ const BRIEFLY: Duration = Duration::from_secs(10);
 const UNTIL_REFRESH: Duration = Duration::from_mins(10);
 /// How long a pass or a tag's digest holds if the registry does not confirm it.
 const AT_MOST: Duration = Duration::from_hours(24);
-/// For this long after a failure, a request that an earlier pass can answer does not wait.
+/// For this long after a slow failure, a request that an earlier pass can answer does not wait.
 const OUTAGE: Duration = Duration::from_secs(60);
 const MOST_ENTRIES: usize = 10_000;
 /// An answer holds the texts of refusals, and is soon useless.
@@ -26,7 +26,7 @@ pub struct Cache {
     digests: Table<Reference, String>,
     /// By the image's digest and the signer.
     passes: Table<(Reference, Digest), ()>,
-    /// The last answer to each query, and whether it rests on the past since the registry failed.
+    /// The last answer to each query, and whether the registry was slow to fail.
     answers: Table<ImageQuery, (Arc<Verification>, bool)>,
 }
 
@@ -146,15 +146,15 @@ impl Cache {
         verdict
     }
 
-    /// Records the answer to a query, and whether the registry failed.
+    /// Records the answer to a query, and whether the registry was slow to fail.
     pub fn note_answer(
         &mut self,
         query: &ImageQuery,
         answer: Arc<Verification>,
-        has_failed: bool,
+        was_slow: bool,
         now: Instant,
     ) {
-        self.answers.put(query.clone(), (answer, has_failed), now);
+        self.answers.put(query.clone(), (answer, was_slow), now);
     }
 
     /// The answer while the registry fails for this cause.

@@ -20,7 +20,7 @@ pub enum Failure {
     /// The registry cannot be reached, or has an error of its own.
     #[error("{0}")]
     Unavailable(String),
-    #[error("it limits the rate of requests")]
+    #[error("it limits the rate of requests, so Plimsoll pauses for up to a minute")]
     RateLimited,
     #[error("{0}")]
     Unauthorized(String),

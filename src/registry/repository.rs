@@ -26,7 +26,8 @@ const MOST_AUTHORIZATIONS: usize = 500;
 const BEFORE_RETRY: Duration = Duration::from_millis(200);
 /// The wait after status 429, if the registry states none in seconds.
 const USUAL_PAUSE: Duration = Duration::from_secs(5);
-const LONGEST_PAUSE: Duration = Duration::from_secs(600);
+/// The pause denies new images in every namespace, so Plimsoll then asks again in any case.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// A fetch fails at once if a registry has asked for a longer wait.
 const LONGEST_PAUSE_TO_AWAIT: Duration = Duration::from_secs(10);
 /// What container runtimes accept, so that a tag gives the digest that they would pull.

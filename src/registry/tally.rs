@@ -190,7 +190,7 @@ fn check(
         )));
     }
     require_subject()?;
-    let root = roots.get(&signer.trust).map_err(|cause| invalid(&cause))?;
+    let root = roots.get(&signer.trust).map_err(Refusal::NoTrustedRoot)?;
     let artifact = candidate
         .artifact(digest)
         .map_err(|cause| invalid(&cause))?;

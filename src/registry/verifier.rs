@@ -21,6 +21,8 @@ use crate::turns::Turns;
 
 /// How long one fetch may take once it has its turn.
 const LONGEST_FETCH: Duration = Duration::from_secs(30);
+/// After a quicker failure, the next request waits for the registry, which may have recovered.
+const SLOW_FAILURE: Duration = Duration::from_secs(1);
 /// The most fetches that run against one registry. A namespace gets at most half of them.
 const AT_A_TIME: usize = 8;
 /// The most fetches that run or wait in a webhook: for one namespace, and in all.
@@ -62,6 +64,7 @@ struct State {
 struct Fetch {
     answer: Shared<Receiver<Arc<Verification>>>,
     namespace: String,
+    started: Instant,
     /// Whether some request has stopped waiting for it.
     is_slow: bool,
 }
@@ -72,9 +75,14 @@ impl Verifier {
         Self::new(options, Mode::Webhook(Handle::current()))
     }
 
-    /// The verifier of a command, which also runs credential helpers. `None` with `--offline`.
-    pub fn for_command(options: &CommandOptions) -> Result<Option<Arc<Self>>, String> {
-        let new = || Self::new(&options.registries, Mode::Command(Instant::now()));
+    /// The verifier of a command, which also runs credential helpers.
+    pub fn for_command(options: &Options) -> Result<Arc<Self>, String> {
+        Self::new(options, Mode::Command(Instant::now()))
+    }
+
+    /// The verifier of a command that has the flag `--offline`. `None` if that is set.
+    pub fn unless_offline(options: &CommandOptions) -> Result<Option<Arc<Self>>, String> {
+        let new = || Self::for_command(&options.registries);
         (!options.offline).then(new).transpose()
     }
 
@@ -128,6 +136,7 @@ impl Verifier {
         let fetch = Fetch {
             answer: answer.clone(),
             namespace: namespace.clone(),
+            started: self.now(),
             is_slow: false,
         };
         state.fetches.insert(query.clone(), fetch);
@@ -251,11 +260,10 @@ impl Verifier {
             tracing::warn!(registry, repository, cause = %failure, "a registry could not be asked");
         }
         let answer = Arc::new(answer);
-        state
-            .cache
-            .note_answer(query, answer.clone(), failure.is_some(), now);
+        let fetch = state.fetches.remove(query);
+        let was_slow = fetch.is_some_and(|it| it.is_slow || now - it.started > SLOW_FAILURE);
+        (state.cache).note_answer(query, answer.clone(), failure.is_some() && was_slow, now);
         state.count(query, failure.map_or(SUCCEEDED, |it| it.result()));
-        state.fetches.remove(query);
         answer
     }
 

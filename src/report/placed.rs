@@ -39,6 +39,11 @@ pub struct Placed {
 }
 
 impl Placed {
+    /// Whether the finding only says that a registry could not be asked.
+    pub fn is_failure_of_registry(&self) -> bool {
+        self.is_error && matches!(self.rule, RuleRef::BuiltIn(_))
+    }
+
     /// Converts a finding for a report: computes its fingerprint, and shares its repeated texts.
     pub fn new(
         finding: Finding,

@@ -12,6 +12,8 @@ pub struct Activation {
     /// Whether a Policy has the setting that the rule checks against. A rule that has no setting is
     /// built in as `Skip`.
     pub is_set: fn(&PolicySpec) -> bool,
+    /// The strongest action that the setting allows.
+    pub ceiling: fn(&PolicySpec) -> Action,
     /// The kinds whose cached records the rule reads.
     pub reads: &'static [Kind],
 }
@@ -75,6 +77,7 @@ impl Activation {
             failure_mode: FailureMode::Closed,
             resources,
             is_set: |_| true,
+            ceiling: |_| Action::Enforce,
             reads: &[],
         }
     }
@@ -92,6 +95,11 @@ impl Activation {
         Self { is_set, ..self }
     }
 
+    /// Lets a Policy's settings limit the rule's action.
+    pub const fn limited_by(self, ceiling: fn(&PolicySpec) -> Action) -> Self {
+        Self { ceiling, ..self }
+    }
+
     /// Makes Plimsoll watch these kinds while the rule is active.
     pub const fn reading(self, reads: &'static [Kind]) -> Self {
         Self { reads, ..self }
@@ -105,7 +113,7 @@ impl Activation {
         if is_left_off || !(self.is_set)(spec) || !self.resources.covers(kind, spec) {
             return Action::Skip;
         }
-        settings.action(rule)
+        settings.action(rule).min((self.ceiling)(spec))
     }
 
     /// The failure mode for objects of a kind, given the action that the rule has.

@@ -12,6 +12,7 @@ use crate::model::words::{clip, printable};
 use crate::policy::exception::{PLACEHOLDER_REASON, READ_ONLY};
 use crate::policy::image;
 use crate::report::{CheckedObject, Placed};
+use crate::rules::image::are_signatures_among;
 
 /// Collects the suggested Exceptions, without duplicates and with unique names.
 #[derive(Default)]
@@ -47,6 +48,7 @@ impl Exceptions {
                 &denial.image,
                 lacks_value(denial),
                 denial.is_apart_from_pods,
+                is_of_signatures(denial),
             );
             by_cause.entry(cause).or_default().push(denial);
         }
@@ -110,13 +112,26 @@ impl Group {
             None if denial.is_apart_from_pods => Vec::new(),
             None => denied.images.iter().map(String::as_str).collect(),
         };
-        let patterns: Option<_> = images.into_iter().map(image::any_version).collect();
+        let pattern_of = |it: &str| {
+            let any_version = image::any_version(it)?;
+            Some(if is_of_signatures(denial) {
+                it.to_owned()
+            } else {
+                any_version
+            })
+        };
+        let patterns: Option<_> = images.into_iter().map(pattern_of).collect();
         Self {
             images: patterns.unwrap_or_default(),
             lacks_value: lacks_value(denial),
             is_apart_from_pods: denial.is_apart_from_pods,
         }
     }
+}
+
+/// Such a denial is excused only for its own version of the image, since the next can be signed.
+fn is_of_signatures(denial: &Placed) -> bool {
+    are_signatures_among(&[denial.rule.id().to_owned()])
 }
 
 fn lacks_value(denial: &Placed) -> bool {
@@ -132,6 +147,7 @@ fn spec(
     let rules: BTreeSet<_> = denials.iter().map(|denial| denial.rule.id()).collect();
     let values: BTreeSet<_> = denials
         .iter()
+        .filter(|denial| !is_of_signatures(denial))
         .filter_map(|denial| narrowest_value(denial))
         .collect();
     let (mut spec, place) = match namespace {

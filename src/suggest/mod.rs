@@ -108,9 +108,11 @@ fn denials(object: &CheckedObject) -> impl Iterator<Item = &Placed> {
 }
 
 /// Whether no Exception can help. Excusing an invalid Corefile would only make CoreDNS fail to
-/// start.
+/// start, and an image whose registry could not be asked may need no Exception.
 fn is_hopeless(denial: &Placed) -> bool {
-    denial.is_binding || denial.rule == coredns::corefile_invalid::RULE.rule
+    denial.is_binding
+        || denial.is_failure_of_registry()
+        || denial.rule == coredns::corefile_invalid::RULE.rule
 }
 
 /// The Policy for one namespace. Each namespace gets its own, so that applying a later suggestion

@@ -29,7 +29,8 @@ pub struct Violation {
     /// For a problem within a text value: the line, and below it a caret that points at the
     /// problem.
     pub excerpt: Option<Box<[String; 2]>>,
-    /// Whether an expression ended in an error instead of giving true or false.
+    /// Whether the check gave no result, because an expression ended in an error or a registry
+    /// could not be asked.
     pub is_error: bool,
     /// The edits that fix the violation, for a mutating rule.
     pub edits: Vec<Edit>,
@@ -85,6 +86,8 @@ pub enum ActionSource {
     Rule,
     /// The action with which a Pod Security level is required.
     Level(Action),
+    /// The action of the signer that an image does not satisfy.
+    Signer(Action),
     /// Kubernetes would reject the object too, or the object could never work, so no setting can
     /// allow it.
     Binding,

@@ -47,6 +47,8 @@ pub enum Refusal {
     OtherSigner(String),
     /// Why a signature that names the signer does not hold.
     Invalid(String),
+    /// Why the signer's trusted root cannot be used, for a signature that names the signer.
+    NoTrustedRoot(String),
     /// The image is an index, and the signer has signed only an image within it.
     OnlyChildren,
 }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use wildmatch::WildMatch;
 
 use super::signers::SignerSpec;
+use crate::model::findings::Action;
 use crate::model::json::Path;
 use crate::policy::fields::Checked;
 use crate::policy::image_pattern::ImagePattern;
@@ -27,9 +28,18 @@ section! {
 }
 
 impl Images {
-    /// The signers that list some image, with their names.
+    /// The signers that list some image and are not skipped, with their names.
     pub fn signers(&self) -> impl Iterator<Item = (&str, &SignerSpec)> {
-        self.signers.iter().filter(|(_, it)| !it.images.is_empty())
+        let is_on = |it: &SignerSpec| !it.images.is_empty() && it.action() != Action::Skip;
+        self.signers.iter().filter(move |(_, it)| is_on(it))
+    }
+
+    /// The strongest action among the signers of attestations, or else among those of signatures.
+    pub fn action_of_signers(&self, of_attestations: bool) -> Action {
+        let own = self
+            .signers()
+            .filter(|(_, it)| it.wants_attestations() == of_attestations);
+        own.map(|(_, it)| it.action()).max().unwrap_or(Action::Skip)
     }
 
     /// Validates the `images` section of one Policy.

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::digest::Digest;
+use crate::model::findings::Action;
 use crate::model::json::Path;
 use crate::model::signing::{DEFAULT_TRUST, Identity, NameGlob, PublicKey, Signer};
 use crate::model::views::Image;
@@ -26,6 +27,9 @@ pub struct SignerSpec {
     /// registry.example.com/shop/*. The host cannot have a wildcard. An empty list removes the
     /// signer of an overridden Policy.
     pub images: Vec<Parsed<RepositoryPattern>>,
+    /// The strongest action for an image that does not satisfy this signer. Default: Enforce.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    action: Option<Action>,
     /// Public keys in PEM. A signature by any one of the keys or identities suffices.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     keys: Vec<Parsed<PublicKey, LONGEST_KEY>>,
@@ -61,6 +65,11 @@ impl SignerSpec {
     /// Whether an image must satisfy this signer.
     pub fn covers(&self, image: &Image) -> bool {
         self.images.iter().any(|it| it.matches(image))
+    }
+
+    /// The strongest action that its findings can have.
+    pub fn action(&self) -> Action {
+        self.action.unwrap_or(Action::Enforce)
     }
 
     /// Whether the signer requires attestations in place of a signature.

@@ -25,7 +25,8 @@ pub(super) static RULE: SignedRule = SignedRule {
     },
     activation: Some(
         Activation::fail_closed(ResourceMatch::Pods)
-            .enabled_if(|spec| spec.images.signers().any(|(_, it)| it.wants_attestations())),
+            .enabled_if(|spec| spec.images.action_of_signers(true) != Action::Skip)
+            .limited_by(|spec| spec.images.action_of_signers(true)),
     ),
     check: |signed, report| refusals::report(signed, true, report),
 };

@@ -9,6 +9,7 @@ use crate::model::views::{Container, Image, Pod};
 use crate::model::words::clip;
 use crate::policy::spec::PolicySpec;
 use crate::rules::built_in::BuiltInRule;
+use crate::rules::input::Pins;
 
 /// A rule of the `image` family.
 pub type BuiltIn = BuiltInRule<fn(&Case, &mut Reporter)>;
@@ -17,6 +18,8 @@ pub type BuiltIn = BuiltInRule<fn(&Case, &mut Reporter)>;
 pub struct Case<'a> {
     pub spec: &'a PolicySpec,
     pub pod: Pod<'a>,
+    /// The pins that were left out of the pod.
+    pub pins: Option<&'a Pins>,
     /// The position of each image volume, with its name and its image.
     volumes: Vec<(usize, Text<'a>, Text<'a>)>,
 }
@@ -36,7 +39,7 @@ pub enum User<'a> {
 
 impl<'a> Case<'a> {
     /// Prepares a pod for the `image` rules by finding its image volumes.
-    pub fn of(pod: Pod<'a>, spec: &'a PolicySpec) -> Self {
+    pub fn of(pod: Pod<'a>, spec: &'a PolicySpec, pins: Option<&'a Pins>) -> Self {
         let volumes = pod.spec.volumes.iter().enumerate();
         let with_image = volumes.filter_map(|(index, volume)| {
             let image = volume.image()?;
@@ -45,6 +48,7 @@ impl<'a> Case<'a> {
         Self {
             spec,
             pod,
+            pins,
             volumes: with_image.collect(),
         }
     }
@@ -89,6 +93,12 @@ impl<'a> Case<'a> {
         let violation = report.add(path, message, fix);
         violation.image = Some((*written).to_owned());
         violation.identity(format!("{user} {written}"))
+    }
+
+    /// The digest that Plimsoll has written for an image, and that was left out of the pod.
+    pub fn pin_of(&self, used: &Used) -> Option<&'a String> {
+        self.pins?
+            .get(&(used.user.to_string(), used.written.to_owned()))
     }
 
     /// The field that names an image.

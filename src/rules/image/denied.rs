@@ -1,6 +1,7 @@
 use super::case::{BuiltIn, Case};
 use super::examples;
 use crate::model::findings::{Action, Example, Reporter, Rule, RuleType};
+use crate::model::views::Image;
 use crate::rules::activation::{Activation, ResourceMatch};
 
 pub(super) static RULE: BuiltIn = BuiltIn {
@@ -28,11 +29,17 @@ pub(super) static RULE: BuiltIn = BuiltIn {
 fn check(case: &Case, report: &mut Reporter) {
     let setting = &case.spec.images.denied;
     for used in case.images() {
-        let mut patterns = setting.items().iter();
-        if let Some(pattern) = patterns.find(|pattern| pattern.names(&used.image)) {
-            let fix = format!("use an image outside {pattern}");
-            case.add(report, &used, "which is denied here", fix)
-                .under(setting.origin());
-        }
+        // A denied digest must not start, even if the author wrote only a tag.
+        let pin = case.pin_of(&used);
+        let pinned = pin.map(|digest| format!("{}@{digest}", used.written));
+        let pinned = pinned.as_deref().map(Image::parse);
+        let naming = |image: &Image| setting.items().iter().find(|it| it.names(image));
+        let (pattern, fault) = match (naming(&used.image), pinned.as_ref().and_then(naming)) {
+            (Some(pattern), _) => (pattern, "which is denied here"),
+            (None, Some(pattern)) => (pattern, "whose digest is denied here"),
+            (None, None) => continue,
+        };
+        let fix = format!("use an image outside {pattern}");
+        case.add(report, &used, fault, fix).under(setting.origin());
     }
 }

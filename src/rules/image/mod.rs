@@ -72,7 +72,7 @@ pub fn are_signatures_among(selected: &[String]) -> bool {
 }
 
 fn check_names(pod: Pod, input: &CheckInput, output: &mut CheckOutput) -> Result<(), FieldError> {
-    let case = Case::of(pod, &input.context.settings.spec);
+    let case = Case::of(pod, &input.context.settings.spec, input.pins);
     built_in::run_active(ON_NAMES, &case, input, output);
     Ok(())
 }
@@ -101,8 +101,8 @@ fn check_signatures(
         pin: &pin::RULE.rule,
     };
     let (case, old) = (
-        Case::of(pod, spec),
-        input.old_pod.map(|it| Case::of(it, spec)),
+        Case::of(pod, spec, input.pins),
+        input.old_pod.map(|it| Case::of(it, spec, None)),
     );
     let signed = Signed::of(
         &case,

@@ -23,8 +23,13 @@ pub(super) static RULE: SignedRule = SignedRule {
         .policy(examples::SIGNER),
     },
     activation: Some(
-        Activation::fail_closed(ResourceMatch::PodsAnd(MatchedOperation::PodSpec))
-            .enabled_if(|spec| spec.images.signers().next().is_some()),
+        Activation::fail_closed(ResourceMatch::PodsAnd(MatchedOperation::PodSpec)).enabled_if(
+            |spec| {
+                spec.images
+                    .signers()
+                    .any(|(_, it)| it.action() == Action::Enforce)
+            },
+        ),
     ),
     check,
 };
@@ -45,7 +50,7 @@ fn check(signed: &Signed, report: &mut Reporter) {
     if found.is_empty() || pod.is_whole() && signed.input.author.is_managed_by_terraform() {
         return;
     }
-    let left_out = signed.input.pins.into_iter().flat_map(|it| it.values());
+    let left_out = case.pins.into_iter().flat_map(|it| it.values());
     let in_use = case.images().filter_map(|it| it.image.digest);
     let in_use = BTreeSet::from_iter(in_use.chain(left_out.map(String::as_str)));
     let mut listed = &pins::listed_in(pod) & &in_use;

@@ -68,10 +68,10 @@ pub fn leave_out(
         return None;
     }
     refuse_too_wide(request.object.json()).ok()?;
-    let (case, mut whole) = (Case::of(pod, spec), request.object.to_value().ok()?);
+    let (case, mut whole) = (Case::of(pod, spec, None), request.object.to_value().ok()?);
     let old = request
         .old
-        .and_then(|it| Some(Case::of(it.pod().ok()??, spec)));
+        .and_then(|it| Some(Case::of(it.pod().ok()??, spec, None)));
     let before = old.as_ref().map(Case::images_by_user).unwrap_or_default();
     let (mut pins, mut old_edits) = (Pins::new(), Vec::new());
     for used in case.images() {

@@ -1,7 +1,7 @@
 //! The findings of `image/signature` and `image/attestation`.
 
 use super::signed::{Covered, Demand, Signed};
-use crate::model::findings::{Identity, Reporter, WarnOnly};
+use crate::model::findings::{ActionSource, Identity, Reporter, WarnOnly};
 use crate::model::signing::{Reference, Refusal, Verdict, Version};
 use crate::model::views::Origin;
 use crate::model::words::clip;
@@ -41,7 +41,9 @@ pub fn report(signed: &Signed, is_of_attestations: bool, report: &mut Reporter) 
             let setting = signed.case.spec.images.signers.setting(demand.name);
             let violation = signed.case.add(report, &covered.used, &fault, fix);
             violation.identity = Identity::New;
+            violation.is_error = matches!(demand.verdict, Some(Verdict::Unknown(_)));
             violation
+                .with_action_source(ActionSource::Signer(demand.signer.action()))
                 .value(covered.used.written)
                 .under(setting.and_then(|it| it.origin()));
             violation.only_warn_if(
@@ -66,7 +68,10 @@ fn unpinned(signed: &Signed, covered: &Covered) -> Option<(String, String)> {
         _ if input.author.is_managed_by_terraform() => {
             (", and Terraform would replace a pod that Plimsoll pins", "")
         }
-        _ => ("", "try again, "),
+        _ => (
+            ", as happens if its registry answers too late",
+            "try again, ",
+        ),
     };
     Some((
         format!("which is verified but has no digest{why}"),
@@ -125,12 +130,21 @@ fn of_verdict(
         Refusal::OtherSigner(who) => format!("which is {verb}{of_type} by {who}"),
         Refusal::Invalid(cause) => format!("whose {thing} does not hold: {cause}"),
         Refusal::Unreadable(cause) => format!("whose {thing} cannot be read: {cause}"),
+        Refusal::NoTrustedRoot(cause) => {
+            let fix = "correct the signer's trust, or give Plimsoll that root".to_owned();
+            return Some((format!("which cannot be verified, since {cause}"), fix));
+        }
         Refusal::OnlyChildren => {
             format!("which is an index of which only a platform's image is {verb}{of_type}")
         }
     };
     let signer = clip(demand.name, 100);
-    let fault = format!("{fault}; {host} was asked, and the signer {signer:?} is required");
+    let running = match &image.version {
+        Version::Running { digest, .. } => format!("and runs it as {digest}, "),
+        _ => String::new(),
+    };
+    let fault =
+        format!("{running}{fault}; {host} was asked, and the signer {signer:?} is required");
     Some((fault, fix_of(demand, predicate_type.as_deref(), &exact)))
 }
 

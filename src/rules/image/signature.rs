@@ -20,11 +20,9 @@ pub(super) static RULE: SignedRule = SignedRule {
         .policy(examples::SIGNER),
     },
     activation: Some(
-        Activation::fail_closed(ResourceMatch::Pods).enabled_if(|spec| {
-            spec.images
-                .signers()
-                .any(|(_, it)| !it.wants_attestations())
-        }),
+        Activation::fail_closed(ResourceMatch::Pods)
+            .enabled_if(|spec| spec.images.action_of_signers(false) != Action::Skip)
+            .limited_by(|spec| spec.images.action_of_signers(false)),
     ),
     check: |signed, report| refusals::report(signed, false, report),
 };

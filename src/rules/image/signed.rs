@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::case::{Case, Used, User};
 use super::pins;
 use crate::model::facts::Fetch;
-use crate::model::findings::{Circumstances, Reporter, Rule, Violation};
+use crate::model::findings::{ActionSource, Circumstances, Reporter, Rule, Violation};
 use crate::model::signing::{ImageQuery, Reference, Verdict, Verification, Version, is_digest};
 use crate::model::views::{Image, Origin};
 use crate::policy::Decision;
@@ -77,7 +77,7 @@ impl<'a> Signed<'a> {
             if demands.is_empty() || earlier == Some(used.written) {
                 continue;
             }
-            let pin = (input.pins).and_then(|it| it.get(&(user.clone(), used.written.to_owned())));
+            let pin = case.pin_of(&used);
             let reference =
                 Reference::of(&used.image).map(|image| match (pin, &image.version, &used.user) {
                     (Some(digest), ..) => image.with(Version::Digest(digest.clone())),
@@ -105,7 +105,8 @@ impl<'a> Signed<'a> {
             }
             let dropped = earlier.and_then(|it| it.strip_prefix(used.written)?.strip_prefix('@'));
             let mut covered = Covered {
-                needs_pin: is_pinnable && decision_on(rules.pin, &used, input).is_enforced(),
+                needs_pin: is_pinnable
+                    && decision_on(Violation::supposed(rules.pin), &used, input).is_enforced(),
                 dropped_digest: dropped
                     .filter(|it| old.is_some_and(|old| pins::listed_in(old.pod).contains(it))),
                 used,
@@ -165,7 +166,9 @@ fn demands_on<'a>(
         } else {
             rules.signature
         };
-        let decision = decision_on(rule, used, input);
+        let mut supposed = Violation::supposed(rule);
+        supposed.with_action_source(ActionSource::Signer(signer.action()));
+        let decision = decision_on(supposed, used, input);
         (!matches!(decision, Decision::Skipped)).then(|| Demand {
             name,
             signer,
@@ -177,9 +180,8 @@ fn demands_on<'a>(
     covering.filter_map(demand_of).collect()
 }
 
-/// What would become of a rule's violation for this image.
-fn decision_on<'a>(rule: &'static Rule, used: &Used, input: &CheckInput<'a>) -> Decision<'a> {
-    let mut supposed = Violation::supposed(rule);
+/// What would become of a violation for this image.
+fn decision_on<'a>(mut supposed: Violation, used: &Used, input: &CheckInput<'a>) -> Decision<'a> {
     supposed.image = Some(used.written.to_owned());
     supposed.value(used.written);
     input.context.decide(&supposed, Circumstances::default())

@@ -137,9 +137,9 @@ fn audit_verifies_each_running_digest_once_and_reports_the_control() {
         let audit = format!("audit --namespace running-images --output json --policy - {flags}");
         cluster.plimsoll(&audit, &configuration.to_string()).json()
     };
-    let state = |report: &Value| {
+    let control = |report: &Value| {
         let mut controls = report["controls"].as_array().unwrap().iter();
-        controls.find(|it| it["id"] == "CIS 5.5.1").unwrap()["state"].clone()
+        controls.find(|it| it["id"] == "CIS 5.5.1").unwrap().clone()
     };
 
     let report = audit(requiring(signer()));
@@ -149,11 +149,19 @@ fn audit_verifies_each_running_digest_once_and_reports_the_control() {
         .filter(|it| it["allowed"] == false)
         .map(|it| &it["name"]);
     assert_eq!(Vec::from_iter(denied), ["a", "b"]);
-    assert_eq!(state(&report), "findings");
+    let running = format!(
+        "and runs it as {}, which is unsigned",
+        registry.store().digest(UNSIGNED)
+    );
+    assert_has(&report.to_string(), &[&running]);
+    assert_eq!(control(&report)["state"], "findings");
     let requests = registry.take_requests();
     let lists = requests.iter().filter(|it| it.contains("/referrers/"));
     assert_eq!(lists.count(), 2, "{requests:#?}");
-    assert_eq!(state(&audit(policy(json!({})))), "not checked");
+    assert_eq!(control(&audit(policy(json!({}))))["state"], "not checked");
+    let lenient = audit(requiring(merged(signer(), json!({"action": "Warn"}))));
+    assert_eq!(lenient["summary"]["denied"], 0);
+    assert_eq!(control(&lenient)["setToEnforceIn"], 0);
     cluster.kubectl("delete pods --all").ok();
 }
 
@@ -188,6 +196,8 @@ fn drain_foresees_that_the_replacement_of_an_unsigned_pod_is_denied() {
         .plimsoll(&format!("drain signed-a --output json {flags}"), "")
         .stdout;
 
+    let offline = cluster.plimsoll("drain signed-a --offline", "");
+    assert_has(&offline.stderr, &["leaves out the signatures"]);
     assert_has(&forecast, &["image/signature", "old-"]);
     assert_eq!(forecast.matches("image/signature").count(), 1, "{forecast}");
     release

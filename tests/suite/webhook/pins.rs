@@ -207,3 +207,27 @@ fn where_pods_are_not_patched_a_template_must_state_its_digest() {
     );
     assert!(server.allows(&create(&running(registry.pinned(SIGNED)))));
 }
+
+#[test]
+fn no_pod_is_pinned_to_a_digest_that_is_denied() {
+    let registry = Registry::with_samples();
+    let revoked = image(&format!("shop/web@{}", registry.store().digest(SIGNED)));
+    let policy = with_signer(json!({"images": {"denied": [revoked]}}));
+    let server = registry.serve(std::slice::from_ref(&policy), &[]);
+    let words = ["whose digest is denied here", "image/denied"];
+    let stored = forged("shop/web:next", &registry.store().digest("shop/web:next"));
+    let changed = with_spec(stored.clone(), pod_of(&[SIGNED])["spec"].take());
+    let shell = json!({"name": "shell", "image": image(SIGNED)});
+    for review in [
+        create(&pod_of(&[SIGNED])),
+        update(&stored, &changed),
+        debug(&stored, shell),
+    ] {
+        server.assert_denies(&mutated(&server, &review), &words);
+    }
+    assert!(server.allows(&mutated(&server, &create(&pod_of(&["shop/web:next"])))));
+    assert_eq!(
+        registry.check(&[policy], &[pod_of(&[SIGNED])], "").status,
+        1
+    );
+}

@@ -152,6 +152,25 @@ fn a_moved_tag_never_gets_the_pass_of_its_earlier_image() {
 }
 
 #[test]
+fn the_first_pod_after_an_outage_gets_the_tags_present_digest() {
+    let registry = Registry::with_samples();
+    let server = registry.serve(&[requiring(signer())], &[]);
+    let image_of_new_pod =
+        || server.mutate(&create(&pod_of(&[SIGNED])))["spec"]["containers"][0]["image"].take();
+    assert_eq!(image_of_new_pod(), registry.pinned(SIGNED));
+    registry.intercept(|_| Some(Reply::status(401)));
+    eventually("the tag is due, and the registry fails", || {
+        assert_eq!(image_of_new_pod(), registry.pinned(SIGNED));
+        fetches(&server, "unauthorized") > 0.0
+    });
+    registry.store().retag(SIGNED, "shop/web:next");
+    registry.intercept(|_| None);
+    // A failure is remembered for ten seconds.
+    std::thread::sleep(std::time::Duration::from_secs(10));
+    assert_eq!(image_of_new_pod(), registry.pinned(SIGNED));
+}
+
+#[test]
 fn a_pass_holds_only_for_its_own_signer() {
     let registry = Registry::with_samples();
     let server = registry.serve(&[requiring(signer())], &[]);

@@ -36,6 +36,9 @@ pub fn demand(source: &Source, rule: &Value) -> Result<Demand, String> {
             ),
         ],
     )?;
+    for attestation in entries.iter().flat_map(|it| items(&it["attestations"])) {
+        refuse_any(attestation, &[("/conditions", PREDICATE)])?;
+    }
     if rule["verifyImages"].to_string().contains("{{") {
         return Err("a signer has no variables; write their values into the policy".to_owned());
     }
@@ -109,7 +112,6 @@ fn add_entry(demand: &mut Demand, entry: &Value) -> Result<(), String> {
         add_set(demand, &images, set, None)?;
     }
     for attestation in attestations {
-        refuse_any(attestation, &[("/conditions", PREDICATE)])?;
         let predicate_type = text(&attestation["type"]).or(text(&attestation["predicateType"]));
         let predicate_type = predicate_type.ok_or("an attestation has no type")?;
         let sets = Vec::from_iter(items(&attestation["attestors"]).iter().chain(&deprecated));

@@ -173,9 +173,10 @@ impl Signer {
     }
 
     /// The entry of `images.signers`.
-    pub fn spec(&self) -> Value {
+    pub fn spec(&self, action: &str) -> Value {
         let fields = [
             ("images", json!(self.images.covered)),
+            ("action", json!(Some(action).filter(|it| *it != "Enforce"))),
             ("keys", json!(self.attestor.keys)),
             ("identities", json!(self.attestor.identities)),
             ("attestations", json!(self.attestation.as_slice())),

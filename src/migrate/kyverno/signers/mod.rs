@@ -1,7 +1,7 @@
 //! Converts `verifyImages` and ImageValidatingPolicies to Policies with signers.
 //!
-//! An action, a pin and an Exception hold for every signer of a namespace. So the policies are
-//! first collected, and none of them may then loosen another.
+//! An Exception holds for every signer that lists its images. So the policies are first collected,
+//! and none of them may then loosen another.
 
 mod cel_policy;
 mod classic;
@@ -62,32 +62,10 @@ impl<'a> Verifications<'a> {
     }
 
     /// Adds a Policy for each, and Exceptions for the images that it skips.
-    pub fn convert(mut self, conversion: &mut Conversion) -> Vec<Converted> {
-        let strength =
-            |it: &Verification| ["Enforce", "Warn"].map(|action| it.demand.action != action);
-        self.0.sort_by_key(strength);
-        let mut kept: Vec<Verification> = Vec::new();
-        for own in self.0 {
-            let is_stricter = |other: &&Verification| {
-                other.demand.action != own.demand.action
-                    && other.meets(&own)
-                    && !other.rules().is_disjoint(&own.rules())
-            };
-            match kept.iter().find(is_stricter) {
-                Some(other) => {
-                    let reason = format!(
-                        "the signers of a namespace have one action, and {} has {}; give both \
-                         the same action, or other namespaces",
-                        other.origin.title, other.demand.action
-                    );
-                    conversion.add(&own.origin, Err(reason));
-                }
-                None => kept.push(own),
-            }
-        }
+    pub fn convert(self, conversion: &mut Conversion) -> Vec<Converted> {
         let mut names = BTreeSet::new();
-        let convert = |own: &Verification| own.convert(&kept, &mut names, conversion);
-        kept.iter().filter_map(convert).collect()
+        let convert = |own: &Verification| own.convert(&self.0, &mut names, conversion);
+        self.0.iter().filter_map(convert).collect()
     }
 
     fn add(
@@ -135,23 +113,7 @@ impl Verification<'_> {
     ) -> Option<Converted> {
         let (demand, origin) = (&self.demand, &self.origin);
         let nearby = Vec::from_iter(all.iter().filter(|it| it.meets(self)));
-        let mut spec = policy_of(demand, &self.name, names);
-        if demand.action != "Enforce" {
-            spec["rules"] = self
-                .rules()
-                .into_iter()
-                .map(|it| (it, demand.action))
-                .collect();
-        } else if demand.allows_tags {
-            let pins = |it: &&&Self| it.demand.action == "Enforce" && !it.demand.allows_tags;
-            match nearby.iter().find(pins) {
-                Some(other) => conversion.differ(
-                    origin,
-                    &format!("its images are pinned, as {} needs", other.origin.title),
-                ),
-                None => spec["rules"] = json!({"image/pin": "Skip"}),
-            }
-        }
+        let spec = policy_of(demand, &self.name, names);
         conversion
             .add_object(origin, &Kind::Policy, &self.name, spec)
             .then_some(())?;
@@ -174,6 +136,9 @@ impl Verification<'_> {
 
         let covered = demand.signers.iter().flat_map(|it| &it.images.covered);
         let images = BTreeSet::from_iter(covered.map(|it| globs::with_any_tag(it)));
+        if demand.action == "Enforce" && demand.allows_tags {
+            self.allow_tags(&images, &nearby, conversion);
+        }
         let others = nearby.iter().filter(|it| !std::ptr::eq(**it, self));
         let rules = self.rules();
         let is_shared = others.flat_map(|it| &it.demand.signers).any(|signer| {
@@ -194,6 +159,31 @@ impl Verification<'_> {
             controllers: super::workloads::CONTROLLERS.iter().collect(),
             ..converted
         })
+    }
+
+    /// Excuses the images from `image/pin`, unless another policy needs one of them to be pinned.
+    fn allow_tags(&self, images: &BTreeSet<String>, nearby: &[&Self], conversion: &mut Conversion) {
+        let shares = |signer: &Signer| images.iter().any(|it| may_cover(signer, it));
+        let pins = |demand: &Demand| {
+            demand.action == "Enforce" && !demand.allows_tags && demand.signers.iter().any(shares)
+        };
+        match nearby.iter().find(|it| pins(&it.demand)) {
+            Some(other) => {
+                let difference = format!("its images are pinned, as {} needs", other.origin.title);
+                conversion.differ(&self.origin, &difference);
+            }
+            None => self.add_exception("image/pin", json!(images), conversion),
+        }
+    }
+
+    fn add_exception(&self, rule: &str, images: Value, conversion: &mut Conversion) {
+        let spec = json!({
+            "namespaceSelector": self.demand.selector,
+            "rules": [rule],
+            "images": images,
+            "reason": format!("From {}.", self.origin.title),
+        });
+        conversion.add_object(&self.origin, &Kind::Exception, &self.name, spec);
     }
 
     /// Excuses each skipped image, unless another signer may need to check it.
@@ -223,13 +213,7 @@ impl Verification<'_> {
                 );
             }
             if !free.is_empty() {
-                let spec = json!({
-                    "namespaceSelector": self.demand.selector,
-                    "rules": [rule],
-                    "images": free,
-                    "reason": format!("From {}.", self.origin.title),
-                });
-                conversion.add_object(&self.origin, &Kind::Exception, &self.name, spec);
+                self.add_exception(rule, json!(free), conversion);
             }
         }
     }
@@ -245,7 +229,11 @@ fn policy_of(demand: &Demand, name: &str, names: &mut BTreeSet<String>) -> Value
     let numbered = (2..).map(|number| format!("{name}-{number}"));
     let candidates = std::iter::once(name.to_owned()).chain(numbered);
     let free = candidates.filter(|it| names.insert(it.clone()));
-    let signers = demand.signers.iter().map(Signer::spec).zip(free);
+    let signers = demand
+        .signers
+        .iter()
+        .map(|it| it.spec(demand.action))
+        .zip(free);
     let signers = Map::from_iter(signers.map(|(signer, name)| (name, signer)));
     let mut spec = json!({});
     if demand.selector != json!({}) {

@@ -6,7 +6,7 @@ items:
     annotations:
       kubectl.kubernetes.io/last-applied-configuration: |
         {"apiVersion":"plimsoll.dev/v1","kind":"Exception","metadata":{"annotations":{},"name":"of-rego"},"spec":{"names":["batch"],"namespaces":["released-extended"],"reason":"The batch is large.","rules":["custom/in-rego"]}}
-    creationTimestamp: "2027-01-02T04:17:46Z"
+    creationTimestamp: "2027-01-02T04:31:41Z"
     generation: 1
     managedFields:
     - apiVersion: plimsoll.dev/v1
@@ -24,7 +24,7 @@ items:
           f:rules: {}
       manager: kubectl-client-side-apply
       operation: Update
-      time: "2027-01-02T04:17:46Z"
+      time: "2027-01-02T04:31:41Z"
     - apiVersion: plimsoll.dev/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -43,10 +43,10 @@ items:
       manager: unknown
       operation: Update
       subresource: status
-      time: "2027-01-02T04:17:47Z"
+      time: "2027-01-02T04:31:42Z"
     name: of-rego
     resourceVersion: "249"
-    uid: 79bf9e6e-8a36-4f17-889b-cc66319b174c
+    uid: 377d38f7-9204-4b05-8d3c-23402cf09ac3
   spec:
     names:
     - batch
@@ -57,7 +57,7 @@ items:
     - custom/in-rego
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T04:17:47Z"
+    - lastTransitionTime: "2027-01-02T04:31:42Z"
       message: in force
       observedGeneration: 1
       reason: Valid
@@ -69,7 +69,7 @@ items:
     annotations:
       kubectl.kubernetes.io/last-applied-configuration: |
         {"apiVersion":"plimsoll.dev/v1","kind":"Exception","metadata":{"annotations":{},"name":"own-registry"},"spec":{"images":["registry.example.com/tool:*"],"namespaces":["released-signed"],"reason":"It serves the images.","rules":["image/signature"]}}
-    creationTimestamp: "2027-01-02T04:17:46Z"
+    creationTimestamp: "2027-01-02T04:31:41Z"
     generation: 1
     managedFields:
     - apiVersion: plimsoll.dev/v1
@@ -87,7 +87,7 @@ items:
           f:rules: {}
       manager: kubectl-client-side-apply
       operation: Update
-      time: "2027-01-02T04:17:46Z"
+      time: "2027-01-02T04:31:41Z"
     - apiVersion: plimsoll.dev/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -106,10 +106,10 @@ items:
       manager: unknown
       operation: Update
       subresource: status
-      time: "2027-01-02T04:17:47Z"
+      time: "2027-01-02T04:31:42Z"
     name: own-registry
     resourceVersion: "250"
-    uid: 7bf58cdb-de5b-4ff9-9a89-304273cd9d8b
+    uid: d0c0e176-dffb-4e36-96fd-09330c6445e3
   spec:
     images:
     - registry.example.com/tool:*
@@ -120,7 +120,7 @@ items:
     - image/signature
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T04:17:47Z"
+    - lastTransitionTime: "2027-01-02T04:31:42Z"
       message: in force
       observedGeneration: 1
       reason: Valid

@@ -5,8 +5,8 @@ items:
   metadata:
     annotations:
       kubectl.kubernetes.io/last-applied-configuration: |
-        {"apiVersion":"plimsoll.dev/v1","kind":"Policy","metadata":{"annotations":{},"name":"signed"},"spec":{"images":{"signers":{"built":{"attestations":["https://slsa.dev/provenance/v1"],"identities":[{"issuer":"https://token.actions.githubusercontent.com","source":"https://github.com/example/*","subject":"https://github.com/example/*/.github/workflows/release.yml@refs/tags/**"}],"images":["registry.example.com/shop/*"],"trust":"github"},"removed":{"images":[]},"vendor":{"images":["registry.example.com/vendor/*","Registry.example.com:443/tool"],"keys":["-----BEGIN PUBLIC KEY-----\nMFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEKIyDOvs0Dg52V1dPHYW5qkjLQpaQ\nRoKhxdIAtLks2BYHxqoYTpxD5f3kW3yAvU1A64wiJlPy+rT+f+qGzosT6A==\n-----END PUBLIC KEY-----\n"]}}},"namespaceSelector":{"matchLabels":{"released":"signed"}},"rules":{"image/attestation":"Warn","image/pin":"Skip"}}}
-    creationTimestamp: "2027-01-02T04:17:46Z"
+        {"apiVersion":"plimsoll.dev/v1","kind":"Policy","metadata":{"annotations":{},"name":"signed"},"spec":{"images":{"signers":{"built":{"action":"Audit","attestations":["https://slsa.dev/provenance/v1"],"identities":[{"issuer":"https://token.actions.githubusercontent.com","source":"https://github.com/example/*","subject":"https://github.com/example/*/.github/workflows/release.yml@refs/tags/**"}],"images":["registry.example.com/shop/*"],"trust":"github"},"removed":{"images":[]},"vendor":{"images":["registry.example.com/vendor/*","Registry.example.com:443/tool"],"keys":["-----BEGIN PUBLIC KEY-----\nMFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEKIyDOvs0Dg52V1dPHYW5qkjLQpaQ\nRoKhxdIAtLks2BYHxqoYTpxD5f3kW3yAvU1A64wiJlPy+rT+f+qGzosT6A==\n-----END PUBLIC KEY-----\n"]}}},"namespaceSelector":{"matchLabels":{"released":"signed"}},"rules":{"image/attestation":"Warn","image/pin":"Skip"}}}
+    creationTimestamp: "2027-01-02T04:31:41Z"
     generation: 1
     managedFields:
     - apiVersion: plimsoll.dev/v1
@@ -24,6 +24,7 @@ items:
               .: {}
               f:built:
                 .: {}
+                f:action: {}
                 f:attestations: {}
                 f:identities: {}
                 f:images: {}
@@ -46,7 +47,7 @@ items:
             f:image/pin: {}
       manager: kubectl-client-side-apply
       operation: Update
-      time: "2027-01-02T04:17:46Z"
+      time: "2027-01-02T04:31:41Z"
     - apiVersion: plimsoll.dev/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -65,14 +66,15 @@ items:
       manager: unknown
       operation: Update
       subresource: status
-      time: "2027-01-02T04:17:47Z"
+      time: "2027-01-02T04:31:42Z"
     name: signed
     resourceVersion: "251"
-    uid: 6b8888d6-6a5d-490e-9970-54745bd6a8f7
+    uid: ce6dd23b-1e40-46ca-b0c5-b2293cdb74b7
   spec:
     images:
       signers:
         built:
+          action: Audit
           attestations:
           - https://slsa.dev/provenance/v1
           identities:
@@ -102,7 +104,7 @@ items:
       image/pin: Skip
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T04:17:47Z"
+    - lastTransitionTime: "2027-01-02T04:31:42Z"
       message: in force
       observedGeneration: 1
       reason: Valid

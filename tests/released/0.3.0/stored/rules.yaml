@@ -6,7 +6,7 @@ items:
     annotations:
       kubectl.kubernetes.io/last-applied-configuration: |
         {"apiVersion":"plimsoll.dev/v1","kind":"Rule","metadata":{"annotations":{},"name":"from-kyverno"},"spec":{"matchConstraints":{"namespaceSelector":{"matchLabels":{"released":"extended"}},"resourceRules":[{"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE"],"resources":["pods"]}]},"params":{"body":{"pattern":{"spec":{"containers":[{"image":"!*:latest"}]}}}},"validations":[{"expression":"kyverno.allows(params.body, {'request': dyn(request), 'object': dyn(object)})","message":"the tag is latest"},{"expression":"object.spec.containers.all(it, image(it.image).registry() == 'example.com')","message":"the registry is another"}]}}
-    creationTimestamp: "2027-01-02T04:17:46Z"
+    creationTimestamp: "2027-01-02T04:31:41Z"
     generation: 1
     managedFields:
     - apiVersion: plimsoll.dev/v1
@@ -38,7 +38,7 @@ items:
           f:validations: {}
       manager: kubectl-client-side-apply
       operation: Update
-      time: "2027-01-02T04:17:46Z"
+      time: "2027-01-02T04:31:41Z"
     - apiVersion: plimsoll.dev/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -57,10 +57,10 @@ items:
       manager: unknown
       operation: Update
       subresource: status
-      time: "2027-01-02T04:17:47Z"
+      time: "2027-01-02T04:31:42Z"
     name: from-kyverno
     resourceVersion: "252"
-    uid: 178bb076-31b0-4ac4-8bea-f8740c7e40f6
+    uid: d2b08744-6782-481f-a03b-ea8036c0af5b
   spec:
     matchConstraints:
       namespaceSelector:
@@ -89,7 +89,7 @@ items:
       message: the registry is another
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T04:17:47Z"
+    - lastTransitionTime: "2027-01-02T04:31:42Z"
       message: in force
       observedGeneration: 1
       reason: Valid
@@ -101,7 +101,7 @@ items:
     annotations:
       kubectl.kubernetes.io/last-applied-configuration: |
         {"apiVersion":"plimsoll.dev/v1","kind":"Rule","metadata":{"annotations":{},"name":"in-rego"},"spec":{"matchConstraints":{"namespaceSelector":{"matchLabels":{"released":"extended"}},"resourceRules":[{"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE"],"resources":["deployments"]}]},"params":{"most":3},"rego":{"libs":["package lib.workloads\nreplicas = number { number := input.review.object.spec.replicas }\n"],"source":"package replicas\nimport data.lib.workloads\n\nviolation contains {\"msg\": \"it has too many replicas\"} if workloads.replicas \u003e input.parameters.most\n"}}}
-    creationTimestamp: "2027-01-02T04:17:46Z"
+    creationTimestamp: "2027-01-02T04:31:41Z"
     generation: 1
     managedFields:
     - apiVersion: plimsoll.dev/v1
@@ -130,7 +130,7 @@ items:
             f:source: {}
       manager: kubectl-client-side-apply
       operation: Update
-      time: "2027-01-02T04:17:46Z"
+      time: "2027-01-02T04:31:41Z"
     - apiVersion: plimsoll.dev/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -149,10 +149,10 @@ items:
       manager: unknown
       operation: Update
       subresource: status
-      time: "2027-01-02T04:17:47Z"
+      time: "2027-01-02T04:31:42Z"
     name: in-rego
     resourceVersion: "253"
-    uid: 09e596ec-e136-4456-8170-564ef5780625
+    uid: d91d443c-d9b1-42e7-98cd-64af8259b84c
   spec:
     matchConstraints:
       namespaceSelector:
@@ -181,7 +181,7 @@ items:
         violation contains {"msg": "it has too many replicas"} if workloads.replicas > input.parameters.most
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T04:17:47Z"
+    - lastTransitionTime: "2027-01-02T04:31:42Z"
       message: in force
       observedGeneration: 1
       reason: Valid
@@ -193,7 +193,7 @@ items:
     annotations:
       kubectl.kubernetes.io/last-applied-configuration: |
         {"apiVersion":"plimsoll.dev/v1","kind":"Rule","metadata":{"annotations":{},"name":"looking-up"},"spec":{"failurePolicy":"Ignore","lookups":{"accounts":{"namespace":"released-signed","resource":"serviceaccounts"},"apps":{"allNamespaces":true,"apiGroup":"apps","resource":"deployments"},"spaces":{"apiGroup":"","name":"released-signed","resource":"namespaces"}},"matchConstraints":{"namespaceSelector":{"matchLabels":{"released":"extended"}},"resourceRules":[{"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE"],"resources":["pods"]}]},"validations":[{"expression":"object.metadata.name != 'reserved' || lookups.spaces == null","message":"the name is reserved"},{"expression":"lookups.apps.all(it, it.metadata.name != object.metadata.name)","message":"a Deployment has the name"},{"expression":"lookups.accounts.all(it, it.metadata.name != object.metadata.name)","message":"an account has the name"},{"expression":"object.metadata.annotations.missing == 'ignored'"}]}}
-    creationTimestamp: "2027-01-02T04:17:46Z"
+    creationTimestamp: "2027-01-02T04:31:41Z"
     generation: 1
     managedFields:
     - apiVersion: plimsoll.dev/v1
@@ -233,7 +233,7 @@ items:
           f:validations: {}
       manager: kubectl-client-side-apply
       operation: Update
-      time: "2027-01-02T04:17:46Z"
+      time: "2027-01-02T04:31:41Z"
     - apiVersion: plimsoll.dev/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -252,10 +252,10 @@ items:
       manager: unknown
       operation: Update
       subresource: status
-      time: "2027-01-02T04:17:50Z"
+      time: "2027-01-02T04:31:45Z"
     name: looking-up
     resourceVersion: "264"
-    uid: 75fc6763-6486-412e-8cd4-130a98851375
+    uid: 6969596f-3756-4da0-8390-0a46ca4bb590
   spec:
     failurePolicy: Ignore
     lookups:
@@ -293,7 +293,7 @@ items:
     - expression: object.metadata.annotations.missing == 'ignored'
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T04:17:50Z"
+    - lastTransitionTime: "2027-01-02T04:31:45Z"
       message: in force
       observedGeneration: 1
       reason: Valid
@@ -305,7 +305,7 @@ items:
     annotations:
       kubectl.kubernetes.io/last-applied-configuration: |
         {"apiVersion":"plimsoll.dev/v1","kind":"Rule","metadata":{"annotations":{},"name":"mutating"},"spec":{"matchConstraints":{"namespaceSelector":{"matchLabels":{"released":"extended"}},"resourceRules":[{"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE"],"resources":["pods"]}]},"mutations":[{"applyConfiguration":{"expression":"Object{metadata: Object.metadata{labels: {'team': 'shop'}}}"},"patchType":"ApplyConfiguration"},{"jsonPatch":{"expression":"[JSONPatch{op: 'add', path: '/spec/containers/0/workingDir', value: '/srv'}]"},"patchType":"JSONPatch"}]}}
-    creationTimestamp: "2027-01-02T04:17:46Z"
+    creationTimestamp: "2027-01-02T04:31:41Z"
     generation: 1
     managedFields:
     - apiVersion: plimsoll.dev/v1
@@ -328,7 +328,7 @@ items:
           f:mutations: {}
       manager: kubectl-client-side-apply
       operation: Update
-      time: "2027-01-02T04:17:46Z"
+      time: "2027-01-02T04:31:41Z"
     - apiVersion: plimsoll.dev/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -347,10 +347,10 @@ items:
       manager: unknown
       operation: Update
       subresource: status
-      time: "2027-01-02T04:17:47Z"
+      time: "2027-01-02T04:31:42Z"
     name: mutating
     resourceVersion: "255"
-    uid: bd9ec675-4a2f-498a-b687-caf5a5be81ff
+    uid: 215dc54f-fec7-403e-ac45-1184df36f71a
   spec:
     matchConstraints:
       namespaceSelector:
@@ -375,7 +375,7 @@ items:
       patchType: JSONPatch
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T04:17:47Z"
+    - lastTransitionTime: "2027-01-02T04:31:42Z"
       message: in force
       observedGeneration: 1
       reason: Valid

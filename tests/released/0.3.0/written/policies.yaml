@@ -23,4 +23,5 @@ spec:
             source: https://github.com/example/*
         attestations: [https://slsa.dev/provenance/v1]
         trust: github
+        action: Audit
       removed: {images: []}

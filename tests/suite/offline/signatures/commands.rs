@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
+use crate::support::released::documents;
 use crate::support::signing::*;
-use crate::support::{BINARY, Folder, assert_has, command, run, stream};
+use crate::support::{BINARY, Folder, Ran, assert_has, command, run, stream};
 
 const SIGNED: &str = "shop/web:signed";
 
@@ -22,7 +23,7 @@ fn no_registry_is_asked_offline_or_for_other_rules_and_the_image_is_shown_as_not
     let ran = registry.check(&policy, &objects, "--offline");
     assert_eq!(ran.status, 0);
     let results = &ran.json()["results"];
-    assert_eq!(results[0]["reason"], "no registry was asked for its images");
+    assert_eq!(results[0]["reason"], "no registry was asked for signatures");
     assert_eq!(results[1]["judged"], Value::Null);
     let selected = registry.check(&policy, &objects, "--select pss,image/tag");
     assert_eq!(selected.json()["results"][0]["judged"], Value::Null);
@@ -127,6 +128,7 @@ fn a_mistaken_signer_or_flag_is_refused_with_its_place_and_its_cause() {
             json!({"images": ["example.com/app:v*"]}),
             "covers whole repositories",
         ),
+        (json!({"images": ["example.com/shop/.*"]}), "write * for .*"),
         (json!({"images": null}), "missing field `images`"),
         (json!({"identities": []}), "say who signs"),
         (
@@ -194,4 +196,46 @@ fn a_mistaken_signer_or_flag_is_refused_with_its_place_and_its_cause() {
             .plimsoll(&format!("check {flag} -"), &pod(json!({})).to_string())
             .failed(2, &[words]);
     }
+}
+
+/// Runs a command on one object, under the samples' signer.
+fn run_on(registry: &Registry, command: &str, object: &Value) -> Ran {
+    let policy = registry
+        .folder
+        .write("signed.yaml", requiring(signer()).to_string());
+    let arguments = [command, "--policy", &policy, &trust_flag(), "-"];
+    run(registry.plimsoll().args(arguments), &object.to_string())
+}
+
+#[test]
+fn suggest_excuses_an_unsigned_image_but_not_one_whose_registry_is_down() {
+    let (registry, unsigned) = (Registry::with_samples(), running("shop/web:unsigned"));
+    let mut configuration = documents(&run_on(&registry, "suggest", &unsigned).ok());
+    configuration.push(requiring(signer()));
+    let objects = [unsigned.clone(), running("shop/web:stranger")];
+    let results = registry.check(&configuration, &objects, "").json()["results"].take();
+    assert_eq!(
+        [&results[0]["allowed"], &results[1]["allowed"]],
+        [true, false]
+    );
+
+    registry.intercept(|_| Some(Reply::status(503)));
+    let suggested = run_on(&registry, "suggest", &unsigned);
+    assert!(
+        !suggested.stdout.contains("kind: Exception"),
+        "{suggested:?}"
+    );
+    suggested.warned(&["stays denied", "could not be asked"]);
+}
+
+#[test]
+fn a_test_that_expects_a_denial_fails_if_the_registry_is_down() {
+    let registry = Registry::with_samples();
+    let expect = json!({"plimsoll.dev/expect": "image/signature"});
+    let unsigned = annotated(running("shop/web:unsigned"), expect);
+    run_on(&registry, "test", &unsigned).ok();
+    registry.intercept(|_| Some(Reply::status(503)));
+    let ran = run_on(&registry, "test", &unsigned);
+    assert_eq!(ran.status, 1);
+    assert_has(&ran.stdout, &["image/signature has no result", "503"]);
 }

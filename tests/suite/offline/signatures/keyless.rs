@@ -162,7 +162,10 @@ fn check_format(format: Format) {
 
     for (trust, words) in [
         ("github", "under the trusted root github"),
-        ("absent", "--trusted-root absent=FILE"),
+        (
+            "absent",
+            "--trusted-root absent=FILE Fix: correct the signer's trust",
+        ),
     ] {
         let signer = merged(
             by(json!({})),

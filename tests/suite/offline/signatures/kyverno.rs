@@ -208,7 +208,8 @@ fn what_a_signer_cannot_require_is_reported_and_not_converted() {
     let identities = ["a@*", "b@*", "c@*"];
     let three =
         identities.map(|it| keyless(json!({"subject": it}))["attestors"][0]["entries"][0].take());
-    let conditions = json!([{"all": [{"key": "a", "operator": "Equals", "value": "b"}]}]);
+    let conditions =
+        json!([{"all": [{"key": "{{ builder }}", "operator": "Equals", "value": "b"}]}]);
     for (entry, words) in [
         (with(json!({"type": "Notary"})), "only cosign's signatures"),
         (
@@ -265,11 +266,6 @@ fn no_converted_policy_loosens_another() {
     };
     for (fields, words, loosening) in [
         (
-            json!({"failureAction": "Audit"}),
-            "have one action",
-            "image/signature",
-        ),
-        (
             json!({"mutateDigest": false, "verifyDigest": false}),
             "are pinned",
             "image/pin",
@@ -284,5 +280,25 @@ fn no_converted_policy_loosens_another() {
         assert_has(&ran.stderr, &[words]);
         assert_has(&ran.stdout, &["release@"]);
         assert!(!ran.stdout.contains(loosening), "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn a_lenient_policy_does_not_loosen_a_signer_that_is_already_in_force() {
+    let pods = [pod_of(&["shop/web:unsigned"]), pod_of(&["shop/web:signed"])];
+    for fields in [
+        json!({"failureAction": "Audit"}),
+        json!({
+            "imageReferences": [image("tools/*")], "mutateDigest": false, "verifyDigest": false,
+        }),
+    ] {
+        let lenient = verifying_cluster_policy("zz", merged(keyless(json!({})), fields));
+        let mut configuration = documents(&migrate(&[lenient]).ok());
+        assert_eq!(SAMPLES.registry.check(&configuration, &pods, "").status, 0);
+
+        configuration.push(requiring(signer()));
+        let results = SAMPLES.registry.check(&configuration, &pods, "").json()["results"].take();
+        assert_eq!(results[0]["allowed"], false);
+        assert_has(&results[1]["patch"].to_string(), &["@sha256:"]);
     }
 }
