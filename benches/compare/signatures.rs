@@ -43,8 +43,14 @@ pub fn compare(reviews: &Reviews) {
 /// Each of the typical pod's three containers has an image of its own.
 fn compare_servers(registry: &Registry, reviews: &Reviews, signer: &Value, names: &[&str]) {
     let signers = json!({"images": {"signers": {"release": signer}}});
-    let without = registry.serve(&[restricted()], &[]);
-    let verifying = registry.serve(&[with_spec(restricted(), signers)], &[]);
+    // A rule on the names of images must be given the pod without its pins.
+    let naming = with_spec(restricted(), json!({"images": {"deniedTags": ["latest"]}}));
+    let [without, verifying, both] = [
+        restricted(),
+        with_spec(restricted(), signers.clone()),
+        with_spec(naming, signers),
+    ]
+    .map(|policy| registry.serve(&[policy], &[]));
     let mut review: Value = serde_json::from_slice(&reviews.unpatched).unwrap();
     let containers = ["initContainers/0", "containers/0", "containers/1"];
     for (container, name) in containers.iter().zip(names) {
@@ -56,11 +62,12 @@ fn compare_servers(registry: &Registry, reviews: &Reviews, signer: &Value, names
         pinned.to_string().matches("@sha256:").count(),
         containers.len()
     );
-    assert!(verifying.allows(&pinned));
+    assert!(verifying.allows(&pinned) && both.allows(&pinned));
     for (route, review) in [("mutate", review), ("validate", pinned)] {
         let targets = [
             Target::of("no signer", &without, route),
             Target::of("a signer", &verifying, route),
+            Target::of("a signer and image/tag", &both, route),
         ];
         let title = format!("/{route}, typical pod with three verified images");
         measure::compare(&title, &targets, review.to_string().as_bytes());
