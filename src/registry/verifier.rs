@@ -112,7 +112,8 @@ impl Verifier {
         Some(known.answer)
     }
 
-    /// Starts to fetch an answer, unless that has begun. It ends whether or not anybody waits.
+    /// Starts to fetch an answer, unless that has begun or is not due. It ends whether or not
+    /// anybody waits.
     pub fn start(
         self: &Arc<Self>,
         query: &ImageQuery,
@@ -121,6 +122,12 @@ impl Verifier {
         let mut state = lock(&self.state);
         if let Some(fetch) = state.fetches.get(query) {
             return Some(fetch.answer.clone());
+        }
+        let (sender, receiver) = oneshot::channel();
+        // A fetch may have ended since the caller found no answer.
+        if let Some(known) = state.cache.known(query, self.now()).filter(|it| !it.is_due) {
+            let _ = sender.send(known.answer);
+            return Some(receiver.shared());
         }
         let (runtime, share) = match &self.mode {
             Mode::Webhook(_) if state.is_full_for(namespace) => return None,
@@ -131,7 +138,6 @@ impl Verifier {
         let turns = turns
             .or_insert_with(|| Arc::new(Turns::new(AT_A_TIME, share)))
             .clone();
-        let (sender, receiver) = oneshot::channel();
         let (answer, namespace) = (receiver.shared(), namespace.to_owned());
         let fetch = Fetch {
             answer: answer.clone(),
