@@ -1,7 +1,5 @@
 //! `plimsoll drain`.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use kube::Client;
 
@@ -14,7 +12,7 @@ use crate::drain::{self, Admission, Forecast, Ignored, Survey};
 use crate::engine::Snapshot;
 use crate::model::facts::Facts;
 use crate::model::words::unknown;
-use crate::policy::{Config, Policy};
+use crate::policy::Config;
 use crate::registry::{self, Verifier};
 
 #[derive(clap::Args)]
@@ -97,12 +95,7 @@ async fn forecast(options: &Options, common: &Common) -> Result<Forecast, Failur
         survey.gaps.extend(unread.map(ToString::to_string));
     }
     let verifier = Verifier::unless_offline(&options.registries).map_err(Failure::Usage)?;
-    let has_signers = |it: &Arc<Policy>| {
-        it.spec
-            .as_ref()
-            .is_ok_and(|it| it.images.signers().count() > 0)
-    };
-    if is_enforced && verifier.is_none() && config.policies().iter().any(has_signers) {
+    if is_enforced && verifier.is_none() && !config.signed_registries().is_empty() {
         let gap = "the result leaves out the signatures of images, because of --offline";
         survey.gaps.push(gap.to_owned());
     }
